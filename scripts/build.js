@@ -1,0 +1,70 @@
+// Builds dist/: the binary and its bundles. With --library, also the library and its type declarations.
+import { execFileSync } from "node:child_process"
+import { createHash } from "node:crypto"
+import { chmodSync, readFileSync } from "node:fs"
+import { readFile } from "node:fs/promises"
+import { createRequire } from "node:module"
+import { fileURLToPath } from "node:url"
+import { build } from "esbuild"
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)))
+const dist = process.env.SPEX_DIST ?? "dist"
+
+// esbuild keeps all of a namespace that comes through a barrel, so `{ Effect } from "effect"` becomes a direct import.
+const directImports = {
+  name: "direct-effect-imports",
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /\/src\/.*\.ts$/ }, async ({ path }) => ({
+      loader: "ts",
+      contents: (await readFile(path, "utf8")).replace(
+        /^import \{([^}]*)\} from "(effect|@effect\/platform|@effect\/platform-node)"/gm,
+        (_, names, from) =>
+          names
+            .split(",")
+            .map((name) => name.trim())
+            .filter((name) => name !== "" && !name.startsWith("type "))
+            .map((name) => `import * as ${name} from "${from}/${name}";`)
+            .join("")
+      )
+    }))
+}
+
+const common = {
+  bundle: true,
+  platform: "node",
+  format: "cjs",
+  target: "node20.19",
+  minify: true,
+  mainFields: ["module", "main"],
+  // Optional native helpers of ws, which it does without.
+  external: ["bufferutil", "utf-8-validate"],
+  plugins: [directImports],
+  outdir: dist,
+  outExtension: { ".js": ".cjs" },
+  logLevel: "warning"
+}
+
+// The binary reads these as Latin-1 and calls each as a function, with a code cache.
+const cached = { cli: "src/cli/main.ts", hook: "src/cli/hook.ts" }
+await build({
+  ...common,
+  entryPoints: cached,
+  banner: { js: "(function(require,__dirname){" },
+  footer: { js: "\n})" },
+  supported: { "dynamic-import": false }
+})
+
+const hash = createHash("sha256")
+for (const name of Object.keys(cached)) hash.update(readFileSync(`${dist}/${name}.cjs`))
+await build({
+  ...common,
+  entryPoints: { spex: "src/cli/bin.ts" },
+  banner: { js: "#!/usr/bin/env node" },
+  define: { BUILD: JSON.stringify(hash.digest("hex").slice(0, 12)) }
+})
+chmodSync(`${dist}/spex.cjs`, 0o755)
+
+if (process.argv.includes("--library")) {
+  const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc")
+  execFileSync(process.execPath, [tsc, "--project", "tsconfig.library.json"], { stdio: "inherit" })
+}

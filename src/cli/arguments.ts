@@ -1,0 +1,32 @@
+import { type Command, InvalidArgumentError } from "commander"
+import { Effect } from "effect"
+import { BadUsage } from "../domain/errors/index.ts"
+import { limits } from "../domain/limits.ts"
+import { readInput } from "../layers/node/stdio.ts"
+import { findSession } from "../programs/sessions.ts"
+import { indent } from "./text.ts"
+
+export const subcommand = (parent: Command, usage: string, summary: string, ...examples: ReadonlyArray<string>) =>
+  parent
+    .command(usage)
+    .description(summary)
+    .addHelpText("after", `\nExample${examples.length === 1 ? "" : "s"}:\n${indent(examples.join("\n"))}`)
+
+export const idOf = (selector: string) => Effect.map(findSession(selector), ({ id }) => id)
+
+/** No flag has a space in its name, so "- fix this" is text. A NUL, which no argument can hold, hides its dash. */
+export const shield = (argument: string) => (/^-[^=]*\s/.test(argument) ? `\0${argument}` : argument)
+
+export const unshield = (argument: string) => argument.replace(/^\0/, "")
+
+/** Text given either as an argument or in a file. */
+export const textFrom = (what: string, flag: string, inline: string | undefined, file: string | undefined) => {
+  if (file !== undefined && inline === undefined) return readInput(unshield(file), what, limits.fileBytes)
+  if (inline !== undefined && file === undefined) return Effect.succeed(unshield(inline))
+  return new BadUsage({ detail: `Give the ${what} either as an argument or with ${flag}` })
+}
+
+export const positiveNumber = (value: string) => {
+  if (!/^\d+(\.\d+)?$/.test(value)) throw new InvalidArgumentError("It must be a number, 0 or more.")
+  return Number(value)
+}

@@ -1,0 +1,48 @@
+/**
+ * The `spex` binary. Start-up is most of a command's cost, so this loads one bundle, for hooks or for everything else,
+ * with V8's compiled code from that command's last run.
+ */
+import * as fs from "node:fs"
+import { Script } from "node:vm"
+
+/** A hash of the bundles, set by the build. */
+declare const BUILD: string
+
+const [group = "", command = "", , event = ""] = process.argv.slice(2)
+const isHook = group === "internal" && command === "hook"
+const bundle = `${__dirname}/${isHook ? "hook" : "cli"}.cjs`
+
+const { SPEX_HOME, XDG_STATE_HOME, HOME } = process.env
+const folder = `${SPEX_HOME || `${XDG_STATE_HOME || `${HOME}/.local/state`}/spex`}/cache`
+const build = `${BUILD}-${process.version}`
+const name = (isHook ? event : ["session", "internal"].includes(group) ? command : group)
+  .replace(/[^\w-]/g, "")
+  .slice(0, 20)
+const cache = `${folder}/${build}.${name}`
+
+/** The cache only saves time. It may be missing, or read-only as it is in a sandbox. */
+const attempt = <A>(action: () => A) => {
+  try {
+    return action()
+  } catch {
+    return undefined
+  }
+}
+
+const cachedData = cache.startsWith("/") ? attempt(() => fs.readFileSync(cache)) : undefined
+const script = new Script(fs.readFileSync(bundle, "latin1"), { filename: bundle, ...(cachedData && { cachedData }) })
+
+if (cachedData === undefined || script.cachedDataRejected) {
+  // At exit, so that it holds every function that the command ran. The folder exists once spex is set up.
+  process.on("exit", (code) =>
+    attempt(() => {
+      if (code !== 0 || !cache.startsWith("/")) return
+      for (const old of fs.readdirSync(folder))
+        if (!old.startsWith(build)) fs.rmSync(`${folder}/${old}`, { force: true })
+      fs.writeFileSync(`${cache}.${process.pid}`, script.createCachedData(), { flush: true })
+      fs.renameSync(`${cache}.${process.pid}`, cache)
+    })
+  )
+}
+
+script.runInThisContext()(require, __dirname)

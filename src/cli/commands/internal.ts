@@ -1,0 +1,25 @@
+import type { Command } from "commander"
+import { Effect } from "effect"
+import { taxonomy } from "../../domain/errors/index.ts"
+import { registry } from "../../harnesses/registry.ts"
+import { firstTurn } from "../../programs/first-turn.ts"
+import { Reporter } from "../../services/index.ts"
+import { run } from "../run.ts"
+
+/** Commands that only spex runs. `internal hook` never gets here: it has a bundle of its own. */
+export const addInternalCommands = (internal: Command) => {
+  for (const name of new Set(registry.rows.flatMap(({ runtime }) => runtime.firstTurnCommand ?? []))) {
+    internal.command(`${name} <session> <ticket>`).action((sessionId: string, holder: string) =>
+      run(
+        firstTurn({ sessionId, holder }).pipe(
+          // The parent adds the remedy, so only the cause is printed.
+          Effect.catchAll((error) => {
+            process.exitCode = taxonomy[error._tag].exitCode
+            return Effect.flatMap(Reporter, ({ notice }) => notice(error.summary))
+          }),
+          Effect.as(null)
+        )
+      )
+    )
+  }
+}

@@ -1,0 +1,60 @@
+import type { Command } from "commander"
+import { Effect } from "effect"
+import { count } from "../../domain/naming.ts"
+import { init } from "../../programs/init.ts"
+import { serverStatus, stopServer } from "../../programs/server.ts"
+import type { UserChange } from "../../services/index.ts"
+import { subcommand } from "../arguments.ts"
+import { run, runInRepository, shown } from "../run.ts"
+import { facts, oneLine, paint } from "../text.ts"
+
+export const changeLines = (root: string, changed: ReadonlyArray<UserChange>) =>
+  changed.map(
+    ({ path, reason }) =>
+      `  ${oneLine(path.startsWith(`${root}/`) ? path.slice(root.length + 1) : path)}  ${paint("dim", reason)}`
+  )
+
+const list = (value: string) => value.split(",").map((name) => name.trim())
+
+export const addProjectCommands = (spex: Command) => {
+  subcommand(spex, "init", "set this repository up for the agents that you have installed", "spex init")
+    .option("--harness <names>", "set up only these, separated by commas", list)
+    .action(({ harness }: { harness?: ReadonlyArray<string> }) =>
+      runInRepository(
+        Effect.map(init(harness ?? null), (result) =>
+          shown(result, ({ root, harnesses, changed }) =>
+            changed.length === 0
+              ? `Already set up for ${harnesses.join(" and ")}; nothing changed.`
+              : [`Set up for ${harnesses.join(" and ")}. Changed:`, ...changeLines(root, changed)].join("\n")
+          )
+        ),
+        true
+      )
+    )
+
+  const server = spex.command("server").description("the project's shared Codex server")
+  subcommand(server, "status", "say whether it is running", "spex server status").action(() =>
+    run(
+      Effect.map(serverStatus, (status) =>
+        shown(status, ({ state, pid, log }) =>
+          facts([
+            ["server", state],
+            ["pid", pid === null ? null : String(pid)],
+            ["log", log]
+          ])
+        )
+      )
+    )
+  )
+  subcommand(server, "stop", "end it, and any turn that it is running", "spex server stop").action(() =>
+    run(
+      Effect.map(stopServer, (result) =>
+        shown(result, ({ stopped, interrupted }) =>
+          stopped
+            ? `Stopped the server${interrupted.length > 0 ? `, interrupting ${count(interrupted.length, "turn")}` : ""}.`
+            : "The server was not running."
+        )
+      )
+    )
+  )
+}

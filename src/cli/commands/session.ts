@@ -1,0 +1,150 @@
+import type { Command } from "commander"
+import { Effect, Either } from "effect"
+import { BadUsage, SessionFailed } from "../../domain/errors/index.ts"
+import { shortId } from "../../domain/naming.ts"
+import type { SessionView } from "../../domain/view.ts"
+import { type Closed, close } from "../../programs/close.ts"
+import { deliver } from "../../programs/deliver.ts"
+import { launch } from "../../programs/launch.ts"
+import { resume, resumeAll } from "../../programs/resume.ts"
+import { stop } from "../../programs/stop.ts"
+import { waitFor } from "../../programs/wait.ts"
+import { Reporter } from "../../services/index.ts"
+import { idOf, positiveNumber, subcommand, textFrom, unshield } from "../arguments.ts"
+import { errorJson, type Outcome, run, shown } from "../run.ts"
+import { sessionSummary } from "../session-text.ts"
+import { facts, oneLine } from "../text.ts"
+
+export const summarised = (session: SessionView) => shown(session, sessionSummary)
+
+const waited = (ids: ReadonlyArray<string>, seconds: number | undefined) =>
+  Effect.gen(function* () {
+    yield* (yield* Reporter).progress(`Waiting for ${ids.map(shortId).join(", ")}`)
+    const sessions = yield* waitFor(ids, seconds ?? null)
+    const failed = sessions.find(({ status }) => status === "error")
+    const failure = failed && new SessionFailed({ sessionId: failed.id, note: failed.note ?? "" })
+    const json = sessions.length > 1 ? sessions : { ...sessions[0], ...(failure && { error: errorJson(failure) }) }
+    return { json, text: () => sessions.map(sessionSummary).join("\n\n"), failure } satisfies Outcome
+  })
+
+export const closedText = ({ id, rescued }: Closed) =>
+  [
+    `Closed ${shortId(id)}.`,
+    ...rescued.map(({ ref, nested }) =>
+      nested === null
+        ? `Its work is saved at ${ref}. To get it back:\n  git worktree add --detach ../rescued-${shortId(id)} ${ref}`
+        : `Work in ${oneLine(nested)} is saved at ${ref}. To get it back, run this in a clone of that repository:\n  git fetch <this repository> ${ref}`
+    )
+  ].join("\n")
+
+const resumedAll = Effect.map(resumeAll, (results): Outcome => {
+  const json = results.map(({ id, title, result }) =>
+    Either.getOrElse(result, (error) => ({ id, title, error: errorJson(error) }))
+  )
+  const lines = json.map((one) =>
+    "error" in one ? `${shortId(one.id)}  not resumed: ${oneLine(one.error.message)}` : sessionSummary(one)
+  )
+  const [failure] = results.flatMap(({ result }) => (Either.isLeft(result) ? [result.left] : []))
+  return { json, text: () => lines.join("\n") || "No session needs resuming.", failure }
+})
+
+type NewOptions = Partial<Record<"promptFile" | "launcher" | "name" | "base", string>> & {
+  wait?: true
+  timeout?: number
+}
+
+const timeoutFlag = ["--timeout <seconds>", "give up waiting after this long", positiveNumber] as const
+
+export const addSessionCommands = (session: Command) => {
+  subcommand(
+    session,
+    "new [prompt]",
+    "start an agent on a task, in a worktree of its own",
+    'spex session new "Retry failed uploads"',
+    "spex session new --prompt-file task.md --base release --wait"
+  )
+    .option("--prompt-file <file>", "read the prompt from a file, or - for standard input")
+    .option("--launcher <name>", "the launcher to use")
+    .option("--name <title>", "a title, instead of the prompt's first line", unshield)
+    .option("--base <ref>", "the branch or commit to start from")
+    .option("--wait", "wait until the agent's turn ends")
+    .option(...timeoutFlag)
+    .action((inline: string | undefined, { promptFile, launcher, name, base, wait, timeout }: NewOptions) =>
+      run(
+        Effect.gen(function* () {
+          const prompt = yield* textFrom("prompt", "--prompt-file", inline, promptFile)
+          const started = yield* launch({ prompt, launcher, title: name, base })
+          if (wait) return yield* waited([started.id], timeout)
+          return shown(
+            started,
+            (one) =>
+              `${sessionSummary(one)}\n${facts([
+                ["branch", one.branch],
+                ["worktree", one.worktree]
+              ])}`
+          )
+        })
+      )
+    )
+
+  subcommand(
+    session,
+    "wait <session...>",
+    "wait until sessions are no longer working",
+    "spex session wait 3fa9c1 --timeout 600"
+  )
+    .option(...timeoutFlag)
+    .action((selectors: ReadonlyArray<string>, { timeout }: { timeout?: number }) =>
+      run(Effect.flatMap(Effect.forEach(selectors, idOf), (ids) => waited(ids, timeout)))
+    )
+
+  subcommand(
+    session,
+    "send <session> [text]",
+    "steer the running turn, or start the next",
+    'spex session send 3fa9c1 "Add a test too"'
+  )
+    .option("--file <file>", "read the message from a file, or - for standard input")
+    .option("--wait", "wait until the agent's turn ends")
+    .option(...timeoutFlag)
+    .action((selector: string, inline: string | undefined, options: { file?: string; wait?: true; timeout?: number }) =>
+      run(
+        Effect.gen(function* () {
+          const id = yield* idOf(selector)
+          const text = yield* textFrom("message", "--file", inline, options.file)
+          yield* (yield* Reporter).progress("Sending the message")
+          const sent = yield* deliver(id, text)
+          return options.wait ? yield* waited([id], options.timeout) : summarised(sent)
+        })
+      )
+    )
+
+  subcommand(
+    session,
+    "stop <session>",
+    "end its turn and commands, and keep everything else",
+    "spex session stop 3fa9c1"
+  ).action((selector: string) => run(idOf(selector).pipe(Effect.flatMap(stop), Effect.map(summarised))))
+
+  subcommand(
+    session,
+    "resume [session]",
+    "bring a session back after a stop, a crash or a reboot",
+    "spex session resume 3fa9c1",
+    "spex session resume --all"
+  )
+    .option("--all", "resume every session that was not stopped")
+    .action((selector: string | undefined, { all }: { all?: true }) => {
+      if ((selector === undefined) === (all === undefined))
+        return run(new BadUsage({ detail: "Name one session, or give --all" }))
+      run(selector === undefined ? resumedAll : idOf(selector).pipe(Effect.flatMap(resume), Effect.map(summarised)))
+    })
+
+  subcommand(session, "close <session>", "remove its record, worktree and branch", "spex session close 3fa9c1")
+    .option("--force", "save unlanded work under refs/spex/ instead of refusing")
+    .action((selector: string, { force }: { force?: true }) =>
+      run(
+        Effect.flatMap(idOf(selector), (id) => Effect.map(close(id, force === true), (done) => shown(done, closedText)))
+      )
+    )
+}

@@ -1,0 +1,66 @@
+/** The command bundle. */
+
+import { Command, CommanderError } from "commander"
+import { Effect } from "effect"
+import { BadUsage } from "../domain/errors/index.ts"
+import { version } from "../domain/version.ts"
+import { shield } from "./arguments.ts"
+import { addChildrenCommand } from "./commands/children.ts"
+import { addControlCommands } from "./commands/control.ts"
+import { addDashboardCommand } from "./commands/dashboard.ts"
+import { addDemoCommand } from "./commands/demo.ts"
+import { addInternalCommands } from "./commands/internal.ts"
+import { addLandingCommands } from "./commands/landing.ts"
+import { addObservingCommands } from "./commands/observe.ts"
+import { addProjectCommands } from "./commands/project.ts"
+import { addSessionCommands } from "./commands/session.ts"
+import { addSpecCommands } from "./commands/spec.ts"
+import { addWorkerCommands } from "./commands/worker.ts"
+import { runAnywhere, shown, wantsJson } from "./run.ts"
+
+let printed = ""
+const keep = (text: string) => {
+  printed += text
+}
+
+const spex = new Command("spex")
+  .description("Run coding agents as governed sessions, each in a worktree of its own.")
+  .version(version)
+  .option("--json", "print the result as JSON")
+  .configureHelp({ showGlobalOptions: true })
+  .configureOutput({ writeOut: keep, writeErr: keep })
+  .exitOverride()
+  .addHelpText("after", '\nExample:\n  spex init\n  spex session new "Retry failed uploads" --wait')
+
+const session = spex
+  .command("session")
+  .description("start, watch, steer and land sessions")
+  .addHelpText("after", "\nA session is named by its id, a unique start of it, its branch or its spec node.")
+const internal = spex.command("internal", { hidden: true })
+
+addSessionCommands(session)
+addObservingCommands(session)
+addControlCommands(session)
+addChildrenCommand(session)
+addLandingCommands(session)
+addWorkerCommands(session)
+addSpecCommands(spex)
+addProjectCommands(spex)
+addDashboardCommand(spex)
+addDemoCommand(spex)
+addInternalCommands(internal)
+
+try {
+  spex.parse(process.argv.slice(2).map(shield), { from: "user" })
+} catch (error) {
+  if (!(error instanceof CommanderError)) throw error
+  const text = printed.trimEnd()
+  const noCommand = error.code === "commander.help"
+  const detail = noCommand
+    ? "No command was given"
+    : error.message.replace(/^error: (.)/, (_, first) => first.toUpperCase())
+  const failure =
+    error.exitCode === 0 ? undefined : new BadUsage({ detail: detail.replace(/\n\(Did(.*)\?\)/, " (did$1?)") })
+  const json = error.code === "commander.version" ? { version } : { help: text }
+  runAnywhere(failure && (wantsJson || !noCommand) ? failure : Effect.succeed(shown(json, () => text, failure)))
+}

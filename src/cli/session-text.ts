@@ -1,0 +1,91 @@
+import { count, shortId } from "../domain/naming.ts"
+import type { Status, TimelineEvent } from "../domain/session.ts"
+import type { SessionView } from "../domain/view.ts"
+import { age, type Cell, type Colour, facts, indent, oneLine, paint, plain, table } from "./text.ts"
+
+const colours: Record<Status, Colour> = { active: "cyan", awaiting: "green", asking: "yellow", error: "red" }
+
+const standing = ({ status, proposal }: Pick<SessionView, "status" | "proposal">) =>
+  proposal ? `${status} ${proposal}` : status
+
+const statusOf = (session: SessionView): readonly [string, Colour] => {
+  if (session.stuck && session.status === "active") return ["active, stuck", "red"]
+  return [session.landed ? "landed" : standing(session), colours[session.status]]
+}
+
+const livenessOf = ({ liveness, stopped, server }: SessionView): Cell =>
+  server === "down" ? ["server down", "red"] : [stopped ? "stopped" : liveness, liveness === "online" ? null : "dim"]
+
+export const sessionTable = (sessions: ReadonlyArray<SessionView>) => {
+  if (sessions.length === 0) return 'No sessions. Start one with: spex session new "what to do"'
+  const rows = sessions.map((session) => [
+    shortId(session.id),
+    statusOf(session),
+    livenessOf(session),
+    age(session.createdAt),
+    session.title,
+    session.stuck ? `${session.stuck.failures} failures: ${session.stuck.lastError}` : (session.note ?? "")
+  ])
+  const down = sessions.some(({ server }) => server === "down")
+  return (
+    table(["ID", "STATUS", "LIVENESS", "AGE", "TITLE", "NOTE"], rows, 4) +
+    (down ? '\n\nThe Codex server is down. Run "spex session resume --all" to bring it back.' : "")
+  )
+}
+
+/** What needs doing, beside the status. */
+const warnings = (session: SessionView) => {
+  const id = shortId(session.id)
+  const { stuck, hookFailure, unread, status } = session
+  return [
+    session.approval && session.server && `Answer with "spex session approve ${id}" or "spex session deny ${id}".`,
+    session.server === "down" && `The Codex server is down. Run "spex session resume ${id}" to bring it back.`,
+    stuck && `Stuck: ${count(stuck.failures, "tool call")} failed in a row. The last error: ${stuck.lastError}`,
+    hookFailure && `The ${hookFailure.event} hook failed at ${hookFailure.at}: ${hookFailure.detail}`,
+    unread > 0 &&
+      status !== "active" &&
+      `The agent has not read ${count(unread, "message")}; the next send or resume delivers it.`
+  ].flatMap((text) => (text ? [paint("yellow", oneLine(text))] : []))
+}
+
+const headline = (session: SessionView) => {
+  const [status, colour] = statusOf(session)
+  const state = paint(colour, status) + (session.stopped ? " (stopped)" : "")
+  return `${paint("bold", shortId(session.id))}  ${state}  ${oneLine(session.title)}`
+}
+
+const noteOf = ({ note }: SessionView) => (note === null ? [] : [plain(note)])
+
+export const sessionSummary = (session: SessionView) =>
+  [headline(session), ...noteOf(session), ...warnings(session)].join("\n")
+
+export const sessionDetails = (session: SessionView, more: ReadonlyArray<readonly [string, string | null]> = []) =>
+  [
+    headline(session),
+    facts([
+      ["id", session.id],
+      ["launcher", session.launcher === session.harness ? session.harness : `${session.launcher} (${session.harness})`],
+      ["origin", session.origin],
+      ["liveness", session.liveness],
+      ["worktree", session.worktree],
+      ["branch", session.branch],
+      ["base", session.base],
+      ["node", session.node],
+      ["landed", session.landed],
+      ["native id", session.nativeId],
+      ["created", `${session.createdAt} (${age(session.createdAt)} ago)`],
+      ...more
+    ]),
+    ...noteOf(session),
+    ...warnings(session)
+  ].join("\n\n")
+
+export const clock = (at: string) => paint("dim", new Date(at).toLocaleString("sv"))
+
+export const timelineEntry = (event: TimelineEvent) => {
+  const [who, text] =
+    event.type === "status"
+      ? [paint(colours[event.status], standing(event)), event.note]
+      : [paint("bold", event.type === "message" ? "you" : event.type), event.text]
+  return `${clock(event.at)}  ${who}${text === null ? "" : `\n${indent(plain(text).trimEnd())}`}`
+}

@@ -1,0 +1,8 @@
+export { isSpexError, type SpexError } from "./failure.ts"
+export * from "./fence.ts"
+export * from "./input.ts"
+export * from "./server.ts"
+export * from "./session.ts"
+export * from "./setup.ts"
+export * from "./storage.ts"
+export * from "./taxonomy.ts"

@@ -1,0 +1,50 @@
+import { failure, sentence } from "./failure.ts"
+
+export class SocketRefused extends failure(
+  "SocketRefused",
+  (f: { detail: string }) => `The project's Codex server is not reachable (${f.detail}).`
+) {}
+
+export class ServerSilent extends failure(
+  "ServerSilent",
+  (f: { method: string }) => `The Codex server did not answer ${f.method} in time.`
+) {}
+
+export class RpcFailed extends failure(
+  "RpcFailed",
+  (f: { method: string; detail: string }) => `Codex refused ${f.method}: ${sentence(f.detail)}`
+) {}
+
+export class SpawnRefused extends failure(
+  "SpawnRefused",
+  (f: { command: string; detail: string }) => `"${f.command}" did not start: ${sentence(f.detail)}`
+) {}
+
+export class ProcessUnproven extends failure(
+  "ProcessUnproven",
+  (f: { what: string; detail: string }) => `spex can't prove whether ${f.what} is running: ${sentence(f.detail)}`
+) {}
+
+export class ThreadMissing extends failure(
+  "ThreadMissing",
+  (f: { threadId: string }) => `Codex has no saved conversation for thread ${f.threadId}.`
+) {}
+
+export class ThreadLocked extends failure(
+  "ThreadLocked",
+  (f: { threadId: string }) => `Another Codex process is writing thread ${f.threadId}.`
+) {}
+
+export class DeliveryUnconfirmed extends failure(
+  "DeliveryUnconfirmed",
+  (f: { sessionId: string; detail: string }) => `Codex never confirmed the message: ${sentence(f.detail)}`
+) {}
+
+export class LaunchFailed extends failure(
+  "LaunchFailed",
+  (f: { sessionId: string; exitCode: number; detail: string }) =>
+    `The launch ended with exit code ${f.exitCode}: ${sentence(f.detail)}`
+) {}
+
+/** How any call to the server can fail. */
+export type RpcError = SocketRefused | ServerSilent | RpcFailed

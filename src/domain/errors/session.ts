@@ -1,0 +1,40 @@
+import { shortId } from "../naming.ts"
+import { failure, sentence } from "./failure.ts"
+
+export class SessionFailed extends failure(
+  "SessionFailed",
+  (f: { sessionId: string; note: string }) => `Session ${shortId(f.sessionId)} failed: ${sentence(f.note)}`
+) {}
+
+export class WaitTimeout extends failure(
+  "WaitTimeout",
+  (f: { ids: ReadonlyArray<string>; seconds: number }) =>
+    `Still working after ${f.seconds} s: ${f.ids.map(shortId).join(", ")}.`
+) {}
+
+export class SessionStopped extends failure(
+  "SessionStopped",
+  (f: { sessionId: string }) => `Session ${shortId(f.sessionId)} is stopped.`
+) {}
+
+export class NoControlChannel extends failure("NoControlChannel", (f: { refusal: string }) => f.refusal) {
+  /** The harness words the whole refusal, remedy included. */
+  override get message() {
+    return this.summary
+  }
+}
+
+export class UnlandedWork extends failure(
+  "UnlandedWork",
+  (f: { sessionId: string; work: string }) => `Session ${shortId(f.sessionId)} has ${f.work}.`
+) {}
+
+export class WorktreeForeign extends failure(
+  "WorktreeForeign",
+  (f: { path: string; problem: string }) => `spex won't touch ${f.path}: it ${f.problem}.`
+) {}
+
+export class NoApprovalPending extends failure(
+  "NoApprovalPending",
+  (f: { sessionId: string; detail: string }) => `Session ${shortId(f.sessionId)} ${f.detail}.`
+) {}

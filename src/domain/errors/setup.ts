@@ -1,0 +1,49 @@
+import { count } from "../naming.ts"
+import { failure, sentence } from "./failure.ts"
+
+export class NotARepository extends failure(
+  "NotARepository",
+  (f: { path: string }) => `${f.path} is not inside a git repository.`
+) {}
+
+export class UnsupportedRepository extends failure(
+  "UnsupportedRepository",
+  (f: { path: string; problem: string }) => `The repository at ${f.path} ${f.problem}.`
+) {}
+
+export class NotInitialised extends failure(
+  "NotInitialised",
+  (f: { path: string; harness?: string }) =>
+    `spex is not set up ${f.harness === undefined ? "" : `for ${f.harness} `}in ${f.path}.`
+) {}
+
+export class CommandMissing extends failure(
+  "CommandMissing",
+  (f: { command: string }) => `The program "${f.command}" was not found.`
+) {}
+
+export class NotLoggedIn extends failure(
+  "NotLoggedIn",
+  (f: { login: string }) => `The agent is not logged in: it needs "${f.login}".`
+) {}
+
+export class HooksWouldNotRun extends failure(
+  "HooksWouldNotRun",
+  (f: { detail: string }) => `The agent would run without spex's hooks: ${sentence(f.detail)}`
+) {}
+
+export class ServerMismatch extends failure(
+  "ServerMismatch",
+  (f: { running: ReadonlyArray<string>; wanted: ReadonlyArray<string> }) =>
+    `This project's server runs "${f.running.join(" ")}", but the launcher asks for "${f.wanted.join(" ")}".`
+) {}
+
+export class ChecksFailed extends failure(
+  "ChecksFailed",
+  (f: { problems: number }) => `spex doctor found ${count(f.problems, "problem")}.`
+) {}
+
+export class SessionsRemain extends failure(
+  "SessionsRemain",
+  (f: { reasons: ReadonlyArray<string> }) => `Some sessions still hold work: ${f.reasons.join("; ")}.`
+) {}

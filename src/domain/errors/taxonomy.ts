@@ -1,0 +1,83 @@
+export interface TaxonomyRow {
+  readonly exitCode: number
+  /** Whether running the same command again, with nothing else changed, can succeed. */
+  readonly retry: boolean
+  /** What the failure did to the session's record. */
+  readonly record: "unchanged" | "restored" | "error"
+  /** `SEL` stands for the session's short id. */
+  readonly remedy: string
+}
+
+const exit = { outcome: 1, input: 2, setup: 3, harness: 4, fence: 5, refused: 6, storage: 7, bug: 70, timeout: 124 }
+
+const row = (
+  kind: keyof typeof exit,
+  remedy: string,
+  { retry = false, record = "unchanged" }: Partial<Pick<TaxonomyRow, "retry" | "record">> = {}
+): TaxonomyRow => ({ exitCode: exit[kind], retry, record, remedy })
+
+const retry = { retry: true }
+const rolledBack = { record: "restored" } as const
+const resumeAgain = 'Run "spex session resume SEL" again.'
+
+/** Every way that spex fails. An error class can only be declared with a tag from this table. */
+export const taxonomy = {
+  SessionFailed: row("outcome", 'Run "spex session show SEL" to see how to go on.'),
+  ChecksFailed: row("outcome", "Apply the remedy given with each."),
+  WaitTimeout: row("timeout", "Wait again, or raise --timeout.", retry),
+
+  BadUsage: row("input", "Add --help to see what the command takes."),
+  TextRejected: row("input", "Give it as non-empty UTF-8 text within the limit."),
+  ConfigInvalid: row("input", "Correct the file and run the command again."),
+  UnknownLauncher: row("input", "Pick one of those, or define it in spex.json."),
+  UnknownSession: row("input", 'Run "spex session ls" to see the sessions.'),
+  AmbiguousSession: row("input", "Use one of those ids."),
+  UnknownBase: row("input", "Name an existing branch or commit with --base."),
+  NotInSession: row("input", "Leave this command to the agent, which runs it from its own shell."),
+
+  NotARepository: row("setup", "Run spex inside a git checkout."),
+  UnsupportedRepository: row("setup", "Use an ordinary clone with at least one commit."),
+  NotInitialised: row("setup", 'Run "spex init" first.'),
+  CommandMissing: row("setup", "Install it, or put it on your PATH."),
+  NotLoggedIn: row("setup", "Log in, then run the command again."),
+  HooksWouldNotRun: row("setup", 'Put that right, then run "spex init".'),
+  ServerMismatch: row("setup", 'Use the same command for both, or run "spex server stop" first.'),
+
+  SocketRefused: row("harness", 'Run "spex session resume SEL" to bring it back.', rolledBack),
+  ServerSilent: row("harness", 'Try again; if it stays silent, run "spex server stop" and resume.', retry),
+  RpcFailed: row("harness", 'Read the log that "spex server status" names.'),
+  SpawnRefused: row("harness", "Check that the launcher's command runs in a terminal."),
+  ProcessUnproven: row("harness", "Run spex as the user who started it, outside any sandbox."),
+  ThreadMissing: row("harness", "Restore the Codex home it ran under, or start a new session from its branch."),
+  ThreadLocked: row("harness", 'End that Codex process, then run "spex session resume SEL".'),
+  DeliveryUnconfirmed: row("harness", 'Look for it in "spex session log SEL" before you send it again.'),
+  LaunchFailed: row("harness", 'Run "spex session resume SEL" if the session is listed; else launch again.', {
+    retry: true,
+    record: "error"
+  }),
+
+  ThreadUnloaded: row("fence", 'Run "spex session resume SEL" to load it.', { ...retry, ...rolledBack }),
+  ServerRestarted: row("fence", resumeAgain, { ...retry, ...rolledBack }),
+  OwnerDuplicated: row("fence", "Close the session that should not have it.", rolledBack),
+  OwnerReassigned: row("fence", 'Run "spex session ls" and go on with the session that owns it.', rolledBack),
+  FenceTimeout: row("fence", 'Try again; if it persists, run "spex server stop" first.', { ...retry, ...rolledBack }),
+  TicketHeld: row("fence", "Try again when that command has ended.", retry),
+  TicketLost: row("fence", "Run the command again.", { ...retry, ...rolledBack }),
+  StalePending: row("fence", resumeAgain, { ...retry, ...rolledBack }),
+
+  SessionStopped: row("refused", 'Run "spex session resume SEL" first.'),
+  NoControlChannel: row("refused", "Start a new session."),
+  NoApprovalPending: row("refused", 'Run "spex session show SEL" to see what it is waiting for.'),
+  SessionsRemain: row("refused", "Land or close them first."),
+  UnlandedWork: row("refused", "Land it first, or add --force to save it under refs/spex/ and close."),
+  WorktreeForeign: row("refused", 'Check it with "git worktree list", put it right, then close again.'),
+
+  RecordCorrupt: row("storage", "Repair that file or move it away.", rolledBack),
+  StoreFailed: row("storage", "Check the free space and the permissions there.", { ...retry, ...rolledBack }),
+  FileFailed: row("storage", "Check the path and its permissions."),
+  GitFailed: row("storage", "Put right what git reports, then run the command again."),
+
+  Unexpected: row("bug", "Run it again with SPEX_DEBUG=1 and report the output.")
+} satisfies Record<string, TaxonomyRow>
+
+export type ErrorTag = keyof typeof taxonomy

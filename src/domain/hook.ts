@@ -1,0 +1,40 @@
+export const hookEventNames = [
+  "SessionStart",
+  "UserPromptSubmit",
+  "PreToolUse",
+  "PermissionRequest",
+  "PostToolUse",
+  "PostToolUseFailure",
+  "Interrupt",
+  "Stop"
+] as const
+export type HookEventName = (typeof hookEventNames)[number]
+
+export interface ToolCall {
+  readonly name: string
+  readonly callId: string | null
+  /** The shell command or the patch, else the tool's input as JSON. */
+  readonly subject: string
+  readonly reason: string | null
+  /** The files that it would change, as the agent spelled them. */
+  readonly edits: ReadonlyArray<string>
+  readonly error: string | null
+}
+
+/** A hook's payload in spex's own words. */
+export interface HookEvent {
+  readonly name: HookEventName
+  readonly nativeId: string
+  readonly turnId: string | null
+  readonly cwd: string
+  readonly fromSubagent: boolean
+  /** Why a session starts: `startup`, `resume` and so on. */
+  readonly source: string | null
+  /** The prompt, or at Stop the agent's last message. */
+  readonly text: string | null
+  readonly blockedBefore: boolean
+  readonly tool: ToolCall | null
+}
+
+/** Null lets the agent go on. */
+export type HookReply = { readonly kind: "block" | "deny" | "context"; readonly text: string } | null

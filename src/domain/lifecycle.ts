@@ -1,0 +1,68 @@
+import type { Proposal, Session, Status } from "./session.ts"
+import { amend, note, type Transition, together, when } from "./transition.ts"
+
+export interface Standing {
+  readonly status: Status
+  readonly proposal: Proposal
+  readonly note: string | null
+}
+
+/** How a turn ended when no Stop hook said so. */
+export interface TurnOutcome {
+  readonly kind: "failed" | "interrupted"
+  readonly detail: string
+}
+
+export const working: Standing = { status: "active", proposal: null, note: null }
+export const asking = (text: string): Standing => ({ status: "asking", proposal: null, note: text })
+
+/** Status, proposal and note only ever change here, together. */
+export const stand =
+  (standing: Standing): Transition =>
+  (session, at) =>
+    session.status === standing.status && session.proposal === standing.proposal && session.note === standing.note
+      ? null
+      : { session: { ...session, ...standing, approval: null }, events: [{ type: "status", at, ...standing }] }
+
+/** A turn is under way: the agent is working, or is paused on an approval. */
+export const inTurn = (session: Session) => session.status === "active" || session.approval !== null
+
+/** Ends the turn with what the agent declared, else with its outcome. A record that has already ended stays as it is. */
+export const endTurn = (outcome: TurnOutcome, declared: Standing | null): Transition =>
+  when(
+    inTurn,
+    stand(declared ?? { status: outcome.kind === "failed" ? "error" : "asking", proposal: null, note: outcome.detail })
+  )
+
+export const markStopped = (declared: Standing | null): Transition =>
+  when(
+    (session) => !session.stopped,
+    endTurn({ kind: "interrupted", detail: "Stopped in the middle of a turn." }, declared),
+    amend({ stopped: true }),
+    note("stopped")
+  )
+
+export const awaitApproval =
+  (subject: string, text: string, requestId: string | null = null): Transition =>
+  (session, at) =>
+    inTurn(session) && !session.stopped
+      ? together(stand(asking(text)), amend({ approval: { subject, requestId, at } }))(session, at)
+      : null
+
+export const approvalAnswered: Transition = when((session) => session.approval !== null, stand(working))
+
+/** This many failed tool calls in a row make a worker stuck. */
+export const stuckAfter = 3
+
+export const toolFailed =
+  (lastCallId: string | null, lastError: string): Transition =>
+  (session, at) =>
+    lastCallId !== null && session.toolFailures?.lastCallId === lastCallId
+      ? null
+      : amend({ toolFailures: { count: (session.toolFailures?.count ?? 0) + 1, lastError, lastCallId } })(session, at)
+
+export const endFailureStreak: Transition = when((s) => s.toolFailures !== null, amend({ toolFailures: null }))
+
+/** Only then can the hook after a tool call change anything. Otherwise it ends before Node starts. */
+export const watchesTools = (session: Session) =>
+  inTurn(session) && (session.approval !== null || session.toolFailures !== null)

@@ -1,0 +1,24 @@
+import { Either } from "effect"
+import { TextRejected } from "./errors/index.ts"
+
+export const limits = {
+  /** Codex's own limit on one input, in Unicode characters. */
+  messageCharacters: 1_048_576,
+  noteCharacters: 65_536,
+  titleCharacters: 500,
+  /** Prompt files, configuration files, hook files and AGENTS.md. */
+  fileBytes: 8 * 1024 * 1024,
+  hookPayloadBytes: 64 * 1024 * 1024
+} as const
+
+const characterCount = (text: string) => text.length - (text.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0)
+
+export const checkText = (what: string, text: string, limit: number): Either.Either<string, TextRejected> => {
+  const reject = (problem: string) => Either.left(new TextRejected({ what, problem }))
+  if (text.trim() === "") return reject("is empty")
+  if (text.includes("\0")) return reject("holds a NUL character, as binary and UTF-16 files do")
+  if (text.length > limit && characterCount(text) > limit) {
+    return reject(`is over the limit of ${limit.toLocaleString("en")} characters`)
+  }
+  return Either.right(text)
+}

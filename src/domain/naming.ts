@@ -1,0 +1,36 @@
+export const shortId = (id: string) => id.slice(0, 6)
+
+export const clip = (text: string, length: number) => {
+  const characters = Array.from(text.slice(0, 2 * length + 2))
+  return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : text
+}
+
+/** A title from the first line of a prompt that has words on it. */
+export const headline = (prompt: string) =>
+  clip(
+    (/\S.*/.exec(prompt)?.[0] ?? "")
+      .replace(/^#+\s+/, "")
+      .replace(/\s+/g, " ")
+      .trim(),
+    80
+  )
+
+/** The last part of a branch name: plain ASCII, so that it is valid in git and on every file system. */
+export const slug = (title: string) =>
+  title
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[\u0300-\u036f]/g, "")
+    .replace(/[^a-z0-9]+/g, " ")
+    .trim()
+    .slice(0, 40)
+    .trim()
+    .replaceAll(" ", "-") || "task"
+
+/** The short id gives each branch a folder of its own, which is all of `refs/` that its worker may write. */
+export const branchName = (prefix: string, id: string, title: string) => `${prefix}/${shortId(id)}/${slug(title)}`
+
+export const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : "s"}`
+
+/** One word for a POSIX shell, whatever it holds. */
+export const shellWord = (text: string) => (/^[\w@%+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`)

@@ -1,0 +1,38 @@
+/** A sub-agent, in the shape of z-code's V4 `SubagentRow`, whatever the harness. Times are Unix milliseconds. */
+export interface SubagentRow {
+  readonly kind: "subagent"
+  readonly subagentType: string
+  readonly status: "running" | "success" | "failed" | "cancelled"
+  readonly summaryText: string
+  readonly childSessionId?: string
+  readonly parentToolCallId?: string
+  readonly backgrounded?: true
+  readonly startedAt?: number
+  readonly endedAt?: number
+}
+
+/** The floor is what hooks can see, and they can't see sub-agents: there the rows are unknown, not empty. */
+export type Children =
+  | { readonly tier: "rich"; readonly reason: null; readonly rows: ReadonlyArray<SubagentRow> }
+  | { readonly tier: "floor"; readonly reason: string; readonly rows: ReadonlyArray<SubagentRow> | null }
+
+/** One thing that the agent was told, said or did. */
+export interface Activity {
+  readonly id: string
+  readonly at: string | null
+  readonly kind: "prompt" | "message" | "command" | "edit" | "tool"
+  readonly text: string
+  /** How it ended, such as a command's exit code and output. */
+  readonly detail: string | null
+}
+
+export interface Usage {
+  readonly inputTokens: number
+  readonly outputTokens: number
+  readonly totalTokens: number
+}
+
+export interface Pulse {
+  readonly usage: Usage | null
+  readonly lastActivity: Activity | null
+}

@@ -1,0 +1,115 @@
+/**
+ * Codex's "accepted" is not "saved": it drops a steer when the turn is interrupted first, and the server can die before
+ * it writes a prompt. So each message stays in the record's outbox until it is known to be in the conversation.
+ *
+ *   sending  about to be sent; nobody has been told that it arrived, and it is not in the timeline
+ *   queued   promised to the user and known not to be in the conversation
+ *   started  sent to begin a turn
+ *   steered  accepted into a running turn, which has not read it yet
+ *   read     the agent's prompt hook saw it
+ */
+import { Hash } from "effect"
+import { endFailureStreak, stand, working } from "./lifecycle.ts"
+import type { Outgoing, Session } from "./session.ts"
+import { amend, type Transition, together, when } from "./transition.ts"
+
+export interface Message {
+  readonly id: string
+  readonly text: string
+}
+
+/** A prompt hook gets the text but not the id, so this is how it finds the entry. */
+const digestOf = (text: string) => `${text.trim().length}:${Hash.string(text.trim())}`
+
+const editOutbox =
+  (edit: (outbox: ReadonlyArray<Outgoing>, at: string) => ReadonlyArray<Outgoing>): Transition =>
+  (session, at) =>
+    amend({ outbox: edit(session.outbox, at) })(session, at)
+
+const mark = (id: string, fields: Partial<Outgoing>) =>
+  editOutbox((outbox) => outbox.map((entry) => (entry.id === id ? { ...entry, ...fields } : entry)))
+
+const isIn =
+  (id: string, ...states: ReadonlyArray<Outgoing["state"]>) =>
+  (session: Session) =>
+    session.outbox.some((entry) => entry.id === id && states.includes(entry.state))
+
+const said =
+  (id: string | null, text: string): Transition =>
+  (session, at) => ({ session, events: [{ type: "message", at, id, text }] })
+
+/** A steer doesn't answer an approval, so the session goes on asking. */
+const turnUnderWay =
+  (turnId: string | null): Transition =>
+  (session, at) =>
+    together(
+      when((s) => s.approval === null, stand(working)),
+      amend({ turn: { id: turnId, at } })
+    )(session, at)
+
+const add = (message: Message, state: Outgoing["state"]) =>
+  editOutbox((outbox, at) => [...outbox, { id: message.id, digest: digestOf(message.text), state, turnId: null, at }])
+
+export const promise = (message: Message) => together(add(message, "queued"), said(message.id, message.text))
+
+export const intend = (message: Message) => add(message, "sending")
+
+export const withdraw = (id: string) =>
+  when(
+    isIn(id, "sending"),
+    editOutbox((outbox) => outbox.filter((entry) => entry.id !== id))
+  )
+
+/** The harness took it. This writes nothing if the prompt hook got there first: the turn may even be over. */
+export const accepted = (message: Message, state: "started" | "steered", turnId: string | null) =>
+  when(
+    isIn(message.id, "sending", "queued", "started"),
+    when(isIn(message.id, "sending"), said(message.id, message.text)),
+    turnUnderWay(turnId),
+    mark(message.id, { state, turnId })
+  )
+
+/** The agent is about to read a prompt, sent by spex or typed into the agent itself. */
+export const promptRead =
+  (text: string, turnId: string | null): Transition =>
+  (session, at) => {
+    const digest = digestOf(text)
+    const matches = session.outbox.filter((entry) => entry.digest === digest && entry.state !== "read")
+    // The hook for a `started` message is usually skipped, so a twin that is still waiting has the better claim.
+    const entry = matches.find(({ state }) => state !== "started") ?? matches[0]
+    return together(
+      when(() => entry === undefined || entry.state === "sending", said(entry?.id ?? null, text)),
+      stand(working),
+      endFailureStreak,
+      turnUnderWay(turnId),
+      ...(entry === undefined ? [] : [mark(entry.id, { state: "read", turnId })])
+    )(session, at)
+  }
+
+/** A turn that reached its Stop hook has saved everything that it read. */
+export const turnSaved = (turnId: string | null) => {
+  const saved = (entry: Outgoing) =>
+    (entry.state === "started" || entry.state === "read") && (entry.turnId === null || entry.turnId === turnId)
+  return when(
+    (session) => session.outbox.some(saved),
+    editOutbox((outbox) => outbox.filter((entry) => !saved(entry)))
+  )
+}
+
+/** Settles entries against the saved conversation while no turn runs. What was promised and is missing is queued again. */
+export const checked = (checkedIds: ReadonlyArray<string>, saved: ReadonlySet<string>) =>
+  editOutbox((outbox) =>
+    outbox.flatMap((entry) => {
+      if (!checkedIds.includes(entry.id)) return [entry]
+      return saved.has(entry.id) || entry.state === "sending" ? [] : [{ ...entry, state: "queued", turnId: null }]
+    })
+  )
+
+export const hasUnreadSteer = (session: Session, turnId: string | null) =>
+  session.outbox.some((entry) => entry.state === "steered" && entry.turnId === turnId)
+
+/** The message whose prompt hook would find everything already recorded, and so may end before Node starts. */
+export const announcedPrompt = (session: Session) => {
+  const last = session.outbox.at(-1)
+  return session.status === "active" && last?.state === "started" ? last.id : null
+}

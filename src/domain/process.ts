@@ -1,0 +1,34 @@
+import { Schema } from "effect"
+
+/** Names one process for all time: a PID can be reused, but never with the same start token on the same boot. */
+export const ProcessIdentity = Schema.Struct({
+  pid: Schema.Number,
+  start: Schema.String,
+  boot: Schema.String,
+  group: Schema.Number,
+  /** From `/proc` on Linux. Null on macOS, whose `ps` has no usable session id. */
+  session: Schema.NullOr(Schema.Number)
+})
+export type ProcessIdentity = typeof ProcessIdentity.Type
+
+export type Verdict = "alive" | "dead" | "unproven"
+
+/** Written when the shared server is spawned. spex signals only a process that it names. */
+export const Receipt = Schema.Struct({
+  version: Schema.Literal(4),
+  ...ProcessIdentity.fields,
+  command: Schema.Array(Schema.String),
+  /** The rest of its process group when it became ready: the real server can outlive the npm wrapper that leads it. */
+  members: Schema.Array(ProcessIdentity)
+})
+export type Receipt = typeof Receipt.Type
+
+/** Compares a recorded identity with whatever holds its PID now. */
+export const compare = (recorded: ProcessIdentity, live: ProcessIdentity | null): Verdict => {
+  if (live === null || live.boot !== recorded.boot || live.start !== recorded.start) return "dead"
+  return live.group === recorded.group && live.session === recorded.session ? "alive" : "unproven"
+}
+
+/** The verdict on several processes that count as one while any of them runs. */
+export const anyOf = (verdicts: ReadonlyArray<Verdict>): Verdict =>
+  verdicts.includes("alive") ? "alive" : verdicts.includes("unproven") ? "unproven" : "dead"

@@ -1,0 +1,20 @@
+import { Either } from "effect"
+import { AmbiguousSession, UnknownSession } from "./errors/index.ts"
+import type { Session } from "./session.ts"
+
+/** Finds a session by id, branch, node or unique id prefix, in that order. */
+export const select = (
+  sessions: ReadonlyArray<Session>,
+  selector: string
+): Either.Either<Session, UnknownSession | AmbiguousSession> => {
+  const rules: ReadonlyArray<(session: Session) => boolean> = [
+    ({ id }) => id === selector,
+    ({ branch, origin }) => branch === selector && origin === "dispatched",
+    ({ branch, node }) => branch === selector || node === selector,
+    ({ id }) => selector !== "" && id.startsWith(selector.toLowerCase())
+  ]
+  const [first, ...others] = rules.map((rule) => sessions.filter(rule)).find((found) => found.length > 0) ?? []
+  if (first === undefined) return Either.left(new UnknownSession({ selector }))
+  if (others.length === 0) return Either.right(first)
+  return Either.left(new AmbiguousSession({ selector, ids: [first, ...others].map(({ id }) => id) }))
+}

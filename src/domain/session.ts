@@ -1,0 +1,108 @@
+import { Schema } from "effect"
+import { ProcessIdentity } from "./process.ts"
+
+const Text = Schema.String
+const MaybeText = Schema.NullOr(Text)
+
+export const Status = Schema.Literal("active", "awaiting", "asking", "error")
+export type Status = typeof Status.Type
+
+export const Proposal = Schema.NullOr(Schema.Literal("merge", "close"))
+export type Proposal = typeof Proposal.Type
+
+export type Liveness = "online" | "offline" | "unknown"
+
+/** A launcher's settings, pinned at launch. Null leaves the user's own setting in force. */
+export const Launcher = Schema.Struct({
+  name: Text,
+  harness: Text,
+  command: Schema.Array(Text),
+  model: MaybeText,
+  sandbox: MaybeText,
+  approval: MaybeText,
+  mode: MaybeText
+})
+export type Launcher = typeof Launcher.Type
+
+/** A message that is not yet proven to be in the agent's saved conversation. See `outbox.ts`. */
+export const Outgoing = Schema.Struct({
+  id: Text,
+  digest: Text,
+  state: Schema.Literal("sending", "queued", "started", "steered", "read"),
+  turnId: MaybeText,
+  at: Text
+})
+export type Outgoing = typeof Outgoing.Type
+
+export const Session = Schema.Struct({
+  id: Text,
+  /** Grows with each write, so that a conclusion drawn from an older record can be dropped. */
+  revision: Schema.Number,
+  title: Text,
+  launcher: Launcher,
+  origin: Schema.Literal("dispatched", "self-started"),
+  status: Status,
+  proposal: Proposal,
+  note: MaybeText,
+  stopped: Schema.Boolean,
+  /** The root of the working tree. spex owns it only for a dispatched session. */
+  worktree: Text,
+  /** Where the agent was started, at or below `worktree`. */
+  cwd: Text,
+  branch: MaybeText,
+  /** The branch to land on. Null when the session began from a bare commit. */
+  base: MaybeText,
+  baseCommit: MaybeText,
+  node: MaybeText,
+  /** The harness's own id for the conversation. */
+  nativeId: MaybeText,
+  /** The turn that the latest message went to. */
+  turn: Schema.NullOr(Schema.Struct({ id: MaybeText, at: Text })),
+  outbox: Schema.Array(Outgoing),
+  /** The session's own process, where it has one. */
+  process: Schema.NullOr(ProcessIdentity),
+  /** Set while the agent waits for a person to allow something. */
+  approval: Schema.NullOr(Schema.Struct({ subject: Text, requestId: MaybeText, at: Text })),
+  /** Tool calls that failed in a row. */
+  toolFailures: Schema.NullOr(Schema.Struct({ count: Schema.Number, lastError: Text, lastCallId: MaybeText })),
+  hookFailure: Schema.NullOr(Schema.Struct({ event: Text, detail: Text, at: Text })),
+  /** Spec nodes whose text the agent has been given. */
+  specsSeen: Schema.Array(Text),
+  /** The branch's commit that was landed, and the base's commit that holds it. */
+  landed: Schema.NullOr(Schema.Struct({ head: Text, commit: Text })),
+  createdAt: Text,
+  updatedAt: Text
+})
+export type Session = typeof Session.Type
+
+/** One entry of the note conversation. */
+export const TimelineEvent = Schema.Union(
+  Schema.Struct({ type: Schema.Literal("message"), at: Text, id: MaybeText, text: Text }),
+  Schema.Struct({ type: Schema.Literal("status"), at: Text, status: Status, proposal: Proposal, note: MaybeText }),
+  Schema.Struct({ type: Schema.Literal("stopped", "resumed", "notice"), at: Text, text: MaybeText })
+)
+export type TimelineEvent = typeof TimelineEvent.Type
+
+type Facts = "id" | "title" | "launcher" | "origin" | "worktree" | "branch" | "base" | "baseCommit"
+
+export const newSession = (facts: Pick<Session, Facts> & Partial<Session>, at: string): Session => ({
+  revision: 0,
+  status: "active",
+  proposal: null,
+  note: null,
+  stopped: false,
+  cwd: facts.worktree,
+  node: null,
+  nativeId: null,
+  turn: null,
+  outbox: [],
+  process: null,
+  approval: null,
+  toolFailures: null,
+  hookFailure: null,
+  specsSeen: [],
+  landed: null,
+  createdAt: at,
+  updatedAt: at,
+  ...facts
+})

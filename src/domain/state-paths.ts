@@ -1,0 +1,17 @@
+import { shortId } from "./naming.ts"
+
+/** Written by `init`. Its presence is what makes a repository initialised. */
+export const projectFile = (stateDir: string) => `${stateDir}/project.json`
+
+export const worktreesFolder = (stateDir: string) => `${stateDir}/worktrees`
+
+export const worktreePath = (stateDir: string, id: string) => `${worktreesFolder(stateDir)}/${shortId(id)}`
+
+/** Files that belong to one session and go with its record. */
+export const runFolder = (stateDir: string, id: string) => `${stateDir}/runs/${id}`
+
+/**
+ * The hook script can't parse or hash anything cheaply, so what it needs to know about a working tree is kept as files
+ * in a folder whose path mirrors the tree's own.
+ */
+export const marksFolder = (home: string, tree: string) => `${home}/marks${tree}/.spex-marks`

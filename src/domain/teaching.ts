@@ -1,0 +1,76 @@
+/** Everything that spex says to an agent about its duties. `spex` is the command, already quoted for a shell. */
+
+export const declarationCommands = (spex: string) =>
+  [
+    `${spex} session done --propose merge --note "what you did and how you checked it"`,
+    `${spex} session done --propose close --note "why there is nothing to keep"`,
+    `${spex} session done --note "what you found or did"`,
+    `${spex} session ask --note "the question that you need answered"`
+  ].join("\n")
+
+const choosing =
+  "Propose merge when your work is committed and ready to land, close when nothing needs keeping, and neither when " +
+  "you have only a result to report. Use ask when you need a person."
+
+export const contract = (spex: string, branch: string | null) =>
+  [
+    "This session is governed by spex.",
+    ...(branch === null
+      ? []
+      : [`You have a git worktree of your own, on the branch ${branch}. Commit there; don't switch branches or push.`]),
+    "Before you end each turn, say how it ended by running one of these commands:",
+    `\n${declarationCommands(spex)}\n`,
+    choosing,
+    "The note is all that the developer reads, so make it stand alone. A new message cancels an earlier declaration.",
+    "Sub-agents don't declare."
+  ].join("\n")
+
+export const undeclaredReason = (spex: string) =>
+  `You have not said how this turn ended. Run one of these commands with your own note, then stop.\n\n${declarationCommands(spex)}\n\n${choosing}`
+
+/** For a file that may be committed, so it names no path. */
+export const contractBlock = `## Sessions governed by spex
+
+If spex has told you that it governs this session, end each turn by running \`spex session done\` or
+\`spex session ask\`, exactly as it spelled them out for you. If it has not, ignore this section.`
+
+export const skill = `---
+name: spex
+description: How to finish a turn in a session that spex governs. Use it when your work is done, when you need the developer, or when spex's Stop gate sends you back.
+---
+
+# Working under spex
+
+spex gave you the full path of its command at the start of the session. Use that path wherever this page says \`spex\`.
+
+1. Do the task in the folder that you were started in.
+2. If spex gave you a branch, commit your work on it. Don't switch branches, push, or move the base branch.
+3. Run one of these, then end your turn:
+
+\`\`\`sh
+${declarationCommands("spex")}
+\`\`\`
+
+${choosing}
+
+spex checks the declaration when you stop. It sends a merge proposal back if files are uncommitted or the branch has
+nothing new, and a close proposal if work would be lost. Put right what it names, or declare again, and stop.
+
+If an edit is denied with the text of a spec, read the spec and make the edit again. Change the spec together with the
+code whenever its behaviour changes.
+`
+
+const slashCommand = (description: string, instruction: string) =>
+  `---\ndescription: ${description}\n---\n\n${instruction} Use the command exactly as spex spelled it out for you.\n\n$ARGUMENTS\n`
+
+/** By name, for a harness that reads slash commands from a project. */
+export const slashCommands = {
+  "spex-done": slashCommand(
+    "Finish this spex session's turn",
+    "Commit what is worth keeping, then run `spex session done` with the proposal that fits and a note."
+  ),
+  "spex-ask": slashCommand(
+    "Leave a question on this spex session",
+    "Run `spex session ask` with your question as the note."
+  )
+}

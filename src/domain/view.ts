@@ -1,0 +1,36 @@
+import { stuckAfter } from "./lifecycle.ts"
+import type { Liveness, Session } from "./session.ts"
+
+/** Whether the shared server could take a delivery. Null for a session that doesn't use one now. */
+export type ServerHealth = "up" | "down" | null
+
+/** The public shape of a session: what `--json` prints. */
+export const viewOf = (session: Session, liveness: Liveness, server: ServerHealth) => ({
+  id: session.id,
+  title: session.title,
+  launcher: session.launcher.name,
+  harness: session.launcher.harness,
+  origin: session.origin,
+  status: session.status,
+  proposal: session.proposal,
+  note: session.note,
+  liveness,
+  stopped: session.stopped,
+  worktree: session.worktree,
+  branch: session.branch,
+  base: session.base,
+  node: session.node,
+  nativeId: session.nativeId,
+  createdAt: session.createdAt,
+  updatedAt: session.updatedAt,
+  server,
+  landed: session.landed?.commit ?? null,
+  approval: session.approval && { id: session.approval.requestId },
+  stuck:
+    session.toolFailures !== null && session.toolFailures.count >= stuckAfter
+      ? { failures: session.toolFailures.count, lastError: session.toolFailures.lastError }
+      : null,
+  unread: session.outbox.filter(({ state }) => state === "queued" || state === "steered").length,
+  hookFailure: session.hookFailure
+})
+export type SessionView = ReturnType<typeof viewOf>

@@ -1,0 +1,27 @@
+import { count } from "./naming.ts"
+
+/** What a session's tree and branch hold that its base doesn't. */
+export interface Work {
+  /** The branch's commit. Null when the branch is gone or has no commit. */
+  readonly head: string | null
+  /** Changed, staged and untracked paths. */
+  readonly uncommitted: ReadonlyArray<string>
+  /** Commits on the branch that have not landed. */
+  readonly ahead: number
+  /** Unlanded commits that the worktree has checked out, but that are not on the branch. */
+  readonly stray: number
+  /** The branch has commits of its own, and all of them have landed. */
+  readonly landed: boolean
+}
+
+export const listPaths = (paths: ReadonlyArray<string>) =>
+  paths.slice(0, 5).join(", ") + (paths.length > 5 ? ` and ${paths.length - 5} more` : "")
+
+/** Null when removing the worktree and the branch would lose nothing. */
+export const describeUnlanded = ({ ahead, stray, uncommitted }: Work): string | null =>
+  [
+    ahead + stray > 0 && count(ahead + stray, "unlanded commit"),
+    uncommitted.length > 0 && `${count(uncommitted.length, "uncommitted file")} (${listPaths(uncommitted)})`
+  ]
+    .filter(Boolean)
+    .join(" and ") || null

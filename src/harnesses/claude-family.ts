@@ -1,0 +1,73 @@
+/** The hook contract that Claude Code began, and that both agents follow. */
+import { Either, Schema } from "effect"
+import { jsonDecoder } from "../domain/decode.ts"
+import { type HookEvent, type HookEventName, type HookReply, hookEventNames, type ToolCall } from "../domain/hook.ts"
+
+const MaybeText = Schema.optional(Schema.NullOr(Schema.String))
+
+const Payload = Schema.Struct({
+  hook_event_name: Schema.Literal(...hookEventNames),
+  session_id: Schema.String,
+  cwd: Schema.String,
+  turn_id: MaybeText,
+  turnId: MaybeText,
+  agent_id: MaybeText,
+  source: MaybeText,
+  prompt: MaybeText,
+  last_assistant_message: MaybeText,
+  stop_hook_active: Schema.optional(Schema.Boolean),
+  tool_name: MaybeText,
+  tool_use_id: MaybeText,
+  tool_input: Schema.optional(Schema.Unknown),
+  reason: MaybeText,
+  error: MaybeText
+})
+const decode = jsonDecoder(Payload)
+
+const textField = (input: unknown, key: string) => {
+  const value: unknown = typeof input === "object" && input !== null ? Reflect.get(input, key) : null
+  return typeof value === "string" ? value : null
+}
+
+/** The files that a Codex patch names. A line of content starts with `+`, `-` or a space, so it can't pass for a header. */
+export const patchedFiles = (patch: string) =>
+  patch
+    .split("\n")
+    .flatMap((line) => /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/s.exec(line)?.[1]?.trim() ?? [])
+
+const toolCall = (name: string, payload: typeof Payload.Type): ToolCall => {
+  const input = payload.tool_input
+  const command = textField(input, "command")
+  const file = name === "Edit" || name === "Write" ? textField(input, "file_path") : null
+  return {
+    name,
+    callId: payload.tool_use_id ?? null,
+    subject: command ?? `${name} ${file ?? JSON.stringify(input ?? {})}`,
+    reason: payload.reason ?? textField(input, "description"),
+    edits: name === "apply_patch" ? patchedFiles(command ?? "") : file === null ? [] : [file],
+    error: payload.error ?? null
+  }
+}
+
+export const parseHook = (text: string): Either.Either<HookEvent, string> =>
+  Either.map(decode(text), (payload) => ({
+    name: payload.hook_event_name,
+    nativeId: payload.session_id,
+    turnId: payload.turn_id ?? payload.turnId ?? null,
+    cwd: payload.cwd,
+    fromSubagent: Boolean(payload.agent_id),
+    source: payload.source ?? null,
+    text: payload.prompt ?? payload.last_assistant_message ?? null,
+    blockedBefore: payload.stop_hook_active ?? false,
+    tool: payload.tool_name ? toolCall(payload.tool_name, payload) : null
+  }))
+
+export const renderReply = (hookEventName: HookEventName, reply: HookReply) => {
+  if (reply === null) return ""
+  const { kind, text } = reply
+  const details =
+    kind === "deny" ? { permissionDecision: "deny", permissionDecisionReason: text } : { additionalContext: text }
+  return JSON.stringify(
+    kind === "block" ? { decision: "block", reason: text } : { hookSpecificOutput: { hookEventName, ...details } }
+  )
+}

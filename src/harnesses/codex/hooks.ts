@@ -1,0 +1,45 @@
+import { Either } from "effect"
+import { HooksWouldNotRun } from "../../domain/errors/index.ts"
+import { hookCommand } from "../../domain/hook-command.ts"
+import type { HookBinding, HookListing } from "../../services/index.ts"
+
+export const surfaceId = "codex"
+export const anchor = ".codex"
+export const hooksFile = `${anchor}/hooks.json`
+
+export const bindings: ReadonlyArray<HookBinding> = [
+  { event: "SessionStart" },
+  { event: "UserPromptSubmit" },
+  // Only edits are gated, so a shell call waits for no hook.
+  { event: "PreToolUse", group: { matcher: "^apply_patch$" } },
+  { event: "PermissionRequest" },
+  { event: "PostToolUse", hook: { async: true } },
+  // Codex gives this hook one second unless it asks for more.
+  { event: "Interrupt", hook: { timeout: 3 } },
+  { event: "Stop" }
+]
+
+const ourCommands = bindings.map(({ event }) => hookCommand(surfaceId, event))
+
+export const isOurs = (hook: HookListing["hooks"][number]) => ourCommands.includes(hook.command ?? "")
+
+/** Our hooks in a listing, or why one of them wouldn't run even if it were trusted. */
+export const requireOurHooks = ({ hooks, problems }: HookListing) => {
+  const absent = bindings.filter((_, i) => !hooks.some(({ command, enabled }) => enabled && command === ourCommands[i]))
+  if (absent.length === 0) return Either.right(hooks.filter(isOurs))
+  const events = absent.length === bindings.length ? "any of them" : absent.map(({ event }) => event).join(", ")
+  const why =
+    problems.join("; ") || `they are missing from ${hooksFile}, are switched off, or the project is not trusted`
+  return Either.left(new HooksWouldNotRun({ detail: `Codex doesn't load ${events} (${why})` }))
+}
+
+/** The bypass runs every unreviewed hook, so it is used only if ours need it and nobody else's would gain by it. */
+export const needsBypass = (listing: HookListing): Either.Either<boolean, HooksWouldNotRun> =>
+  Either.flatMap(requireOurHooks(listing), (ours) => {
+    if (ours.every(({ trusted }) => trusted)) return Either.right(false)
+    return listing.hooks.some((hook) => hook.enabled && !hook.trusted && !isOurs(hook))
+      ? Either.left(
+          new HooksWouldNotRun({ detail: "Codex no longer trusts them, and other hooks there are unreviewed" })
+        )
+      : Either.right(true)
+  })

@@ -1,0 +1,31 @@
+import { Effect } from "effect"
+import { FileFailed } from "../../domain/errors/index.ts"
+import type { Session } from "../../domain/session.ts"
+import { contract } from "../../domain/teaching.ts"
+import { type Connection, Files, Git, HookPlane, Installation, type ThreadSettings } from "../../services/index.ts"
+import { anchor, needsBypass } from "./hooks.ts"
+
+/** Codex forgets a thread's settings when it unloads it, so its start and every reload get them from here. */
+export const threadSettings = Effect.fn("threadSettings")(function* (connection: Connection, session: Session) {
+  const files = yield* Files
+  const cwd = session.worktree
+  if (!(yield* files.exists(`${cwd}/.git`))) return yield* new FileFailed({ path: cwd, detail: "the worktree is gone" })
+  yield* files.makeFolder(`${cwd}/${anchor}`)
+
+  const [user, hooks] = yield* Effect.all([connection.readConfig(cwd), connection.listHooks(cwd)], { concurrency: 2 })
+  const duties = contract((yield* HookPlane).workerCommand, session.branch)
+  return {
+    cwd,
+    model: session.launcher.model,
+    sandbox: session.launcher.sandbox,
+    approvalPolicy: session.launcher.approval,
+    // These instructions and the roots below each replace the user's own, so those are carried over.
+    developerInstructions: user.developerInstructions ? `${user.developerInstructions}\n\n${duties}` : duties,
+    config: {
+      "sandbox_workspace_write.writable_roots": [...user.writableRoots, ...(yield* (yield* Git).commitRoots(session))],
+      "shell_environment_policy.set.SPEX_HOME": (yield* Installation).home,
+      "shell_environment_policy.set.SPEX_SESSION_ID": session.id,
+      ...((yield* needsBypass(hooks)) ? { bypass_hook_trust: true } : {})
+    }
+  } satisfies ThreadSettings
+})

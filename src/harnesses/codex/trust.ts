@@ -1,0 +1,54 @@
+import { Effect } from "effect"
+import { HooksWouldNotRun } from "../../domain/errors/index.ts"
+import { AppServer, Files, Processes, Project, type UserChange } from "../../services/index.ts"
+import { isOurs, requireOurHooks } from "./hooks.ts"
+
+/** Its presence says that spex, not the user, marked the project trusted. */
+const ownTrustFile = (stateDir: string) => `${stateDir}/codex-project-trust`
+
+const privateServer = (command: ReadonlyArray<string>) =>
+  Effect.flatMap(Effect.all([AppServer, Processes]), ([{ temporary }, { resolve }]) =>
+    Effect.flatMap(resolve(command), temporary)
+  )
+
+/** Codex computes the hashes and edits its own TOML, which keeps the user's comments. */
+export const trust = Effect.fn("trust")(function* (command: ReadonlyArray<string>) {
+  const { root, stateDir } = yield* Project
+  const files = yield* Files
+  const codex = yield* privateServer(command)
+  const changes: Array<UserChange> = []
+
+  const level = (yield* codex.readConfig("/")).projectTrust[root] ?? null
+  if (level !== null && level !== "trusted") {
+    return yield* new HooksWouldNotRun({ detail: `your Codex configuration marks ${root} as ${level}` })
+  }
+  if (level === null) {
+    yield* files.write(ownTrustFile(stateDir), "")
+    const path = yield* codex.writeConfig([[["projects", root, "trust_level"], "trusted"]])
+    yield* Effect.addFinalizer((exit) =>
+      exit._tag === "Success" ? Effect.void : Effect.ignore(codex.writeConfig([[["projects", root], null]]))
+    )
+    changes.push({ path, reason: "trusts this project" })
+  }
+
+  const untrusted = (yield* requireOurHooks(yield* codex.listHooks(root))).filter(({ trusted }) => !trusted)
+  if (untrusted.length > 0) {
+    const edits = untrusted.map(({ key, hash }) => [["hooks", "state", key, "trusted_hash"], hash] as const)
+    changes.push({ path: yield* codex.writeConfig(edits), reason: "trusts spex's own hooks, by hash" })
+  }
+  return changes
+}, Effect.scoped)
+
+export const distrust = Effect.fn("distrust")(function* (command: ReadonlyArray<string>) {
+  const { root, stateDir } = yield* Project
+  const codex = yield* privateServer(command)
+  const { hookKeys } = yield* codex.readConfig("/")
+  const ours = (yield* codex.listHooks(root)).hooks.filter((hook) => isOurs(hook) && hookKeys.includes(hook.key))
+  const paths = [
+    ...ours.map(({ key }) => ["hooks", "state", key]),
+    ...((yield* (yield* Files).exists(ownTrustFile(stateDir))) ? [["projects", root]] : [])
+  ]
+  if (paths.length === 0) return []
+  const path = yield* codex.writeConfig(paths.map((keys) => [keys, null] as const))
+  return [{ path, reason: "no longer holds spex's trust entries for this project" }]
+}, Effect.scoped)

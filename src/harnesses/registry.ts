@@ -1,0 +1,12 @@
+import { Layer } from "effect"
+import { Harnesses } from "../services/index.ts"
+import { codexHeadless } from "./codex/headless.ts"
+import { codex } from "./codex/interactive.ts"
+import { scriptedCodex } from "./codex/scripted.ts"
+
+export const registry = { rows: [codexHeadless, codex], defaultLauncher: codexHeadless.id }
+
+export const HarnessesLive = Layer.succeed(Harnesses, registry)
+
+/** The agent that `spex demo` runs. */
+export const demoAgent = { harness: codexHeadless, agent: scriptedCodex() }

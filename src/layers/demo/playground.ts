@@ -1,0 +1,80 @@
+import * as fs from "node:fs"
+import { dirname, join } from "node:path"
+import { Effect } from "effect"
+import { type RunOptions, run } from "../node/run.ts"
+import { findOnPath } from "../process/processes.ts"
+import { startScriptedModel } from "./scripted-model.ts"
+
+/** What an agent needs to run with no account. */
+export interface ScriptedAgent {
+  /** By path under the scratch home. */
+  readonly files: (modelUrl: string) => Readonly<Record<string, string>>
+  readonly env: (home: string) => Readonly<Record<string, string>>
+}
+
+export interface PlaygroundOptions {
+  readonly entry: string
+  /** The agent's program. Its folder goes on the `PATH`. */
+  readonly program: string
+  readonly agent: ScriptedAgent
+  readonly repositoryName?: string
+  readonly stateName?: string
+}
+
+/**
+ * A throwaway repository, home and store, with a scripted model and an environment built from scratch. It lies in
+ * /var/tmp because a sandboxed agent may write all of /tmp, where the sandbox would prove nothing.
+ */
+export const openPlayground = async ({
+  entry,
+  program,
+  agent,
+  repositoryName = "project",
+  stateName = "state"
+}: PlaygroundOptions) => {
+  const root = fs.realpathSync(fs.mkdtempSync("/var/tmp/spex-"))
+  const [home, repo] = [join(root, "home"), join(root, repositoryName)]
+  const model = await startScriptedModel()
+  const tools = [process.execPath, program, findOnPath("git"), findOnPath("tmux")].flatMap((path) =>
+    path ? [dirname(path)] : []
+  )
+  const env: Record<string, string> = {
+    PATH: [...new Set([...tools, "/usr/bin", "/bin"])].join(":"),
+    LANG: "C.UTF-8",
+    HOME: home,
+    SPEX_HOME: join(root, stateName),
+    TMUX_TMPDIR: root,
+    ...agent.env(home)
+  }
+
+  const write = (path: string, text: string) => {
+    fs.mkdirSync(dirname(path), { recursive: true })
+    fs.writeFileSync(path, text)
+  }
+  const exec = (argv: ReadonlyArray<string>, options: RunOptions = {}) =>
+    Effect.runPromise(run(argv, { cwd: repo, ...options, env: { ...env, ...options.env } }))
+  const spex = (args: ReadonlyArray<string>, options?: RunOptions) => exec([process.execPath, entry, ...args], options)
+
+  write(join(home, ".gitconfig"), "[user]\nname = Demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n")
+  for (const [path, text] of Object.entries(agent.files(model.url))) write(join(home, path), text)
+  write(join(repo, "README.md"), "# A throwaway project\n")
+  await exec(["sh", "-c", "git init -q && git add . && git commit -qm 'Start the project'"])
+
+  return {
+    root,
+    home,
+    repo,
+    env,
+    model,
+    write,
+    exec,
+    spex,
+    close: async () => {
+      await spex(["server", "stop"])
+      model.close()
+      fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 })
+    }
+  }
+}
+
+export type Playground = Awaited<ReturnType<typeof openPlayground>>

@@ -1,0 +1,149 @@
+import { Effect, Layer } from "effect"
+import {
+  ProcessUnproven,
+  type RpcError,
+  RpcFailed,
+  ServerMismatch,
+  ServerSilent,
+  SocketRefused,
+  SpawnRefused,
+  ThreadLocked,
+  ThreadMissing,
+  ThreadUnloaded
+} from "../../domain/errors/index.ts"
+import { AppServer, type Connection, ProcessProbe } from "../../services/index.ts"
+import type { FakeThread } from "./server-state.ts"
+import type { World } from "./world.ts"
+
+const connection = ({ server, step, nextId }: World, isOpen: Effect.Effect<boolean>): Connection => {
+  const attempt = <A, E>(method: string, act: () => Effect.Effect<A, E>): Effect.Effect<A, E | RpcError> =>
+    Effect.gen(function* () {
+      const silence = Effect.delay(new ServerSilent({ method }), "20 seconds")
+      yield* step(method)
+      if (!(yield* isOpen)) return yield* new SocketRefused({ detail: "it closed the connection" })
+      if (server.silent) return yield* silence
+      if (server.refuses.has(method)) return yield* new RpcFailed({ method, detail: "refused by the fake" })
+      const result = yield* act()
+      return server.dropsReplyTo.has(method) ? yield* silence : result
+    })
+  const call = <A>(method: string, act: () => A) => attempt(method, () => Effect.sync(act))
+  const onThread = <A>(method: string, id: string, act: (thread: FakeThread | undefined) => A) =>
+    call(method, () => act(server.threads.get(id)))
+
+  return {
+    loggedIn: call("account/read", () => server.loggedIn),
+    readConfig: () =>
+      call("config/read", () => ({ writableRoots: [], developerInstructions: null, projectTrust: {}, hookKeys: [] })),
+    writeConfig: () => call("config/batchWrite", () => "/home/config.toml"),
+    listHooks: () => call("hooks/list", () => server.hooks),
+    anyThreadLoaded: call("thread/loaded/list", () => [...server.threads.values()].some(({ loaded }) => loaded)),
+    startThread: (settings) =>
+      call("thread/start", () => {
+        const id = nextId()
+        server.threads.set(id, {
+          loaded: true,
+          settings,
+          saved: [],
+          unread: [],
+          turn: null,
+          running: false,
+          lockedElsewhere: false
+        })
+        return id
+      }),
+    loadThread: (threadId, settings) =>
+      attempt("thread/resume", (): Effect.Effect<void, ThreadMissing | ThreadLocked> => {
+        const thread = server.threads.get(threadId)
+        if (!thread?.turn) return new ThreadMissing({ threadId })
+        if (thread.lockedElsewhere) return new ThreadLocked({ threadId })
+        return Effect.sync(() => void (thread.loaded || Object.assign(thread, { loaded: true, settings })))
+      }),
+    releaseThread: (id) =>
+      onThread("thread/archive", id, (thread) => {
+        if (thread === undefined) return
+        server.endTurn(thread, "interrupted")
+        server.unload(thread)
+      }),
+    threadState: (id) =>
+      onThread("thread/read", id, (thread) => (thread?.running ? "running" : thread?.loaded ? "idle" : "notLoaded")),
+    lastTurn: (id) => onThread("thread/turns/list", id, (thread) => thread?.turn ?? null),
+    savedMessages: (id, ids) =>
+      onThread(
+        "thread/items/list",
+        id,
+        (thread) => new Set(ids.filter((one) => thread?.saved.some((saved) => saved.id === one)))
+      ),
+    startTurn: (threadId, message) =>
+      attempt("turn/start", () => {
+        const thread = server.threads.get(threadId)
+        if (!thread?.loaded) return new ThreadUnloaded({ threadId })
+        ;(thread.running ? thread.unread : thread.saved).push(message)
+        const turn = (thread.running && thread.turn) || { id: nextId(), status: "open", error: null }
+        Object.assign(thread, { running: true, turn })
+        return Effect.succeed(turn.id)
+      }),
+    steerTurn: (id, turnId, message) =>
+      onThread(
+        "turn/steer",
+        id,
+        (thread) => thread?.running === true && thread.turn?.id === turnId && thread.unread.push(message) > 0
+      ),
+    interruptTurn: (id, turnId) =>
+      onThread("turn/interrupt", id, (thread) => {
+        if (thread?.turn?.id === turnId) server.endTurn(thread, "interrupted")
+      })
+  }
+}
+
+export const AppServerFake = (world: World) =>
+  Layer.effect(
+    AppServer,
+    Effect.map(ProcessProbe, (probe) => {
+      const { server, step, processes } = world
+      const verdict = Effect.suspend(() =>
+        server.receipt ? probe.verify(server.receipt) : Effect.succeed("dead" as const)
+      )
+      const running = Effect.flatMap(verdict, (found) =>
+        found === "unproven"
+          ? new ProcessUnproven({ what: "the server", detail: "its process can't be read" })
+          : Effect.succeed(found === "alive" ? server.receipt : null)
+      )
+      const prove = Effect.flatMap(Effect.zipRight(step("server.prove"), running), (receipt) =>
+        receipt === null
+          ? new SocketRefused({ detail: "it is not running" })
+          : Effect.succeed({ receipt, socket: "/socket", socketIdentity: `1:1:${server.run}` })
+      )
+
+      return AppServer.of({
+        status: Effect.map(verdict, (found) => ({ verdict: found, receipt: server.receipt, log: "/server.log" })),
+        prove,
+        ensure: (command) =>
+          Effect.gen(function* () {
+            yield* step("server.ensure")
+            const receipt = yield* running
+            if (receipt === null && server.refusesSpawn) {
+              return yield* new SpawnRefused({ command: command.join(" "), detail: "refused by the fake" })
+            }
+            if (receipt === null) server.spawn(command)
+            else if (receipt.command.join("\0") !== command.join("\0")) {
+              return yield* new ServerMismatch({ running: receipt.command, wanted: command })
+            }
+            return yield* prove
+          }),
+        connect: Effect.gen(function* () {
+          yield* step("server.connect")
+          const { run } = server
+          const isOpen = Effect.sync(
+            () => server.run === run && processes.table.has(server.receipt?.pid ?? 0) && !server.refusesConnections
+          )
+          return (yield* isOpen) ? connection(world, isOpen) : yield* new SocketRefused({ detail: "ECONNREFUSED" })
+        }),
+        stop: Effect.map(running, (receipt) => {
+          if (receipt !== null) server.kill()
+          server.receipt = null
+          return receipt !== null
+        }),
+        temporary: () => Effect.succeed(connection(world, Effect.succeed(true)))
+      })
+    })
+  )

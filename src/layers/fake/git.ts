@@ -1,0 +1,44 @@
+import { Effect, Layer } from "effect"
+import { GitFailed, UnknownBase } from "../../domain/errors/index.ts"
+import type { Work } from "../../domain/work.ts"
+import { Git } from "../../services/index.ts"
+import type { World } from "./world.ts"
+
+const baseCommit = "0".repeat(40)
+const untouched: Work = { head: baseCommit, uncommitted: [], ahead: 0, stray: 0, landed: false }
+
+export const fakeGitState = () => ({
+  /** By worktree: how it differs from an untouched one. */
+  worktrees: new Map<string, Partial<Work>>(),
+  rescued: [] as Array<string>,
+  broken: false
+})
+
+export const GitFake = ({ git, files, step }: World) => {
+  const command = <A>(name: string, act: () => A) =>
+    Effect.flatMap(step(`git.${name}`), () =>
+      git.broken ? new GitFailed({ command: name, detail: "broken by the fake" }) : Effect.sync(act)
+    )
+  return Layer.succeed(Git, {
+    position: () => command("position", () => ({ branch: "main", commit: baseCommit })),
+    resolveBase: (_, ref) =>
+      ref === null || ref === "main" ? Effect.succeed({ base: "main", baseCommit }) : new UnknownBase({ ref }),
+    isTracked: () => Effect.succeed(false),
+    addWorktree: ({ worktree }) =>
+      command("addWorktree", () => {
+        git.worktrees.set(worktree, {})
+        files.set(`${worktree}/.git`, "")
+      }),
+    commitRoots: ({ branch }) => Effect.succeed([`/repo/.git/refs/heads/${branch}`]),
+    head: ({ worktree }) => Effect.sync(() => (git.worktrees.has(worktree) ? baseCommit : null)),
+    work: ({ worktree }) => command("work", () => ({ ...untouched, ...git.worktrees.get(worktree) })),
+    requireOurs: () => Effect.void,
+    rescue: ({ id }, everything) =>
+      command("rescue", () => (everything && git.rescued.push(id) ? [{ ref: `refs/spex/${id}`, nested: null }] : [])),
+    removeWorktree: ({ worktree }) =>
+      Effect.map(step("git.removeWorktree"), () => {
+        git.worktrees.delete(worktree)
+        for (const path of files.keys()) if (path.startsWith(`${worktree}/`)) files.delete(path)
+      })
+  })
+}

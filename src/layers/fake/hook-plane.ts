@@ -1,0 +1,32 @@
+import { Effect, Layer } from "effect"
+import { type Declarer, HookPlane } from "../../services/index.ts"
+import type { World } from "./world.ts"
+
+const key = (worktree: string, nativeId: string | null) => `${worktree}\0${nativeId ?? ""}`
+
+const keysOf = ({ worktree, nativeId, origin }: Declarer) => [
+  key(worktree, nativeId),
+  ...(origin === "dispatched" ? [key(worktree, null)] : [])
+]
+
+export const HookPlaneFake = ({ declarations, hookFailures }: World) => {
+  let installed = false
+  return Layer.succeed(HookPlane, {
+    workerCommand: "/state/bin/spex",
+    install: Effect.sync(() => {
+      const wasStale = !installed
+      installed = true
+      return wasStale
+    }),
+    declare: ({ worktree, nativeId }, declaration) =>
+      Effect.sync(() => void declarations.set(key(worktree, nativeId), declaration)),
+    declaration: (by) => Effect.sync(() => keysOf(by).flatMap((one) => declarations.get(one) ?? [])[0] ?? null),
+    retract: (by) =>
+      Effect.sync(() => {
+        for (const one of keysOf(by)) declarations.delete(one)
+      }),
+    logFailure: (line) => Effect.sync(() => void hookFailures.push(line.replaceAll("\n", " "))),
+    failures: Effect.sync(() => [...hookFailures]),
+    clearFailures: Effect.sync(() => void hookFailures.splice(0))
+  })
+}

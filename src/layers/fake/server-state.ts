@@ -1,0 +1,56 @@
+import type { Message } from "../../domain/outbox.ts"
+import type { ProcessIdentity, Receipt } from "../../domain/process.ts"
+import type { HookListing, ThreadSettings, Turn } from "../../services/index.ts"
+
+export interface FakeThread {
+  loaded: boolean
+  /** The settings that it was last loaded with. */
+  settings: ThreadSettings
+  /** The saved conversation. */
+  readonly saved: Array<Message>
+  /** Steers that the running turn has not read. Codex drops them if the turn is cut short. */
+  unread: Array<Message>
+  turn: Turn | null
+  running: boolean
+  lockedElsewhere: boolean
+}
+
+interface Processes {
+  readonly table: Map<number, unknown>
+  readonly start: (name: string) => ProcessIdentity
+}
+
+export const fakeServerState = (processes: Processes) => {
+  const state = {
+    receipt: null as Receipt | null,
+    /** Counts runs. It stands for the socket's change time; the inode stays the same, as the real one can. */
+    run: 0,
+    threads: new Map<string, FakeThread>(),
+    hooks: { hooks: [], problems: [] } as HookListing,
+    loggedIn: true,
+    refusesSpawn: false,
+    refusesConnections: false,
+    /** It takes calls and never answers. */
+    silent: false,
+    /** Methods that it refuses. */
+    refuses: new Set<string>(),
+    /** Methods that take effect, but whose reply is lost. */
+    dropsReplyTo: new Set<string>(),
+
+    spawn: (command: ReadonlyArray<string>) => {
+      state.run++
+      state.receipt = { version: 4, ...processes.start("server"), command, members: [] }
+    },
+    unload: (thread: FakeThread) => Object.assign(thread, { loaded: false, running: false, unread: [] }),
+    /** SIGKILL: the receipt stays, and a running turn is left with no end. */
+    kill: () => {
+      processes.table.delete(state.receipt?.pid ?? 0)
+      state.threads.forEach(state.unload)
+    },
+    endTurn: (thread: FakeThread, status: Turn["status"], error: string | null = null) => {
+      if (thread.running && thread.turn)
+        Object.assign(thread, { running: false, unread: [], turn: { id: thread.turn.id, status, error } })
+    }
+  }
+  return state
+}

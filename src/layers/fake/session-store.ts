@@ -1,0 +1,73 @@
+import { Effect, Either, Layer, Queue } from "effect"
+import { RecordCorrupt, StoreFailed } from "../../domain/errors/index.ts"
+import type { TimelineEvent } from "../../domain/session.ts"
+import { SessionStore } from "../../services/index.ts"
+import { type Entry, makeStore } from "../store/make.ts"
+import type { World } from "./world.ts"
+
+export const fakeStoreState = () => ({
+  entries: new Map<string, Entry>(),
+  timelines: new Map<string, ReadonlyArray<TimelineEvent>>(),
+  locks: new Map<string, Set<string>>(),
+  corrupt: new Set<string>(),
+  /** This many commits from now on fail. */
+  failingWrites: 0
+})
+
+export const SessionStoreFake = ({ store, step }: World) => {
+  const watchers = new Set<Queue.Queue<void>>()
+  const changed = () => {
+    for (const watcher of watchers) watcher.unsafeOffer()
+  }
+  const load = (id: string) => {
+    if (store.corrupt.has(id))
+      return Either.left(new RecordCorrupt({ file: `${id}.json`, detail: "it is not valid JSON" }))
+    const entry = store.entries.get(id)
+    return entry === undefined ? null : Either.right(entry)
+  }
+
+  return Layer.effect(
+    SessionStore,
+    makeStore({
+      locks: {
+        claim: (name, holder) =>
+          Effect.sync(() => !store.locks.has(name) && Boolean(store.locks.set(name, new Set([holder])))),
+        holders: (name) => Effect.sync(() => [...(store.locks.get(name) ?? [])]),
+        add: (name, holder) => Effect.sync(() => void store.locks.get(name)?.add(holder)),
+        drop: (name, holder) =>
+          Effect.sync(() => {
+            store.locks.get(name)?.delete(holder)
+            if (store.locks.get(name)?.size === 0) store.locks.delete(name)
+          })
+      },
+      ids: Effect.map(step("store.ids"), () => [...new Set([...store.entries.keys(), ...store.corrupt])]),
+      load: (ids) => Effect.sync(() => ids.map(load)),
+      idOfNative: (nativeId) =>
+        Effect.sync(
+          () => [...store.entries.values()].findLast(({ session }) => session.nativeId === nativeId)?.session.id ?? null
+        ),
+      commit: (_, { session, events }, pending) =>
+        Effect.flatMap(step("store.commit"), () => {
+          if (store.failingWrites > 0) {
+            store.failingWrites--
+            return new StoreFailed({ path: `${session.id}.json`, detail: "no space left on device" })
+          }
+          const timeline = [...(store.timelines.get(session.id) ?? []), ...events]
+          store.timelines.set(session.id, timeline)
+          store.entries.set(session.id, { session, pending, timelineLength: timeline.length })
+          return Effect.sync(changed)
+        }),
+      events: ({ session }) => Effect.sync(() => store.timelines.get(session.id) ?? []),
+      erase: (id) =>
+        Effect.map(step("store.erase"), () => {
+          store.entries.delete(id)
+          store.timelines.delete(id)
+          changed()
+        }),
+      changes: Effect.acquireRelease(
+        Effect.tap(Queue.sliding<void>(1), (queue) => watchers.add(queue)),
+        (queue) => Effect.sync(() => watchers.delete(queue))
+      ).pipe(Effect.map(Queue.take))
+    })
+  )
+}

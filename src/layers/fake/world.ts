@@ -1,0 +1,58 @@
+import { Effect } from "effect"
+import type { Declaration } from "../../domain/declaration.ts"
+import type { SessionView } from "../../domain/view.ts"
+import type { ProcessInfo } from "../../services/index.ts"
+import { fakeGitState } from "./git.ts"
+import { fakeServerState } from "./server-state.ts"
+import { fakeStoreState } from "./session-store.ts"
+
+/** The state behind every fake layer. A test reads it to check, and writes it to cause a fault. */
+export const makeWorld = () => {
+  const interceptors = new Map<string, (call: number) => Effect.Effect<unknown>>()
+  const calls: Array<string> = []
+  const table = new Map<number, ProcessInfo>()
+  let counter = 100
+
+  const processes = {
+    table,
+    boot: "boot-1",
+    /** The PID that the code under test runs as. */
+    ownPid: 0,
+    unreadable: new Set<number>(),
+    signalled: [] as Array<number>,
+    missingCommands: new Set<string>(),
+    start: (name: string, parent = 1, pid = ++counter) => {
+      const identity = { pid, start: String(++counter), boot: processes.boot, group: pid, session: pid }
+      table.set(pid, { identity, parent, name })
+      return identity
+    }
+  }
+  processes.ownPid = processes.start("node").pid
+
+  return {
+    processes,
+    store: fakeStoreState(),
+    server: fakeServerState(processes),
+    git: fakeGitState(),
+    files: new Map<string, string>(),
+    declarations: new Map<string, Declaration>(),
+    hookFailures: [] as Array<string>,
+    notifications: [] as Array<SessionView>,
+    panes: new Map<string, number>(),
+    nextId: () => `${(++counter).toString(16).padStart(6, "a")}00-0000-4000-8000-000000000000`,
+
+    /** The names of the operations that have run, such as `store.commit` and `thread/read`. */
+    calls,
+    /** Runs an effect just before each later call of an operation. It is told which call that is, from 1. */
+    before: (operation: string, effect: (call: number) => Effect.Effect<unknown>) => {
+      let seen = 0
+      interceptors.set(operation, () => effect(++seen))
+    },
+    step: (operation: string) =>
+      Effect.suspend(() =>
+        Effect.asVoid(interceptors.get(operation)?.(calls.push(operation)) ?? Effect.sync(() => calls.push(operation)))
+      )
+  }
+}
+
+export type World = ReturnType<typeof makeWorld>

@@ -1,0 +1,32 @@
+import { Layer } from "effect"
+import { FilesLive } from "./files.ts"
+import { GitLive } from "./git/live.ts"
+import { HookPlaneLive } from "./hook-plane/live.ts"
+import { InstallationLive } from "./installation.ts"
+import { NotifierLive } from "./notifier.ts"
+import { ProcessProbeLive } from "./process/probe.ts"
+import { ProcessesLive } from "./process/processes.ts"
+import { ProjectLive } from "./project.ts"
+import { SessionStoreLive } from "./store/live.ts"
+
+export interface Place {
+  /** Any folder of the repository. */
+  readonly cwd: string
+  /** The `spex` binary's file, which hooks and launches run. */
+  readonly entry: string
+  /** Take a submodule as a project of its own, even if it isn't set up yet. */
+  readonly innermost?: boolean
+}
+
+/** The live services that a hook gets. Nothing here connects to anything. */
+export const GateLive = ({ cwd, entry, innermost }: Place) =>
+  FilesLive.pipe(
+    Layer.provideMerge(GitLive),
+    Layer.provideMerge(HookPlaneLive),
+    Layer.provideMerge(NotifierLive),
+    Layer.provideMerge(ProcessesLive),
+    Layer.provideMerge(SessionStoreLive),
+    Layer.provideMerge(ProcessProbeLive),
+    Layer.provideMerge(ProjectLive(cwd, innermost)),
+    Layer.provideMerge(InstallationLive(entry))
+  )

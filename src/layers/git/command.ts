@@ -1,0 +1,43 @@
+import { Effect } from "effect"
+import { GitFailed } from "../../domain/errors/index.ts"
+import { neutralEnvironment } from "../node/environment.ts"
+import { type RunOptions, run } from "../node/run.ts"
+
+/** Hook and monitor paths may be relative, and would then name files in a worker's tree. */
+const inert = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"]
+
+export interface GitOptions extends Omit<RunOptions, "cwd"> {
+  /** `name=value` settings, as for `git -c`. */
+  readonly config?: ReadonlyArray<string>
+}
+
+/** Runs git for its exit code too. Codes above 1 are failures. */
+export const gitResult = (cwd: string, args: ReadonlyArray<string>, options: GitOptions = {}) => {
+  const failed = (detail: string) => new GitFailed({ command: args[0] ?? "", detail })
+  const config = [...inert, ...(options.config ?? [])].flatMap((setting) => ["-c", setting])
+  const env = neutralEnvironment({ GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", LC_ALL: "C", ...options.env })
+  return run(["git", "-C", cwd, ...config, ...args], { ...options, cwd: "/", env }).pipe(
+    Effect.mapError((error) => failed(error.message)),
+    Effect.filterOrFail(
+      ({ exitCode }) => exitCode <= 1,
+      ({ exitCode, stderr }) => failed(stderr || `exit code ${exitCode}`)
+    )
+  )
+}
+
+/** Runs git for its output. */
+export const git = (cwd: string, args: ReadonlyArray<string>, options: GitOptions = {}) =>
+  Effect.flatMap(gitResult(cwd, args, options), ({ exitCode, stdout, stderr }) =>
+    exitCode === 0 ? Effect.succeed(stdout) : new GitFailed({ command: args[0] ?? "", detail: stderr || "exit code 1" })
+  )
+
+/** Asks git for one line, where exit code 1 means that there is none. */
+export const gitLine = (cwd: string, args: ReadonlyArray<string>, options: GitOptions = {}) =>
+  Effect.map(gitResult(cwd, args, options), ({ exitCode, stdout }) =>
+    exitCode === 0 ? stdout.replace(/\n$/, "") : null
+  )
+
+export const commitOf = (cwd: string, revision: string, options: GitOptions = {}) =>
+  gitLine(cwd, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`], options)
+
+export const fields = (output: string, separator = "\0") => output.split(separator).filter(Boolean)

@@ -1,0 +1,118 @@
+import * as fs from "node:fs"
+import { join, relative } from "node:path"
+import { Effect } from "effect"
+import { shortId, slug } from "../../domain/naming.ts"
+import type { Checkout, Rescued } from "../../services/index.ts"
+import { onFile } from "../node/disk.ts"
+import { fields, git } from "./command.ts"
+import { filtersOff, foreign, type Repository } from "./shadow.ts"
+import { adminFolder, commitsOfCheckout, type Scanned, scanCheckout } from "./work.ts"
+
+/** A rescue must not fail for want of a configured name. */
+const author = Object.fromEntries(
+  ["AUTHOR", "COMMITTER"].flatMap((role) => [
+    [`GIT_${role}_NAME`, "spex"],
+    [`GIT_${role}_EMAIL`, "spex@localhost"]
+  ])
+)
+
+/** Submodules keep their git folders under the worktree's, which outlast a worktree that was deleted by hand. */
+const moduleFolders = (folder: string): ReadonlyArray<string> => {
+  if (fs.lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() !== true) return []
+  if (fs.existsSync(join(folder, "objects")) && fs.existsSync(join(folder, "HEAD"))) {
+    return [folder, ...moduleFolders(join(folder, "modules"))]
+  }
+  return fs.readdirSync(folder).flatMap((name) => moduleFolders(join(folder, name)))
+}
+
+/** The tips of a nested repository's history that none of its remotes has. */
+export const unpublishedTips = (gitDir: string) =>
+  Effect.map(
+    git("/", ["rev-list", "--parents", "--all", "--not", "--remotes"], foreign(gitDir)),
+    (out): ReadonlyArray<string> => {
+      const commits = fields(out, "\n").map((line) => line.split(" "))
+      const parents = new Set(commits.flatMap((commit) => commit.slice(1)))
+      return commits.flatMap(([commit = ""]) => (parents.has(commit) ? [] : [commit]))
+    }
+  )
+
+/** Copies commits out of a worker's repository. Being fetched from is the one use that git makes safe for those. */
+export const fetchCommits = (into: string, from: string, commits: ReadonlyArray<string>) =>
+  git(
+    into,
+    ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", from, ...commits],
+    {
+      env: { GIT_ALLOW_PROTOCOL: "file", GIT_NO_LAZY_FETCH: "1" },
+      config: ["protocol.version=2"]
+    }
+  )
+
+/** A commit of everything in the tree that git doesn't ignore, whatever state its index is in. */
+const snapshot = ({ tree, shadow }: Scanned, otherParents: ReadonlyArray<string | null>) =>
+  Effect.gen(function* () {
+    const index = join(shadow.folder, "rescue-index")
+    const own = { env: { GIT_INDEX_FILE: index }, encoding: "latin1" } as const
+    const commit = (message: string, parents: ReadonlyArray<string | null>) =>
+      Effect.gen(function* () {
+        const content = (yield* shadow.git(["write-tree"], own)).trim()
+        const flags = [...new Set(parents)].flatMap((parent) => (parent === null ? [] : ["-p", parent]))
+        return (yield* shadow.git(["commit-tree", "--no-gpg-sign", ...flags, "-m", message, content], {
+          env: author
+        })).trim()
+      })
+
+    // What is staged can differ from both the last commit and the file. Unmerged entries have no single version.
+    const entries = fields(yield* shadow.git(["ls-files", "-z", "--stage"], { encoding: "latin1" }))
+    const merged = entries
+      .filter((entry) => /^\S+ \S+ [02]\t/.test(entry))
+      .map((entry) => entry.replace(" 2\t", " 0\t"))
+    yield* shadow.git(["update-index", "-z", "--index-info"], {
+      ...own,
+      input: merged.map((entry) => `${entry}\0`).join("")
+    })
+    const staged = tree.nested === null ? yield* commit("Staged when the session was closed", [tree.head]) : null
+
+    // `git add` would run `git status` inside each submodule, with the submodule's own settings.
+    const paths = fields(yield* shadow.git(["ls-files", "-z", "--cached", "--others", "--exclude-standard"], own))
+    const files = paths.filter((path) => !path.endsWith("/")).map((path) => `${path}\0`)
+    yield* shadow.git(["update-index", "-z", "--add", "--remove", "--replace", "--stdin"], {
+      ...own,
+      input: files.join("")
+    })
+    return yield* commit("Work left when the session was closed", [tree.head, ...otherParents, staged])
+  })
+
+export const rescue = (repository: Repository, checkout: Checkout, everything: boolean) =>
+  Effect.gen(function* () {
+    const { root } = repository
+    const saved: Array<Rescued> = []
+    /** The commit is in the name, so a second rescue never replaces the first. */
+    const keep = (commit: string, nested: string | null) => {
+      const ref = `refs/spex/${shortId(checkout.id)}/${nested === null ? "work" : slug(nested)}-${commit.slice(0, 8)}`
+      saved.push({ ref, nested })
+      return git(root, ["update-ref", "--no-deref", ref, commit])
+    }
+
+    const { checkedOut, head } = yield* commitsOfCheckout(repository, checkout)
+    const trees = yield* scanCheckout(repository, checkout, checkedOut, yield* filtersOff(root))
+    const modules = join(adminFolder(repository, checkout), "modules")
+    const nested = new Map([
+      ...(yield* onFile(modules, () => moduleFolders(modules))).map((dir) => [dir, relative(modules, dir)] as const),
+      ...trees.flatMap(({ tree }) => (tree.nested === null ? [] : [[tree.gitDir, tree.nested] as const]))
+    ])
+    for (const [gitDir, name] of nested) {
+      const tips = yield* unpublishedTips(gitDir)
+      if (tips.length > 0) yield* fetchCommits(root, gitDir, tips)
+      for (const tip of tips) yield* keep(tip, name)
+    }
+    if (!everything) return saved
+
+    const [own, ...inner] = trees
+    for (const one of inner.filter(({ changed }) => changed.length > 0)) {
+      if (one.tree.head !== null) yield* fetchCommits(root, one.tree.gitDir, [one.tree.head])
+      yield* keep(yield* snapshot(one, []), one.tree.nested)
+    }
+    const commits = own?.changed.length ? [yield* snapshot(own, [head])] : new Set([head, checkedOut])
+    for (const commit of commits) if (commit !== null) yield* keep(commit, null)
+    return saved
+  }).pipe(Effect.scoped)

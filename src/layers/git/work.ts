@@ -1,0 +1,135 @@
+import * as fs from "node:fs"
+import { basename, join } from "node:path"
+import { Effect, type Scope } from "effect"
+import type { Work } from "../../domain/work.ts"
+import type { Checkout, GitError } from "../../services/index.ts"
+import { readUntrusted } from "../node/disk.ts"
+import { commitOf, fields, git } from "./command.ts"
+import { filtersOff, foreign, gitDirOf, type Repository, type Shadow, shadowOf, type UntrustedTree } from "./shadow.ts"
+
+/** Git names a worktree's admin folder after the worktree, and `addWorktree` makes sure that the name is free. */
+export const adminFolder = ({ commonDir }: Repository, checkout: Checkout) =>
+  checkout.origin === "dispatched"
+    ? join(commonDir, "worktrees", basename(checkout.worktree))
+    : (gitDirOf(checkout.worktree) ?? commonDir)
+
+/** Resolves several revisions with one process. */
+const commitsOf = (root: string, revisions: ReadonlyArray<string | null>) =>
+  git(root, ["cat-file", "--batch-check=%(objectname)"], {
+    input: revisions.map((revision) => `${revision ?? "refs/.none"}^{commit}\n`).join("")
+  }).pipe(Effect.map((out) => out.split("\n").map((line) => (/^[0-9a-f]+$/.test(line) ? line : null))))
+
+/** The commits that matter to a session. `safe` are those whose history has landed. */
+export const commitsOfCheckout = (repository: Repository, checkout: Checkout) =>
+  Effect.gen(function* () {
+    const ref = (branch: string | null) => branch && `refs/heads/${branch}`
+    const headFile = readUntrusted(join(adminFolder(repository, checkout), "HEAD"), 4096) ?? ""
+    const [, symbolic, detached] = /^(?:ref: (refs\/[^\s^~:@]+)|([0-9a-f]{40,64}))\s*$/.exec(headFile) ?? []
+    const [checkedOut = null, branch = null, base = null, start = null, landedHead = null] = yield* commitsOf(
+      repository.root,
+      [
+        symbolic ?? detached ?? null,
+        ref(checkout.branch),
+        ref(checkout.base),
+        checkout.baseCommit,
+        checkout.landed?.head ?? null
+      ]
+    )
+    const owned = checkout.origin === "dispatched"
+    // A squashed branch counts as landed only while the base still holds the squash.
+    const stillLanded =
+      checkout.landed !== null &&
+      base !== null &&
+      (yield* countCommits(repository, checkout.landed.commit, [base])) === 0
+    // Someone working directly on the base branch is measured from where it stood when they began.
+    const onBase = !owned && symbolic === ref(checkout.base)
+    const safe = [onBase ? null : base, start, stillLanded ? landedHead : null].filter((commit) => commit !== null)
+    return { checkedOut, head: owned ? branch : checkedOut, safe }
+  })
+
+const countCommits = ({ root }: Repository, tip: string, without: ReadonlyArray<string>) =>
+  without.includes(tip)
+    ? Effect.succeed(0)
+    : Effect.map(git(root, ["rev-list", "--count", "--ignore-missing", tip, "--not", ...without]), Number)
+
+export interface Scanned {
+  readonly tree: UntrustedTree
+  readonly shadow: Shadow
+  /** Relative to the tree. */
+  readonly changed: ReadonlyArray<string>
+}
+
+/** A tree, and then every repository inside it. Git itself would enter those with their own settings. */
+const scan = (
+  repository: Repository,
+  tree: UntrustedTree,
+  config: ReadonlyArray<string>
+): Effect.Effect<ReadonlyArray<Scanned>, GitError, Scope.Scope> =>
+  Effect.gen(function* () {
+    const shadow = yield* shadowOf(repository, tree, config)
+    const [status, index] = yield* Effect.all(
+      [
+        shadow.git([
+          "status",
+          "--porcelain",
+          "-z",
+          "--no-renames",
+          "--untracked-files=all",
+          "--ignore-submodules=dirty"
+        ]),
+        shadow.git(["ls-files", "-z", "--stage"])
+      ],
+      { concurrency: 2 }
+    )
+    const changed = fields(status).map((entry) => entry.slice(3))
+    const inner = [
+      ...fields(index).flatMap((entry) => (entry.startsWith("160000 ") ? [entry.slice(entry.indexOf("\t") + 1)] : [])),
+      ...changed.flatMap((path) => (path.endsWith("/") ? [path.slice(0, -1)] : []))
+    ]
+    const found = yield* Effect.forEach(new Set(inner), (name) =>
+      Effect.gen(function* () {
+        const path = join(tree.path, name)
+        const inside = path.startsWith(`${tree.path}/`) && fs.existsSync(path) && fs.realpathSync.native(path) === path
+        const gitDir = inside ? gitDirOf(path) : null
+        if (gitDir === null) return []
+        const head = yield* commitOf("/", "HEAD", foreign(gitDir))
+        return yield* scan(repository, { path, gitDir, head, nested: join(tree.nested ?? "", name) }, config)
+      })
+    )
+    return [{ tree, shadow, changed }, ...found.flat()]
+  })
+
+/** Empty when the worktree is gone. */
+export const scanCheckout = (
+  repository: Repository,
+  checkout: Checkout,
+  head: string | null,
+  config: ReadonlyArray<string>
+) =>
+  fs.existsSync(checkout.worktree)
+    ? scan(
+        repository,
+        { path: checkout.worktree, gitDir: adminFolder(repository, checkout), head, nested: null },
+        config
+      )
+    : Effect.succeed([])
+
+export const workOf = (repository: Repository, checkout: Checkout): Effect.Effect<Work, GitError> =>
+  Effect.gen(function* () {
+    const [{ checkedOut, head, safe }, config] = yield* Effect.all(
+      [commitsOfCheckout(repository, checkout), filtersOff(repository.root)],
+      { concurrency: 2 }
+    )
+    const [ahead, stray, trees] = yield* Effect.all(
+      [
+        head === null ? Effect.succeed(0) : countCommits(repository, head, safe),
+        checkedOut === null
+          ? Effect.succeed(0)
+          : countCommits(repository, checkedOut, [...safe, ...(head ? [head] : [])]),
+        scanCheckout(repository, checkout, checkedOut, config)
+      ],
+      { concurrency: 3 }
+    )
+    const uncommitted = trees.flatMap(({ tree, changed }) => changed.map((path) => join(tree.nested ?? "", path)))
+    return { head, uncommitted, ahead, stray, landed: ahead === 0 && head !== null && head !== checkout.baseCommit }
+  }).pipe(Effect.scoped)

@@ -1,0 +1,86 @@
+import * as fs from "node:fs"
+import { dirname, join } from "node:path"
+import { Effect, Either, Layer } from "effect"
+import { Declaration } from "../../domain/declaration.ts"
+import { jsonDecoder } from "../../domain/decode.ts"
+import { limits } from "../../domain/limits.ts"
+import { shellWord } from "../../domain/naming.ts"
+import { type Declarer, HookPlane, Installation } from "../../services/index.ts"
+import {
+  ifPresent,
+  makePrivateFolder,
+  onFile,
+  readText,
+  readUntrusted,
+  unless,
+  writeAtomic,
+  writeIfChanged
+} from "../node/disk.ts"
+import { hookScript, workerScript } from "./scripts.ts"
+
+const decode = jsonDecoder(Declaration)
+
+/** JSON can take six bytes for a character. */
+const maxBytes = 6 * limits.noteCharacters + 1024
+
+/** From the tree's root down to `cwd`. An agent started in a subfolder may write only from there down. */
+const folders = ({ worktree, cwd }: Pick<Declarer, "worktree" | "cwd">): ReadonlyArray<string> =>
+  cwd.startsWith(`${worktree}/`)
+    ? [...folders({ worktree, cwd: dirname(cwd) }), join(cwd, ".spex")]
+    : [join(worktree, ".spex")]
+
+const fileName = (nativeId: string | null) =>
+  `declared${nativeId === null ? "" : `.${encodeURIComponent(nativeId)}`}.json`
+
+/** A folder reached through a link is ignored, so a worker can't aim a hook at files outside its tree. */
+const filesOf = (by: Declarer) =>
+  folders(by)
+    .filter(
+      (folder) => unless(["ENOENT", "ENOTDIR", "ELOOP", "EACCES"], () => fs.realpathSync.native(folder)) === folder
+    )
+    .flatMap((folder) =>
+      [...(by.nativeId === null ? [] : [by.nativeId]), ...(by.origin === "dispatched" ? [null] : [])].map((id) =>
+        join(folder, fileName(id))
+      )
+    )
+
+const leave = (folder: string, name: string, declaration: Declaration) =>
+  unless(["EROFS", "EACCES", "EPERM"], () => {
+    fs.mkdirSync(folder, { recursive: true })
+    writeIfChanged(join(folder, ".gitignore"), "*\n", 0o644)
+    writeAtomic(join(folder, name), JSON.stringify(declaration), 0o644)
+  }) !== null
+
+export const HookPlaneLive = Layer.effect(
+  HookPlane,
+  Effect.map(Installation, (installation) => {
+    const bin = join(installation.home, "bin")
+    const log = join(installation.home, "hook-failures.log")
+    return HookPlane.of({
+      workerCommand: shellWord(join(bin, "spex")),
+      install: onFile(bin, () => {
+        makePrivateFolder(join(installation.home, "cache"))
+        const worker = writeIfChanged(join(bin, "spex"), workerScript(installation), 0o700)
+        return writeIfChanged(join(bin, "hook"), hookScript(installation)) || worker
+      }),
+      declare: (by, declaration) =>
+        onFile(by.worktree, () => {
+          if (folders(by).some((folder) => leave(folder, fileName(by.nativeId), declaration))) return
+          throw new Error("it is read-only, so end your turn with a message instead")
+        }),
+      declaration: (by) =>
+        Effect.sync(
+          () =>
+            filesOf(by).flatMap((file) => Either.getOrNull(decode(readUntrusted(file, maxBytes) ?? "")) ?? [])[0] ??
+            null
+        ),
+      retract: (by) =>
+        onFile(by.worktree, () => {
+          for (const file of filesOf(by)) unless(["ENOENT", "EISDIR", "EPERM"], () => fs.unlinkSync(file))
+        }),
+      logFailure: (line) => Effect.ignore(onFile(log, () => fs.appendFileSync(log, `${line.replaceAll("\n", " ")}\n`))),
+      failures: onFile(log, () => (readText(log) ?? "").split("\n").filter(Boolean)),
+      clearFailures: onFile(log, () => void ifPresent(() => fs.truncateSync(log)))
+    })
+  })
+)

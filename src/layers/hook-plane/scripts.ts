@@ -1,0 +1,62 @@
+import { shellWord } from "../../domain/naming.ts"
+
+interface Places {
+  readonly home: string
+  readonly node: string
+  readonly entry: string
+}
+
+/** What a worker runs. If Node or spex has moved, it falls back to the one on `PATH`. */
+export const workerScript = ({ home, node, entry }: Places) => `#!/bin/sh
+# Written by spex, version 1.
+SPEX_HOME=${shellWord(home)}; export SPEX_HOME
+unset NODE_OPTIONS
+node=${shellWord(node)} entry=${shellWord(entry)}
+[ -x "$node" ] || node=$(command -v node)
+[ -r "$entry" ] || entry=$(command -v spex)
+[ -n "$node" ] && [ -n "$entry" ] && [ "$entry" != "$0" ] && exec "$node" "$entry" "$@"
+echo "spex: Node or spex has moved. Run 'spex doctor --fix'." >&2
+exit 127
+`
+
+/**
+ * What every hook runs, with the harness and the event as arguments. It only skips work that could change nothing,
+ * using shell built-ins alone; each decision is made by the program that it starts.
+ */
+export const hookScript = ({ home }: Places) => `# Written by spex, version 1.
+home=${shellWord(home)}
+skip() { exec cat >/dev/null; }
+
+cd -P . 2>/dev/null || skip
+tree=
+case $PWD in
+"$home"/projects/*/worktrees/*)
+  below=\${PWD#"$home"/projects/*/worktrees/}
+  tree=\${PWD%"$below"}\${below%%/*} ;;
+*)
+  folder=$PWD
+  while [ -n "$folder" ]; do
+    main=$folder
+    if [ -f "$folder/.git" ] && IFS= read -r link <"$folder/.git"; then
+      case $link in "gitdir: /"*/.git/worktrees/*) main=\${link#gitdir: }; main=\${main%/.git/worktrees/*} ;; esac
+      case $link in "gitdir: .."*/.git/worktrees/*) tree=$folder; break ;; esac
+    fi
+    if [ -e "$home/marks$main/.spex-marks/governed" ]; then tree=$folder; break; fi
+    folder=\${folder%/*}
+  done ;;
+esac
+[ -n "$tree" ] || skip
+marks=$home/marks$tree/.spex-marks
+
+case $2 in
+SessionStart) [ ! -s "$marks/prompt" ] || skip ;;
+UserPromptSubmit) [ ! -s "$marks/prompt" ] || { true >"$marks/prompt" && skip; } ;;
+PreToolUse) [ -d "$tree/.spec" ] || skip ;;
+PostToolUse) for mark in "$marks"/watch.*; do [ -e "$mark" ] || skip; done ;;
+esac
+
+# Any failure lets the agent go on: exit code 2 would block it.
+"$home/bin/spex" internal hook "$1" "$2" 2>>"$home/hook-failures.log" ||
+  echo "$1 $2 in $tree: spex ended with exit code $?" >>"$home/hook-failures.log"
+exit 0
+`

@@ -1,0 +1,30 @@
+import { homedir, tmpdir } from "node:os"
+import { isAbsolute, join } from "node:path"
+import { Config, Effect, Layer } from "effect"
+import { BadUsage } from "../domain/errors/index.ts"
+import { version } from "../domain/version.ts"
+import { Installation } from "../services/index.ts"
+import { realPath } from "./files.ts"
+import { onFile } from "./node/disk.ts"
+
+const setting = (name: string) => Config.string(name).pipe(Config.withDefault(""), Effect.orDie)
+
+/** The hook command in `domain/hook-command.ts` finds the same folder, in shell. */
+const stateHome = Effect.gen(function* () {
+  const chosen = yield* setting("SPEX_HOME")
+  const home = chosen || join((yield* setting("XDG_STATE_HOME")) || join(homedir(), ".local", "state"), "spex")
+  if (!isAbsolute(home)) return yield* new BadUsage({ detail: `SPEX_HOME must be an absolute path, not "${home}"` })
+  const real = yield* onFile(home, () => realPath(home))
+  if (!chosen && real.startsWith(`${realPath(tmpdir())}/`)) {
+    return yield* new BadUsage({
+      detail: `spex's state would be at ${real}, in the temp folder, which sandboxed agents can write; set SPEX_HOME`
+    })
+  }
+  return real
+})
+
+export const InstallationLive = (entry: string) =>
+  Layer.effect(
+    Installation,
+    Effect.map(stateHome, (home) => ({ home, userHome: homedir(), node: process.execPath, entry, version }))
+  )

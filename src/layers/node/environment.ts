@@ -1,0 +1,15 @@
+/** Variables that tie git to one repository. A command run from a git hook or alias inherits them. */
+const repositoryVariable =
+  /^GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|PREFIX|NAMESPACE)$/
+
+/** Variables that name an agent's session, its sandbox or its terminal. */
+const sessionVariable =
+  /^(SPEX|CODEX|ZCODE|CLAUDE)(_CODE)?_(SESSION_ID|THREAD_ID|TOOL_CALL_ID|PROJECT_DIR|SANDBOX.*)$|^TMUX(_PANE)?$/
+
+/** The caller's environment without anything that would tie a child to the caller's own session or checkout. */
+export const neutralEnvironment = (additions: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv => ({
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !repositoryVariable.test(name) && !sessionVariable.test(name))
+  ),
+  ...additions
+})

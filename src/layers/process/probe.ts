@@ -1,0 +1,10 @@
+import { Effect, Layer } from "effect"
+import { ProcessProbe } from "../../services/index.ts"
+import { darwinTable } from "./darwin.ts"
+import { linuxTable } from "./linux.ts"
+import { makeProbe } from "./table.ts"
+
+export const ProcessProbeLive = Layer.effect(
+  ProcessProbe,
+  process.platform === "darwin" ? Effect.map(darwinTable, makeProbe) : Effect.sync(() => makeProbe(linuxTable()))
+)

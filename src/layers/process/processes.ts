@@ -1,0 +1,115 @@
+import { spawn } from "node:child_process"
+import * as fs from "node:fs"
+import { delimiter, dirname, isAbsolute, resolve } from "node:path"
+import { Effect, Layer } from "effect"
+import { CommandMissing, ProcessUnproven, SpawnRefused } from "../../domain/errors/index.ts"
+import type { ProcessIdentity } from "../../domain/process.ts"
+import { type DetachedSpawn, Installation, Processes, ProcessProbe, Project } from "../../services/index.ts"
+import { detailOf, makePrivateFolder, unless, withOpen } from "../node/disk.ts"
+import { neutralEnvironment } from "../node/environment.ts"
+import { run } from "../node/run.ts"
+
+const isProgram = (path: string) =>
+  unless(["ENOENT", "ENOTDIR", "EACCES", "ELOOP", "ENAMETOOLONG"], () => {
+    fs.accessSync(path, fs.constants.X_OK)
+    return fs.statSync(path).isFile()
+  }) === true
+
+/** Relative `PATH` entries are skipped: they would find a program that a repository supplies. */
+export const findOnPath = (name: string) =>
+  (process.env.PATH ?? "")
+    .split(delimiter)
+    .filter(isAbsolute)
+    .map((folder) => resolve(folder, name))
+    .find(isProgram)
+
+/** The shell waits for a line and then becomes the program, keeping its PID. If we die first, it reads EOF and exits. */
+const gate = 'read -r _ && exec "$@" </dev/null'
+
+const spawnGated = ({ argv, cwd, env, stdout, stderr }: DetachedSpawn, home: string) =>
+  Effect.async<ReturnType<typeof spawn>, unknown>((resume) => {
+    try {
+      makePrivateFolder(dirname(stdout))
+      const child = withOpen(stdout, "a", (out) =>
+        withOpen(stderr, "a", (err) =>
+          spawn("/bin/sh", ["-c", gate, "spex", ...argv], {
+            cwd,
+            env: neutralEnvironment({ SPEX_HOME: home, PWD: cwd, ...env }),
+            detached: true,
+            stdio: ["pipe", out, err]
+          })
+        )
+      )
+      child.stdin?.on("error", () => {})
+      child.on("error", (error) => resume(Effect.fail(error))).on("spawn", () => resume(Effect.succeed(child)))
+      child.unref()
+    } catch (error) {
+      resume(Effect.fail(error))
+    }
+  })
+
+export const ProcessesLive = Layer.effect(
+  Processes,
+  Effect.gen(function* () {
+    const probe = yield* ProcessProbe
+    const { home, node, entry } = yield* Installation
+    const { root } = yield* Project
+
+    const living = (identities: ReadonlyArray<ProcessIdentity>) =>
+      Effect.filter(identities, (identity) => Effect.map(probe.verify(identity), (verdict) => verdict !== "dead"))
+
+    /** Signals each process by its own PID, just after proving it. Gives those that outlast the grace. */
+    const signal = (roots: ReadonlyArray<ProcessIdentity>, name: NodeJS.Signals, graceMs: number) =>
+      Effect.gen(function* () {
+        const found = [...roots, ...(yield* Effect.forEach(roots, probe.family)).flat()]
+        const targets = [...new Map(found.map((identity) => [identity.pid, identity])).values()]
+        for (const target of targets) {
+          if ((yield* probe.verify(target)) === "alive")
+            unless(["ESRCH", "EPERM"], () => process.kill(target.pid, name))
+        }
+        let left = yield* living(targets)
+        for (let waited = 0; left.length > 0 && waited < graceMs; waited += 20) {
+          left = yield* Effect.delay(living(left), 20)
+        }
+        return left
+      })
+
+    const runToEnd = (argv: ReadonlyArray<string>, options: { cwd: string; input?: string }) =>
+      run(argv, { ...options, env: neutralEnvironment({ SPEX_HOME: home }) }).pipe(
+        Effect.mapError((error) => new SpawnRefused({ command: argv.slice(0, 2).join(" "), detail: error.message }))
+      )
+
+    return Processes.of({
+      newId: Effect.sync(() => crypto.randomUUID()),
+      resolve: ([command = "", ...args]) =>
+        Effect.suspend(() => {
+          const path = command.includes("/") ? [resolve(root, command)].find(isProgram) : findOnPath(command)
+          return path === undefined ? new CommandMissing({ command }) : Effect.succeed([path, ...args])
+        }),
+      run: runToEnd,
+      runSelf: (args) => runToEnd([node, entry, ...args], { cwd: root }),
+      spawnDetached: (request, record) => {
+        const refused = (cause: unknown) =>
+          new SpawnRefused({ command: request.argv[0] ?? "", detail: detailOf(cause) })
+        return Effect.acquireUseRelease(
+          Effect.mapError(spawnGated(request, home), refused),
+          (child) =>
+            Effect.gen(function* () {
+              const info = yield* probe.inspect(child.pid ?? 0)
+              if (info === null) return yield* refused("its shell ended at once")
+              const result = yield* record(info.identity)
+              yield* Effect.async<void>((resume) => void child.stdin?.write("\n", () => resume(Effect.void)))
+              return result
+            }).pipe(Effect.uninterruptible),
+          (child) => Effect.sync(() => child.stdin?.destroy())
+        )
+      },
+      terminate: (identities) =>
+        Effect.gen(function* () {
+          const [survivor] = yield* signal(yield* signal(identities, "SIGTERM", 3000), "SIGKILL", 3000)
+          if (survivor === undefined) return
+          yield* new ProcessUnproven({ what: `process ${survivor.pid}`, detail: "it could not be ended" })
+        })
+    })
+  })
+)

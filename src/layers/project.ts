@@ -1,0 +1,91 @@
+import * as fs from "node:fs"
+import { basename, dirname, join } from "node:path"
+import { type Context, Effect, Either, Layer, Schema } from "effect"
+import { jsonDecoder } from "../domain/decode.ts"
+import {
+  type FileFailed,
+  type GitFailed,
+  NotARepository,
+  RecordCorrupt,
+  UnsupportedRepository
+} from "../domain/errors/index.ts"
+import { slug } from "../domain/naming.ts"
+import { projectFile } from "../domain/state-paths.ts"
+import { Installation, Project } from "../services/index.ts"
+import { git } from "./git/command.ts"
+import { ifPresent, onFile, readText } from "./node/disk.ts"
+
+type Found = Context.Tag.Service<Project>
+type Repository = Pick<Found, "root" | "commonDir">
+
+const decodeRepository = jsonDecoder(
+  Schema.Struct({ version: Schema.Literal(1), root: Schema.String, commonDir: Schema.String })
+)
+
+/** 64-bit FNV-1a. Loading node:crypto would cost every hook more than the rest of this file. */
+export const fingerprint = (text: string) =>
+  Buffer.from(text)
+    .reduce((hash, byte) => BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n), 0xcbf29ce484222325n)
+    .toString(36)
+
+/** A session's tree is known by where it lies. Its own git files are the worker's to write, so they aren't asked. */
+const inSessionTree = (home: string, cwd: string) =>
+  Effect.gen(function* () {
+    const [key, folder, name] = cwd.startsWith(`${home}/projects/`) ? cwd.slice(home.length).split("/").slice(2) : []
+    if (key === undefined || folder !== "worktrees" || name === undefined) return null
+    const stateDir = join(home, "projects", key)
+    const file = projectFile(stateDir)
+    const { root, commonDir } = yield* Either.mapLeft(
+      decodeRepository((yield* onFile(file, () => readText(file))) ?? ""),
+      (detail) => new RecordCorrupt({ file, detail })
+    )
+    return { root, commonDir, stateDir, cwd, tree: join(stateDir, folder, name), inSessionTree: true }
+  })
+
+const repositoryOf = (tree: string): Effect.Effect<Repository, GitFailed | UnsupportedRepository> =>
+  Effect.gen(function* () {
+    if (fs.statSync(join(tree, ".git")).isDirectory()) return { root: tree, commonDir: join(tree, ".git") }
+    const ask = (what: string) =>
+      Effect.map(git(tree, ["rev-parse", "--path-format=absolute", what]), (out) => out.slice(0, -1))
+    const [gitDir, commonDir] = yield* Effect.all([ask("--git-dir"), ask("--git-common-dir")], { concurrency: 2 })
+    if (gitDir === commonDir) return { root: tree, commonDir }
+    if (basename(commonDir) === ".git") return { root: dirname(commonDir), commonDir }
+    return yield* new UnsupportedRepository({ path: commonDir, problem: "has no main checkout beside its git folder" })
+  })
+
+const enclosingTree = (folder: string): string | null => {
+  const dotGit = ifPresent(() => fs.statSync(join(folder, ".git")))
+  // Codex's sandbox leaves an empty `.git` folder where it had one to protect.
+  if (dotGit !== null && (dotGit.isFile() || fs.existsSync(join(folder, ".git", "HEAD")))) return folder
+  return dirname(folder) === folder ? null : enclosingTree(dirname(folder))
+}
+
+const inCheckout = (
+  home: string,
+  cwd: string,
+  from: string,
+  innermost: boolean
+): Effect.Effect<Found | null, GitFailed | UnsupportedRepository | FileFailed> =>
+  Effect.gen(function* () {
+    const tree = yield* onFile(from, () => enclosingTree(from))
+    if (tree === null) return null
+    const { root, commonDir } = yield* repositoryOf(tree)
+    const stateDir = join(home, "projects", `${slug(basename(root))}-${fingerprint(root)}`)
+    const found = { root, commonDir, stateDir, cwd, tree, inSessionTree: false }
+    if (innermost || commonDir === join(root, ".git") || fs.existsSync(projectFile(stateDir))) return found
+    // A submodule that isn't set up itself is a folder of its superproject.
+    const outer = yield* inCheckout(home, cwd, dirname(tree), false)
+    return outer !== null && fs.existsSync(projectFile(outer.stateDir)) ? outer : found
+  })
+
+/** Finds the project around `folder`. With `innermost`, a submodule is a project of its own. */
+export const ProjectLive = (folder: string, innermost = false) =>
+  Layer.effect(
+    Project,
+    Effect.gen(function* () {
+      const { home } = yield* Installation
+      const cwd = yield* onFile(folder, () => fs.realpathSync.native(folder))
+      const found = (yield* inSessionTree(home, cwd)) ?? (yield* inCheckout(home, cwd, cwd, innermost))
+      return found ?? (yield* new NotARepository({ path: cwd }))
+    })
+  )

@@ -1,0 +1,48 @@
+import { Effect } from "effect"
+import { UnlandedWork } from "../domain/errors/index.ts"
+import type { Session } from "../domain/session.ts"
+import { describeUnlanded } from "../domain/work.ts"
+import { Git, HookPlane, Reporter, type Rescued, SessionStore } from "../services/index.ts"
+import { halt } from "./stop.ts"
+import { removeWorktree } from "./worktree.ts"
+
+export interface Closed {
+  readonly id: string
+  readonly closed: true
+  readonly rescued: ReadonlyArray<Rescued>
+}
+
+const dismantle = Effect.fn("dismantle")(function* (session: Session, force: boolean) {
+  const git = yield* Git
+  const checkedWork = Effect.tap(git.work(session), (work) => {
+    const unlanded = describeUnlanded(work)
+    return unlanded === null || force ? Effect.void : new UnlandedWork({ sessionId: session.id, work: unlanded })
+  })
+  yield* git.requireOurs(session)
+  // Once so that a refusal disturbs nothing, and again when the worker can no longer write.
+  if (!force) yield* checkedWork
+  yield* halt(session)
+  const work = yield* checkedWork
+  const rescued = yield* git.rescue(session, describeUnlanded(work) !== null)
+  yield* (yield* Reporter).progress("Removing the worktree")
+  yield* removeWorktree(session, work.head)
+  return rescued
+})
+
+/** The record goes last, so that a close that was killed can be run again. The caller holds the ticket. */
+export const closeHeld = Effect.fn("closeHeld")(function* (id: string, force: boolean) {
+  const store = yield* SessionStore
+  const session = yield* store.read(id)
+  const rescued =
+    session.origin === "dispatched"
+      ? yield* dismantle(session, force)
+      : yield* Effect.as((yield* HookPlane).retract(session), [])
+  yield* store.remove(id)
+  return { id, closed: true, rescued } satisfies Closed
+})
+
+/** Removes a session. Work that hasn't landed stops it, or with `force` is first saved under `refs/spex/`. */
+export const close = Effect.fn("close")(function* (id: string, force: boolean) {
+  yield* (yield* SessionStore).acquireTicket(id)
+  return yield* closeHeld(id, force)
+}, Effect.scoped)

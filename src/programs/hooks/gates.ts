@@ -1,0 +1,110 @@
+import { Effect } from "effect"
+import type { SpexError } from "../../domain/errors/index.ts"
+import type { HookEvent, HookEventName, HookReply, ToolCall } from "../../domain/hook.ts"
+import { approvalAnswered, awaitApproval, endFailureStreak, stand, toolFailed } from "../../domain/lifecycle.ts"
+import { limits } from "../../domain/limits.ts"
+import { clip, headline } from "../../domain/naming.ts"
+import { hasUnreadSteer, promptRead, turnSaved } from "../../domain/outbox.ts"
+import type { Session } from "../../domain/session.ts"
+import { stopGate } from "../../domain/stop-gate.ts"
+import { contract } from "../../domain/teaching.ts"
+import { amend, type Transition, together, when } from "../../domain/transition.ts"
+import {
+  type Files,
+  type Git,
+  type Harness,
+  type Harnesses,
+  HookPlane,
+  type Notifier,
+  type Processes,
+  type ProcessProbe,
+  type Project,
+  type SessionStore
+} from "../../services/index.ts"
+import { change } from "../record.ts"
+import { channelOf } from "../registry.ts"
+import { claimOf, reportOutcome } from "../turn-outcome.ts"
+import { agentProcess, untitled } from "./identify.ts"
+import { specGate } from "./spec-gate.ts"
+
+/** All that a gate may use. No server and no event stream is among them, so a gate works with nothing else running. */
+export type GateServices =
+  Files | Git | Harnesses | HookPlane | Notifier | Processes | ProcessProbe | Project | SessionStore
+
+export type Gate = (
+  session: Session,
+  event: HookEvent,
+  row: Harness
+) => Effect.Effect<HookReply, SpexError, GateServices>
+
+const write = (session: Session, ...steps: ReadonlyArray<Transition>) =>
+  Effect.as(change(session.id, together(...steps)), null)
+
+const onTool =
+  (step: (tool: ToolCall, session: Session, row: Harness) => Transition): Gate =>
+  (session, { tool }, row) =>
+    tool === null ? Effect.succeed(null) : write(session, step(tool, session, row))
+
+const short = (text: string) => clip(text, limits.noteCharacters)
+
+const sessionStart: Gate = (session, _, row) =>
+  Effect.gen(function* () {
+    // A thread on the server has the contract among its own settings.
+    if (channelOf(row, session) !== null) return null
+    const dispatched = session.origin === "dispatched"
+    const process = dispatched ? null : yield* agentProcess
+    if (process !== null && process.pid !== session.process?.pid) yield* write(session, amend({ process }))
+    return { kind: "context", text: contract((yield* HookPlane).workerCommand, dispatched ? session.branch : null) }
+  })
+
+const prompt: Gate = (session, { text, turnId }) =>
+  Effect.gen(function* () {
+    yield* (yield* HookPlane).retract(session)
+    const title = headline(text ?? "") || untitled
+    return yield* write(
+      session,
+      when((s) => s.title === untitled, amend({ title })),
+      promptRead(text ?? "", turnId)
+    )
+  })
+
+const stop: Gate = (session, event) =>
+  Effect.gen(function* () {
+    // The agent is about to read a message that cancels whatever it has declared, and will stop again after that.
+    const ending = (latest: Session) => !hasUnreadSteer(latest, event.turnId)
+    if (!ending(session)) return null
+    const verdict = stopGate({
+      claim: yield* claimOf(session),
+      blockedBefore: event.blockedBefore,
+      lastMessage: event.text && short(event.text),
+      spex: (yield* HookPlane).workerCommand
+    })
+    if ("block" in verdict) return { kind: "block", text: verdict.block }
+    return yield* write(session, turnSaved(event.turnId), when(ending, stand(verdict.publish), endFailureStreak))
+  })
+
+export const gates: Record<HookEventName, Gate> = {
+  SessionStart: sessionStart,
+  UserPromptSubmit: prompt,
+  PreToolUse: specGate,
+  PermissionRequest: onTool(({ subject, reason, callId }, session, row) =>
+    // With neither a terminal nor a channel there is nobody to ask, and the harness denies the call.
+    session.origin === "dispatched" && channelOf(row, session) === null
+      ? toolFailed(callId, short(`Denied for want of approval: ${subject}`))
+      : awaitApproval(short(subject), short(`Approval needed: ${subject}${reason ? `\nReason: ${reason}` : ""}`))
+  ),
+  PostToolUse: onTool(({ subject }, { origin }) =>
+    together(
+      endFailureStreak,
+      when(({ approval }) => origin === "self-started" || approval?.subject === short(subject), approvalAnswered)
+    )
+  ),
+  PostToolUseFailure: onTool(({ callId, error }) =>
+    together(approvalAnswered, toolFailed(callId, clip(error ?? "The tool gave no reason.", 2000)))
+  ),
+  Interrupt: (session, { turnId }) =>
+    (session.turn?.id ?? turnId) === turnId
+      ? Effect.as(reportOutcome(session.id, { kind: "interrupted", detail: "The turn was interrupted." }), null)
+      : Effect.succeed(null),
+  Stop: stop
+}

@@ -1,0 +1,85 @@
+/** A failed turn, a dead server and a killed agent fire no hook. Readers find them here, so no record stays `active`. */
+import { Clock, Effect } from "effect"
+import { approvalAnswered, inTurn, type TurnOutcome } from "../domain/lifecycle.ts"
+import type { Session } from "../domain/session.ts"
+import { unlessChanged } from "../domain/transition.ts"
+import { type ServerHealth, type SessionView, viewOf } from "../domain/view.ts"
+import { AppServer, type Connection, Harnesses, ProcessProbe, SessionStore } from "../services/index.ts"
+import { cutOff, endedTurn, neverBegan } from "./observe-turn.ts"
+import { change } from "./record.ts"
+import { channelOf, harnessOf, livenessOf } from "./registry.ts"
+import { reportInferredOutcome } from "./turn-outcome.ts"
+
+const deadline = "3 seconds"
+
+/** The hook that reports an approval runs just before the server starts to wait for it. */
+const approvalGraceMs = 2000
+
+const agentGone: TurnOutcome = { kind: "interrupted", detail: "The agent ended in the middle of a turn." }
+
+export const reconcileThread = (connection: Connection, session: Session) =>
+  Effect.gen(function* () {
+    const threadId = session.nativeId
+    if (threadId === null) return yield* reportInferredOutcome(session, neverBegan)
+    const state = yield* connection.threadState(threadId)
+    if (state === "waiting") return session
+    if (state === "running") {
+      const answered =
+        session.approval && (yield* Clock.currentTimeMillis) - Date.parse(session.approval.at) > approvalGraceMs
+      return answered ? yield* change(session.id, unlessChanged(session, approvalAnswered)) : session
+    }
+    const outcome = yield* endedTurn(connection, session, threadId, state)
+    return outcome === null ? session : yield* reportInferredOutcome(session, outcome)
+  })
+
+const reconcileProcess = (session: Session) =>
+  Effect.gen(function* () {
+    const dispatched = session.origin === "dispatched"
+    if (session.process === null) return dispatched ? yield* reportInferredOutcome(session, neverBegan) : session
+    if ((yield* (yield* ProcessProbe).verify(session.process)) !== "dead") return session
+    const { outcome } = (yield* harnessOf(session)).runtime
+    return yield* reportInferredOutcome(session, dispatched && outcome ? yield* outcome(session) : agentGone)
+  })
+
+/** Brings these sessions up to date, over at most one connection, and gives them as the user sees them. */
+export const reconcile = Effect.fn("reconcile")(function* (sessions: ReadonlyArray<Session>) {
+  const [store, server, { rows }] = yield* Effect.all([SessionStore, AppServer, Harnesses])
+  const onServer = (session: Session) =>
+    !session.stopped && rows.some((row) => row.id === session.launcher.harness && channelOf(row, session) !== null)
+
+  const latest = new Map<string, Session>()
+  /** A reader that can't write, or whose session has just been closed, still shows what it read. */
+  const each = <E, R>(some: ReadonlyArray<Session>, settle: (session: Session) => Effect.Effect<Session, E, R>) =>
+    Effect.forEach(some, (one) => Effect.ignore(Effect.tap(settle(one), (next) => latest.set(next.id, next))), {
+      concurrency: 16,
+      discard: true
+    })
+
+  // Whoever holds a ticket is changing that session, and reports how its turn ends.
+  const due = yield* Effect.filter(sessions.filter(inTurn), ({ id }) => Effect.negate(store.ticketIsHeld(id)))
+  const threads = due.filter(onServer)
+  yield* each(
+    due.filter((session) => !onServer(session)),
+    reconcileProcess
+  )
+
+  const askServer = Effect.gen(function* () {
+    const connection = yield* Effect.timeout(server.connect, deadline)
+    const settled = each(threads, (session) => reconcileThread(connection, session))
+    // A server that is only slow, with many threads to read, still counts as up.
+    yield* Effect.orElse(Effect.timeout(settled, deadline), () =>
+      Effect.timeout(connection.anyThreadLoaded, "1 second")
+    )
+  }).pipe(Effect.scoped)
+  const ifDead = Effect.flatMap(server.status, ({ verdict }) =>
+    each(verdict === "dead" ? threads : [], (one) => reportInferredOutcome(one, one.nativeId ? cutOff : neverBegan))
+  )
+  const isUp =
+    threads.length > 0 ? Effect.isSuccess(Effect.tapError(askServer, () => ifDead)) : Effect.isSuccess(server.prove)
+  const health: ServerHealth = sessions.some(onServer) ? ((yield* isUp) ? "up" : "down") : null
+
+  return yield* Effect.forEach(sessions, (read): Effect.Effect<SessionView, never, ProcessProbe | Harnesses> => {
+    const session = latest.get(read.id) ?? read
+    return Effect.map(livenessOf(session), (liveness) => viewOf(session, liveness, onServer(session) ? health : null))
+  })
+})

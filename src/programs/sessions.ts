@@ -1,0 +1,39 @@
+import { Effect } from "effect"
+import { select } from "../domain/selector.ts"
+import type { Session } from "../domain/session.ts"
+import { type ServerHealth, viewOf } from "../domain/view.ts"
+import { SessionStore } from "../services/index.ts"
+import { reconcile } from "./reconcile.ts"
+import { channelOf, harnessOf, livenessOf } from "./registry.ts"
+
+/** An id, or a prefix as long as the one that `ls` prints, is found without reading any other record. */
+export const findSession = Effect.fn("findSession")(function* (selector: string) {
+  const store = yield* SessionStore
+  const [id, rival] = selector.length < 6 ? [] : (yield* store.ids).filter((one) => one.startsWith(selector))
+  return id !== undefined && rival === undefined
+    ? yield* store.read(id)
+    : yield* select((yield* store.list).sessions, selector)
+})
+
+/** The view of a record that a command has just written, and so needs no reconciling. */
+export const freshView = (session: Session) =>
+  Effect.gen(function* () {
+    const server: ServerHealth = !session.stopped && channelOf(yield* harnessOf(session), session) ? "up" : null
+    return viewOf(session, yield* livenessOf(session), server)
+  })
+
+export const listSessions = Effect.fn("listSessions")(function* (_: { readonly all?: boolean } = {}) {
+  const { sessions, corrupt } = yield* (yield* SessionStore).list
+  return { sessions: yield* reconcile(sessions), corrupt }
+})
+
+export const showSession = Effect.fn("showSession")(function* (id: string) {
+  const session = yield* (yield* SessionStore).read(id)
+  return (yield* reconcile([session]))[0] ?? (yield* freshView(session))
+})
+
+/** The note conversation, including a failed turn that nobody had noticed yet. */
+export const conversation = Effect.fn("conversation")(function* (id: string) {
+  yield* showSession(id)
+  return yield* (yield* SessionStore).timeline(id)
+})

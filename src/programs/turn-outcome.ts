@@ -1,0 +1,39 @@
+import { Effect } from "effect"
+import { asking, endTurn, inTurn, type TurnOutcome } from "../domain/lifecycle.ts"
+import { hasUnreadSteer } from "../domain/outbox.ts"
+import type { Session } from "../domain/session.ts"
+import { type Claim, finalStanding } from "../domain/stop-gate.ts"
+import { type Transition, unlessChanged } from "../domain/transition.ts"
+import { Git, HookPlane, SessionStore } from "../services/index.ts"
+import { change } from "./record.ts"
+
+/** What the worker has declared, with the facts that the gate checks it against. */
+export const claimOf = (session: Session) =>
+  Effect.gen(function* () {
+    const declaration = yield* (yield* HookPlane).declaration(session)
+    if (declaration === null) return null
+    const proposes = declaration.kind === "done" && declaration.proposal !== null
+    return { declaration, work: proposes ? yield* (yield* Git).work(session) : null } satisfies Claim
+  })
+
+/** A declaration left before a turn died still counts, unless a message that the agent never read came after it. */
+export const declaredStanding = (session: Session) =>
+  !inTurn(session) || hasUnreadSteer(session, session.turn?.id ?? null)
+    ? Effect.succeed(null)
+    : claimOf(session).pipe(
+        Effect.map((claim) => claim && finalStanding(claim)),
+        Effect.catchAll((error) => Effect.succeed(asking(`Its declaration could not be checked. ${error.summary}`)))
+      )
+
+export const ending = (session: Session, outcome: TurnOutcome) =>
+  Effect.map(declaredStanding(session), (declared): Transition => endTurn(outcome, declared))
+
+/** The one seam for a turn that ended without a Stop hook. Only an active, undeclared record takes the outcome. */
+export const reportOutcome = (id: string, outcome: TurnOutcome) =>
+  Effect.gen(function* () {
+    return yield* change(id, yield* ending(yield* (yield* SessionStore).read(id), outcome))
+  })
+
+/** The same for an outcome that was inferred from `seen`, and is dropped if the record has moved on. */
+export const reportInferredOutcome = (seen: Session, outcome: TurnOutcome) =>
+  Effect.flatMap(ending(seen, outcome), (transition) => change(seen.id, unlessChanged(seen, transition)))

@@ -1,0 +1,116 @@
+import { Context, type Effect, type Scope } from "effect"
+import type {
+  ProcessUnproven,
+  RecordCorrupt,
+  RpcError,
+  ServerMismatch,
+  SocketRefused,
+  SpawnRefused,
+  StoreFailed,
+  ThreadLocked,
+  ThreadMissing,
+  ThreadUnloaded,
+  TicketHeld
+} from "../domain/errors/index.ts"
+import type { Message } from "../domain/outbox.ts"
+import type { Receipt, Verdict } from "../domain/process.ts"
+
+/** One run of the server. An inode alone won't do: it can be the same after a restart. */
+export interface Generation {
+  readonly receipt: Receipt
+  /** The resolved socket's path, which is short enough to connect to. */
+  readonly socket: string
+  /** Its device, inode and change time. */
+  readonly socketIdentity: string
+}
+
+export interface ThreadSettings {
+  readonly cwd: string
+  readonly model: string | null
+  readonly sandbox: string | null
+  readonly approvalPolicy: string | null
+  readonly developerInstructions: string
+  readonly config: Readonly<Record<string, unknown>>
+}
+
+/** `waiting` is a running turn that is paused for a person. */
+export type ThreadState = "notLoaded" | "idle" | "running" | "waiting"
+
+export interface Turn {
+  readonly id: string
+  /** `open` has no recorded end: it is running, is just starting, or was cut off with its server. */
+  readonly status: "open" | "completed" | "interrupted" | "failed"
+  readonly error: string | null
+}
+
+export interface HookListing {
+  readonly hooks: ReadonlyArray<{
+    readonly key: string
+    readonly command: string | null
+    readonly hash: string
+    readonly enabled: boolean
+    readonly trusted: boolean
+  }>
+  readonly problems: ReadonlyArray<string>
+}
+
+/** The parts of the user's configuration that spex adds to, and so must not replace. */
+export interface UserConfig {
+  readonly writableRoots: ReadonlyArray<string>
+  readonly developerInstructions: string | null
+  readonly projectTrust: Readonly<Record<string, string | null>>
+  readonly hookKeys: ReadonlyArray<string>
+}
+
+type Call<A, E = never> = Effect.Effect<A, RpcError | E>
+
+export interface Connection {
+  readonly loggedIn: Call<boolean>
+  readonly readConfig: (cwd: string) => Call<UserConfig>
+  /** A null value removes the key. */
+  readonly writeConfig: (edits: ReadonlyArray<readonly [path: ReadonlyArray<string>, string | null]>) => Call<string>
+  readonly listHooks: (cwd: string) => Call<HookListing>
+  readonly anyThreadLoaded: Call<boolean>
+  readonly startThread: (settings: ThreadSettings) => Call<string>
+  /** Loads a saved thread, archived or not, and subscribes to it. A loaded thread keeps the settings that it has. */
+  readonly loadThread: (threadId: string, settings: ThreadSettings) => Call<void, ThreadMissing | ThreadLocked>
+  /** Ends the thread's turn and shell commands, and unloads it. */
+  readonly releaseThread: (threadId: string) => Call<void, ThreadLocked>
+  readonly threadState: (threadId: string) => Call<ThreadState>
+  readonly lastTurn: (threadId: string) => Call<Turn | null>
+  /** Which of these messages, none sent before `since`, are in the saved conversation. */
+  readonly savedMessages: (threadId: string, ids: ReadonlyArray<string>, since: string) => Call<ReadonlySet<string>>
+  /** Gives the turn's id. */
+  readonly startTurn: (threadId: string, message: Message) => Call<string, ThreadUnloaded>
+  /** False when that turn can't take it, in which case nothing was delivered. */
+  readonly steerTurn: (threadId: string, turnId: string, message: Message) => Call<boolean>
+  readonly interruptTurn: (threadId: string, turnId: string) => Call<void>
+}
+
+export interface ServerStatus {
+  /** `dead` also covers a server that was never started. */
+  readonly verdict: Verdict
+  readonly receipt: Receipt | null
+  readonly log: string
+}
+
+type ReceiptError = StoreFailed | RecordCorrupt
+export type ProveError = ReceiptError | SocketRefused | ProcessUnproven
+export type EnsureError = ProveError | SpawnRefused | ServerMismatch | TicketHeld
+
+/** The project's one shared Codex app-server. */
+export class AppServer extends Context.Tag("spex/AppServer")<
+  AppServer,
+  {
+    readonly status: Effect.Effect<ServerStatus, ReceiptError>
+    /** Proves that the receipt matches a live process, and names its socket. */
+    readonly prove: Effect.Effect<Generation, ProveError>
+    /** The one spawn path. It starts a server only if the last one is proven dead. */
+    readonly ensure: (command: ReadonlyArray<string>) => Effect.Effect<Generation, EnsureError>
+    readonly connect: Effect.Effect<Connection, RpcError, Scope.Scope>
+    /** Says whether there was a server to stop. */
+    readonly stop: Effect.Effect<boolean, ReceiptError | ProcessUnproven | TicketHeld>
+    /** A private server that ends with the scope, for reading and writing configuration. */
+    readonly temporary: (command: ReadonlyArray<string>) => Effect.Effect<Connection, SpawnRefused, Scope.Scope>
+  }
+>() {}

@@ -1,0 +1,3 @@
+import { Context } from "effect"
+
+export class Landing extends Context.Tag("spex/Landing")<Landing, object>() {}

@@ -1,0 +1,40 @@
+import { Context, type Effect } from "effect"
+import type { CommandMissing, ProcessUnproven, SpawnRefused } from "../domain/errors/index.ts"
+import type { ProcessIdentity } from "../domain/process.ts"
+
+export interface DetachedSpawn {
+  readonly argv: ReadonlyArray<string>
+  readonly cwd: string
+  /** Added to the caller's environment, which is first cleared of any session's identity. */
+  readonly env?: Readonly<Record<string, string>>
+  readonly stdout: string
+  readonly stderr: string
+}
+
+export class Processes extends Context.Tag("spex/Processes")<
+  Processes,
+  {
+    readonly newId: Effect.Effect<string>
+    /** Makes a command's program absolute: from `PATH`, or from the main checkout if it has a slash in it. */
+    readonly resolve: (command: ReadonlyArray<string>) => Effect.Effect<ReadonlyArray<string>, CommandMissing>
+    /** Runs a program to its end, in the same environment as a detached one. */
+    readonly run: (
+      argv: ReadonlyArray<string>,
+      options: { readonly cwd: string; readonly input?: string }
+    ) => Effect.Effect<{ readonly exitCode: number; readonly stdout: string; readonly stderr: string }, SpawnRefused>
+    /** Runs `spex` itself to its end. A signal reads as 128 plus its number. */
+    readonly runSelf: (
+      args: ReadonlyArray<string>
+    ) => Effect.Effect<{ readonly exitCode: number; readonly stderr: string }, SpawnRefused>
+    /**
+     * The one way to start a process that outlives the command. The program runs only once `record` has succeeded, so
+     * no kill can leave a process that nothing names.
+     */
+    readonly spawnDetached: <A, E, R>(
+      spawn: DetachedSpawn,
+      record: (identity: ProcessIdentity) => Effect.Effect<A, E, R>
+    ) => Effect.Effect<A, E | SpawnRefused | ProcessUnproven, R>
+    /** Ends those that are proven alive, with their families: SIGTERM, then SIGKILL. */
+    readonly terminate: (identities: ReadonlyArray<ProcessIdentity>) => Effect.Effect<void, ProcessUnproven>
+  }
+>() {}

@@ -1,0 +1,55 @@
+import { Context, type Duration, type Effect, type Scope } from "effect"
+import type { RecordCorrupt, StoreFailed, TicketHeld, TicketLost, UnknownSession } from "../domain/errors/index.ts"
+import type { Session, TimelineEvent } from "../domain/session.ts"
+import type { Change, Transition } from "../domain/transition.ts"
+
+/** An exclusive claim on one session. It passes to another process only when every holder is proven dead. */
+export interface Ticket {
+  readonly sessionId: string
+  readonly holder: string
+}
+
+export type ReadError = UnknownSession | RecordCorrupt | StoreFailed
+
+export interface Listing {
+  /** Oldest first. */
+  readonly sessions: ReadonlyArray<Session>
+  readonly corrupt: ReadonlyArray<RecordCorrupt>
+}
+
+export class SessionStore extends Context.Tag("spex/SessionStore")<
+  SessionStore,
+  {
+    readonly create: (change: Change) => Effect.Effect<void, StoreFailed>
+    readonly read: (id: string) => Effect.Effect<Session, ReadError>
+    readonly ids: Effect.Effect<ReadonlyArray<string>, StoreFailed>
+    readonly list: Effect.Effect<Listing, StoreFailed>
+    /** Costs the same however many sessions there are. It is a look-up, never proof of ownership. */
+    readonly findNative: (nativeId: string) => Effect.Effect<Session | null, RecordCorrupt | StoreFailed>
+    /** Commits the record and its events together, durably. Concurrent writers take turns. */
+    readonly update: (id: string, transition: Transition) => Effect.Effect<Change, ReadError>
+    readonly timeline: (id: string) => Effect.Effect<ReadonlyArray<TimelineEvent>, ReadError>
+    readonly remove: (id: string) => Effect.Effect<void, StoreFailed>
+    /** Starts watching. The effect that it gives returns once anything was written since its last return. */
+    readonly changes: Effect.Effect<Effect.Effect<void>, never, Scope.Scope>
+
+    readonly acquireTicket: (id: string) => Effect.Effect<Ticket, TicketHeld | StoreFailed, Scope.Scope>
+    /** Shares a parent's ticket, so that it outlives the parent. */
+    readonly joinTicket: (parent: Ticket) => Effect.Effect<Ticket, TicketLost | StoreFailed, Scope.Scope>
+    readonly ticketIsHeld: (id: string) => Effect.Effect<boolean, StoreFailed>
+    /** A project-wide lock, under the same rules as a ticket. */
+    readonly lock: (
+      name: string,
+      patience: Duration.DurationInput
+    ) => Effect.Effect<void, TicketHeld | StoreFailed, Scope.Scope>
+
+    /** Durably marks a resume as pending. No reader sees the mark. */
+    readonly stage: (ticket: Ticket, fence: string) => Effect.Effect<void, ReadError | TicketLost>
+    /** Clears this ticket's mark and applies the transition, in one write. */
+    readonly publish: (ticket: Ticket, transition: Transition) => Effect.Effect<Change, ReadError | TicketLost>
+    /** Clears this ticket's mark, if it is still there. */
+    readonly restoreIfPending: (ticket: Ticket) => Effect.Effect<void, ReadError>
+    /** Clears a mark that an earlier holder left, and says whether there was one. */
+    readonly clearStalePending: (ticket: Ticket) => Effect.Effect<boolean, ReadError>
+  }
+>() {}

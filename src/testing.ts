@@ -1,0 +1,124 @@
+/** Fakes of every service, for running spex's programs in memory. */
+
+import { type Context, Effect, Layer } from "effect"
+import type { Declaration } from "./domain/declaration.ts"
+import { taxonomy } from "./domain/errors/index.ts"
+import type { HookEventName } from "./domain/hook.ts"
+import { hookCommand } from "./domain/hook-command.ts"
+import { projectFile } from "./domain/state-paths.ts"
+import { HarnessesLive, registry } from "./harnesses/registry.ts"
+import { AppServerFake } from "./layers/fake/app-server.ts"
+import { GitFake } from "./layers/fake/git.ts"
+import { HookPlaneFake } from "./layers/fake/hook-plane.ts"
+import { LandingFake } from "./layers/fake/landing.ts"
+import { ProcessesFake, ProcessProbeFake, type RunSelf } from "./layers/fake/processes.ts"
+import { SessionStoreFake } from "./layers/fake/session-store.ts"
+import { FilesFake, fakeProject, NotifierFake, PanesFake, ProjectFake } from "./layers/fake/surroundings.ts"
+import { makeWorld, type World } from "./layers/fake/world.ts"
+import type { Services } from "./live.ts"
+import { firstTurn } from "./programs/first-turn.ts"
+import { handleHook } from "./programs/hooks/handle.ts"
+import { harnessOf } from "./programs/registry.ts"
+import { manifestFile } from "./programs/surface/manifest.ts"
+import { HookPlane, SessionStore } from "./services/index.ts"
+
+export type { FakeThread } from "./layers/fake/server-state.ts"
+export { AppServerFake, HookPlaneFake, makeWorld, ProcessProbeFake, SessionStoreFake, type World }
+
+const initialise = (world: World) => {
+  const surfaces = [...new Set(registry.rows.map(({ surface }) => surface))]
+  world.files.set(projectFile(fakeProject.stateDir), "{}")
+  world.files.set(
+    manifestFile(fakeProject.stateDir),
+    JSON.stringify({ version: 1, surfaces: surfaces.map(({ id }) => id), files: {} })
+  )
+  const commands = surfaces.flatMap(({ id, hooks }) => hooks.map(({ event }) => hookCommand(id, event)))
+  world.server.hooks = {
+    hooks: commands.map((command) => ({ key: command, command, hash: "", enabled: true, trusted: true })),
+    problems: []
+  }
+}
+
+/** Plays the agent's side of a session, through the real hook program. */
+const fakeAgent = ({ server }: World, id: string) => {
+  const session = Effect.flatMap(SessionStore, (store) => store.read(id))
+  const thread = Effect.map(session, ({ nativeId }) => server.threads.get(nativeId ?? ""))
+
+  const hook = (event: HookEventName, fields: object = {}) =>
+    Effect.gen(function* () {
+      const { nativeId, cwd } = yield* session
+      const payload = {
+        hook_event_name: event,
+        session_id: nativeId,
+        turn_id: (yield* thread)?.turn?.id,
+        cwd,
+        ...fields
+      }
+      const { surface } = yield* harnessOf(yield* session)
+      return yield* handleHook({ surface: surface.id, payload: JSON.stringify(payload), launchedAs: null })
+    })
+
+  const readSteers = Effect.gen(function* () {
+    const own = yield* thread
+    for (const message of own?.unread.splice(0) ?? []) {
+      yield* hook("UserPromptSubmit", { prompt: message.text })
+      own?.saved.push(message)
+    }
+  })
+
+  const declare = (what: Omit<Declaration, "version">) =>
+    Effect.flatMap(Effect.all([HookPlane, session]), ([plane, own]) => plane.declare(own, { version: 1, ...what }))
+
+  /** Reads any steers, declares if given something to, and stops, once more if the gate blocks it. */
+  const finish = (what?: Omit<Declaration, "version">) =>
+    Effect.gen(function* () {
+      yield* readSteers
+      if (what !== undefined) yield* declare(what)
+      const blocked = (yield* hook("Stop", { stop_hook_active: false, last_assistant_message: "Done." })) !== ""
+      if (blocked) yield* hook("Stop", { stop_hook_active: true, last_assistant_message: "Done." })
+      const own = yield* thread
+      if (own !== undefined) server.endTurn(own, "completed")
+    })
+
+  return { thread, hook, readSteers, declare, finish }
+}
+
+/** An initialised project in memory: its state, a layer of every service over that state, and its agents. */
+export const makeFakes = () => {
+  const world = makeWorld()
+  initialise(world)
+  let services: Context.Context<Services> | undefined
+
+  // The one-shot launch process runs in this one.
+  const runSelf: RunSelf = ([, , sessionId = "", holder = ""]) =>
+    Effect.suspend(() =>
+      services ? Effect.provide(firstTurn({ sessionId, holder }), services) : Effect.dieMessage("no layer")
+    ).pipe(
+      Effect.match({
+        onSuccess: () => ({ exitCode: 0, stderr: "" }),
+        onFailure: ({ _tag, summary }) => ({ exitCode: taxonomy[_tag].exitCode, stderr: summary })
+      })
+    )
+
+  const layer: Layer.Layer<Services> = Layer.mergeAll(
+    AppServerFake(world),
+    FilesFake(world),
+    GitFake(world),
+    HarnessesLive,
+    HookPlaneFake(world),
+    LandingFake(world),
+    NotifierFake(world),
+    PanesFake(world),
+    ProcessesFake(world, runSelf),
+    ProjectFake,
+    SessionStoreFake(world)
+  ).pipe(
+    Layer.provideMerge(ProcessProbeFake(world)),
+    Layer.tap((context) =>
+      Effect.sync(() => {
+        services = context
+      })
+    )
+  )
+  return { world, layer, agent: (id: string) => fakeAgent(world, id) }
+}

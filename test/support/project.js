@@ -1,0 +1,139 @@
+import { existsSync, readdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs"
+import { join } from "node:path"
+import { fileURLToPath } from "node:url"
+import { ConfigProvider, Effect, Layer } from "effect"
+import { expect, onTestFinished, vi } from "vitest"
+import { shellWord } from "../../src/domain/naming.ts"
+import { scriptedCodex } from "../../src/harnesses/codex/scripted.ts"
+import { openPlayground } from "../../src/layers/demo/playground.ts"
+import { textOf } from "../../src/layers/demo/scripted-model.ts"
+import { liveAt } from "../../src/live.ts"
+import { AppServer } from "../../src/services/index.ts"
+
+const checkout = fileURLToPath(new URL("../..", import.meta.url))
+export const entry = join(checkout, "dist/spex.cjs")
+export const codex = join(checkout, "node_modules/.bin/codex")
+
+/** A script step that keeps a turn open until the test lets it go. */
+export const hold = (then = { run: "true" }) => {
+  const gate = {}
+  gate.reached = new Promise((reached) => {
+    const released = new Promise((release) => {
+      gate.release = release
+    })
+    gate.step = () => {
+      reached()
+      return released.then(() => then)
+    }
+  })
+  return gate
+}
+
+export const commit = (file, text = file) => ({
+  run: `echo '${text}' > ${file} && git add ${file} && git commit -qm 'Add ${file}'`
+})
+export const done = (note, proposal) => ({
+  spex: `session done ${proposal ? `--propose ${proposal} ` : ""}--note '${note}'`
+})
+
+/** The processes that belong to a playground: those with its home in their environment, or at work inside it. */
+const processesIn = (root) =>
+  (existsSync("/proc") ? readdirSync("/proc") : [])
+    .filter((name) => /^\d+$/.test(name))
+    .flatMap((pid) => {
+      try {
+        const ours =
+          readFileSync(`/proc/${pid}/environ`, "latin1").includes(`HOME=${root}/`) ||
+          readlinkSync(`/proc/${pid}/cwd`).startsWith(root)
+        return ours
+          ? [{ pid: Number(pid), command: readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ") }]
+          : []
+      } catch {
+        return []
+      }
+    })
+
+/**
+ * A throwaway repository with the built binary, the real Codex and a scripted model. `close` fails if any process
+ * outlives the server, after ending it.
+ */
+export const openProject = async ({ init = true, codexSettings = "", ...options } = {}) => {
+  const playground = await openPlayground({ entry, program: codex, agent: scriptedCodex(codexSettings), ...options })
+  const { spex, exec, root, env, model } = playground
+
+  const project = {
+    ...playground,
+    /** Runs spex with --json, expecting success. */
+    json: async (args, runOptions) => {
+      const { exitCode, stdout, stderr } = await spex(["--json", ...args], runOptions)
+      expect(exitCode, `spex ${args.join(" ").slice(0, 200)}\n${stdout}${stderr}`).toBe(0)
+      return JSON.parse(stdout)
+    },
+    /** Runs spex with --json, expecting failure, and gives the error with its exit code. */
+    fails: async (args, runOptions) => {
+      const { exitCode, stdout } = await spex(["--json", ...args], runOptions)
+      expect(exitCode, stdout).not.toBe(0)
+      return { ...JSON.parse(stdout).error, exitCode }
+    },
+    /** Runs a shell script, expecting success. */
+    sh: async (script, cwd = playground.repo) => {
+      const { exitCode, stdout, stderr } = await exec(["sh", "-ec", script], { cwd })
+      expect(exitCode, `${script}\n${stderr}`).toBe(0)
+      return stdout.trim()
+    },
+    /** Launches a session whose prompt plays this script. */
+    start: (prompt, script = [], ...flags) => {
+      model.on(prompt, script)
+      return project.json(["session", "new", prompt, ...flags])
+    },
+    send: ({ id }, text, script = [], ...flags) => {
+      model.on(text, script)
+      return project.json(["session", "send", id, text, ...flags])
+    },
+    wait: ({ id }) => project.json(["session", "wait", id, "--timeout", "120"]),
+    show: ({ id }) => project.json(["session", "show", id]),
+    /** The texts of the latest request to the model that holds `cue`. */
+    heard: (cue) =>
+      model.requests
+        .map(({ input }) => input.map(textOf))
+        .findLast((texts) => texts.some((text) => text.includes(cue))) ?? [],
+    stateDir: () => join(realpathSync(env.SPEX_HOME), "projects", readdirSync(join(env.SPEX_HOME, "projects"))[0]),
+    /** spex, for a shell script. */
+    command: [process.execPath, options.entry ?? entry].map(shellWord).join(" "),
+    /** Runs an effect against the project's live services. */
+    live: (effect) => Effect.runPromise(Effect.scoped(effect).pipe(Effect.provide(project.layer()))),
+    layer: () =>
+      liveAt({ cwd: playground.repo, entry }).pipe(
+        Layer.provide(Layer.setConfigProvider(ConfigProvider.fromMap(new Map(Object.entries(env)))))
+      ),
+    threadState: ({ nativeId }) =>
+      project.live(
+        Effect.flatMap(AppServer, ({ connect }) => Effect.flatMap(connect, (codex) => codex.threadState(nativeId)))
+      ),
+    processes: () => processesIn(root),
+    /** SIGKILL for the server's whole process group. */
+    killServer: async () => {
+      const { pid } = await project.json(["server", "status"])
+      process.kill(-pid, "SIGKILL")
+      await expect.poll(async () => (await project.json(["server", "status"])).state).toBe("stopped")
+    },
+    close: async () => {
+      try {
+        await spex(["server", "stop"])
+        await vi.waitFor(() => expect(project.processes()).toEqual([]), { timeout: 15_000 })
+      } finally {
+        for (const { pid } of project.processes()) process.kill(pid, "SIGKILL")
+        await playground.close()
+      }
+    }
+  }
+  if (init) await project.json(["init", "--harness", "codex"])
+  return project
+}
+
+/** A project that is closed when the current test ends. */
+export const testProject = async (options) => {
+  const project = await openProject(options)
+  onTestFinished(project.close)
+  return project
+}
