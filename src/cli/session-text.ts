@@ -38,7 +38,6 @@ const warnings = (session: SessionView) => {
   const id = shortId(session.id)
   const { stuck, hookFailure, unread, status } = session
   return [
-    session.approval && session.server && `Answer with "spex session approve ${id}" or "spex session deny ${id}".`,
     session.server === "down" && `The Codex server is down. Run "spex session resume ${id}" to bring it back.`,
     stuck && `Stuck: ${count(stuck.failures, "tool call")} failed in a row. The last error: ${stuck.lastError}`,
     hookFailure && `The ${hookFailure.event} hook failed at ${hookFailure.at}: ${hookFailure.detail}`,
@@ -54,7 +53,16 @@ const headline = (session: SessionView) => {
   return `${paint("bold", shortId(session.id))}  ${state}  ${oneLine(session.title)}`
 }
 
-const noteOf = ({ note }: SessionView) => (note === null ? [] : [plain(note)])
+/** Commands to copy. With the request's id in them, they can't answer a later one. */
+export const howToAnswer = (sessionId: string, request: string) =>
+  ["approve", "deny"]
+    .map((verb) => paint("yellow", `spex session ${verb} ${shortId(sessionId)} --request ${request}`))
+    .join("\n")
+
+const noteOf = ({ id, note, approval, server }: SessionView) => [
+  ...(note === null ? [] : [plain(note)]),
+  ...(approval && server === "up" ? [howToAnswer(id, approval.id)] : [])
+]
 
 export const sessionSummary = (session: SessionView) =>
   [headline(session), ...noteOf(session), ...warnings(session)].join("\n")

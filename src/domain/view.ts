@@ -1,3 +1,4 @@
+import { approvalId } from "./approval.ts"
 import { stuckAfter } from "./lifecycle.ts"
 import type { Liveness, Session } from "./session.ts"
 
@@ -25,7 +26,7 @@ export const viewOf = (session: Session, liveness: Liveness, server: ServerHealt
   updatedAt: session.updatedAt,
   server,
   landed: session.landed?.commit ?? null,
-  approval: session.approval && { id: session.approval.requestId },
+  approval: session.approval && { id: approvalId(session.approval) },
   stuck:
     session.toolFailures !== null && session.toolFailures.count >= stuckAfter
       ? { failures: session.toolFailures.count, lastError: session.toolFailures.lastError }

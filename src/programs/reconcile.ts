@@ -1,19 +1,15 @@
 /** A failed turn, a dead server and a killed agent fire no hook. Readers find them here, so no record stays `active`. */
-import { Clock, Effect } from "effect"
-import { approvalAnswered, inTurn, type TurnOutcome } from "../domain/lifecycle.ts"
+import { Effect } from "effect"
+import { inTurn, type TurnOutcome } from "../domain/lifecycle.ts"
 import type { Session } from "../domain/session.ts"
-import { unlessChanged } from "../domain/transition.ts"
 import { type ServerHealth, type SessionView, viewOf } from "../domain/view.ts"
 import { AppServer, type Connection, Harnesses, ProcessProbe, SessionStore } from "../services/index.ts"
-import { cutOff, endedTurn, neverBegan } from "./observe-turn.ts"
-import { change } from "./record.ts"
+import { cutOff, endedTurn, isBusy, neverBegan } from "./observe-turn.ts"
 import { channelOf, harnessOf, livenessOf } from "./registry.ts"
+import { pendingRequests, recordRequests } from "./requests.ts"
 import { reportInferredOutcome } from "./turn-outcome.ts"
 
 const deadline = "3 seconds"
-
-/** The hook that reports an approval runs just before the server starts to wait for it. */
-const approvalGraceMs = 2000
 
 const agentGone: TurnOutcome = { kind: "interrupted", detail: "The agent ended in the middle of a turn." }
 
@@ -22,12 +18,8 @@ export const reconcileThread = (connection: Connection, session: Session) =>
     const threadId = session.nativeId
     if (threadId === null) return yield* reportInferredOutcome(session, neverBegan)
     const state = yield* connection.threadState(threadId)
-    if (state === "waiting") return session
-    if (state === "running") {
-      const answered =
-        session.approval && (yield* Clock.currentTimeMillis) - Date.parse(session.approval.at) > approvalGraceMs
-      return answered ? yield* change(session.id, unlessChanged(session, approvalAnswered)) : session
-    }
+    if (isBusy(state))
+      return yield* recordRequests(session, yield* pendingRequests(connection, session, threadId, state))
     const outcome = yield* endedTurn(connection, session, threadId, state)
     return outcome === null ? session : yield* reportInferredOutcome(session, outcome)
   })

@@ -4,7 +4,7 @@ import { SessionStore } from "../services/index.ts"
 import { reconcile } from "./reconcile.ts"
 
 /** A hook's write ends a wait at once. A failed turn writes nothing, and is found by asking this often. */
-const pollMs = 500
+export const pollMs = 500
 
 /** Returns when none of the sessions is still working. */
 export const waitFor = Effect.fn("waitFor")(function* (ids: ReadonlyArray<string>, seconds: number | null) {

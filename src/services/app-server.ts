@@ -1,5 +1,7 @@
-import { Context, type Effect, type Scope } from "effect"
+import { Context, type Effect, type Either, type Scope } from "effect"
+import type { AgentRequest, Decision } from "../domain/approval.ts"
 import type {
+  FileFailed,
   ProcessUnproven,
   RecordCorrupt,
   RpcError,
@@ -12,6 +14,7 @@ import type {
   ThreadUnloaded,
   TicketHeld
 } from "../domain/errors/index.ts"
+import type { Activity, Usage } from "../domain/observation.ts"
 import type { Message } from "../domain/outbox.ts"
 import type { Receipt, Verdict } from "../domain/process.ts"
 
@@ -64,7 +67,49 @@ export interface UserConfig {
 
 type Call<A, E = never> = Effect.Effect<A, RpcError | E>
 
-export interface Connection {
+export interface PendingRequest extends AgentRequest {
+  /** Gives the call that delivers the decision, or says what is wrong with its answer. */
+  readonly decide: (decision: Decision) => Either.Either<Call<void>, string>
+}
+
+/** A thread and its last turn. Times are Unix milliseconds. */
+export interface ThreadSummary {
+  readonly state: ThreadState
+  readonly role: string | null
+  /** Its first prompt. */
+  readonly task: string
+  readonly startedAt: number
+  readonly turn: Turn | null
+  readonly endedAt: number | null
+  readonly lastMessage: string | null
+}
+
+export interface ActivityPage {
+  /** In the order that they ended, each with the threads of any sub-agents that it started. */
+  readonly entries: ReadonlyArray<{ readonly activity: Activity; readonly spawned: ReadonlyArray<string> }>
+  readonly next: string | null
+}
+
+/** What can be asked of any saved thread without loading or changing it. */
+export interface ThreadReader {
+  readonly threadState: (threadId: string) => Call<ThreadState>
+  readonly lastTurn: (threadId: string) => Call<Turn | null>
+  readonly summary: (threadId: string) => Call<ThreadSummary, ThreadMissing>
+  /** At every depth. Releasing a thread archives its sub-agents, and they are listed apart from then on. */
+  readonly subagents: (
+    threadId: string,
+    archived?: boolean
+  ) => Call<ReadonlyArray<{ readonly id: string; readonly state: ThreadState }>>
+  readonly activities: (
+    threadId: string,
+    page: { readonly newestFirst: boolean; readonly cursor: string | null; readonly limit: number }
+  ) => Call<ActivityPage>
+  /** The running turn's commands that have not ended, and so are in no page yet. */
+  readonly runningCommands: (threadId: string) => Call<ReadonlyArray<Activity>>
+  readonly usage: (threadId: string) => Call<Usage | null, FileFailed>
+}
+
+export interface Connection extends ThreadReader {
   readonly loggedIn: Call<boolean>
   readonly readConfig: (cwd: string) => Call<UserConfig>
   /** A null value removes the key. */
@@ -76,8 +121,6 @@ export interface Connection {
   readonly loadThread: (threadId: string, settings: ThreadSettings) => Call<void, ThreadMissing | ThreadLocked>
   /** Ends the thread's turn and shell commands, and unloads it. */
   readonly releaseThread: (threadId: string) => Call<void, ThreadLocked>
-  readonly threadState: (threadId: string) => Call<ThreadState>
-  readonly lastTurn: (threadId: string) => Call<Turn | null>
   /** Which of these messages, none sent before `since`, are in the saved conversation. */
   readonly savedMessages: (threadId: string, ids: ReadonlyArray<string>, since: string) => Call<ReadonlySet<string>>
   /** Gives the turn's id. */
@@ -85,6 +128,16 @@ export interface Connection {
   /** False when that turn can't take it, in which case nothing was delivered. */
   readonly steerTurn: (threadId: string, turnId: string, message: Message) => Call<boolean>
   readonly interruptTurn: (threadId: string, turnId: string) => Call<void>
+  /** Ends every shell command of the thread, and leaves it loaded. */
+  readonly endCommands: (threadId: string) => Call<void>
+  /**
+   * Subscribes to these threads, which must be busy, and gives what they wait for. If a request is `expected` from one
+   * of them, it is given that long to come.
+   */
+  readonly requests: (
+    threadIds: ReadonlyArray<string>,
+    expected?: { readonly threadId: string; readonly patienceMs: number }
+  ) => Call<ReadonlyArray<PendingRequest>>
 }
 
 export interface ServerStatus {

@@ -1,3 +1,75 @@
 import type { Command } from "commander"
+import { Effect } from "effect"
+import { BadUsage, SpawnRefused } from "../../domain/errors/index.ts"
+import { lendTerminal } from "../../layers/node/terminal.ts"
+import { type ApproveOptions, approve, type DenyOptions, deny } from "../../programs/approvals.ts"
+import { attach } from "../../programs/attach.ts"
+import { interrupt } from "../../programs/interrupt.ts"
+import { requireChannel } from "../../programs/registry.ts"
+import { findSession, showSession } from "../../programs/sessions.ts"
+import { Reporter } from "../../services/index.ts"
+import { idOf, subcommand, unshield } from "../arguments.ts"
+import { run } from "../run.ts"
+import { summarised } from "./session.ts"
 
-export const addControlCommands = (_: Command) => {}
+const requestFlag = ["--request <id>", "answer only if this is the request, as show prints it"] as const
+
+const doing = (text: string) => Effect.flatMap(Reporter, ({ progress }) => progress(text))
+
+const attached = (selector: string) =>
+  Effect.gen(function* () {
+    const session = yield* Effect.tap(findSession(selector), requireChannel)
+    if (!process.stdin.isTTY || !process.stdout.isTTY) return yield* new BadUsage({ detail: "attach needs a terminal" })
+    yield* doing("Opening the session")
+    const argv = yield* attach(session.id)
+    yield* doing("")
+    const exitCode = yield* lendTerminal(argv)
+    if (exitCode !== 0)
+      return yield* new SpawnRefused({ command: argv[0] ?? "", detail: `it ended with exit code ${exitCode}` })
+    return summarised(yield* showSession(session.id))
+  })
+
+export const addControlCommands = (session: Command) => {
+  subcommand(
+    session,
+    "approve <session>",
+    "allow what it is waiting for, once",
+    "spex session approve 3fa9c1",
+    'spex session approve 3fa9c1 --request 5d41402a --answer "Use Postgres"'
+  )
+    .option(...requestFlag)
+    .option("--answer <text>", "the answer to a question, or a JSON object for a form", unshield)
+    .action((selector: string, options: ApproveOptions) =>
+      run(
+        Effect.flatMap(idOf(selector), (id) =>
+          Effect.map(Effect.zipRight(doing("Approving"), approve(id, options)), summarised)
+        )
+      )
+    )
+
+  subcommand(session, "deny <session>", "refuse what it is waiting for; the turn goes on", "spex session deny 3fa9c1")
+    .option(...requestFlag)
+    .action((selector: string, options: DenyOptions) =>
+      run(
+        Effect.flatMap(idOf(selector), (id) =>
+          Effect.map(Effect.zipRight(doing("Denying"), deny(id, options)), summarised)
+        )
+      )
+    )
+
+  subcommand(
+    session,
+    "interrupt <session>",
+    "end its turn and commands, and keep it online",
+    "spex session interrupt 3fa9c1"
+  ).action((selector: string) =>
+    run(idOf(selector).pipe(Effect.zipLeft(doing("Interrupting")), Effect.flatMap(interrupt), Effect.map(summarised)))
+  )
+
+  subcommand(
+    session,
+    "attach <session>",
+    "open the agent's own interface in this terminal",
+    "spex session attach 3fa9c1"
+  ).action((selector: string) => run(attached(selector)))
+}

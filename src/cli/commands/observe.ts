@@ -1,10 +1,44 @@
 import type { Command } from "commander"
 import { Effect } from "effect"
+import type { SpexError } from "../../domain/errors/index.ts"
+import { requestsOf } from "../../programs/approvals.ts"
+import { pulse } from "../../programs/pulse.ts"
 import { conversation, listSessions, showSession } from "../../programs/sessions.ts"
 import { Reporter } from "../../services/index.ts"
+import { pulseFacts } from "../activity-text.ts"
 import { idOf, subcommand } from "../arguments.ts"
 import { run, shown } from "../run.ts"
-import { sessionDetails, sessionTable, timelineEntry } from "../session-text.ts"
+import { howToAnswer, sessionDetails, sessionTable, timelineEntry } from "../session-text.ts"
+import { plain } from "../text.ts"
+
+/** The record is worth showing even when the agent's side can't be read. */
+const ifReadable = <A, R>(what: string, read: Effect.Effect<A, SpexError, R>, otherwise: A) =>
+  read.pipe(
+    Effect.timeoutFail({ duration: "5 seconds", onTimeout: () => ({ summary: "The agent did not answer in time." }) }),
+    Effect.catchAll(({ summary }) =>
+      Effect.flatMap(Reporter, ({ notice }) => Effect.as(notice(`spex: Could not read ${what}. ${summary}`), otherwise))
+    )
+  )
+
+const detailed = (id: string) =>
+  Effect.gen(function* () {
+    yield* (yield* Reporter).progress("Reading the session")
+    const session = yield* showSession(id)
+    const [seen, requests] = yield* Effect.all(
+      [
+        ifReadable("its usage and last activity", pulse(id), { usage: null, lastActivity: null }),
+        session.server === "up" ? ifReadable("its requests", requestsOf(id), []) : Effect.succeed([])
+      ],
+      { concurrency: 2 }
+    )
+    const others = requests.filter(({ text }) => text !== session.note)
+    return shown({ ...session, ...seen, requests }, () =>
+      [
+        sessionDetails(session, pulseFacts(seen)),
+        ...others.flatMap((one) => [plain(one.text), howToAnswer(id, one.id)])
+      ].join("\n\n")
+    )
+  })
 
 export const addObservingCommands = (session: Command) => {
   subcommand(session, "ls", "list the sessions", "spex session ls --json")
@@ -21,22 +55,44 @@ export const addObservingCommands = (session: Command) => {
     )
 
   subcommand(session, "show <session>", "show one session in full", "spex session show 3fa9c1").action(
-    (selector: string) =>
-      run(
-        idOf(selector).pipe(
-          Effect.flatMap(showSession),
-          Effect.map((one) => shown(one, sessionDetails))
-        )
-      )
+    (selector: string) => run(Effect.flatMap(idOf(selector), detailed))
   )
 
-  subcommand(session, "log <session>", "print the note conversation", "spex session log 3fa9c1").action(
-    (selector: string) =>
+  subcommand(
+    session,
+    "log <session>",
+    "print the note conversation, or what the agent did",
+    "spex session log 3fa9c1",
+    "spex session log 3fa9c1 --follow"
+  )
+    .option("-f, --follow", "stream the agent's messages, commands and edits as they happen")
+    .option("--full", "the agent's whole history, with all output")
+    .action((selector: string, { follow, full }: { follow?: true; full?: true }) =>
       run(
-        idOf(selector).pipe(
-          Effect.flatMap(conversation),
-          Effect.map((events) => shown(events, () => events.map(timelineEntry).join("\n")))
-        )
+        Effect.gen(function* () {
+          const id = yield* idOf(selector)
+          if (follow || full) {
+            const { followLog, fullLog } = yield* Effect.promise(() => import("../log.ts"))
+            return yield* follow ? followLog(id, full === true) : fullLog(id)
+          }
+          const events = yield* conversation(id)
+          return shown(events, () => events.map(timelineEntry).join("\n"))
+        })
       )
+    )
+
+  subcommand(
+    session,
+    "watch",
+    "a live table, or one JSON event a line when piped",
+    "spex session watch",
+    `spex session watch | jq -r 'select(.status == "asking") | .note'`
+  ).action(() =>
+    run(
+      Effect.flatMap(
+        Effect.promise(() => import("../watch.ts")),
+        ({ watch }) => watch
+      )
+    )
   )
 }

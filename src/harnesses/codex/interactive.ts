@@ -5,6 +5,7 @@ import { AppServer, type Harness, Panes, Processes, processLiveness, SessionStor
 import { parseHook, renderReply } from "../claude-family.ts"
 import { anchor, bindings, hooksFile, surfaceId } from "./hooks.ts"
 import { observer } from "./observer.ts"
+import { command } from "./reader.ts"
 import {
   firstTurnCommand,
   preflight,
@@ -27,7 +28,7 @@ const dismiss = Effect.fn("dismiss")(function* ({ id, process }: Session) {
 /** Codex with its terminal interface, in a tmux pane. */
 export const codex: Harness = {
   id: surfaceId,
-  command: ["codex"],
+  command,
   settings: ["model", "sandbox", "approval"],
   headless: false,
   launchOneShot: false,

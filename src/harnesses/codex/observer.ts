@@ -1,9 +1,20 @@
 import { Effect, Stream } from "effect"
 import type { Observer } from "../../services/index.ts"
+import { children } from "./children.ts"
+import { latest, openReader } from "./reader.ts"
+
+const streams = Effect.promise(() => import("./streams.ts"))
 
 export const observer: Observer = {
-  children: () => Effect.succeed({ tier: "floor", reason: "Nothing observes Codex threads.", rows: null }),
-  history: () => Stream.empty,
-  follow: () => Stream.empty,
-  pulse: () => Effect.succeed({ usage: null, lastActivity: null })
+  children,
+  history: (session) => Stream.unwrap(Effect.map(streams, ({ history }) => history(session))),
+  follow: (session, backlog) => Stream.unwrap(Effect.map(streams, ({ follow }) => follow(session, backlog))),
+  pulse: ({ nativeId }) =>
+    Effect.gen(function* () {
+      if (nativeId === null) return { usage: null, lastActivity: null }
+      const { reader } = yield* openReader
+      const recent = [...(yield* reader.runningCommands(nativeId)), ...(yield* latest(reader, nativeId, 1))]
+      const lastActivity = recent.sort((a, b) => (a.at ?? "").localeCompare(b.at ?? "")).at(-1) ?? null
+      return { usage: yield* reader.usage(nativeId), lastActivity }
+    }).pipe(Effect.scoped)
 }

@@ -1,53 +1,32 @@
-import { Effect, type Schema } from "effect"
+import { Effect, type Scope } from "effect"
 import { type RpcError, ThreadLocked, ThreadMissing, ThreadUnloaded } from "../../domain/errors/index.ts"
 import type { Message } from "../../domain/outbox.ts"
 import { version } from "../../domain/version.ts"
-import type { Connection, ThreadState, Turn } from "../../services/index.ts"
+import type { Connection } from "../../services/index.ts"
+import { callOver, on } from "./call.ts"
+import { openInbox } from "./inbox.ts"
 import { makePeer, type Transport } from "./peer.ts"
-import { type Method, type Reply, refusals, replies } from "./protocol.ts"
-
-/** Replaces one kind of refusal. */
-const on =
-  <B, E2>(refusal: keyof typeof refusals, instead: () => Effect.Effect<B, E2>) =>
-  <A, E extends { readonly _tag: string }>(call: Effect.Effect<A, E>) =>
-    Effect.catchAll(
-      call,
-      (error): Effect.Effect<B, E | E2> =>
-        error._tag === "RpcFailed" && "detail" in error && refusals[refusal].test(String(error.detail))
-          ? instead()
-          : Effect.fail(error)
-    )
+import { threadReader } from "./threads.ts"
 
 const input = ({ id, text }: Message) => ({ input: [{ type: "text", text }], clientUserMessageId: id })
 
 const keyPath = (path: ReadonlyArray<string>) => path.map((key) => `"${key.replace(/["\\]/g, "\\$&")}"`).join(".")
 
-const stateOf = ({ thread: { status } }: Reply<"thread/read">): ThreadState => {
-  if (status.type === "active") return status.activeFlags?.length ? "waiting" : "running"
-  return status.type === "notLoaded" ? "notLoaded" : "idle"
-}
+/** Without this, Codex hides the extra permissions that a request asks for, and has no call to end commands. */
+const capabilities = { experimentalApi: true }
 
-/** A turn that has only just started reads `interrupted` too, so without an end time that word means nothing. */
-const turnOf = ({ data: [turn] }: Reply<"thread/turns/list">): Turn | null =>
-  turn === undefined
-    ? null
-    : {
-        id: turn.id,
-        status:
-          turn.status === "inProgress" || (turn.status === "interrupted" && !turn.completedAt) ? "open" : turn.status,
-        error: turn.error?.message ?? null
-      }
-
-export const openConnection = (transport: Transport): Effect.Effect<Connection, RpcError> =>
+export const openConnection = (transport: Transport): Effect.Effect<Connection, RpcError, Scope.Scope> =>
   Effect.gen(function* () {
     const peer = makePeer(transport)
-    const call = <M extends Method>(method: M, params: object) =>
-      peer.call(method, params, replies[method] as Schema.Schema.AnyNoContext) as Effect.Effect<Reply<M>, RpcError>
+    const call = callOver(peer)
+    const requests = yield* openInbox(peer, call)
 
-    yield* call("initialize", { clientInfo: { name: "spex", version } })
+    yield* call("initialize", { clientInfo: { name: "spex", version }, capabilities })
     yield* peer.send({ method: "initialized" })
 
     return {
+      ...threadReader(call),
+      requests,
       loggedIn: Effect.map(call("account/read", {}), (reply) => Boolean(reply.account) || !reply.requiresOpenaiAuth),
       readConfig: (cwd) =>
         Effect.map(call("config/read", { cwd }), ({ config }) => ({
@@ -98,16 +77,6 @@ export const openConnection = (transport: Transport): Effect.Effect<Connection, 
           on("locked", () => new ThreadLocked({ threadId })),
           Effect.asVoid
         ),
-      threadState: (threadId) =>
-        call("thread/read", { threadId }).pipe(
-          Effect.map(stateOf),
-          on("nothingSaved", () => Effect.succeed("notLoaded" as const))
-        ),
-      lastTurn: (threadId) =>
-        call("thread/turns/list", { threadId, limit: 1, itemsView: "notLoaded" }).pipe(
-          Effect.map(turnOf),
-          on("nothingSaved", () => Effect.succeed(null))
-        ),
       savedMessages: (threadId, ids, since) =>
         Effect.gen(function* () {
           const saved = new Set<string>()
@@ -136,6 +105,11 @@ export const openConnection = (transport: Transport): Effect.Effect<Connection, 
         call("turn/interrupt", { threadId, turnId }).pipe(
           on("turnMovedOn", () => Effect.void),
           Effect.asVoid
-        )
+        ),
+      endCommands: (threadId) =>
+        Effect.gen(function* () {
+          yield* call("thread/backgroundTerminals/clean", { threadId })
+          while ((yield* call("thread/backgroundTerminals/list", { threadId })).data.length > 0) yield* Effect.sleep(25)
+        }).pipe(on("unloaded", () => Effect.void))
     }
   })

@@ -14,6 +14,49 @@ const Hook = Schema.Struct({
   trustStatus: Text
 })
 
+const Thread = Schema.Struct({
+  id: Text,
+  path: maybe(Text),
+  preview: Text,
+  agentRole: maybe(Text),
+  createdAt: Schema.Number,
+  status: Schema.Struct({ type: Text, activeFlags: maybe(Schema.Array(Text)) })
+})
+
+const FileChanges = Schema.Array(
+  Schema.Struct({ path: Text, kind: Schema.Struct({ type: Text, move_path: maybe(Text) }), diff: Text })
+)
+export type FileChanges = typeof FileChanges.Type
+
+const item = <const Type extends string, Fields extends Schema.Struct.Fields>(type: Type, fields: Fields) =>
+  Schema.Struct({ type: Schema.Literal(type), id: Text, ...fields })
+
+/** The kinds of `ThreadItem` that spex shows. Replies leave items undecoded, so that a new kind fails none of them. */
+export const Item = Schema.Union(
+  item("userMessage", { content: Schema.Array(Schema.Struct({ type: Text, text: maybe(Text) })) }),
+  item("hookPrompt", { fragments: Schema.Array(Schema.Struct({ text: Text })) }),
+  item("agentMessage", { text: Text }),
+  item("plan", { text: Text }),
+  item("commandExecution", {
+    command: Text,
+    status: Text,
+    exitCode: maybe(Schema.Number),
+    aggregatedOutput: maybe(Text),
+    startedAtMs: maybe(Schema.Number)
+  }),
+  item("fileChange", { changes: FileChanges, status: Text }),
+  item("mcpToolCall", {
+    server: Text,
+    tool: Text,
+    status: Text,
+    arguments: Ignored,
+    error: maybe(Schema.Struct({ message: Text }))
+  }),
+  item("collabAgentToolCall", { tool: Text, status: Text, prompt: maybe(Text), receiverThreadIds: Schema.Array(Text) }),
+  item("webSearch", { query: Text })
+)
+export type Item = typeof Item.Type
+
 /** Each method that spex calls, with only the fields that it reads from the reply. */
 export const replies = {
   initialize: Ignored,
@@ -37,26 +80,28 @@ export const replies = {
     )
   }),
   "thread/start": Schema.Struct({ thread: Schema.Struct({ id: Text }) }),
-  "thread/resume": Ignored,
+  "thread/resume": Schema.Struct({ initialTurnsPage: maybe(page(Schema.Struct({ items: Schema.Array(Ignored) }))) }),
   "thread/archive": Ignored,
   "thread/unarchive": Ignored,
   "thread/loaded/list": page(Text),
-  "thread/read": Schema.Struct({
-    thread: Schema.Struct({
-      path: maybe(Text),
-      status: Schema.Struct({ type: Text, activeFlags: maybe(Schema.Array(Text)) })
-    })
-  }),
+  "thread/read": Schema.Struct({ thread: Thread }),
+  "thread/list": page(Thread),
+  "thread/backgroundTerminals/list": page(Schema.Struct({ itemId: Text })),
+  "thread/backgroundTerminals/clean": Ignored,
   "thread/turns/list": page(
     Schema.Struct({
       id: Text,
       status: Schema.Literal("inProgress", "completed", "interrupted", "failed"),
       completedAt: maybe(Schema.Number),
+      items: Schema.Array(Ignored),
       error: maybe(Schema.Struct({ message: Text }))
     })
   ),
   "thread/items/list": page(
-    Schema.Struct({ item: Schema.Struct({ clientId: maybe(Text) }), completedAtMs: maybe(Schema.Number) })
+    Schema.Struct({
+      item: Schema.Struct({ clientId: maybe(Text) }, table(Ignored)),
+      completedAtMs: maybe(Schema.Number)
+    })
   ),
   "turn/start": Schema.Struct({ turn: Schema.Struct({ id: Text }) }),
   "turn/steer": Ignored,
@@ -65,6 +110,56 @@ export const replies = {
 
 export type Method = keyof typeof replies
 export type Reply<M extends Method> = Schema.Schema.Type<(typeof replies)[M]>
+
+const ofItem = { threadId: Text, turnId: Text, itemId: Text, reason: maybe(Text), startedAtMs: maybe(Schema.Number) }
+const ofCall = { conversationId: Text, callId: Text, reason: maybe(Text) }
+
+/** Each request from the server that a person can answer, with the parameters that spex reads. */
+export const serverRequests = {
+  "item/commandExecution/requestApproval": Schema.Struct({
+    ...ofItem,
+    approvalId: maybe(Text),
+    command: maybe(Text),
+    cwd: maybe(Text),
+    networkApprovalContext: maybe(Schema.Struct({ host: Text })),
+    additionalPermissions: maybe(Ignored)
+  }),
+  "item/fileChange/requestApproval": Schema.Struct({ ...ofItem, grantRoot: maybe(Text) }),
+  "item/permissions/requestApproval": Schema.Struct({ ...ofItem, permissions: table(Ignored) }),
+  "item/tool/requestUserInput": Schema.Struct({
+    threadId: Text,
+    turnId: Text,
+    itemId: Text,
+    questions: Schema.Array(
+      Schema.Struct({
+        id: Text,
+        question: Text,
+        options: maybe(Schema.Array(Schema.Struct({ label: Text, description: Text })))
+      })
+    )
+  }),
+  "mcpServer/elicitation/request": Schema.Struct({
+    threadId: Text,
+    turnId: maybe(Text),
+    serverName: Text,
+    message: maybe(Text),
+    description: maybe(Text),
+    url: maybe(Text),
+    requestedSchema: maybe(Schema.Struct({ properties: maybe(table(Ignored)), required: maybe(Schema.Array(Text)) })),
+    _meta: maybe(table(Ignored))
+  }),
+  execCommandApproval: Schema.Struct({ ...ofCall, approvalId: maybe(Text), command: Schema.Array(Text), cwd: Text }),
+  applyPatchApproval: Schema.Struct({
+    ...ofCall,
+    grantRoot: maybe(Text),
+    fileChanges: table(
+      Schema.Struct({ type: Text, content: maybe(Text), unified_diff: maybe(Text), move_path: maybe(Text) })
+    )
+  })
+}
+
+export type RequestMethod = keyof typeof serverRequests
+export type RequestParams<M extends RequestMethod> = Schema.Schema.Type<(typeof serverRequests)[M]>
 
 /** Codex gives nearly every refusal the same code, so only its words tell them apart. */
 export const refusals = {

@@ -1,4 +1,4 @@
-import { Effect, Layer } from "effect"
+import { Effect, Either, Layer } from "effect"
 import {
   ProcessUnproven,
   type RpcError,
@@ -29,6 +29,9 @@ const connection = ({ server, step, nextId }: World, isOpen: Effect.Effect<boole
   const call = <A>(method: string, act: () => A) => attempt(method, () => Effect.sync(act))
   const onThread = <A>(method: string, id: string, act: (thread: FakeThread | undefined) => A) =>
     call(method, () => act(server.threads.get(id)))
+
+  const stateOf = (thread: FakeThread | undefined) =>
+    thread?.running ? "running" : thread?.loaded ? "idle" : "notLoaded"
 
   return {
     loggedIn: call("account/read", () => server.loggedIn),
@@ -64,8 +67,47 @@ const connection = ({ server, step, nextId }: World, isOpen: Effect.Effect<boole
         server.endTurn(thread, "interrupted")
         server.unload(thread)
       }),
-    threadState: (id) =>
-      onThread("thread/read", id, (thread) => (thread?.running ? "running" : thread?.loaded ? "idle" : "notLoaded")),
+    threadState: (id) => onThread("thread/read", id, stateOf),
+    summary: (threadId) =>
+      attempt("thread/read", () => {
+        const thread = server.threads.get(threadId)
+        if (thread === undefined) return new ThreadMissing({ threadId })
+        const task = thread.saved[0]?.text ?? ""
+        return Effect.succeed({
+          state: stateOf(thread),
+          role: null,
+          task,
+          startedAt: 0,
+          turn: thread.turn,
+          endedAt: null,
+          lastMessage: null
+        })
+      }),
+    subagents: () => call("thread/list", () => []),
+    activities: (threadId, { newestFirst, cursor, limit }) =>
+      onThread("thread/items/list", threadId, (thread) => {
+        const saved = (newestFirst ? thread?.saved.toReversed() : thread?.saved) ?? []
+        const end = Number(cursor) + limit
+        return {
+          entries: saved.slice(Number(cursor), end).map(({ id, text }) => ({
+            activity: { id, at: null, kind: "prompt" as const, text, detail: null },
+            spawned: []
+          })),
+          next: end < saved.length ? String(end) : null
+        }
+      }),
+    runningCommands: () => call("thread/backgroundTerminals/list", () => []),
+    endCommands: () => call("thread/backgroundTerminals/clean", () => {}),
+    usage: () => call("thread/read", () => null),
+    requests: (ids) =>
+      call("requests", () =>
+        server.requests
+          .filter(({ key, threadId }) => ids.includes(threadId) && !server.decisions.has(key))
+          .map((request) => ({
+            ...request,
+            decide: (decision) => Either.right(call("decision", () => void server.decisions.set(request.key, decision)))
+          }))
+      ),
     lastTurn: (id) => onThread("thread/turns/list", id, (thread) => thread?.turn ?? null),
     savedMessages: (id, ids) =>
       onThread(

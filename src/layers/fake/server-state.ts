@@ -1,3 +1,4 @@
+import type { AgentRequest, Decision } from "../../domain/approval.ts"
 import type { Message } from "../../domain/outbox.ts"
 import type { ProcessIdentity, Receipt } from "../../domain/process.ts"
 import type { HookListing, ThreadSettings, Turn } from "../../services/index.ts"
@@ -27,6 +28,9 @@ export const fakeServerState = (processes: Processes) => {
     run: 0,
     threads: new Map<string, FakeThread>(),
     hooks: { hooks: [], problems: [] } as HookListing,
+    /** What running turns wait for, and the decisions that they were given. */
+    requests: [] as Array<AgentRequest>,
+    decisions: new Map<string, Decision>(),
     loggedIn: true,
     refusesSpawn: false,
     refusesConnections: false,

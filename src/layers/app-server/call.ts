@@ -1,0 +1,23 @@
+import { Effect, type Schema } from "effect"
+import type { RpcError } from "../../domain/errors/index.ts"
+import type { Peer } from "./peer.ts"
+import { type Method, type Reply, refusals, replies } from "./protocol.ts"
+
+export type Call = <M extends Method>(method: M, params: object) => Effect.Effect<Reply<M>, RpcError>
+
+export const callOver =
+  (peer: Peer): Call =>
+  (method, params) =>
+    peer.call(method, params, replies[method] as Schema.Schema.AnyNoContext)
+
+/** Replaces one kind of refusal. */
+export const on =
+  <B, E2>(refusal: keyof typeof refusals, instead: () => Effect.Effect<B, E2>) =>
+  <A, E extends { readonly _tag: string }>(call: Effect.Effect<A, E>) =>
+    Effect.catchAll(
+      call,
+      (error): Effect.Effect<B, E | E2> =>
+        error._tag === "RpcFailed" && "detail" in error && refusals[refusal].test(String(error.detail))
+          ? instead()
+          : Effect.fail(error)
+    )

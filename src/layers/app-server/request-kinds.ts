@@ -1,0 +1,180 @@
+/** Each kind of request that Codex sends: how it reads to a person, and the reply that their decision makes. */
+import { Either, Schema } from "effect"
+import type { AgentRequest, Decision } from "../../domain/approval.ts"
+import { decoder, jsonDecoder } from "../../domain/decode.ts"
+import { shellWord } from "../../domain/naming.ts"
+import { changesText, scriptOf } from "./items.ts"
+import { type FileChanges, type RequestMethod, type RequestParams, serverRequests } from "./protocol.ts"
+
+export interface Understood {
+  readonly request: AgentRequest
+  /** An edit's request doesn't hold the change. This item does. */
+  readonly changesIn?: string
+  /** Left says what is wrong with the answer. */
+  readonly reply: (decision: Decision) => Either.Either<object, string>
+}
+
+type Facts = Pick<AgentRequest, "kind" | "subject"> & Partial<AgentRequest>
+
+const request = (threadId: string, key: ReadonlyArray<unknown>, facts: Facts): AgentRequest => ({
+  key: [threadId, ...key].join(":"),
+  threadId,
+  reason: null,
+  cwd: null,
+  paths: [],
+  terms: [],
+  ...facts
+})
+
+const yesOrNo =
+  (yes: object, no: object): Understood["reply"] =>
+  (decision) =>
+    decision.allow && decision.answer !== null
+      ? Either.left("This request takes only a yes or a no, so leave out --answer")
+      : Either.right(decision.allow ? yes : no)
+
+// "decline" lets the turn go on without it, where "cancel" would end the turn.
+const acceptOrDecline = yesOrNo({ decision: "accept" }, { decision: "decline" })
+const approvedOrDenied = yesOrNo(
+  { decision: "approved" },
+  { decision: { denied: { rejection: "Denied by the user." } } }
+)
+
+const withoutNulls = (value: unknown) => JSON.stringify(value, (_, one: unknown) => one ?? undefined)
+const term = (label: string, value: string | null | undefined) => (value ? [`${label}: ${value}`] : [])
+
+const decodeObject = jsonDecoder(Schema.Record({ key: Schema.String, value: Schema.Unknown }))
+
+/** The answer as an object that has these keys. */
+const fields = (answer: string | null, required: ReadonlyArray<string>) =>
+  Either.flatMap(decodeObject(answer ?? "{}"), (given) =>
+    required.every((key) => Object.hasOwn(given, key)) ? Either.right(given) : Either.left("")
+  ).pipe(
+    Either.mapLeft(() => `Give --answer a JSON object${required.length > 0 ? ` with ${required.join(", ")}` : ""}`)
+  )
+
+export const withChanges = (edit: AgentRequest, changes: FileChanges): AgentRequest => ({
+  ...edit,
+  subject: changesText(changes),
+  paths: changes.map(({ path }) => path)
+})
+
+const kinds: { readonly [M in RequestMethod]: (params: RequestParams<M>, id: string | number) => Understood } = {
+  "item/commandExecution/requestApproval": (p) => ({
+    request: request(p.threadId, [p.turnId, p.itemId, p.approvalId, p.startedAtMs], {
+      kind: "command",
+      subject: p.command ? scriptOf(p.command) : "network access for a running command",
+      reason: p.reason ?? null,
+      cwd: p.cwd ?? null,
+      terms: [
+        ...term("Host", p.networkApprovalContext?.host),
+        ...term("Also grants", p.additionalPermissions ? withoutNulls(p.additionalPermissions) : null)
+      ]
+    }),
+    reply: acceptOrDecline
+  }),
+  "item/fileChange/requestApproval": (p) => ({
+    request: request(p.threadId, [p.turnId, p.itemId, p.startedAtMs], {
+      kind: "edit",
+      subject: "a change to files that Codex would not show",
+      reason: p.reason ?? null,
+      terms: term("Also allows writing under", p.grantRoot)
+    }),
+    changesIn: p.itemId,
+    reply: acceptOrDecline
+  }),
+  "item/permissions/requestApproval": (p) => ({
+    request: request(p.threadId, [p.turnId, p.itemId], {
+      kind: "permissions",
+      subject: `these permissions for the rest of the turn: ${withoutNulls(p.permissions)}`,
+      reason: p.reason ?? null
+    }),
+    reply: yesOrNo(
+      { permissions: JSON.parse(withoutNulls(p.permissions)), scope: "turn" },
+      { permissions: {}, scope: "turn" }
+    )
+  }),
+  "item/tool/requestUserInput": ({ threadId, turnId, itemId, questions }) => {
+    const ids = questions.map(({ id }) => id)
+    const only = ids.length === 1 ? ids[0] : undefined
+    const asked = questions.flatMap(({ id, question, options }) => [
+      only === undefined ? `${id}: ${question}` : question,
+      ...(options ?? []).map(({ label, description }) => `- ${label}: ${description}`)
+    ])
+    const how = only === undefined ? `a JSON object with ${ids.join(", ")}` : "your answer"
+    const answers = (given: Readonly<Record<string, unknown>>) => ({
+      answers: Object.fromEntries(ids.map((id) => [id, { answers: [given[id]].flat().map(String) }]))
+    })
+    return {
+      request: request(threadId, [turnId, itemId], {
+        kind: "question",
+        subject: asked.join("\n"),
+        terms: [`Give --answer ${how}.`]
+      }),
+      reply: (decision) => {
+        if (!decision.allow) return Either.right({ answers: {} })
+        if (only === undefined) return Either.map(fields(decision.answer, ids), answers)
+        return decision.answer
+          ? Either.right(answers({ [only]: decision.answer }))
+          : Either.left(`Give --answer ${how}`)
+      }
+    }
+  },
+  // It has no id of its own, but a turn doesn't outlive the run of the server that numbered the request.
+  "mcpServer/elicitation/request": (p, id) => {
+    const { properties, required } = p.requestedSchema ?? {}
+    const hasFields = Object.keys(properties ?? {}).length > 0
+    const call = p._meta?.tool_params
+    return {
+      request: request(p.threadId, [p.turnId, p.serverName, id], {
+        kind: hasFields ? "form" : "permissions",
+        subject: `${p.serverName}: ${p.message ?? p.description ?? ""}`,
+        terms: [
+          ...term("Arguments", call === undefined ? null : JSON.stringify(call)),
+          ...term("Open", p.url),
+          ...term("Give --answer a JSON object with these fields", hasFields ? withoutNulls(properties) : null)
+        ]
+      }),
+      reply: (decision) => {
+        const no = { action: "decline", content: null, _meta: null }
+        const yes = (content: object | null) => ({ action: "accept", content, _meta: null })
+        if (decision.allow && hasFields) return Either.map(fields(decision.answer, required ?? []), yes)
+        return yesOrNo(yes(p.url ? null : {}), no)(decision)
+      }
+    }
+  },
+  execCommandApproval: (p) => ({
+    request: request(p.conversationId, [p.callId, p.approvalId], {
+      kind: "command",
+      subject: scriptOf(p.command.map(shellWord).join(" ")),
+      reason: p.reason ?? null,
+      cwd: p.cwd
+    }),
+    reply: approvedOrDenied
+  }),
+  applyPatchApproval: (p) => ({
+    request: withChanges(
+      request(p.conversationId, [p.callId], {
+        kind: "edit",
+        subject: "",
+        reason: p.reason ?? null,
+        terms: term("Also allows writing under", p.grantRoot)
+      }),
+      Object.entries(p.fileChanges).map(([path, kind]) => ({
+        path,
+        kind,
+        diff: kind.unified_diff ?? kind.content ?? ""
+      }))
+    ),
+    reply: approvedOrDenied
+  })
+}
+
+const isKnown = (method: string): method is RequestMethod => Object.hasOwn(serverRequests, method)
+
+const read = <M extends RequestMethod>(method: M, params: unknown, id: string | number) =>
+  Either.map(decoder(serverRequests[method] as Schema.Schema.AnyNoContext)(params), (known) => kinds[method](known, id))
+
+/** Left says why no person could answer it. */
+export const understand = (method: string, params: unknown, id: string | number): Either.Either<Understood, string> =>
+  isKnown(method) ? read(method, params, id) : Either.left("it is not a request that spex knows")

@@ -1,0 +1,49 @@
+/** Keeps a record's approval true to what its thread, and its sub-agents' threads, are waiting for. */
+import { Clock, Effect } from "effect"
+import { type AgentRequest, isRecorded, requestText, shortened } from "../domain/approval.ts"
+import { approvalAnswered, asking, awaitApproval, stand } from "../domain/lifecycle.ts"
+import type { Session } from "../domain/session.ts"
+import { amend, type Transition, together, unlessChanged } from "../domain/transition.ts"
+import { type Connection, SessionStore, type ThreadState } from "../services/index.ts"
+import { isBusy } from "./observe-turn.ts"
+import { change } from "./record.ts"
+
+/** The hook that reports an approval runs just before the server starts to wait for it. */
+const hookLeadMs = 2000
+
+export const busySubagents = (connection: Connection, threadId: string) =>
+  Effect.map(connection.subagents(threadId), (all) => all.flatMap(({ id, state }) => (isBusy(state) ? [id] : [])))
+
+/** A thread's state doesn't show every kind of request, nor any of an unwatched sub-agent, so each busy one is asked. */
+export const pendingRequests = (connection: Connection, session: Session, threadId: string, state: ThreadState) =>
+  Effect.gen(function* () {
+    const threads = [...(isBusy(state) ? [threadId] : []), ...(yield* busySubagents(connection, threadId))]
+    const announced = isBusy(state) && session.approval?.requestId === null ? Date.parse(session.approval.at) : null
+    const patienceMs =
+      announced === null ? 0 : Math.min(hookLeadMs, announced + hookLeadMs - (yield* Clock.currentTimeMillis))
+    return yield* connection.requests(threads, { threadId, patienceMs })
+  })
+
+/** Makes this the request that the record shows. */
+export const showRequest =
+  (request: AgentRequest): Transition =>
+  (session, at) => {
+    const text = shortened(requestText(session, request))
+    const { approval } = session
+    return approval !== null && isRecorded(session, request)
+      ? together(stand(asking(text)), amend({ approval: { ...approval, requestId: request.key } }))(session, at)
+      : awaitApproval(shortened(request.subject), text, request.key)(session, at)
+  }
+
+export const recordRequests = (session: Session, pending: ReadonlyArray<AgentRequest>) =>
+  Effect.gen(function* () {
+    const { id, approval } = session
+    const request = pending.find((one) => isRecorded(session, one)) ?? pending[0]
+    if (request === undefined)
+      return approval === null ? session : yield* change(id, unlessChanged(session, approvalAnswered))
+    if (approval?.requestId === request.key) return session
+    const shown = unlessChanged(session, showRequest(request))
+    // The user has already been notified of what a hook recorded, even if the server words it differently.
+    const notified = approval?.requestId === null && request.threadId === session.nativeId
+    return notified ? (yield* (yield* SessionStore).update(id, shown)).session : yield* change(id, shown)
+  })

@@ -1,0 +1,23 @@
+import { Effect, Stream } from "effect"
+import { Reporter, SessionStore } from "../services/index.ts"
+import { listSessions } from "./sessions.ts"
+import { pollMs } from "./wait.ts"
+
+/** The sessions as `ls` shows them: at once, and again whenever that changes. A slow reader gets the latest. */
+export const watchSessions = Stream.unwrapScoped(
+  Effect.gen(function* () {
+    const changed = yield* (yield* SessionStore).changes
+    const { notice } = yield* Reporter
+    const reported = new Set<string>()
+    const current = Effect.gen(function* () {
+      const { sessions, corrupt } = yield* listSessions()
+      for (const { file, message } of corrupt) {
+        if (!reported.has(file)) yield* notice(`spex: ${message}`)
+        reported.add(file)
+      }
+      return sessions
+    })
+    const later = Stream.repeatEffect(Effect.zipRight(Effect.timeoutOption(changed, pollMs), current))
+    return Stream.concat(Stream.fromEffect(current), later)
+  })
+).pipe(Stream.changesWith((a, b) => JSON.stringify(a) === JSON.stringify(b)))
