@@ -43,4 +43,7 @@ export const loadConfig = Effect.zipWith(read(sharedConfigFile, SharedConfig), l
   overlayConfig(shared ?? {}, local)
 )
 
+/** For a command that needs no configuration, and so must not fail for a broken one. The last pin then stands. */
+export const refreshNotify = Effect.ignore(Effect.flatMap(loadPrivateConfig, (config) => pinNotify(config)))
+
 export const pinNotify = ({ notify }: ProjectConfig) => Effect.flatMap(Notifier, ({ pin }) => pin(notify ?? null))

@@ -5,7 +5,8 @@ import { checkText, limits } from "../domain/limits.ts"
 import { count } from "../domain/naming.ts"
 import { intend, withdraw } from "../domain/outbox.ts"
 import type { Session } from "../domain/session.ts"
-import { AppServer, Processes, Reporter, SessionStore } from "../services/index.ts"
+import { AppServer, HookPlane, Processes, Reporter, SessionStore } from "../services/index.ts"
+import { refreshNotify } from "./config.ts"
 import { reconcileThread } from "./reconcile.ts"
 import { change } from "./record.ts"
 import { requireChannel } from "./registry.ts"
@@ -45,6 +46,8 @@ export const deliverBacklog = Effect.fn("deliverBacklog")(function* (sessionId: 
 export const deliver = Effect.fn("deliver")(function* (sessionId: string, text: string) {
   yield* checkText("message", text, limits.messageCharacters)
   const { session, line } = yield* openLine(sessionId)
+  yield* refreshNotify
+  yield* (yield* HookPlane).install
   yield* catchUp(line, session)
 
   const message = { id: yield* (yield* Processes).newId, text }

@@ -62,7 +62,14 @@ export const init = Effect.fn("init")(function* (wanted: ReadonlyArray<string> |
   const planned = yield* Effect.forEach(yield* checkoutEdits(surfaces), (edit) =>
     Effect.gen(function* () {
       const before = yield* files.read(edit.path)
-      return { ...edit, before, after: yield* edit.add(before) }
+      const after = yield* edit.add(before)
+      const lostMark = before?.startsWith("\ufeff") && !after.startsWith("\ufeff")
+      return {
+        ...edit,
+        before,
+        after,
+        reason: edit.reason + (lostMark ? ", without the byte order mark that hid them" : "")
+      }
     })
   )
   const due = planned.filter(({ before, after }) => before !== after)

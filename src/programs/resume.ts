@@ -1,6 +1,7 @@
 import { Effect } from "effect"
 import { StalePending } from "../domain/errors/index.ts"
 import { HookPlane, Reporter, SessionStore } from "../services/index.ts"
+import { refreshNotify } from "./config.ts"
 import { deliverBacklog } from "./deliver.ts"
 import { fenceKey, proveFence, withinDeadline } from "./fence.ts"
 import { announce } from "./record.ts"
@@ -34,6 +35,7 @@ const fencedResume = Effect.fn("fencedResume")(function* (id: string) {
 /** Brings a session back, and then gives the agent any message that was accepted for it but never saved. */
 export const resume = Effect.fn("resume")(function* (id: string) {
   yield* (yield* HookPlane).install
+  yield* refreshNotify
   const session = yield* fencedResume(id)
   return yield* freshView(session.outbox.length === 0 ? session : yield* deliverBacklog(id))
 })

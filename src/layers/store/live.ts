@@ -30,6 +30,8 @@ const decodeEntry = jsonDecoder(
     pending: Schema.NullOr(Schema.Struct({ holder: Schema.String, fence: Schema.String }))
   })
 )
+/** Also puts the keys in the schema's order, so that a rollback gives back the same bytes. */
+const canonical = Schema.validateSync(Session)
 const decodeEvent = jsonDecoder(TimelineEvent)
 
 const onDisk = (home: string, stateDir: string): Backing => {
@@ -80,7 +82,10 @@ const onDisk = (home: string, stateDir: string): Backing => {
         }
         if (previous === null) makePrivateFolder(records)
         withMarks(home, previous?.session ?? null, session, () =>
-          writeAtomic(recordFile(session.id), `${JSON.stringify({ version: 1, session, timelineLength, pending })}\n`)
+          writeAtomic(
+            recordFile(session.id),
+            `${JSON.stringify({ version: 1, session: canonical(session), timelineLength, pending })}\n`
+          )
         )
       }),
     events: ({ session, timelineLength }) =>

@@ -37,7 +37,8 @@ export const hooksEdit = (path: string, { id, hooks }: Pick<Surface, "id" | "hoo
     add: (text) =>
       editJson(
         path,
-        text,
+        // Codex loads no hook at all from a file that starts with a byte order mark.
+        text?.replace(/^\ufeff/, "") ?? null,
         hooks.map((binding) => (json) => {
           const hook = { type: "command", command: hookCommand(id, binding.event), ...binding.hook }
           const group = { ...binding.group, hooks: [hook] }
