@@ -8,7 +8,17 @@ export const limits = {
   titleCharacters: 500,
   /** Prompt files, configuration files, hook files and AGENTS.md. */
   fileBytes: 8 * 1024 * 1024,
-  hookPayloadBytes: 64 * 1024 * 1024
+  hookPayloadBytes: 64 * 1024 * 1024,
+  specBytes: 1024 * 1024,
+  allSpecsBytes: 64 * 1024 * 1024,
+  /** Files and folders under `.spec`. */
+  specEntries: 100_000,
+  frontmatterCharacters: 32_768,
+  /** Spec text in one denial, shared by the nodes that it names. */
+  denialCharacters: 6000,
+  diffBytes: 16 * 1024 * 1024,
+  /** The end of the output of `setup` or `check` that is kept. */
+  outputCharacters: 8000
 } as const
 
 const characterCount = (text: string) => text.length - (text.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0)

@@ -4,6 +4,7 @@ import { Effect, Layer } from "effect"
 import { limits } from "../domain/limits.ts"
 import { Files } from "../services/index.ts"
 import { ifPresent, onFile, unless, writeAtomic } from "./node/disk.ts"
+import { specsInTree } from "./spec-files.ts"
 
 export const realPath = (path: string): string => {
   const real = ifPresent(() => fs.realpathSync.native(path))
@@ -43,5 +44,6 @@ export const FilesLive = Layer.succeed(Files, {
     }),
   makeFolder: (path) => onFile(path, () => void fs.mkdirSync(path, { recursive: true })),
   exists: (path) => Effect.sync(() => fs.existsSync(path)),
-  realPath: (path) => onFile(path, () => realPath(path))
+  realPath: (path) => onFile(path, () => realPath(path)),
+  specs: (tree) => onFile(tree, () => specsInTree(tree))
 })

@@ -3,6 +3,7 @@ import { UnlandedWork } from "../domain/errors/index.ts"
 import type { Session } from "../domain/session.ts"
 import { describeUnlanded } from "../domain/work.ts"
 import { Git, HookPlane, Reporter, type Rescued, SessionStore } from "../services/index.ts"
+import { finishLandingOf } from "./landing/turn.ts"
 import { halt } from "./stop.ts"
 import { removeWorktree } from "./worktree.ts"
 
@@ -32,6 +33,7 @@ const dismantle = Effect.fn("dismantle")(function* (session: Session, force: boo
 /** The record goes last, so that a close that was killed can be run again. The caller holds the ticket. */
 export const closeHeld = Effect.fn("closeHeld")(function* (id: string, force: boolean) {
   const store = yield* SessionStore
+  yield* finishLandingOf(id)
   const session = yield* store.read(id)
   const rescued =
     session.origin === "dispatched"

@@ -4,6 +4,7 @@ import { checkText, limits } from "../domain/limits.ts"
 import { branchName, headline, shortId } from "../domain/naming.ts"
 import { promise } from "../domain/outbox.ts"
 import { newSession, type Session } from "../domain/session.ts"
+import { withSpec } from "../domain/spec-text.ts"
 import { worktreePath } from "../domain/state-paths.ts"
 import { Git, HookPlane, Processes, Project, Reporter, SessionStore } from "../services/index.ts"
 import { loadConfig, pinNotify } from "./config.ts"
@@ -11,6 +12,7 @@ import { resolveLauncher } from "./launchers.ts"
 import { now } from "./record.ts"
 import { harnessNamed } from "./registry.ts"
 import { freshView } from "./sessions.ts"
+import { claimIn, createClaiming } from "./specs/claim.ts"
 import { requireInitialised } from "./surface/manifest.ts"
 import { reportOutcome } from "./turn-outcome.ts"
 import { discardWorktree, prepareWorktree } from "./worktree.ts"
@@ -54,7 +56,10 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
   const chosen = yield* resolveLauncher(config, request.launcher)
   const { runtime, surface } = yield* harnessNamed(chosen.harness)
   yield* requireInitialised(surface.id)
-  const base = yield* git.resolveBase(project.inSessionTree ? project.root : project.tree, request.base ?? null)
+  const tree = project.inSessionTree ? project.root : project.tree
+  const base = yield* git.resolveBase(tree, request.base ?? null)
+  const claim = yield* claimIn(prompt, request.base === undefined ? { tree } : { commit: base.baseCommit })
+  const text = claim === null ? prompt : withSpec(prompt, claim, limits.messageCharacters)
 
   yield* progress("Starting the agent")
   const launcher = yield* runtime.preflight(chosen)
@@ -65,16 +70,17 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
   const ticket = yield* store.acquireTicket(id)
   const place = {
     worktree: worktreePath(project.stateDir, id),
-    branch: branchName(config.branchPrefix ?? "spex", id, title)
+    branch: branchName(config.branchPrefix ?? "spex", id, title),
+    node: claim?.id ?? null
   }
   const draft: Session = newSession({ id, title, launcher, origin: "dispatched", ...place, ...base }, yield* now)
   // The record comes first and holds the prompt, so whatever a kill leaves can be found, resumed or closed.
-  const created = promise({ id, text: prompt })(draft, draft.createdAt) ?? { session: draft, events: [] }
-  yield* store.create(created)
+  const created = promise({ id, text })(draft, draft.createdAt) ?? { session: draft, events: [] }
+  yield* createClaiming(created)
 
   yield* prepareWorktree(created.session).pipe(
     Effect.zipRight(progress("Sending the prompt")),
-    Effect.zipRight(runtime.start(created.session, ticket, prompt)),
+    Effect.zipRight(runtime.start(created.session, ticket, text)),
     Effect.onError((cause) => abandon(id, cause))
   )
   return yield* freshView(yield* store.read(id))

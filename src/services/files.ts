@@ -1,5 +1,6 @@
 import { Context, type Effect } from "effect"
 import type { FileFailed } from "../domain/errors/index.ts"
+import type { SpecFile } from "../domain/specs.ts"
 
 /** The text files that spex shares with the user. Paths are absolute. */
 export class Files extends Context.Tag("spex/Files")<
@@ -15,5 +16,7 @@ export class Files extends Context.Tag("spex/Files")<
     readonly exists: (path: string) => Effect.Effect<boolean>
     /** Resolves links, also in a path whose end doesn't exist yet. */
     readonly realPath: (path: string) => Effect.Effect<string, FileFailed>
+    /** The specs in a tree that a worker may control, by path. It follows no link and reads within the limits. */
+    readonly specs: (tree: string) => Effect.Effect<ReadonlyArray<SpecFile>, FileFailed>
   }
 >() {}

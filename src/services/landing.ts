@@ -1,3 +1,89 @@
-import { Context } from "effect"
+import { Context, type Effect, type Scope } from "effect"
+import type { CheckoutBusy, MergeConflict, NoMergeTarget } from "../domain/errors/index.ts"
+import type { Edited, SpecFile } from "../domain/specs.ts"
+import type { Checkout, GitError } from "./git.ts"
 
-export class Landing extends Context.Tag("spex/Landing")<Landing, object>() {}
+export interface ChangedFile {
+  readonly path: string
+  readonly change: Edited | "renamed"
+  readonly oldPath: string | null
+  /** Lines. Null for a binary file. */
+  readonly added: number | null
+  readonly removed: number | null
+}
+
+/** What a session's commit holds that its base doesn't. */
+export interface Changes {
+  /** Where the base stands today. Null when there is no such branch. */
+  readonly baseHead: string | null
+  /** The last commit that the two share. */
+  readonly from: string
+  /** Oldest first. */
+  readonly commits: ReadonlyArray<{ readonly id: string; readonly author: string; readonly subject: string }>
+  readonly files: ReadonlyArray<ChangedFile>
+}
+
+/** A merge that exists as a commit, and that no branch holds yet. */
+export interface Plan {
+  readonly sessionId: string
+  readonly branch: string
+  /** The session's commit. */
+  readonly head: string
+  /** Where the branch stood. It equals `commit` when the branch already has the work. */
+  readonly onto: string
+  readonly commit: string
+}
+
+/** A landing whose branch has moved. */
+export interface Landed extends Plan {
+  /** Paths in the branch's checkout that did not follow, because the user had changed them. */
+  readonly leftAlone: ReadonlyArray<string>
+}
+
+export interface Inventory {
+  /** Tracked files, and untracked ones that git doesn't ignore. */
+  readonly files: ReadonlyArray<string>
+  /** By path, how many commits ago it last changed: -1 if uncommitted, and absent if before any spec did. */
+  readonly age: ReadonlyMap<string, number>
+}
+
+/** Git for preparing, reviewing and landing work. It reads commits by id, and never runs with a worker's settings. */
+export class Landing extends Context.Tag("spex/Landing")<
+  Landing,
+  {
+    /**
+     * Initialises a fresh checkout's submodules, and copies in the files that `.worktreeinclude` names. Gives those
+     * that it left out because git would not ignore them there.
+     */
+    readonly furnish: (tree: string, work: Checkout | null) => Effect.Effect<ReadonlyArray<string>, GitError>
+    readonly specsAt: (commit: string) => Effect.Effect<ReadonlyArray<SpecFile>, GitError>
+    /** Of the tree that the command runs in. */
+    readonly inventory: Effect.Effect<Inventory, GitError>
+
+    readonly changes: (checkout: Checkout, head: string) => Effect.Effect<Changes, GitError>
+    readonly diff: (from: string, to: string) => Effect.Effect<{ text: string; truncated: boolean }, GitError>
+    readonly conflicts: (checkout: Checkout, head: string) => Effect.Effect<ReadonlyArray<string>, GitError>
+
+    /** Builds the merge of `head` into the checkout's base. It touches no ref and no file. */
+    readonly plan: (
+      checkout: Checkout,
+      head: string,
+      how: { readonly squash: boolean; readonly message: string }
+    ) => Effect.Effect<Plan, GitError | MergeConflict | NoMergeTarget>
+    /** Fails if the branch's checkout could not follow. `sessions` are the ids whose worktrees are workers'. */
+    readonly requireClear: (plan: Plan, sessions: ReadonlyArray<string>) => Effect.Effect<void, GitError | CheckoutBusy>
+    /** A checkout of the commit, for as long as the scope lasts. There is one at a time, under the landing lock. */
+    readonly trialTree: (commit: string) => Effect.Effect<string, GitError, Scope.Scope>
+    /** Moves the branch, and then its checkout. Null if the branch had moved. Call `forget` once it is recorded. */
+    readonly land: (
+      plan: Plan,
+      work: Checkout,
+      sessions: ReadonlyArray<string>
+    ) => Effect.Effect<Landed | null, GitError | CheckoutBusy>
+    /** The session whose landing has begun and was not forgotten. */
+    readonly unfinished: Effect.Effect<string | null, GitError>
+    /** Clears up after a killed landing, and completes it if its branch had moved. */
+    readonly recover: Effect.Effect<Landed | null, GitError | CheckoutBusy>
+    readonly forget: Effect.Effect<void, GitError>
+  }
+>() {}

@@ -22,6 +22,14 @@ export class Processes extends Context.Tag("spex/Processes")<
       argv: ReadonlyArray<string>,
       options: { readonly cwd: string; readonly input?: string }
     ) => Effect.Effect<{ readonly exitCode: number; readonly stdout: string; readonly stderr: string }, SpawnRefused>
+    /**
+     * Runs a shell command, passing on its output as it comes. Its process group ends when it does, or when this
+     * process does, however that happens.
+     */
+    readonly shell: (
+      command: string,
+      options: { readonly cwd: string; readonly onOutput: (text: string) => Effect.Effect<void> }
+    ) => Effect.Effect<number, SpawnRefused>
     /** Runs `spex` itself to its end. A signal reads as 128 plus its number. */
     readonly runSelf: (
       args: ReadonlyArray<string>

@@ -1,3 +1,47 @@
 import type { Command } from "commander"
+import { Effect } from "effect"
+import { shortId } from "../../domain/naming.ts"
+import { type Merged, type MergeOptions, merge } from "../../programs/merge.ts"
+import { review } from "../../programs/review.ts"
+import { idOf, subcommand } from "../arguments.ts"
+import { reviewText } from "../review-text.ts"
+import { run, shown } from "../run.ts"
+import { oneLine } from "../text.ts"
+import { closedText } from "./session.ts"
 
-export const addLandingCommands = (_: Command) => {}
+const mergedText = ({ id, base, commit, alreadyLanded, checked, closed }: Merged) => {
+  const where = `on ${oneLine(base)} as ${commit.slice(0, 12)}`
+  const landed = alreadyLanded
+    ? `${shortId(id)} has already landed ${where}.`
+    : `Landed ${shortId(id)} ${where}. ${checked ? "The check passed." : 'No "check" is set, so none ran.'}`
+  return closed === null ? landed : `${landed}\n${closedText(closed)}`
+}
+
+export const addLandingCommands = (session: Command) => {
+  subcommand(
+    session,
+    "review <session>",
+    "show what it changed, and whether that would merge",
+    "spex session review 3fa9c1 --diff"
+  )
+    .option("--diff", "include the whole diff")
+    .action((selector: string, options: { diff?: true }) =>
+      run(Effect.flatMap(idOf(selector), (id) => Effect.map(review(id, options), (found) => shown(found, reviewText))))
+    )
+
+  subcommand(
+    session,
+    "merge <session>",
+    "check its work on top of the base, and land it",
+    "spex session merge 3fa9c1 --close",
+    "spex session merge 3fa9c1 --expect 81d4e0b2 --squash --send-back"
+  )
+    .option("--expect <commit>", "refuse unless its branch is at this commit, as review printed it")
+    .option("--squash", "land it as one commit")
+    .option("--close", "close the session once it has landed")
+    .option("--send-back", "hand a conflict or a failed check to the worker")
+    .option("--into <branch>", "land on this branch instead of the base")
+    .action((selector: string, options: MergeOptions) =>
+      run(Effect.flatMap(idOf(selector), (id) => Effect.map(merge(id, options), (done) => shown(done, mergedText))))
+    )
+}

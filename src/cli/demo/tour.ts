@@ -5,6 +5,7 @@ import { openStage } from "./stage.ts"
 
 const task = "Add a greeting script"
 const followUp = "Greet people by name"
+const check = "sh greet.sh Ada | grep Ada"
 
 export const tour = Effect.gen(function* () {
   const { playground, harness, steps, show, heading } = yield* openStage
@@ -37,8 +38,13 @@ export const tour = Effect.gen(function* () {
 
   yield* heading("5. Closing never drops work that hasn't landed.")
   yield* show(["spex", "session", "close", id], taxonomy.UnlandedWork.exitCode)
-  yield* show(["spex", "session", "close", id, "--force"])
-  yield* show(["git", "log", "--oneline", "--glob=refs/spex"])
+
+  yield* heading("6. Review it, then land it. The project's check runs on the merged result before main moves.")
+  playground.write(`${playground.repo}/spex.json`, JSON.stringify({ check }))
+  yield* show(["cat", "spex.json"])
+  yield* show(["spex", "session", "review", id, "--diff"])
+  yield* show(["spex", "session", "merge", id, "--close"])
+  yield* show(["git", "log", "--oneline"])
   yield* show(["spex", "server", "stop"])
 
   return shown(

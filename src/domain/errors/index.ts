@@ -1,6 +1,7 @@
 export { isSpexError, type SpexError } from "./failure.ts"
 export * from "./fence.ts"
 export * from "./input.ts"
+export * from "./landing.ts"
 export * from "./server.ts"
 export * from "./session.ts"
 export * from "./setup.ts"

@@ -24,6 +24,10 @@ const resumeAgain = 'Run "spex session resume SEL" again.'
 export const taxonomy = {
   SessionFailed: row("outcome", 'Run "spex session show SEL" to see how to go on.'),
   ChecksFailed: row("outcome", "Apply the remedy given with each."),
+  SetupFailed: row("outcome", 'Put that right, or change "setup" in spex.json, then run the command again.'),
+  MergeConflict: row("outcome", "Merge again once the worker has resolved it; --send-back asks it to."),
+  MergeCheckFailed: row("outcome", "Merge again once the worker has fixed it; --send-back asks it to."),
+  SpecsInvalid: row("outcome", 'Correct them until "spex spec lint" passes.'),
   WaitTimeout: row("timeout", "Wait again, or raise --timeout.", retry),
 
   BadUsage: row("input", "Add --help to see what the command takes."),
@@ -33,6 +37,8 @@ export const taxonomy = {
   UnknownSession: row("input", 'Run "spex session ls" to see the sessions.'),
   AmbiguousSession: row("input", "Use one of those ids."),
   UnknownBase: row("input", "Name an existing branch or commit with --base."),
+  UnknownNode: row("input", 'Pick one from "spex spec ls", or put a [[name]] that is no node in backticks.'),
+  NoMergeTarget: row("input", "Name an existing local branch with --into."),
   NotInSession: row("input", "Leave this command to the agent, which runs it from its own shell."),
 
   NotARepository: row("setup", "Run spex inside a git checkout."),
@@ -70,6 +76,13 @@ export const taxonomy = {
   NoApprovalPending: row("refused", 'Run "spex session show SEL" to see what it is waiting for.'),
   SessionsRemain: row("refused", "Land or close them first."),
   UnlandedWork: row("refused", "Land it first, or add --force to save it under refs/spex/ and close."),
+  NodeClaimed: row("refused", 'Give that session the task with "spex session send SEL", or close it first.'),
+  SessionWorking: row("refused", 'Run "spex session wait SEL" first, or stop it.', retry),
+  UncommittedWork: row("refused", "Get that onto the session's branch, or remove it, then merge again."),
+  NothingToMerge: row("refused", 'Run "spex session close SEL" if it is finished.'),
+  HeadMoved: row("refused", 'Run "spex session review SEL" to see what it holds now.'),
+  BaseMoved: row("refused", "Merge again when the branch is quiet.", retry),
+  CheckoutBusy: row("refused", "Finish, commit or move away what is in progress there, then merge again."),
   WorktreeForeign: row("refused", 'Check it with "git worktree list", put it right, then close again.'),
 
   RecordCorrupt: row("storage", "Repair that file or move it away.", rolledBack),

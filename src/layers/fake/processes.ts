@@ -35,6 +35,7 @@ export const ProcessesFake = ({ processes, nextId, step }: World, runSelf: RunSe
             return processes.missingCommands.has(command) ? new CommandMissing({ command }) : Effect.succeed(argv)
           }),
         run: () => Effect.as(step("processes.run"), { exitCode: 0, stdout: "", stderr: "" }),
+        shell: () => Effect.as(step("processes.shell"), 0),
         runSelf: (args) => Effect.flatMap(step("processes.runSelf"), () => runSelf(args)),
         spawnDetached: ({ argv }, record) =>
           Effect.flatMap(step("processes.spawn"), () => record(processes.start(argv[0] ?? ""))),

@@ -1,4 +1,5 @@
 import { Effect, Layer } from "effect"
+import { isSpecPath } from "../../domain/specs.ts"
 import { version } from "../../domain/version.ts"
 import { Files, Installation, Notifier, Panes, Project } from "../../services/index.ts"
 import type { World } from "./world.ts"
@@ -24,7 +25,14 @@ export const FilesFake = ({ files }: World) =>
     remove: (path) => Effect.sync(() => void files.delete(path)),
     makeFolder: () => Effect.void,
     exists: (path) => Effect.sync(() => [...files.keys()].some((one) => one === path || one.startsWith(`${path}/`))),
-    realPath: Effect.succeed
+    realPath: Effect.succeed,
+    specs: (tree) =>
+      Effect.sync(() =>
+        [...files].flatMap(([file, text]) => {
+          const path = file.slice(tree.length + 1)
+          return file.startsWith(`${tree}/`) && isSpecPath(path) ? [{ path, text, problem: null }] : []
+        })
+      )
   })
 
 export const NotifierFake = ({ notifications }: World) =>

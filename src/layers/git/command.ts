@@ -41,3 +41,16 @@ export const commitOf = (cwd: string, revision: string, options: GitOptions = {}
   gitLine(cwd, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`], options)
 
 export const fields = (output: string, separator = "\0") => output.split(separator).filter(Boolean)
+
+/** A file name need not be UTF-8, so names that go back to git or to the disk are read with this, as bytes. */
+export const asBytes = { encoding: "latin1" } as const
+
+export const bytePath = (folder: string, name: string) =>
+  Buffer.concat([Buffer.from(`${folder}/`), Buffer.from(name, "latin1")])
+
+export const readable = (name: string) => Buffer.from(name, "latin1").toString()
+
+export const nulList = (items: ReadonlyArray<string>) => items.map((item) => `${item}\0`).join("")
+
+/** `a/b/c` has `a` and `a/b` above it. */
+export const foldersAbove = (path: string) => [...path.matchAll(/\/(?=.)/gs)].map(({ index }) => path.slice(0, index))

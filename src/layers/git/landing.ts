@@ -1,4 +1,29 @@
-import { Layer } from "effect"
-import { Landing } from "../../services/index.ts"
+import { Effect, Layer } from "effect"
+import { Landing, Project } from "../../services/index.ts"
+import { forget, land, recover, requireClear, trialTree, unfinished } from "./advance.ts"
+import { changesOf, diffOf } from "./changes.ts"
+import { copyIncluded } from "./include.ts"
+import { conflictsOf, planMerge } from "./merge.ts"
+import { inventoryOf, specsAt } from "./specs.ts"
+import { initialiseSubmodules } from "./submodules.ts"
 
-export const LandingLive = Layer.succeed(Landing, {})
+export const LandingLive = Layer.effect(
+  Landing,
+  Effect.map(Project, (project) =>
+    Landing.of({
+      furnish: (tree, work) => Effect.zipRight(initialiseSubmodules(project, tree, work), copyIncluded(project, tree)),
+      specsAt: (commit) => specsAt(project, commit),
+      inventory: inventoryOf(project),
+      changes: (checkout, head) => changesOf(project, checkout, head),
+      diff: (from, to) => diffOf(project, from, to),
+      conflicts: (checkout, head) => conflictsOf(project, checkout, head),
+      plan: (checkout, head, how) => planMerge(project, checkout, head, how),
+      requireClear: (plan, sessions) => requireClear(project, plan, sessions),
+      trialTree: (commit) => trialTree(project, commit),
+      land: (plan, work, sessions) => land(project, plan, work, sessions),
+      unfinished: unfinished(project),
+      recover: recover(project),
+      forget: forget(project)
+    })
+  )
+)

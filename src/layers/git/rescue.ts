@@ -4,12 +4,12 @@ import { Effect } from "effect"
 import { shortId, slug } from "../../domain/naming.ts"
 import type { Checkout, Rescued } from "../../services/index.ts"
 import { onFile } from "../node/disk.ts"
-import { fields, git } from "./command.ts"
-import { filtersOff, foreign, type Repository } from "./shadow.ts"
+import { commitOf, fields, git } from "./command.ts"
+import { filtersOff, foreign, gitDirOf, type Repository } from "./shadow.ts"
 import { adminFolder, commitsOfCheckout, type Scanned, scanCheckout } from "./work.ts"
 
-/** A rescue must not fail for want of a configured name. */
-const author = Object.fromEntries(
+/** A commit that only spex uses must not fail for want of a configured name. */
+export const author = Object.fromEntries(
   ["AUTHOR", "COMMITTER"].flatMap((role) => [
     [`GIT_${role}_NAME`, "spex"],
     [`GIT_${role}_EMAIL`, "spex@localhost"]
@@ -35,6 +35,9 @@ export const unpublishedTips = (gitDir: string) =>
       return commits.flatMap(([commit = ""]) => (parents.has(commit) ? [] : [commit]))
     }
   )
+
+/** Keeps a landed commit in the user's copy of a submodule. */
+export const landedRef = (commit: string) => `refs/spex/landed/${commit}`
 
 /** Copies commits out of a worker's repository. Being fetched from is the one use that git makes safe for those. */
 export const fetchCommits = (into: string, from: string, commits: ReadonlyArray<string>) =>
@@ -101,7 +104,12 @@ export const rescue = (repository: Repository, checkout: Checkout, everything: b
       ...trees.flatMap(({ tree }) => (tree.nested === null ? [] : [[tree.gitDir, tree.nested] as const]))
     ])
     for (const [gitDir, name] of nested) {
-      const tips = yield* unpublishedTips(gitDir)
+      const users = gitDirOf(join(root, name))
+      const tips = yield* Effect.filter(yield* unpublishedTips(gitDir), (tip) =>
+        users === null
+          ? Effect.succeed(true)
+          : Effect.map(commitOf("/", landedRef(tip), foreign(users)), (kept) => kept === null)
+      )
       if (tips.length > 0) yield* fetchCommits(root, gitDir, tips)
       for (const tip of tips) yield* keep(tip, name)
     }

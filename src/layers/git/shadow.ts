@@ -4,9 +4,10 @@
  * throwaway one that borrows only data: the index, and for a nested repository the objects.
  */
 import * as fs from "node:fs"
+import { tmpdir } from "node:os"
 import { basename, join, resolve } from "node:path"
 import { Effect } from "effect"
-import { listFolder, makePrivateFolder, onFile, readUntrusted } from "../node/disk.ts"
+import { ifPresent, listFolder, makePrivateFolder, onFile, readUntrusted, unless } from "../node/disk.ts"
 import { fields, type GitOptions, git, gitLine } from "./command.ts"
 
 export interface Repository {
@@ -26,7 +27,7 @@ export interface UntrustedTree {
 /** The git folder that a tree's `.git` is, or points to. */
 export const gitDirOf = (tree: string) => {
   const dotGit = join(tree, ".git")
-  if (fs.lstatSync(dotGit, { throwIfNoEntry: false })?.isDirectory()) return dotGit
+  if (ifPresent(() => fs.lstatSync(dotGit))?.isDirectory()) return dotGit
   const target = /^gitdir: (.+?)\r?\n?$/s.exec(readUntrusted(dotGit, 8192) ?? "")?.[1]
   return target === undefined ? null : resolve(tree, target)
 }
@@ -44,17 +45,23 @@ export const filtersOff = (root: string) =>
       .flatMap((driver) => [`${driver}.clean=`, `${driver}.smudge=`, `${driver}.process=`, `${driver}.required=false`])
   )
 
+/** A folder that goes with the scope. Only inside a sandbox, where the state is read-only, is it a temporary one. */
+export const scratchFolder = ({ stateDir }: Repository) => {
+  const scratch = join(stateDir, "scratch")
+  const inState = () => {
+    makePrivateFolder(scratch)
+    return fs.mkdtempSync(join(scratch, `${process.pid}-`))
+  }
+  return Effect.acquireRelease(
+    onFile(scratch, () => unless(["EROFS", "EPERM"], inState) ?? fs.mkdtempSync(join(tmpdir(), "spex-"))),
+    (made) => Effect.ignore(onFile(made, () => fs.rmSync(made, { recursive: true, force: true })))
+  )
+}
+
 /** Gives a way to run git in the tree for as long as the scope lasts. */
 export const shadowOf = (repository: Repository, tree: UntrustedTree, config: ReadonlyArray<string>) =>
   Effect.gen(function* () {
-    const scratch = join(repository.stateDir, "scratch")
-    const folder = yield* Effect.acquireRelease(
-      onFile(scratch, () => {
-        makePrivateFolder(scratch)
-        return fs.mkdtempSync(join(scratch, `${process.pid}-`))
-      }),
-      (made) => Effect.ignore(onFile(made, () => fs.rmSync(made, { recursive: true, force: true })))
-    )
+    const folder = yield* scratchFolder(repository)
     yield* onFile(folder, () => {
       fs.writeFileSync(join(folder, "commondir"), repository.commonDir)
       fs.writeFileSync(join(folder, "HEAD"), `${tree.head ?? `ref: refs/heads/spex-unborn-${basename(folder)}`}\n`)

@@ -44,10 +44,12 @@ export const commitsOfCheckout = (repository: Repository, checkout: Checkout) =>
     // Someone working directly on the base branch is measured from where it stood when they began.
     const onBase = !owned && symbolic === ref(checkout.base)
     const safe = [onBase ? null : base, start, stillLanded ? landedHead : null].filter((commit) => commit !== null)
-    return { checkedOut, head: owned ? branch : checkedOut, safe }
+    // The same without the start, which the base may have dropped since. A merge would then bring it back.
+    const inBase = base === null || onBase ? safe : [base, ...(stillLanded && landedHead ? [landedHead] : [])]
+    return { checkedOut, head: owned ? branch : checkedOut, base, safe, inBase }
   })
 
-const countCommits = ({ root }: Repository, tip: string, without: ReadonlyArray<string>) =>
+export const countCommits = ({ root }: Repository, tip: string, without: ReadonlyArray<string>) =>
   without.includes(tip)
     ? Effect.succeed(0)
     : Effect.map(git(root, ["rev-list", "--count", "--ignore-missing", tip, "--not", ...without]), Number)

@@ -73,7 +73,7 @@ export const requireOurs = (repository: Repository, checkout: Checkout) =>
   )
 
 /** Folders without write permission, as in a Go module cache, would stop a recursive delete. */
-const deleteTree = (path: string) => {
+export const deleteTree = (path: string) => {
   const unlock = (folder: string) => {
     fs.chmodSync(folder, 0o700)
     for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {

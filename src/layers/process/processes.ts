@@ -8,6 +8,7 @@ import { type DetachedSpawn, Installation, Processes, ProcessProbe, Project } fr
 import { detailOf, makePrivateFolder, unless, withOpen } from "../node/disk.ts"
 import { neutralEnvironment } from "../node/environment.ts"
 import { run } from "../node/run.ts"
+import { runShell } from "./shell.ts"
 
 const isProgram = (path: string) =>
   unless(["ENOENT", "ENOTDIR", "EACCES", "ELOOP", "ENAMETOOLONG"], () => {
@@ -79,6 +80,13 @@ export const ProcessesLive = Layer.effect(
         Effect.mapError((error) => new SpawnRefused({ command: argv.slice(0, 2).join(" "), detail: error.message }))
       )
 
+    const terminate = (identities: ReadonlyArray<ProcessIdentity>) =>
+      Effect.gen(function* () {
+        const [survivor] = yield* signal(yield* signal(identities, "SIGTERM", 3000), "SIGKILL", 3000)
+        if (survivor === undefined) return
+        yield* new ProcessUnproven({ what: `process ${survivor.pid}`, detail: "it could not be ended" })
+      })
+
     return Processes.of({
       newId: Effect.sync(() => crypto.randomUUID()),
       resolve: ([command = "", ...args]) =>
@@ -87,6 +95,13 @@ export const ProcessesLive = Layer.effect(
           return path === undefined ? new CommandMissing({ command }) : Effect.succeed([path, ...args])
         }),
       run: runToEnd,
+      shell: (command, options) =>
+        runShell(command, {
+          ...options,
+          env: neutralEnvironment({ SPEX_HOME: home, PWD: options.cwd }),
+          endFamily: (pid) =>
+            Effect.ignore(Effect.tap(probe.inspect(pid), (info) => info && terminate([info.identity])))
+        }),
       runSelf: (args) => runToEnd([node, entry, ...args], { cwd: root }),
       spawnDetached: (request, record) => {
         const refused = (cause: unknown) =>
@@ -104,12 +119,7 @@ export const ProcessesLive = Layer.effect(
           (child) => Effect.sync(() => child.stdin?.destroy())
         )
       },
-      terminate: (identities) =>
-        Effect.gen(function* () {
-          const [survivor] = yield* signal(yield* signal(identities, "SIGTERM", 3000), "SIGKILL", 3000)
-          if (survivor === undefined) return
-          yield* new ProcessUnproven({ what: `process ${survivor.pid}`, detail: "it could not be ended" })
-        })
+      terminate
     })
   })
 )

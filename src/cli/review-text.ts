@@ -1,0 +1,59 @@
+import { limits } from "../domain/limits.ts"
+import { count, shortId } from "../domain/naming.ts"
+import type { Review } from "../programs/review.ts"
+import type { ChangedFile } from "../services/index.ts"
+import { sessionSummary } from "./session-text.ts"
+import { type Colour, oneLine, paint, plain } from "./text.ts"
+
+const section = (heading: string, lines: ReadonlyArray<string>, colour: Colour = "bold") =>
+  lines.length === 0 ? [] : [[paint(colour, oneLine(heading)), ...lines.map((line) => `  ${line}`)].join("\n")]
+
+const fileLine = ({ path, oldPath, change, added, removed }: ChangedFile) => {
+  const size = added === null ? "binary" : `+${added} -${removed}`
+  return `${change.padEnd(7)}  ${size.padEnd(11)}  ${oneLine(oldPath === null ? path : `${oldPath} -> ${path}`)}`
+}
+
+const diffColours: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan", d: "bold" }
+
+const diffText = (diff: string) =>
+  plain(diff)
+    .replace(/\n$/, "")
+    .replace(/^[-+@d].*/gm, (line) => paint(diffColours[line.charAt(0)] ?? null, line))
+
+const verdict = ({ session, head, base, baseHead, landed, commits, conflicts, uncommitted, stray }: Review) => {
+  if (head === null || commits.length === 0) return landed ? "Its commits have landed." : "It has no commits to land."
+  const command = `spex session merge ${shortId(session.id)} --expect ${head.slice(0, 12)}`
+  if (stray > 0) return `Its worktree has ${count(stray, "commit")} outside its branch, so it can't land yet.`
+  if (uncommitted.length > 0) return "It can't land while files are uncommitted."
+  if (baseHead === null) return `It has no base branch. To land it: ${command} --into BRANCH`
+  return conflicts.length > 0
+    ? `To hand the conflicts to the worker: ${command} --send-back`
+    : `It merges cleanly into ${oneLine(base ?? "")}. To land it: ${command}`
+}
+
+export const reviewText = (review: Review) => {
+  const { commits, files, diff } = review
+  const total = (side: "added" | "removed") => files.reduce((sum, file) => sum + (file[side] ?? 0), 0)
+  return [
+    sessionSummary(review.session),
+    ...section(
+      count(commits.length, "commit"),
+      commits.map(({ id, subject }) => `${paint("dim", id.slice(0, 12))}  ${oneLine(subject)}`)
+    ),
+    ...section(`${count(files.length, "file")}, +${total("added")} -${total("removed")}`, files.map(fileLine)),
+    ...section(
+      "Spec nodes",
+      review.overlay.map(({ node, change }) => `${change.padEnd(7)}  ${oneLine(node)}`)
+    ),
+    ...section(
+      "Changed without their spec",
+      review.changedWithoutSpec.map(({ path, nodes }) => oneLine(`${path} (${nodes.join(", ")})`)),
+      "yellow"
+    ),
+    ...section("Uncommitted", review.uncommitted.map(oneLine), "yellow"),
+    ...section(`Conflicts with ${review.base}`, review.conflicts.map(oneLine), "red"),
+    ...(diff ? [diffText(diff)] : []),
+    ...(review.diffTruncated ? [paint("yellow", `The diff is cut at ${limits.diffBytes / 2 ** 20} MiB.`)] : []),
+    verdict(review)
+  ].join("\n\n")
+}

@@ -1,0 +1,82 @@
+import { count, shortId } from "../naming.ts"
+import { listPaths } from "../work.ts"
+import { failure, sentence } from "./failure.ts"
+
+interface FailedCommand {
+  readonly command: string
+  readonly exitCode: number
+  /** The end of what it printed. */
+  readonly output: string
+}
+
+const ended = ({ command, exitCode, output }: FailedCommand) => {
+  const lastWords = output.trim().split("\n").slice(-5).join("\n").slice(-600)
+  return sentence(`"${command}" ended with exit code ${exitCode}${lastWords && `: ${lastWords}`}`)
+}
+
+export class SetupFailed extends failure("SetupFailed", (f: FailedCommand) => `The setup command ${ended(f)}`) {}
+
+export class SpecsInvalid extends failure(
+  "SpecsInvalid",
+  (f: { detail: string }) => `The specs need attention: ${sentence(f.detail)}`
+) {}
+
+export class UnknownNode extends failure(
+  "UnknownNode",
+  (f: { node: string; near: ReadonlyArray<string> }) =>
+    `There is no spec node "${f.node}"${f.near.length === 0 ? "" : `; the nearest: ${f.near.join(", ")}`}.`
+) {}
+
+export class NodeClaimed extends failure(
+  "NodeClaimed",
+  (f: { node: string; sessionId: string; title: string }) =>
+    `Session ${shortId(f.sessionId)} ("${f.title}") holds the node "${f.node}".`
+) {}
+
+export class SessionWorking extends failure(
+  "SessionWorking",
+  (f: { sessionId: string }) => `Session ${shortId(f.sessionId)} is still working.`
+) {}
+
+export class UncommittedWork extends failure(
+  "UncommittedWork",
+  (f: { sessionId: string; work: string }) => `Session ${shortId(f.sessionId)} has ${f.work}.`
+) {}
+
+export class NothingToMerge extends failure(
+  "NothingToMerge",
+  (f: { sessionId: string }) => `Session ${shortId(f.sessionId)} has no commits to land.`
+) {}
+
+export class NoMergeTarget extends failure("NoMergeTarget", (f: { branch: string | null }) =>
+  f.branch === null
+    ? "The session began from a bare commit, so it has no branch to land on."
+    : `There is no other branch "${f.branch}" to land on.`
+) {}
+
+export class HeadMoved extends failure(
+  "HeadMoved",
+  (f: { sessionId: string; expected: string; head: string }) =>
+    `Session ${shortId(f.sessionId)} is at ${f.head.slice(0, 12)}, not at ${f.expected}.`
+) {}
+
+export class BaseMoved extends failure(
+  "BaseMoved",
+  (f: { branch: string }) => `${f.branch} moved each time that the merge was checked, so nothing landed.`
+) {}
+
+export class CheckoutBusy extends failure(
+  "CheckoutBusy",
+  (f: { path: string; problem: string }) => `Nothing landed, as the checkout at ${f.path} ${sentence(f.problem)}`
+) {}
+
+export class MergeConflict extends failure(
+  "MergeConflict",
+  (f: { branch: string; paths: ReadonlyArray<string> }) =>
+    `The work conflicts with ${f.branch} in ${count(f.paths.length, "file")} (${listPaths(f.paths)}), so nothing landed.`
+) {}
+
+export class MergeCheckFailed extends failure(
+  "MergeCheckFailed",
+  (f: FailedCommand & { branch: string }) => `Nothing landed: merged with ${f.branch}, ${ended(f)}`
+) {}

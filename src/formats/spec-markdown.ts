@@ -1,0 +1,54 @@
+/** The parts of a spec, or of a prompt, that need no parser library. */
+import { limits } from "../domain/limits.ts"
+import type { SpecProblem } from "../domain/specs.ts"
+
+export const cleanText = (text: string) => text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n")
+
+/** The YAML at the top of clean text. It keeps the lines above it, blank, so that line numbers are the file's. */
+export const splitFrontmatter = (text: string): { readonly yaml: string; readonly problem: SpecProblem | null } => {
+  const refuse = (offset: number, message: string) => ({
+    yaml: "",
+    problem: { line: text.slice(0, offset).split("\n").length, message }
+  })
+  const opening = /^\s*---[ \t]*\n/.exec(text)?.[0]
+  if (opening === undefined) {
+    const buried = /^[ \t]*code[ \t]*:/im.exec(withoutCode(text.slice(0, 2000)))
+    return buried === null
+      ? { yaml: "", problem: null }
+      : refuse(buried.index, '"code" counts only in frontmatter, between two --- lines at the very top')
+  }
+  const rest = text.slice(opening.length)
+  const end = rest.search(/^(---|\.\.\.)[ \t]*$/m)
+  if (end < 0) return refuse(opening.length - 1, "the frontmatter has no closing --- line")
+  if (end > limits.frontmatterCharacters) {
+    return refuse(0, `the frontmatter is over the limit of ${limits.frontmatterCharacters} characters`)
+  }
+  return { yaml: opening.replace(/[^\n]/g, "") + rest.slice(0, end), problem: null }
+}
+
+const blank = (text: string) => " ".repeat(text.length)
+
+/** Blanks fenced blocks and code spans, keeping every offset. */
+const withoutCode = (text: string) => {
+  let fence: string | null = null
+  const lines = text.split("\n").map((line) => {
+    const mark = /^\s*(`{3,}(?=[^`]*$)|~{3,})/.exec(line)?.[1]
+    if (fence === null && mark === undefined) return line.replace(/``.{1,500}?``|`[^`]*`/g, blank)
+    if (fence === null) fence = mark ?? null
+    else if (mark?.startsWith(fence)) fence = null
+    return blank(line)
+  })
+  return lines.join("\n")
+}
+
+/** A name, with an optional heading or label. `[[ -f x ]]`, `[[:alpha:]]`, `[[1, 2]]` and `list[[1]]` are not links. */
+const link = /(?<![A-Za-z0-9\\])\[\[([^\s[\]|#,:"'$][^[\]|#,:"'$]{0,254})(?<!\s)(?:[|#][^[\]]{0,500})?\]\]/g
+
+export const linksIn = (text: string) =>
+  text.includes("[[")
+    ? withoutCode(text)
+        .split("\n")
+        .flatMap((line, index) =>
+          [...line.matchAll(link)].map(([, id = ""]) => ({ id: id.normalize(), line: index + 1 }))
+        )
+    : []

@@ -1,0 +1,140 @@
+/** Moving the base. One compare-and-swap of its ref is the landing; a journal lets a later run finish what follows it. */
+import * as fs from "node:fs"
+import { basename, dirname, join } from "node:path"
+import { Effect, Either, Schema } from "effect"
+import { jsonDecoder } from "../../domain/decode.ts"
+import { CheckoutBusy, FileFailed } from "../../domain/errors/index.ts"
+import { shortId } from "../../domain/naming.ts"
+import type { Checkout, Landed, Plan } from "../../services/index.ts"
+import { makePrivateFolder, onFile, readText, writeIfChanged } from "../node/disk.ts"
+import { fingerprint } from "../project.ts"
+import { type BaseCheckout, findCheckout, isOn, requireNoOverlap } from "./base-checkout.ts"
+import { commitOf, git } from "./command.ts"
+import { catchUp, copyIndex, lockIndex, unlockIndex } from "./follow.ts"
+import type { Repository } from "./shadow.ts"
+import { followSubmodules, shareSubmoduleCommits } from "./submodules.ts"
+import { countCommits } from "./work.ts"
+import { deleteTree } from "./worktree.ts"
+
+const Text = Schema.String
+const Journal = Schema.Struct({
+  version: Schema.Literal(1),
+  plan: Schema.Struct({ sessionId: Text, branch: Text, head: Text, onto: Text, commit: Text }),
+  checkout: Schema.NullOr(Schema.Struct({ path: Text, gitDir: Text }))
+})
+
+const journalFile = ({ stateDir }: Repository) => join(stateDir, "landing", "journal.json")
+
+const readJournal = (repository: Repository) =>
+  Effect.gen(function* () {
+    const path = journalFile(repository)
+    const text = yield* onFile(path, () => readText(path))
+    if (text === null) return null
+    return yield* Either.mapLeft(jsonDecoder(Journal)(text), (detail) => new FileFailed({ path, detail }))
+  })
+
+export const unfinished = (repository: Repository) =>
+  Effect.map(readJournal(repository), (journal) => journal?.plan.sessionId ?? null)
+
+export const forget = (repository: Repository) =>
+  onFile(journalFile(repository), () => fs.rmSync(journalFile(repository), { force: true }))
+
+/** Its name is fixed, so that whatever a kill leaves of it is found without a record. */
+const trialPath = ({ stateDir }: Repository) => join(stateDir, "landing", `spex-trial-${fingerprint(stateDir)}`)
+
+const removeTrial = (repository: Repository) => {
+  const path = trialPath(repository)
+  return onFile(path, () => [join(repository.commonDir, "worktrees", basename(path)), path].forEach(deleteTree))
+}
+
+export const trialTree = (repository: Repository, commit: string) =>
+  Effect.gen(function* () {
+    const path = trialPath(repository)
+    yield* Effect.addFinalizer(() => Effect.ignore(removeTrial(repository)))
+    yield* onFile(path, () => makePrivateFolder(dirname(path)))
+    yield* git(repository.root, ["worktree", "add", "--quiet", "--detach", path, commit])
+    return path
+  })
+
+const tipOf = ({ root }: Repository, { branch }: Plan) => commitOf(root, `refs/heads/${branch}`)
+
+export const requireClear = (repository: Repository, plan: Plan, sessions: ReadonlyArray<string>) =>
+  Effect.flatMap(findCheckout(repository, plan.branch, sessions), (checkout) =>
+    checkout === null ? Effect.void : requireNoOverlap(checkout, plan)
+  )
+
+/** A killed `git update-ref` leaves the branch's lock, which is known by the commit in it, and HEAD's with it. */
+const unlockRef = ({ commonDir }: Repository, { branch, commit }: Plan) => {
+  const lock = join(commonDir, "refs/heads", `${branch}.lock`)
+  return onFile(lock, () => {
+    if (readText(lock)?.trim() !== commit) return
+    const headLock = join(commonDir, "HEAD.lock")
+    if (readText(headLock) === "") fs.rmSync(headLock)
+    fs.rmSync(lock)
+  })
+}
+
+/** Completes the journal's landing if the branch holds it, and otherwise only lets go of the checkout. */
+const settle = (repository: Repository, plan: Plan, checkout: BaseCheckout | null) =>
+  Effect.gen(function* () {
+    yield* unlockRef(repository, plan)
+    const tip = yield* tipOf(repository, plan)
+    const leftAlone: Array<string> = []
+    if (checkout !== null && tip === plan.commit && isOn(checkout, plan.branch) && fs.existsSync(checkout.path)) {
+      yield* lockIndex(checkout)
+      leftAlone.push(...(yield* catchUp(checkout, plan)))
+      leftAlone.push(...(yield* followSubmodules(checkout.path, plan.onto, plan.commit)))
+    }
+    if (checkout !== null) yield* unlockIndex(checkout)
+    const moved =
+      tip !== null &&
+      (yield* commitOf(repository.root, plan.commit)) !== null &&
+      (yield* countCommits(repository, plan.commit, [tip])) === 0
+    if (!moved) yield* forget(repository)
+    return moved ? ({ ...plan, leftAlone } satisfies Landed) : null
+  })
+
+export const recover = (repository: Repository) =>
+  Effect.gen(function* () {
+    yield* removeTrial(repository)
+    const journal = yield* readJournal(repository)
+    return journal && (yield* settle(repository, journal.plan, journal.checkout))
+  })
+
+const moveBranch = ({ root }: Repository, { sessionId, branch, commit, onto }: Plan) =>
+  git(root, ["update-ref", "-m", `spex: land ${shortId(sessionId)}`, `refs/heads/${branch}`, commit, onto])
+
+const moveWithCheckout = (repository: Repository, plan: Plan, checkout: BaseCheckout) =>
+  Effect.gen(function* () {
+    const busy = (problem: string) => new CheckoutBusy({ path: checkout.path, problem })
+    yield* lockIndex(checkout)
+    if (!isOn(checkout, plan.branch)) return yield* busy("has just changed branch")
+    yield* requireNoOverlap(checkout, plan)
+    const index = yield* copyIndex(checkout)
+    const update = ["-m", "-u", plan.onto, plan.commit]
+    yield* Effect.mapError(index.git(["read-tree", "--dry-run", ...update]), ({ detail }) =>
+      busy(`can't be updated: ${detail}`)
+    )
+    yield* moveBranch(repository, plan)
+    yield* index.git(["read-tree", ...update])
+    yield* index.install
+    yield* unlockIndex(checkout)
+    return yield* followSubmodules(checkout.path, plan.onto, plan.commit)
+  })
+
+export const land = (repository: Repository, plan: Plan, work: Checkout, sessions: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const overtaken = Effect.map(tipOf(repository, plan), (tip) => tip !== plan.onto)
+    if (yield* overtaken) return null
+    const checkout = yield* findCheckout(repository, plan.branch, sessions)
+    for (const top of new Set([repository.root, checkout?.path ?? repository.root])) {
+      yield* shareSubmoduleCommits(repository, top, work, plan.commit)
+    }
+    const journal = JSON.stringify({ version: 1, plan, checkout } satisfies typeof Journal.Type)
+    yield* onFile(journalFile(repository), () => writeIfChanged(journalFile(repository), journal))
+    const moved = yield* Effect.either(
+      checkout === null ? Effect.as(moveBranch(repository, plan), []) : moveWithCheckout(repository, plan, checkout)
+    )
+    if (Either.isRight(moved)) return { ...plan, leftAlone: moved.right }
+    return (yield* settle(repository, plan, checkout)) ?? ((yield* overtaken) ? null : yield* moved.left)
+  })

@@ -1,0 +1,92 @@
+import * as fs from "node:fs"
+import { join } from "node:path"
+import { Effect } from "effect"
+import { limits } from "../../domain/limits.ts"
+import type { ChangedFile, Checkout } from "../../services/index.ts"
+import { onFile } from "../node/disk.ts"
+import { fields, type GitOptions, git, gitLine } from "./command.ts"
+import { type Repository, scratchFolder } from "./shadow.ts"
+import { commitsOfCheckout } from "./work.ts"
+
+const diffTree = ["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"]
+
+export const gitlinkMode = "160000"
+
+/** Each path that differs between two commits. A side that lacks the path is null. */
+export const differences = (cwd: string, from: string, to: string, options: GitOptions = {}) =>
+  Effect.map(git(cwd, [...diffTree, "-z", "--raw", "--no-renames", from, to], options), (out) =>
+    [...out.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(
+      ([, was, mode, old = "", id = "", path = ""]) => ({
+        path,
+        before: was === "000000" ? null : old,
+        after: mode === "000000" ? null : id,
+        wasGitlink: was === gitlinkMode,
+        isGitlink: mode === gitlinkMode
+      })
+    )
+  )
+
+export type Difference = Effect.Effect.Success<ReturnType<typeof differences>>[number]
+
+const kinds: Record<string, ChangedFile["change"]> = { A: "added", D: "removed", R: "renamed" }
+
+/** Git prints every file's status, and then every file's line counts in the same order. */
+const parseStat = (out: string): ReadonlyArray<ChangedFile> => {
+  const parts = fields(out).reverse()
+  const take = () => parts.pop() ?? ""
+  const named = []
+  while (parts.at(-1)?.startsWith(":")) {
+    const change = kinds[take().split(" ")[4]?.[0] ?? ""] ?? "changed"
+    const oldPath = change === "renamed" ? take() : null
+    named.push({ path: take(), change, oldPath })
+  }
+  return named.map((file) => {
+    const [added = null, removed = null] = take()
+      .split("\t", 2)
+      .map((lines) => (lines === "-" ? null : Number(lines)))
+    if (file.oldPath !== null) parts.splice(-2)
+    return { ...file, added, removed }
+  })
+}
+
+export const changesOf = (repository: Repository, checkout: Checkout, head: string) =>
+  Effect.gen(function* () {
+    const { root } = repository
+    const { base, inBase } = yield* commitsOfCheckout(repository, checkout)
+    const shared = inBase.length === 0 ? null : yield* gitLine(root, ["merge-base", head, ...inBase])
+    const from = shared ?? (yield* git(root, ["hash-object", "-w", "-t", "tree", "/dev/null"])).trim()
+    const [log, stat] = yield* Effect.all(
+      [
+        git(root, [
+          "rev-list",
+          "--reverse",
+          "--no-commit-header",
+          "--format=%H%x00%an%x00%s",
+          head,
+          "--not",
+          ...inBase
+        ]),
+        git(root, [...diffTree, "-z", "-M", "--raw", "--numstat", from, head])
+      ],
+      { concurrency: 2 }
+    )
+    const commits = fields(log, "\n").map((line) => {
+      const [id = "", author = "", subject = ""] = line.split("\0")
+      return { id, author, subject }
+    })
+    return { baseHead: base, from, commits, files: parseStat(stat) }
+  })
+
+/** It goes through a file, as a diff can be larger than a string may be. */
+export const diffOf = (repository: Repository, from: string, to: string) =>
+  Effect.gen(function* () {
+    const file = join(yield* scratchFolder(repository), "diff")
+    yield* git(repository.root, [...diffTree, "-p", "-M", `--output=${file}`, from, to], {
+      config: ["core.quotePath=false"]
+    })
+    return yield* onFile(file, () => {
+      const truncated = fs.statSync(file).size > limits.diffBytes
+      if (truncated) fs.truncateSync(file, limits.diffBytes)
+      return { text: fs.readFileSync(file, "utf8"), truncated }
+    })
+  }).pipe(Effect.scoped)

@@ -1,0 +1,79 @@
+import { join } from "node:path"
+import { type Context, Effect } from "effect"
+import { isSpecPath, specFolder } from "../../domain/specs.ts"
+import type { Checkout, Project } from "../../services/index.ts"
+import { decodeSpec, notFollowed, specBudget, unreadable } from "../spec-files.ts"
+import { asBytes, fields, git } from "./command.ts"
+import { filtersOff, type Repository } from "./shadow.ts"
+import { commitsOfCheckout, scanCheckout } from "./work.ts"
+
+export const specsAt = ({ root }: Repository, commit: string) =>
+  Effect.gen(function* () {
+    const overBudget = specBudget()
+    const entries = fields(yield* git(root, ["ls-tree", "-r", "-l", "-z", commit, "--", specFolder])).flatMap(
+      (entry) => {
+        const [, mode = "", id = "", size, path = ""] = /^(\d+) \w+ (\w+) +(\S+)\t(.*)$/s.exec(entry) ?? []
+        if (!isSpecPath(path)) return []
+        return [
+          { id, path, size: Number(size), problem: mode.startsWith("100") ? overBudget(Number(size)) : notFollowed }
+        ]
+      }
+    )
+    if (entries.length === 0) return []
+    const input = entries.flatMap(({ id, problem }) => (problem === null ? [`${id}\n`] : [])).join("")
+    const blobs = yield* git(root, ["cat-file", "--batch"], { ...asBytes, input })
+    let end = -1
+    return entries.map(({ path, size, problem }) => {
+      if (problem !== null) return unreadable(path, problem)
+      end = blobs.indexOf("\n", end + 1) + 1 + size
+      return decodeSpec(path, Buffer.from(blobs.slice(end - size, end), "latin1"))
+    })
+  })
+
+/** For each path, the newest commit that changed it, counted from the first in the range. */
+const lastChanges = (root: string, range: ReadonlyArray<string>) =>
+  Effect.map(
+    git(root, [
+      ...["log", "--date-order", "--no-show-signature", "--no-renames", "--name-only", "-z", "--root"],
+      "--format=%x00/%H",
+      ...range
+    ]),
+    (out) => {
+      const found = new Map<string, { age: number; commit: string }>()
+      let at = { age: -1, commit: "" }
+      for (const field of fields(out)) {
+        const path = field.replace(/^\n/, "")
+        if (path.startsWith("/")) at = { age: at.age + 1, commit: path.slice(1) }
+        else if (!found.has(path)) found.set(path, at)
+      }
+      return found
+    }
+  )
+
+export const inventoryOf = (project: Context.Tag.Service<Project>) =>
+  Effect.gen(function* () {
+    const { root, tree: worktree, inSessionTree } = project
+    const origin = inSessionTree ? "dispatched" : "self-started"
+    const here: Checkout = { id: "", origin, worktree, branch: null, base: null, baseCommit: null, landed: null }
+    const { checkedOut } = yield* commitsOfCheckout(project, here)
+    const trees = yield* scanCheckout(project, here, checkedOut, yield* filtersOff(root))
+    const files = yield* Effect.forEach(trees, ({ tree, shadow }) =>
+      Effect.gen(function* () {
+        const gone = new Set(fields(yield* shadow.git(["ls-files", "-z", "--deleted"])))
+        const all = fields(yield* shadow.git(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]))
+        return all.filter((path) => !gone.has(path)).map((path) => join(tree.nested ?? "", path))
+      })
+    )
+
+    const age = new Map<string, number>()
+    if (checkedOut !== null) {
+      // History from before the spec that has gone longest unchanged says nothing, and may be most of it.
+      const specs = yield* lastChanges(root, [checkedOut, "--", specFolder])
+      const oldest = [...specs.values()].at(-1)?.commit ?? checkedOut
+      for (const [path, last] of yield* lastChanges(root, [checkedOut, "--not", `${oldest}^@`, "--"])) {
+        age.set(path, last.age)
+      }
+    }
+    for (const { tree, changed } of trees) for (const path of changed) age.set(join(tree.nested ?? "", path), -1)
+    return { files: files.flat(), age }
+  }).pipe(Effect.scoped)

@@ -1,0 +1,137 @@
+import * as fs from "node:fs"
+import { dirname, join } from "node:path"
+import { Effect } from "effect"
+import { GitFailed } from "../../domain/errors/index.ts"
+import type { Checkout, GitError } from "../../services/index.ts"
+import { onFile } from "../node/disk.ts"
+import { differences, gitlinkMode } from "./changes.ts"
+import { commitOf, fields, git, gitLine } from "./command.ts"
+import { fetchCommits, landedRef, unpublishedTips } from "./rescue.ts"
+import { gitDirOf, type Repository } from "./shadow.ts"
+import { adminFolder } from "./work.ts"
+
+const gitlinksAt = (cwd: string, commit: string) =>
+  Effect.map(git(cwd, ["ls-tree", "-r", "-z", commit]), (out) =>
+    fields(out).flatMap((entry) => {
+      const [, id, path] = entry.startsWith(gitlinkMode) ? (/ (\w+)\t(.*)$/s.exec(entry) ?? []) : []
+      return id === undefined || path === undefined ? [] : [{ id, path }]
+    })
+  )
+
+/** Where a worker's commits for a submodule may be. The second outlasts a worktree that was deleted by hand. */
+const workerStores = (repository: Repository, work: Checkout | null, path: string) =>
+  work === null
+    ? []
+    : [gitDirOf(join(work.worktree, path)), join(adminFolder(repository, work), "modules", path)].filter(
+        (store): store is string => store !== null && fs.existsSync(store)
+      )
+
+/** Says whether the repository has the commit now. */
+const obtain = (into: string, commit: string, stores: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    if ((yield* commitOf(into, commit)) !== null) return true
+    return yield* Effect.exists(stores, (store) => Effect.isSuccess(fetchCommits(into, store, [commit])))
+  })
+
+/** By path, the submodules that `.gitmodules` declares and does not opt out of. */
+const declaredIn = (tree: string) =>
+  Effect.map(git(tree, ["config", "-z", "--file", ".gitmodules", "--list"]), (out) => {
+    const settings = new Map(fields(out).map((entry) => entry.split("\n", 2) as [string, string]))
+    const wanted = [...settings].filter(
+      ([key]) => key.endsWith(".path") && settings.get(key.replace(/path$/, "update")) !== "none"
+    )
+    return new Set(wanted.map(([, path]) => path))
+  })
+
+/**
+ * Clones each submodule from the main checkout's copy where there is one. That needs no network, and has the commits
+ * that landed but were never pushed. Each git folder lies in the tree's own, which a worker may write.
+ */
+export const initialiseSubmodules = (
+  repository: Repository,
+  top: string,
+  work: Checkout | null,
+  under = ""
+): Effect.Effect<void, GitError> =>
+  Effect.gen(function* () {
+    const parent = join(top, under)
+    if (!fs.existsSync(join(parent, ".gitmodules"))) return
+    const declared = yield* declaredIn(parent)
+    for (const { id, path } of (yield* gitlinksAt(parent, "HEAD")).filter((link) => declared.has(link.path))) {
+      const nested = join(under, path)
+      const [tree, store] = [join(top, nested), join(gitDirOf(parent) ?? "", "modules", path)]
+      const users = gitDirOf(join(repository.root, nested))
+      const workers = workerStores(repository, work, nested)
+      yield* onFile(store, () => fs.mkdirSync(dirname(store), { recursive: true }))
+      if (users !== null) {
+        const clone = ["clone", "--quiet", "--no-checkout", "--no-hardlinks", "--origin=origin"]
+        yield* git(parent, [...clone, `--separate-git-dir=${store}`, "--", users, tree], {
+          config: ["protocol.file.allow=always"]
+        })
+        const url = yield* gitLine(join(repository.root, nested), ["config", "remote.origin.url"])
+        if (url !== null) yield* git(tree, ["config", "--", "remote.origin.url", url])
+      } else if (workers.length > 0) {
+        yield* git(parent, ["init", "--quiet", `--separate-git-dir=${store}`, "--", tree])
+      } else {
+        // The clone is enough: a commit that its remote lacks is looked for below.
+        yield* git(parent, ["submodule", "update", "--init", "--checkout", "--", `:(literal)${path}`]).pipe(
+          Effect.catchIf(
+            () => gitDirOf(tree) !== null,
+            () => Effect.void
+          )
+        )
+      }
+      if (!(yield* obtain(tree, id, [...workers, repository.root]))) {
+        yield* git(tree, ["fetch", "--quiet", "--no-recurse-submodules", "origin", id]).pipe(
+          Effect.mapError(
+            ({ detail }) => new GitFailed({ command: "fetch", detail: `submodule ${nested} needs ${id}: ${detail}` })
+          )
+        )
+      }
+      yield* git(tree, ["checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", id])
+      // What it starts with is kept elsewhere, so closing the session need not rescue it.
+      for (const tip of yield* unpublishedTips(gitDirOf(tree) ?? store)) {
+        yield* git(tree, ["update-ref", `refs/remotes/spex/${tip}`, tip])
+      }
+      yield* initialiseSubmodules(repository, top, work, nested)
+    }
+  })
+
+/** Gives the submodules under `top` the commits that `commit` needs, with a ref so that `git gc` keeps them. */
+export const shareSubmoduleCommits = (
+  repository: Repository,
+  top: string,
+  work: Checkout,
+  commit: string,
+  under = ""
+): Effect.Effect<void, GitError> =>
+  Effect.gen(function* () {
+    for (const { id, path } of yield* gitlinksAt(join(top, under), commit)) {
+      const nested = join(under, path)
+      const tree = join(top, nested)
+      if (gitDirOf(tree) === null || (yield* commitOf(tree, "HEAD")) === id) continue
+      if (!(yield* obtain(tree, id, workerStores(repository, work, nested)))) continue
+      yield* git(tree, ["update-ref", landedRef(id), id])
+      yield* shareSubmoduleCommits(repository, top, work, id, nested)
+    }
+  })
+
+/** Moves each submodule that stood where `from` had it. Gives those that the user's own work kept from moving. */
+export const followSubmodules = (
+  parent: string,
+  from: string,
+  to: string
+): Effect.Effect<ReadonlyArray<string>, GitError> =>
+  Effect.gen(function* () {
+    const stuck: Array<string> = []
+    for (const { path, before, after, isGitlink } of yield* differences(parent, from, to)) {
+      const tree = join(parent, path)
+      if (!isGitlink || before === null || after === null || gitDirOf(tree) === null) continue
+      const at = yield* commitOf(tree, "HEAD")
+      const checkout = ["checkout", "--quiet", "--detach", "--no-overwrite-ignore", "--no-recurse-submodules", after]
+      const moved = at === after || (at === before && (yield* Effect.isSuccess(git(tree, checkout))))
+      const inner = moved ? yield* Effect.orElseSucceed(followSubmodules(tree, before, after), () => [""]) : [""]
+      stuck.push(...inner.map((name) => join(path, name)))
+    }
+    return stuck
+  })
