@@ -12,6 +12,7 @@ import { GitFake } from "./layers/fake/git.ts"
 import { HookPlaneFake } from "./layers/fake/hook-plane.ts"
 import { LandingFake } from "./layers/fake/landing.ts"
 import { ProcessesFake, ProcessProbeFake, type RunSelf } from "./layers/fake/processes.ts"
+import { EventPlaneFake, fakeRunState, StraysFake } from "./layers/fake/runs.ts"
 import { SessionStoreFake } from "./layers/fake/session-store.ts"
 import { FilesFake, fakeProject, NotifierFake, PanesFake, ProjectFake } from "./layers/fake/surroundings.ts"
 import { makeWorld, type World } from "./layers/fake/world.ts"
@@ -86,6 +87,7 @@ const fakeAgent = ({ server }: World, id: string) => {
 /** An initialised project in memory: its state, a layer of every service over that state, and its agents. */
 export const makeFakes = () => {
   const world = makeWorld()
+  const runs = fakeRunState()
   initialise(world)
   let services: Context.Context<Services> | undefined
 
@@ -102,6 +104,8 @@ export const makeFakes = () => {
 
   const layer: Layer.Layer<Services> = Layer.mergeAll(
     AppServerFake(world),
+    EventPlaneFake(world, runs),
+    StraysFake(runs),
     FilesFake(world),
     GitFake(world),
     HarnessesLive,
@@ -120,5 +124,5 @@ export const makeFakes = () => {
       })
     )
   )
-  return { world, layer, agent: (id: string) => fakeAgent(world, id) }
+  return { world, runs, layer, agent: (id: string) => fakeAgent(world, id) }
 }

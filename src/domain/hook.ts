@@ -27,6 +27,8 @@ export interface HookEvent {
   readonly nativeId: string
   readonly turnId: string | null
   readonly cwd: string
+  /** The same for every hook that one occurrence of the event runs. Null if the payload can't tell two apart. */
+  readonly occurrence: string | null
   readonly fromSubagent: boolean
   /** Why a session starts: `startup`, `resume` and so on. */
   readonly source: string | null

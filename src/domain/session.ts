@@ -66,6 +66,8 @@ export const Session = Schema.Struct({
   /** Tool calls that failed in a row. */
   toolFailures: Schema.NullOr(Schema.Struct({ count: Schema.Number, lastError: Text, lastCallId: MaybeText })),
   hookFailure: Schema.NullOr(Schema.Struct({ event: Text, detail: Text, at: Text })),
+  /** The latest hook events that were handled, so that one that arrives from two sources counts once. */
+  occurrences: Schema.optionalWith(Schema.Array(Text), { default: () => [] }),
   /** Spec nodes whose text the agent has been given. */
   specsSeen: Schema.Array(Text),
   /** The branch's commit that was landed, and the base's commit that holds it. */
@@ -100,6 +102,7 @@ export const newSession = (facts: Pick<Session, Facts> & Partial<Session>, at: s
   approval: null,
   toolFailures: null,
   hookFailure: null,
+  occurrences: [],
   specsSeen: [],
   landed: null,
   createdAt: at,

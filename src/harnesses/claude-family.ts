@@ -11,6 +11,7 @@ const Payload = Schema.Struct({
   cwd: Schema.String,
   turn_id: MaybeText,
   turnId: MaybeText,
+  timestamp: MaybeText,
   agent_id: MaybeText,
   source: MaybeText,
   prompt: MaybeText,
@@ -49,12 +50,16 @@ const toolCall = (name: string, payload: typeof Payload.Type): ToolCall => {
   }
 }
 
+const occurrenceOf = ({ timestamp, hook_event_name, tool_use_id, stop_hook_active }: typeof Payload.Type) =>
+  timestamp ? [timestamp, hook_event_name, tool_use_id ?? stop_hook_active ?? ""].join(" ") : null
+
 export const parseHook = (text: string): Either.Either<HookEvent, string> =>
   Either.map(decode(text), (payload) => ({
     name: payload.hook_event_name,
     nativeId: payload.session_id,
     turnId: payload.turn_id ?? payload.turnId ?? null,
     cwd: payload.cwd,
+    occurrence: occurrenceOf(payload),
     fromSubagent: Boolean(payload.agent_id),
     source: payload.source ?? null,
     text: payload.prompt ?? payload.last_assistant_message ?? null,

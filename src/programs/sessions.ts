@@ -1,4 +1,5 @@
-import { Effect } from "effect"
+import { Clock, Effect } from "effect"
+import { withoutBygones } from "../domain/bygones.ts"
 import { select } from "../domain/selector.ts"
 import type { Session } from "../domain/session.ts"
 import { type ServerHealth, viewOf } from "../domain/view.ts"
@@ -22,9 +23,11 @@ export const freshView = (session: Session) =>
     return viewOf(session, yield* livenessOf(session), server)
   })
 
-export const listSessions = Effect.fn("listSessions")(function* (_: { readonly all?: boolean } = {}) {
+/** Without `all`, self-started sessions that have ended are left out, but for the latest few. */
+export const listSessions = Effect.fn("listSessions")(function* ({ all }: { readonly all?: boolean } = {}) {
   const { sessions, corrupt } = yield* (yield* SessionStore).list
-  return { sessions: yield* reconcile(sessions), corrupt }
+  const views = yield* reconcile(sessions)
+  return { sessions: all ? views : withoutBygones(views, sessions, yield* Clock.currentTimeMillis), corrupt }
 })
 
 export const showSession = Effect.fn("showSession")(function* (id: string) {

@@ -6,6 +6,7 @@ import type { Activity, Children, Pulse } from "../domain/observation.ts"
 import type { ProcessIdentity } from "../domain/process.ts"
 import type { Launcher, Liveness, Session } from "../domain/session.ts"
 import type { AppServer, Connection, ThreadSettings } from "./app-server.ts"
+import type { EventPlane } from "./event-plane.ts"
 import type { Files } from "./files.ts"
 import type { Git } from "./git.ts"
 import type { HookPlane } from "./hook-plane.ts"
@@ -14,9 +15,21 @@ import type { ProcessProbe } from "./process-probe.ts"
 import type { Processes } from "./processes.ts"
 import type { Installation, Project } from "./project.ts"
 import type { SessionStore, Ticket } from "./session-store.ts"
+import type { Strays } from "./strays.ts"
 
 export type HarnessServices =
-  AppServer | Files | Git | HookPlane | Installation | Panes | ProcessProbe | Processes | Project | SessionStore
+  | AppServer
+  | EventPlane
+  | Strays
+  | Files
+  | Git
+  | HookPlane
+  | Installation
+  | Panes
+  | ProcessProbe
+  | Processes
+  | Project
+  | SessionStore
 
 /** Which errors a step raises depends on the row, so the contract allows any from the taxonomy. */
 export type Step<A> = Effect.Effect<A, SpexError, HarnessServices>
@@ -73,6 +86,9 @@ export interface Channel {
 export interface NoChannel {
   readonly refusal: string
 }
+
+/** The hidden `spex internal` command that a detached run's shell calls with the session's id once the agent exits. */
+export const runEndedCommand = "run-ended"
 
 export interface Runtime {
   /** Refuses a launch that couldn't work, before anything is made. Gives the launcher to pin. */

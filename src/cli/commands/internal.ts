@@ -3,11 +3,13 @@ import { Effect } from "effect"
 import { taxonomy } from "../../domain/errors/index.ts"
 import { registry } from "../../harnesses/registry.ts"
 import { firstTurn } from "../../programs/first-turn.ts"
-import { Reporter } from "../../services/index.ts"
+import { runEnded } from "../../programs/run-ended.ts"
+import { Reporter, runEndedCommand } from "../../services/index.ts"
 import { run } from "../run.ts"
 
 /** Commands that only spex runs. `internal hook` never gets here: it has a bundle of its own. */
 export const addInternalCommands = (internal: Command) => {
+  internal.command(`${runEndedCommand} <session>`).action((id: string) => run(Effect.as(runEnded(id), null)))
   for (const name of new Set(registry.rows.flatMap(({ runtime }) => runtime.firstTurnCommand ?? []))) {
     internal.command(`${name} <session> <ticket>`).action((sessionId: string, holder: string) =>
       run(

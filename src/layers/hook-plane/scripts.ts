@@ -1,4 +1,5 @@
 import { shellWord } from "../../domain/naming.ts"
+import { observingVariable } from "../../domain/variables.ts"
 
 interface Places {
   readonly home: string
@@ -27,6 +28,7 @@ export const hookScript = ({ home }: Places) => `# Written by spex, version 1.
 home=${shellWord(home)}
 skip() { exec cat >/dev/null; }
 
+[ -z "$${observingVariable}" ] || skip
 cd -P . 2>/dev/null || skip
 tree=
 case $PWD in

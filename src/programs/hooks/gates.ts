@@ -21,7 +21,7 @@ import {
   type Project,
   type SessionStore
 } from "../../services/index.ts"
-import { change } from "../record.ts"
+import { change, now } from "../record.ts"
 import { channelOf } from "../registry.ts"
 import { claimOf, reportOutcome } from "../turn-outcome.ts"
 import { agentProcess, untitled } from "./identify.ts"
@@ -47,23 +47,31 @@ const onTool =
 
 const short = (text: string) => clip(text, limits.noteCharacters)
 
-const sessionStart: Gate = (session, _, row) =>
-  Effect.gen(function* () {
-    // A thread on the server has the contract among its own settings.
-    if (channelOf(row, session) !== null) return null
-    const dispatched = session.origin === "dispatched"
-    const process = dispatched ? null : yield* agentProcess
-    if (process !== null && process.pid !== session.process?.pid) yield* write(session, amend({ process }))
-    return { kind: "context", text: contract((yield* HookPlane).workerCommand, dispatched ? session.branch : null) }
-  })
+export const teach = (branch: string | null) =>
+  Effect.map(HookPlane, ({ workerCommand }): HookReply => ({ kind: "context", text: contract(workerCommand, branch) }))
 
-const prompt: Gate = (session, { text, turnId }) =>
+/** spex launched it with one prompt, and has neither a terminal nor a channel to it. */
+const isUnattended = (session: Session, row: Harness) =>
+  session.origin === "dispatched" && channelOf(row, session) === null
+
+const sessionStart: Gate = (session, _, row) =>
+  // A thread on the server has the contract among its own settings.
+  channelOf(row, session) === null ? teach(isUnattended(session, row) ? session.branch : null) : Effect.succeed(null)
+
+const prompt: Gate = (session, { text, turnId }, row) =>
   Effect.gen(function* () {
+    // The launch has recorded its own prompt.
+    if (isUnattended(session, row) && session.turn === null) {
+      return yield* write(session, amend({ turn: { id: turnId, at: yield* now } }))
+    }
     yield* (yield* HookPlane).retract(session)
     const title = headline(text ?? "") || untitled
+    // A person may take the conversation up again in a new process.
+    const process = channelOf(row, session) === null ? yield* agentProcess : null
     return yield* write(
       session,
       when((s) => s.title === untitled, amend({ title })),
+      when(() => process !== null, amend({ process })),
       promptRead(text ?? "", turnId)
     )
   })
@@ -88,8 +96,8 @@ export const gates: Record<HookEventName, Gate> = {
   UserPromptSubmit: prompt,
   PreToolUse: specGate,
   PermissionRequest: onTool(({ subject, reason, callId }, session, row) =>
-    // With neither a terminal nor a channel there is nobody to ask, and the harness denies the call.
-    session.origin === "dispatched" && channelOf(row, session) === null
+    // There is nobody to ask, so the harness denies the call.
+    isUnattended(session, row)
       ? toolFailed(callId, short(`Denied for want of approval: ${subject}`))
       : awaitApproval(short(subject), short(`Approval needed: ${subject}${reason ? `\nReason: ${reason}` : ""}`))
   ),

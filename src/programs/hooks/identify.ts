@@ -55,23 +55,30 @@ const adopt = (row: Harness, event: HookEvent) =>
 
 /** A launch that couldn't know the agent's id declared its own in the environment. The first hook joins the two. */
 const bind = (row: Harness, event: HookEvent, launchedAs: string) =>
-  change(
-    launchedAs,
-    when(
-      ({ nativeId, launcher }) => nativeId === null && launcher.harness === row.id,
-      amend({ nativeId: event.nativeId })
+  Effect.flatMap(agentProcess, (agent) =>
+    change(
+      launchedAs,
+      when(
+        ({ nativeId, launcher }) => nativeId === null && launcher.harness === row.id,
+        amend({ nativeId: event.nativeId }),
+        // `stop` signals this process, so it has to be in the group that the launch made.
+        when(({ process }) => agent !== null && agent.group === process?.pid, amend({ process: agent }))
+      )
     )
   ).pipe(
     Effect.map((session) => (session.nativeId === event.nativeId ? session : null)),
     Effect.catchTag("UnknownSession", () => Effect.succeed(null))
   )
 
+/** An old conversation was opened, perhaps only to be read. It is adopted if a prompt follows. */
+export const isReopening = ({ name, source }: HookEvent) => name === "SessionStart" && source === "resume"
+
 /** The session that a hook is about, by the id in its payload. An agent that spex didn't start is adopted. */
 export const identify = (row: Harness, event: HookEvent, launchedAs: string | null) =>
   Effect.gen(function* () {
     const store = yield* SessionStore
     const known = yield* store.findNative(event.nativeId)
-    if (known !== null || event.name === "Interrupt" || !(yield* isInitialised)) return known
+    if (known !== null || event.name === "Interrupt" || isReopening(event) || !(yield* isInitialised)) return known
     // Two hooks can fire for one event.
     yield* store.lock("adoption", "30 seconds")
     return (

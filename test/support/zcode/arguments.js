@@ -12,6 +12,7 @@ const OPTIONS = {
   mode: text,
   resume: text,
   locale: text,
+  attach: { ...text, multiple: true },
   "output-format": text,
   "agent-always-background": text,
   json: flag,

@@ -1,5 +1,7 @@
 // `zcode --prompt`: one turn, then as many more as background work brings about.
 import { randomUUID } from "node:crypto"
+import { readFileSync } from "node:fs"
+import { resolve } from "node:path"
 import { agent } from "./agent-tool.js"
 import { bash } from "./bash-tool.js"
 import { edit, read, write } from "./file-tools.js"
@@ -16,6 +18,13 @@ function storedRecord({ resume, cwd }) {
   const record = resume === undefined ? latestRecord(cwd) : loadRecord(resume)
   if (record?.cwd !== cwd) throw new Error(`No session to resume in ${cwd}`)
   return record
+}
+
+// An attachment has the budget of a Read: 2,000 lines and 25,000 tokens, where a Chinese character weighs double.
+function attachment(path) {
+  const text = readFileSync(path, "utf8").split("\n").slice(0, 2000).join("\n")
+  const tokens = (text.length + (text.match(/[\u4e00-\u9fff]/g)?.length ?? 0)) / 3
+  return `Attached ${path}:\n${tokens > 25_000 ? text.slice(0, (text.length * 0.85 * 25_000) / tokens) : text}`
 }
 
 export async function runPrompt(options) {
@@ -37,6 +46,7 @@ export async function runPrompt(options) {
     onEvent: format === "stream-json" ? printLine : undefined
   })
 
+  for (const path of options.attach ?? []) session.remind(attachment(resolve(cwd, path)))
   let { response, usage } = await runTurn(session, prompt, resumes ? "resume" : "startup")
   const { id: sessionId, traceId, turnId } = session
   // No time limit: a server started in the background keeps the process alive for good.

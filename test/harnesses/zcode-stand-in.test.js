@@ -1,7 +1,7 @@
 // Pins the ways in which z-code is unforgiving. With SPEX_TEST_ZCODE set, it checks them against that binary instead.
 import { join } from "node:path"
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest"
-import { createSandbox, isStandIn } from "./support/zcode/sandbox.js"
+import { createSandbox, isStandIn } from "../support/zcode/sandbox.js"
 
 vi.setConfig({ testTimeout: isStandIn ? 20_000 : 180_000 })
 const standInOnly = test.runIf(isStandIn)

@@ -1,0 +1,19 @@
+import type { Session } from "./session.ts"
+import type { SessionView } from "./view.ts"
+
+/** Nobody has to close a self-started session, so a listing keeps only this many that ended, for this long. */
+const kept = { sessions: 5, millis: 60 * 60 * 1000 }
+
+/** `records` are oldest first. */
+export const withoutBygones = (views: ReadonlyArray<SessionView>, records: ReadonlyArray<Session>, now: number) => {
+  // One terminal or desktop app holds many conversations in turn, so its living on speaks only for its latest.
+  const current = new Set(new Map(records.map(({ id, process }) => [`${process?.pid} ${process?.start}`, id])).values())
+  const bygones = new Set(
+    views
+      .filter(({ origin, status, approval }) => origin === "self-started" && status !== "active" && approval === null)
+      .filter(({ id, liveness }) => liveness !== "online" || !current.has(id))
+      .sort((a, b) => Date.parse(b.updatedAt) - Date.parse(a.updatedAt))
+      .filter(({ updatedAt }, rank) => rank >= kept.sessions || now - Date.parse(updatedAt) > kept.millis)
+  )
+  return views.filter((view) => !bygones.has(view))
+}

@@ -1,0 +1,91 @@
+import { Effect, Schema, Stream } from "effect"
+import { NoControlChannel } from "../../domain/errors/index.ts"
+import type { Activity, Pulse, Usage } from "../../domain/observation.ts"
+import type { Session } from "../../domain/session.ts"
+import { openStream, type RunEvent, textAt } from "./stream.ts"
+
+const pollMs = 200
+
+const isUsage = Schema.is(
+  Schema.Struct({ inputTokens: Schema.Number, outputTokens: Schema.Number, totalTokens: Schema.Number })
+)
+
+const sum = (a: Usage | null, b: Usage): Usage => ({
+  inputTokens: (a?.inputTokens ?? 0) + b.inputTokens,
+  outputTokens: (a?.outputTokens ?? 0) + b.outputTokens,
+  totalTokens: (a?.totalTokens ?? 0) + b.totalTokens
+})
+
+const describeCall = ({ toolName, input }: RunEvent["payload"]): Pick<Activity, "kind" | "text"> => {
+  const [command, file] = [textAt(input, "command"), textAt(input, "file_path")]
+  if (toolName === "Bash" && command !== null) return { kind: "command", text: command }
+  if ((toolName === "Edit" || toolName === "Write") && file !== null) return { kind: "edit", text: file }
+  return { kind: "tool", text: `${toolName} ${file ?? textAt(input, "description") ?? JSON.stringify(input ?? {})}` }
+}
+
+/** Folds events into entries. A tool call becomes one when it ends, as only its first event names the tool. */
+const makeTranscript = () => {
+  const entries: Array<Activity> = []
+  const calls = new Map<unknown, Activity>()
+  let words = ""
+  let [usage, ofEndedTurns]: [Usage | null, Usage | null] = [null, null]
+
+  const take = ({ type, eventId: id, timestamp, payload }: RunEvent) => {
+    const entry = (what: Pick<Activity, "kind" | "text">): Activity => ({
+      id,
+      at: new Date(timestamp).toISOString(),
+      ...what,
+      detail: null
+    })
+    const call = calls.get(payload.toolCallId)
+    if (type === "turn.started") {
+      entries.push(entry({ kind: "prompt", text: textAt(payload, "input") ?? "" }))
+    } else if (type === "model.streaming" && payload.kind === "text_delta") {
+      words += textAt(payload, "delta") ?? ""
+    } else if (type === "model.streaming" && payload.kind === "text_end") {
+      if (words.trim() !== "") entries.push(entry({ kind: "message", text: words }))
+      words = ""
+    } else if (type === "tool.updated" && payload.kind === "scheduled") {
+      calls.set(payload.toolCallId, entry(describeCall(payload)))
+    } else if (type === "tool.updated" && call && (payload.kind === "result" || payload.kind === "error")) {
+      calls.delete(payload.toolCallId)
+      const detail = textAt(payload, "result", "content") ?? textAt(payload, "error", "message")
+      entries.push({ ...call, detail: detail || null })
+    } else if (type === "turn.completed" && isUsage(payload.usage)) {
+      ofEndedTurns = sum(ofEndedTurns, payload.usage)
+      usage = ofEndedTurns
+    } else if (type === "session.updated" && "stopReason" in payload && isUsage(payload.usage)) {
+      usage = sum(usage, payload.usage)
+    }
+  }
+  return { take, entries, unfinished: () => [...calls.values()], usage: () => usage }
+}
+
+const read = (session: Session) =>
+  Effect.gen(function* () {
+    if (session.origin === "self-started") {
+      const refusal = "spex did not start this z-code run, so it has none of its output; read it in z-code itself."
+      return yield* new NoControlChannel({ refusal })
+    }
+    const transcript = makeTranscript()
+    const catchUp = yield* openStream(session, transcript.take)
+    yield* catchUp
+    return { ...transcript, catchUp }
+  })
+
+export const history = (session: Session) =>
+  Stream.fromIterableEffect(Effect.map(read(session), ({ entries, unfinished }) => [...entries, ...unfinished()]))
+
+export const follow = (session: Session, backlog: number) =>
+  Stream.flatMap(read(session), ({ entries, catchUp }) => {
+    const recent = entries.splice(0).slice(backlog === 0 ? Number.POSITIVE_INFINITY : -backlog)
+    const fresh = Effect.map(Effect.delay(catchUp, pollMs), () => entries.splice(0))
+    return Stream.flattenIterables(Stream.concat(Stream.succeed(recent), Stream.repeatEffect(fresh)))
+  })
+
+export const pulse = (session: Session) =>
+  Effect.gen(function* () {
+    if (session.origin === "self-started") return { usage: null, lastActivity: null } satisfies Pulse
+    const { entries, unfinished, usage } = yield* read(session)
+    return { usage: usage(), lastActivity: unfinished().at(-1) ?? entries.at(-1) ?? null } satisfies Pulse
+  })

@@ -1,0 +1,120 @@
+/** One detached `zcode --prompt`, from its launch to its exit. */
+import { Effect, Schedule, Schema } from "effect"
+import { NoControlChannel } from "../../domain/errors/index.ts"
+import type { TurnOutcome } from "../../domain/lifecycle.ts"
+import { checked } from "../../domain/outbox.ts"
+import { ProcessIdentity } from "../../domain/process.ts"
+import type { Launcher, Session } from "../../domain/session.ts"
+import { amend, together } from "../../domain/transition.ts"
+import { observingVariable, runVariable } from "../../domain/variables.ts"
+import {
+  Files,
+  HookPlane,
+  Processes,
+  ProcessProbe,
+  Project,
+  runEndedCommand,
+  SessionStore,
+  Strays
+} from "../../services/index.ts"
+import { requirePlugin } from "./plugin.ts"
+import { packPrompt } from "./prompt.ts"
+import { readStored, runFiles, storedText } from "./stored.ts"
+
+const Waiter = Schema.Struct({ version: Schema.Literal(1), ...ProcessIdentity.fields })
+
+/** z-code's own default is `yolo`. */
+const defaultMode = "guarded"
+
+/** Nobody is there to answer the first three, and the last would start a second top-level worker in the worktree. */
+const withheldTools = "AskUserQuestion EnterPlanMode ExitPlanMode CreateSession"
+
+/** Only a parent learns an exit code, so a shell stays to note it, and then becomes the command that reports it. */
+const waiterScript = (spex: string) =>
+  `file=$1 root=$2; shift 2; "$@"; echo $? >"$file"; cd "$root" && exec ${spex} internal ${runEndedCommand} "$${runVariable}" >/dev/null`
+
+export const preflight = Effect.fn("preflight")(function* (launcher: Launcher) {
+  const command = yield* (yield* Processes).resolve(launcher.command)
+  yield* requirePlugin
+  return { ...launcher, command, mode: launcher.mode ?? defaultMode }
+})
+
+export const start = Effect.fn("start")(function* ({ id, launcher, worktree }: Session, prompt: string) {
+  const [files, store, { root }, run] = yield* Effect.all([Files, SessionStore, Project, runFiles(id)])
+  const { text, parts } = packPrompt(prompt)
+  const attachments = yield* Effect.forEach(parts, (part, index) => {
+    const path = `${run.folder}/task-${String(index + 1).padStart(3, "0")}.txt`
+    return Effect.as(files.write(path, part), `--attach=${path}`)
+  })
+  const agent = [
+    ...launcher.command,
+    ...["--cwd", worktree, "--mode", launcher.mode ?? defaultMode, "--output-format", "stream-json", "--no-color"],
+    // With sub-agents in the background, the turn would reach its Stop gate before their work was done.
+    ...["--agent-always-background", "off", `--disallowed-tools=${withheldTools}`],
+    ...attachments,
+    `--prompt=${text}`
+  ]
+  yield* (yield* Processes).spawnDetached(
+    {
+      argv: ["/bin/sh", "-c", waiterScript((yield* HookPlane).workerCommand), "spex", run.exit, root, ...agent],
+      cwd: worktree,
+      // z-code fills unset variables from the repository's `.env`, which must not be able to switch the hooks off.
+      env: { SPEX_SESSION_ID: id, [runVariable]: id, [observingVariable]: "" },
+      stdout: run.stream,
+      stderr: run.errors
+    },
+    // The shell stands for the run until z-code's first hook names the exact process. The prompt is never sent again.
+    (process) =>
+      Effect.zipRight(
+        files.write(run.waiter, storedText({ version: 1, ...process })),
+        store.update(id, together(amend({ process }), checked([id], new Set([id]))))
+      )
+  )
+})
+
+/** The shell goes first, or it would report this as the run's own failure. */
+export const release = Effect.fn("release")(function* ({ id, process }: Session) {
+  const { terminate } = yield* Processes
+  const waiter = yield* readStored((yield* runFiles(id)).waiter, Waiter)
+  if (process !== null && process.group !== waiter?.pid && (yield* (yield* ProcessProbe).verify(process)) !== "dead") {
+    const refusal = `Someone has resumed this session in a z-code that spex did not start (process ${process.pid}); end that first.`
+    return yield* new NoControlChannel({ refusal })
+  }
+  yield* terminate([waiter, process].filter((one) => one !== null))
+  yield* terminate(yield* (yield* Strays).ofRun(id))
+})
+
+/** Null if the shell was killed too. A reader can find z-code gone just before the shell has written the code. */
+const exitCode = (id: string) =>
+  Effect.gen(function* () {
+    const [files, probe, run] = yield* Effect.all([Files, ProcessProbe, runFiles(id)])
+    const waiter = yield* readStored(run.waiter, Waiter)
+    const written = Effect.map(files.read(run.exit), (text) => (text?.endsWith("\n") ? Number(text) : null))
+    const settled = Effect.gen(function* () {
+      return (yield* written) !== null || waiter === null || (yield* probe.verify(waiter)) !== "alive"
+    })
+    yield* Effect.timeoutOption(Effect.repeat(settled, { until: Boolean, schedule: Schedule.spaced(20) }), "2 seconds")
+    return yield* written
+  })
+
+const signals: Readonly<Record<number, string>> = { 129: "SIGHUP", 130: "SIGINT", 137: "SIGKILL", 143: "SIGTERM" }
+
+const describeExit = (code: number | null) =>
+  code === null
+    ? "z-code was killed, or the machine went down, before it finished."
+    : `z-code ended with exit code ${code}${code in signals ? ` (${signals[code]})` : ""}.`
+
+export const outcome = Effect.fn("outcome")(function* (session: Session) {
+  const [code, { errors }] = yield* Effect.all([exitCode(session.id), runFiles(session.id)])
+  const governed = session.nativeId !== null
+  if (code === 0 && governed) {
+    const detail = 'z-code ended without passing the Stop gate. Run "spex doctor" to check the hooks.'
+    return { kind: "interrupted", detail } satisfies TurnOutcome
+  }
+  // No gate saw this run, so nothing that it claims can count.
+  if (!governed) yield* (yield* HookPlane).retract(session)
+  const said = yield* Effect.orElseSucceed((yield* Files).read(errors), () => `Its output is in ${errors}.`)
+  const ungoverned = 'It fired no hook, so anything that it did was ungoverned. Run "spex doctor" to check the hooks.'
+  const detail = [describeExit(code), said?.trim().slice(-2000), !governed && ungoverned].filter(Boolean).join("\n")
+  return { kind: "failed", detail } satisfies TurnOutcome
+})

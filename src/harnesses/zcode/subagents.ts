@@ -1,0 +1,116 @@
+/** No one source is right about every child, so they are laid over each other, joined by the ids that z-code declares. */
+import { Effect } from "effect"
+import { isSpexError } from "../../domain/errors/index.ts"
+import type { Children, SubagentRow } from "../../domain/observation.ts"
+import type { Session } from "../../domain/session.ts"
+import { EventPlane, Processes, processLiveness } from "../../services/index.ts"
+import { registeredCommand } from "./plugin.ts"
+import { type Item, replayedChildren, storedChildren } from "./protocol.ts"
+import { openStream, textAt } from "./stream.ts"
+
+const endings = new Map<unknown, SubagentRow["status"]>([
+  ["completed", "success"],
+  ["failed", "failed"],
+  ["stopped", "cancelled"]
+])
+
+const streamedChildren = (session: Session) =>
+  Effect.gen(function* () {
+    const rows = new Map<string, SubagentRow>()
+    yield* yield* openStream(session, ({ type, timestamp, payload }) => {
+      const [childSessionId, parentToolCallId] = [
+        textAt(payload, "childSessionId"),
+        textAt(payload, "parentToolCallId")
+      ]
+      // Background-task events look the same, but have no `agentId`.
+      if (type !== "session.updated" || childSessionId === null || textAt(payload, "agentId") === null) return
+      const status = endings.get(payload.status)
+      const row: SubagentRow = rows.get(childSessionId) ?? {
+        kind: "subagent",
+        subagentType: textAt(payload, "agentType") ?? "",
+        status: "running",
+        summaryText: textAt(payload, "description") ?? "",
+        childSessionId,
+        ...(parentToolCallId !== null && { parentToolCallId }),
+        startedAt: timestamp
+      }
+      rows.set(childSessionId, {
+        ...row,
+        ...(payload.background === true && { backgrounded: true }),
+        ...(status && { status, endedAt: timestamp, summaryText: textAt(payload, "error") ?? row.summaryText })
+      })
+    })
+    return [...rows.values()]
+  })
+
+/** To another process a live child looks `lost`, so that means only that no end was stored. */
+const rowOf = ({ childSessionId, toolCallId, subagentType, status, ...item }: Item): SubagentRow => {
+  const ended = status === "success" || status === "failed" || status === "cancelled"
+  return {
+    kind: "subagent",
+    subagentType,
+    status: ended ? status : "running",
+    summaryText: item.summary ?? item.title,
+    childSessionId,
+    ...(toolCallId !== undefined && { parentToolCallId: toolCallId }),
+    ...(item.startedAt !== undefined && { startedAt: item.startedAt }),
+    ...(ended && item.endedAt !== undefined && { endedAt: item.endedAt })
+  }
+}
+
+const sameChild = (a: SubagentRow, b: SubagentRow) =>
+  a.childSessionId !== undefined && b.childSessionId !== undefined
+    ? a.childSessionId === b.childSessionId
+    : a.parentToolCallId !== undefined && a.parentToolCallId === b.parentToolCallId
+
+/** Each child of either list, with `merge` deciding for one that is in both. */
+const overlay = (
+  under: ReadonlyArray<SubagentRow>,
+  over: ReadonlyArray<SubagentRow>,
+  merge: (under: SubagentRow, over: SubagentRow) => SubagentRow
+) => [
+  ...under.map((row) => {
+    const other = over.find((one) => sameChild(row, one))
+    return other === undefined ? row : merge(row, other)
+  }),
+  ...over.filter((row) => !under.some((one) => sameChild(row, one)))
+]
+
+export const children = Effect.fn("children")(function* (session: Session) {
+  const { nativeId, origin, launcher } = session
+  const ended = (yield* processLiveness(session)) === "offline"
+  let known: ReadonlyArray<SubagentRow> = yield* streamedChildren(session)
+
+  const askServer = Effect.gen(function* () {
+    if (nativeId === null) return yield* Effect.fail("no hook has given z-code's id for this session")
+    const command = (origin === "self-started" ? yield* registeredCommand : null) ?? launcher.command
+    const program = yield* (yield* Processes).resolve(command)
+    const ask = yield* (yield* EventPlane).connect([...program, "app-server", "--stdio"])
+    known = overlay(known, (yield* storedChildren(ask, nativeId)).map(rowOf), (streamed, stored) =>
+      stored.status === "running"
+        ? { ...streamed, ...stored, status: streamed.status, summaryText: streamed.summaryText }
+        : { ...streamed, ...stored }
+    )
+    if (!ended) return
+    // A replayed row reads `success` as soon as a background child was launched, and its times are made up.
+    known = overlay(yield* replayedChildren(ask, nativeId), known, ({ endedAt: _, ...replayed }, row) => ({
+      ...replayed,
+      ...row
+    }))
+  })
+  const why = yield* Effect.match(Effect.scoped(askServer), {
+    onSuccess: () => null,
+    onFailure: (error) => (isSpexError(error) ? error.summary : error)
+  })
+
+  // Children live inside z-code's process, so none outlives it.
+  const cutShort = session.stopped ? "cancelled" : "failed"
+  const rows = known
+    .map((row): SubagentRow => (ended && row.status === "running" ? { ...row, status: cutShort } : row))
+    .sort((a, b) => (a.startedAt ?? 0) - (b.startedAt ?? 0))
+  return (
+    why === null
+      ? { tier: "rich", reason: null, rows }
+      : { tier: "floor", reason: `z-code's app-server can't be read: ${why}`, rows: rows.length > 0 ? rows : null }
+  ) satisfies Children
+})

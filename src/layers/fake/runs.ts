@@ -1,0 +1,39 @@
+import { Effect, Either, Layer } from "effect"
+import { decoder } from "../../domain/decode.ts"
+import type { ProcessIdentity } from "../../domain/process.ts"
+import { type Ask, EventPlane, Strays } from "../../services/index.ts"
+import type { World } from "./world.ts"
+
+/** The state around agents that run as processes of their own. */
+export const fakeRunState = () => ({
+  /** The app-server's answers, by method. Any other method fails. */
+  methods: new Map<string, (params: object) => unknown>(),
+  /** By session id. */
+  strays: new Map<string, ReadonlyArray<ProcessIdentity>>()
+})
+
+type RunState = ReturnType<typeof fakeRunState>
+
+export const EventPlaneFake = ({ files, step }: World, { methods }: RunState) => {
+  const ask: Ask = (method, params, reply) =>
+    Effect.flatMap(step(method), () => {
+      const answer = methods.get(method)
+      const result = answer ? decoder(reply)(answer(params)) : Either.left("Method not found")
+      return Either.mapLeft(result, (why) => `${method} failed: ${why}`)
+    })
+  return Layer.succeed(EventPlane, {
+    connect: () => Effect.as(step("eventPlane.connect"), ask),
+    tail: (path) =>
+      Effect.sync(() => {
+        let taken = 0
+        return Effect.sync(() => {
+          const lines = (files.get(path) ?? "").split("\n").slice(taken, -1)
+          taken += lines.length
+          return lines.length === 0 ? null : lines
+        })
+      })
+  })
+}
+
+export const StraysFake = ({ strays }: RunState) =>
+  Layer.succeed(Strays, { ofRun: (sessionId) => Effect.sync(() => strays.get(sessionId) ?? []) })

@@ -1,0 +1,31 @@
+import * as fs from "node:fs"
+import { Effect, Layer } from "effect"
+import { ProcessUnproven } from "../../domain/errors/index.ts"
+import { runVariable } from "../../domain/variables.ts"
+import { ProcessProbe, Strays } from "../../services/index.ts"
+import { detailOf, listFolder, unless } from "../node/disk.ts"
+
+/** What we may not read belongs to another user, so it is not proven ours. */
+const carries = (pid: number, entry: string) =>
+  unless(["ENOENT", "ESRCH", "EACCES", "EPERM"], () => fs.readFileSync(`/proc/${pid}/environ`, "latin1"))
+    ?.split("\0")
+    .includes(entry) === true
+
+const attempt = <A>(action: () => A) =>
+  Effect.try({ try: action, catch: (error) => new ProcessUnproven({ what: "a tool shell", detail: detailOf(error) }) })
+
+export const StraysLive = Layer.effect(
+  Strays,
+  Effect.map(ProcessProbe, (probe) =>
+    Strays.of({
+      ofRun: (sessionId) =>
+        Effect.gen(function* () {
+          const ours = (pid: number) => pid > 0 && pid !== process.pid && carries(pid, `${runVariable}=${sessionId}`)
+          const pids = yield* attempt(() => listFolder("/proc").map(Number).filter(ours))
+          const found = yield* Effect.forEach(pids, probe.inspect)
+          // Read again now that each has an identity, in case its PID changed hands in between.
+          return yield* attempt(() => found.flatMap((info) => (info && ours(info.identity.pid) ? [info.identity] : [])))
+        })
+    })
+  )
+)
