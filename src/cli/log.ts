@@ -11,7 +11,7 @@ import { timelineEntry } from "./session-text.ts"
 const detailLines = 8
 
 /** As git does it: the user's own pager, which for `less` keeps colours and quits if the text fits. */
-const pager = ["/bin/sh", "-c", `export LESS="\${LESS-FRX}"; eval "\${PAGER:-$(command -v less || echo cat)}"`]
+const pager = ["/bin/sh", "-c", `export LESS="\${LESS-FRX}"; eval "exec \${PAGER:-$(command -v less || echo cat)}"`]
 
 export const fullLog = (id: string): Action =>
   Effect.gen(function* () {

@@ -14,8 +14,8 @@ export interface AgentRequest {
   readonly reason: string | null
   /** Where a command would run. */
   readonly cwd: string | null
-  /** The files that an edit would change. */
-  readonly paths: ReadonlyArray<string>
+  /** A hook words an edit or a tool call in its own way. Its words for this one would hold each of these. */
+  readonly mentions: ReadonlyArray<string>
   /** Whatever else a yes would grant, or an answer needs, one a line. */
   readonly terms: ReadonlyArray<string>
 }
@@ -32,13 +32,14 @@ export const approvalId = ({ at, subject }: Approval) => handle(`${subject}${at}
 export const shortened = (text: string) => clip(text, limits.noteCharacters)
 
 /** Whether the record's approval is this request. A hook reports only the command or the patch, and only the root's. */
-export const isRecorded = ({ approval, nativeId }: Session, request: AgentRequest) => {
+export const isRecorded = ({ approval, nativeId, cwd }: Session, request: AgentRequest) => {
   if (approval === null) return false
   if (approval.requestId !== null) return approval.requestId === request.key
   if (request.threadId !== nativeId) return false
-  if (request.kind !== "edit") return approval.subject === shortened(request.subject)
-  const named = (path: string) => approval.subject.includes(path.slice(path.lastIndexOf("/") + 1))
-  return request.paths.length > 0 && request.paths.every(named)
+  if (request.mentions.length === 0) return approval.subject === shortened(request.subject)
+  return request.mentions.every((text) =>
+    approval.subject.includes(text.startsWith(`${cwd}/`) ? text.slice(cwd.length + 1) : text)
+  )
 }
 
 export const requestId = (session: Session, request: AgentRequest) =>

@@ -7,6 +7,16 @@ import { run } from "./node/run.ts"
 import { findOnPath } from "./process/processes.ts"
 import { fingerprint } from "./project.ts"
 
+/** tmux would otherwise hold each Escape, which interrupts the agent, for half a second. */
+const options = Object.entries({
+  "escape-time": "10",
+  mouse: "on",
+  "status-left": " spex #{=6:session_name}",
+  "status-left-length": "20",
+  "status-right": "Ctrl-b d leaves it running ",
+  "window-status-current-format": ""
+}).flatMap((option) => ["set-option", "-g", ...option, ";"])
+
 export const PanesLive = Layer.effect(
   Panes,
   Effect.map(Effect.all([Installation, Project, ProcessProbe]), ([{ home }, { stateDir }, probe]) => {
@@ -25,6 +35,7 @@ export const PanesLive = Layer.effect(
           // One quoted string: tmux reads an argument that ends in `;` as a separator, and expands formats in `-c`.
           const script = `cd ${shellWord(cwd)} && exec ${argv.map(shellWord).join(" ")}`
           const created = yield* ask(
+            ...options,
             ...["new-session", "-d", "-s", sessionId, "-P", "-F", "#{pane_pid}", "/bin/sh", "-c", script]
           ).pipe(
             Effect.mapError((error) => refused(error.message)),

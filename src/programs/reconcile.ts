@@ -13,13 +13,13 @@ const deadline = "3 seconds"
 
 const agentGone: TurnOutcome = { kind: "interrupted", detail: "The agent ended in the middle of a turn." }
 
-export const reconcileThread = (connection: Connection, session: Session) =>
+export const reconcileThread = (connection: Connection, session: Session, thorough = false) =>
   Effect.gen(function* () {
     const threadId = session.nativeId
     if (threadId === null) return yield* reportInferredOutcome(session, neverBegan)
     const state = yield* connection.threadState(threadId)
     if (isBusy(state))
-      return yield* recordRequests(session, yield* pendingRequests(connection, session, threadId, state))
+      return yield* recordRequests(session, yield* pendingRequests(connection, session, threadId, state, thorough))
     const outcome = yield* endedTurn(connection, session, threadId, state)
     return outcome === null ? session : yield* reportInferredOutcome(session, outcome)
   })
@@ -34,7 +34,7 @@ const reconcileProcess = (session: Session) =>
   })
 
 /** Brings these sessions up to date, over at most one connection, and gives them as the user sees them. */
-export const reconcile = Effect.fn("reconcile")(function* (sessions: ReadonlyArray<Session>) {
+export const reconcile = Effect.fn("reconcile")(function* (sessions: ReadonlyArray<Session>, thorough = false) {
   const [store, server, { rows }] = yield* Effect.all([SessionStore, AppServer, Harnesses])
   const onServer = (session: Session) =>
     !session.stopped && rows.some((row) => row.id === session.launcher.harness && channelOf(row, session) !== null)
@@ -57,7 +57,7 @@ export const reconcile = Effect.fn("reconcile")(function* (sessions: ReadonlyArr
 
   const askServer = Effect.gen(function* () {
     const connection = yield* Effect.timeout(server.connect, deadline)
-    const settled = each(threads, (session) => reconcileThread(connection, session))
+    const settled = each(threads, (session) => reconcileThread(connection, session, thorough))
     // A server that is only slow, with many threads to read, still counts as up.
     yield* Effect.orElse(Effect.timeout(settled, deadline), () =>
       Effect.timeout(connection.anyThreadLoaded, "1 second")

@@ -14,10 +14,20 @@ const hookLeadMs = 2000
 export const busySubagents = (connection: Connection, threadId: string) =>
   Effect.map(connection.subagents(threadId), (all) => all.flatMap(({ id, state }) => (isBusy(state) ? [id] : [])))
 
-/** A thread's state doesn't show every kind of request, nor any of an unwatched sub-agent, so each busy one is asked. */
-export const pendingRequests = (connection: Connection, session: Session, threadId: string, state: ThreadState) =>
+/**
+ * An unwatched sub-agent's state shows none of its requests, so each busy one is asked. The root's shows the kinds that
+ * spex knows. Asking it anyway is `thorough`: that costs several reads, and gets any other kind refused.
+ */
+export const pendingRequests = (
+  connection: Connection,
+  session: Session,
+  threadId: string,
+  state: ThreadState,
+  thorough = true
+) =>
   Effect.gen(function* () {
-    const threads = [...(isBusy(state) ? [threadId] : []), ...(yield* busySubagents(connection, threadId))]
+    const askRoot = state === "waiting" || (state === "running" && (thorough || session.approval !== null))
+    const threads = [...(askRoot ? [threadId] : []), ...(yield* busySubagents(connection, threadId))]
     const announced = isBusy(state) && session.approval?.requestId === null ? Date.parse(session.approval.at) : null
     const patienceMs =
       announced === null ? 0 : Math.min(hookLeadMs, announced + hookLeadMs - (yield* Clock.currentTimeMillis))

@@ -6,13 +6,16 @@ import { reconcile } from "./reconcile.ts"
 /** A hook's write ends a wait at once. A failed turn writes nothing, and is found by asking this often. */
 export const pollMs = 500
 
+/** Which polls also look for requests that a thread's state doesn't show. */
+export const isThorough = (poll: number) => poll % 10 === 0
+
 /** Returns when none of the sessions is still working. */
 export const waitFor = Effect.fn("waitFor")(function* (ids: ReadonlyArray<string>, seconds: number | null) {
   const store = yield* SessionStore
   const changed = yield* store.changes
   const deadline = (yield* Clock.currentTimeMillis) + (seconds ?? Number.POSITIVE_INFINITY) * 1000
-  while (true) {
-    const sessions = yield* reconcile(yield* Effect.forEach(ids, store.read))
+  for (let poll = 1; ; poll++) {
+    const sessions = yield* reconcile(yield* Effect.forEach(ids, store.read), isThorough(poll))
     // While a ticket is held, a process that has ended is about to be accounted for.
     const working = yield* Effect.filter(sessions, ({ id, status, liveness, server }) =>
       status !== "active"

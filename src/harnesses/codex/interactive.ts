@@ -18,7 +18,9 @@ import { threadSettings } from "./thread-settings.ts"
 import { distrust, trust } from "./trust.ts"
 
 const present = (session: Session, socket: string) =>
-  Effect.flatMap(Panes, (panes) => panes.open(session.id, terminalInterface(session, socket), session.worktree))
+  Effect.flatMap(Panes, (panes) =>
+    Effect.zipRight(panes.require, panes.open(session.id, terminalInterface(session, socket), session.worktree))
+  )
 
 const dismiss = Effect.fn("dismiss")(function* ({ id, process }: Session) {
   yield* (yield* Processes).terminate(process === null ? [] : [process])

@@ -118,6 +118,7 @@ const ofCall = { conversationId: Text, callId: Text, reason: maybe(Text) }
 export const serverRequests = {
   "item/commandExecution/requestApproval": Schema.Struct({
     ...ofItem,
+    kind: maybe(Text),
     approvalId: maybe(Text),
     command: maybe(Text),
     cwd: maybe(Text),

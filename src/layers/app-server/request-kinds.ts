@@ -21,7 +21,7 @@ const request = (threadId: string, key: ReadonlyArray<unknown>, facts: Facts): A
   threadId,
   reason: null,
   cwd: null,
-  paths: [],
+  mentions: [],
   terms: [],
   ...facts
 })
@@ -56,7 +56,11 @@ const fields = (answer: string | null, required: ReadonlyArray<string>) =>
 export const withChanges = (edit: AgentRequest, changes: FileChanges): AgentRequest => ({
   ...edit,
   subject: changesText(changes),
-  paths: changes.map(({ path }) => path)
+  mentions: changes.flatMap(({ path, kind, diff }) => [
+    path,
+    ...(kind.move_path ? [kind.move_path] : []),
+    ...(kind.type === "add" ? diff.split("\n") : kind.type === "update" ? (diff.match(/^[+-].*/gm) ?? []) : [])
+  ])
 })
 
 const kinds: { readonly [M in RequestMethod]: (params: RequestParams<M>, id: string | number) => Understood } = {
@@ -67,6 +71,7 @@ const kinds: { readonly [M in RequestMethod]: (params: RequestParams<M>, id: str
       reason: p.reason ?? null,
       cwd: p.cwd ?? null,
       terms: [
+        ...(p.kind === "writeStdin" ? ["This is input for a command that is already running."] : []),
         ...term("Host", p.networkApprovalContext?.host),
         ...term("Also grants", p.additionalPermissions ? withoutNulls(p.additionalPermissions) : null)
       ]
@@ -124,13 +129,14 @@ const kinds: { readonly [M in RequestMethod]: (params: RequestParams<M>, id: str
   "mcpServer/elicitation/request": (p, id) => {
     const { properties, required } = p.requestedSchema ?? {}
     const hasFields = Object.keys(properties ?? {}).length > 0
-    const call = p._meta?.tool_params
+    const call = p._meta?.tool_params === undefined ? null : JSON.stringify(p._meta.tool_params)
     return {
       request: request(p.threadId, [p.turnId, p.serverName, id], {
         kind: hasFields ? "form" : "permissions",
         subject: `${p.serverName}: ${p.message ?? p.description ?? ""}`,
+        mentions: call === null ? [] : [p.serverName, call],
         terms: [
-          ...term("Arguments", call === undefined ? null : JSON.stringify(call)),
+          ...term("Arguments", call),
           ...term("Open", p.url),
           ...term("Give --answer a JSON object with these fields", hasFields ? withoutNulls(properties) : null)
         ]

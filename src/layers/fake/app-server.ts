@@ -30,8 +30,12 @@ const connection = ({ server, step, nextId }: World, isOpen: Effect.Effect<boole
   const onThread = <A>(method: string, id: string, act: (thread: FakeThread | undefined) => A) =>
     call(method, () => act(server.threads.get(id)))
 
-  const stateOf = (thread: FakeThread | undefined) =>
-    thread?.running ? "running" : thread?.loaded ? "idle" : "notLoaded"
+  const unanswered = (id: string) =>
+    server.requests.filter(({ key, threadId }) => threadId === id && !server.decisions.has(key))
+  const stateOf = (id: string, thread: FakeThread | undefined) => {
+    if (thread?.running) return unanswered(id).length > 0 && server.flagsRequests ? "waiting" : "running"
+    return thread?.loaded ? "idle" : "notLoaded"
+  }
 
   return {
     loggedIn: call("account/read", () => server.loggedIn),
@@ -67,14 +71,14 @@ const connection = ({ server, step, nextId }: World, isOpen: Effect.Effect<boole
         server.endTurn(thread, "interrupted")
         server.unload(thread)
       }),
-    threadState: (id) => onThread("thread/read", id, stateOf),
+    threadState: (id) => onThread("thread/read", id, (thread) => stateOf(id, thread)),
     summary: (threadId) =>
       attempt("thread/read", () => {
         const thread = server.threads.get(threadId)
         if (thread === undefined) return new ThreadMissing({ threadId })
         const task = thread.saved[0]?.text ?? ""
         return Effect.succeed({
-          state: stateOf(thread),
+          state: stateOf(threadId, thread),
           role: null,
           task,
           startedAt: 0,
@@ -101,12 +105,10 @@ const connection = ({ server, step, nextId }: World, isOpen: Effect.Effect<boole
     usage: () => call("thread/read", () => null),
     requests: (ids) =>
       call("requests", () =>
-        server.requests
-          .filter(({ key, threadId }) => ids.includes(threadId) && !server.decisions.has(key))
-          .map((request) => ({
-            ...request,
-            decide: (decision) => Either.right(call("decision", () => void server.decisions.set(request.key, decision)))
-          }))
+        ids.flatMap(unanswered).map((request) => ({
+          ...request,
+          decide: (decision) => Either.right(call("decision", () => void server.decisions.set(request.key, decision)))
+        }))
       ),
     lastTurn: (id) => onThread("thread/turns/list", id, (thread) => thread?.turn ?? null),
     savedMessages: (id, ids) =>

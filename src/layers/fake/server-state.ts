@@ -31,6 +31,8 @@ export const fakeServerState = (processes: Processes) => {
     /** What running turns wait for, and the decisions that they were given. */
     requests: [] as Array<AgentRequest>,
     decisions: new Map<string, Decision>(),
+    /** Whether a thread's state shows that it waits. */
+    flagsRequests: true,
     loggedIn: true,
     refusesSpawn: false,
     refusesConnections: false,
