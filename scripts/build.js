@@ -1,4 +1,5 @@
-// Builds dist/: the binary and its bundles. With --library, also the library and its type declarations.
+// Builds dist/: the binary, its bundles and the dashboard's page.
+// With --library, also the library and its type declarations.
 import { execFileSync } from "node:child_process"
 import { createHash } from "node:crypto"
 import { chmodSync, readFileSync } from "node:fs"
@@ -45,17 +46,34 @@ const common = {
 }
 
 // The binary reads these as Latin-1 and calls each as a function, with a code cache.
-const cached = { cli: "src/cli/main.ts", hook: "src/cli/hook.ts" }
-await build({
+const cached = {
   ...common,
-  entryPoints: cached,
   banner: { js: "(function(require,__dirname){" },
   footer: { js: "\n})" },
   supported: { "dynamic-import": false }
-})
+}
+await Promise.all([
+  // The dashboard's bundle is the same program with src/dashboard left in, so no other command pays for that.
+  build({
+    ...cached,
+    entryPoints: { cli: "src/cli/main.ts", hook: "src/cli/hook.ts" },
+    external: [...common.external, "../../dashboard/*"]
+  }),
+  build({ ...cached, entryPoints: { dashboard: "src/cli/main.ts" } }),
+  build({
+    entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((name) => `src/dashboard/ui/${name}`),
+    loader: { ".html": "copy", ".svg": "copy" },
+    bundle: true,
+    minify: true,
+    format: "esm",
+    target: ["chrome123", "firefox120", "safari17.5"],
+    outdir: `${dist}/ui`,
+    logLevel: "warning"
+  })
+])
 
 const hash = createHash("sha256")
-for (const name of Object.keys(cached)) hash.update(readFileSync(`${dist}/${name}.cjs`))
+for (const name of ["cli", "hook", "dashboard"]) hash.update(readFileSync(`${dist}/${name}.cjs`))
 await build({
   ...common,
   entryPoints: { spex: "src/cli/bin.ts" },

@@ -1,6 +1,6 @@
 /**
- * The `spex` binary. Start-up is most of a command's cost, so this loads one bundle, for hooks or for everything else,
- * with V8's compiled code from that command's last run.
+ * The `spex` binary. Start-up is most of a command's cost, so this loads one bundle, for hooks, for the dashboard or
+ * for everything else, with V8's compiled code from that command's last run.
  */
 import * as fs from "node:fs"
 import { Script } from "node:vm"
@@ -8,9 +8,11 @@ import { Script } from "node:vm"
 /** A hash of the bundles, set by the build. */
 declare const BUILD: string
 
-const [group = "", command = "", , event = ""] = process.argv.slice(2)
+const words = process.argv.slice(2).filter((word) => word !== "--json" && word !== "--")
+const [group = "", command = "", , event = ""] = words
 const isHook = group === "internal" && command === "hook"
-const bundle = `${__dirname}/${isHook ? "hook" : "cli"}.cjs`
+const isDashboard = (group === "internal" ? command : group) === "dashboard"
+const bundle = `${__dirname}/${isHook ? "hook" : isDashboard ? "dashboard" : "cli"}.cjs`
 
 const { SPEX_HOME, XDG_STATE_HOME, HOME } = process.env
 const folder = `${SPEX_HOME || `${XDG_STATE_HOME || `${HOME}/.local/state`}/spex`}/cache`

@@ -30,6 +30,10 @@ export const SharedConfig = Schema.Struct({
   version: optional(Schema.Literal(1), "The version of this format."),
   defaultLauncher: optional(Words, "The launcher for a session that names none."),
   launchers: optional(Schema.Record({ key: Schema.String, value: LauncherSettings }), "Named ways to run an agent."),
+  showHeadless: optional(
+    Schema.Boolean,
+    "Whether the dashboard's launcher picker starts with headless launchers shown."
+  ),
   branchPrefix: optional(BranchPrefix, "The start of each session's branch name."),
   setup: optional(Words, "A shell command that prepares a new worktree before the prompt is sent."),
   check: optional(Words, "A shell command that must pass on the merged result before it lands.")

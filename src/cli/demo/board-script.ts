@@ -1,0 +1,189 @@
+/** The repository that the dashboard's demo shows, and what its scripted model does there. */
+import { taxonomy } from "../../domain/errors/index.ts"
+import { shellWord } from "../../domain/naming.ts"
+import type { Script } from "../../layers/demo/scripted-model.ts"
+
+const spec = (title: string, code: string | null, text: string) =>
+  `---\ntitle: ${title}\n${code === null ? "" : `code: ${code}\n`}---\n${text}\n`
+
+const uploadsSpec = (more = "") =>
+  spec(
+    "Photo uploads",
+    "src/upload.js",
+    `An upload stores one photo and gives its key. It needs a signed-in user; see [[auth]].
+
+## Rules
+
+- A photo is stored **whole or not at all**.
+- The key is the photo's name, so sending it twice stores it once.${more}
+
+| Limit | Value |
+| --- | --- |
+| Size | 50 MB |
+| Formats | JPEG, PNG, HEIC |`
+  )
+
+export const files = {
+  "spex.json": '{ "check": "node --test" }\n',
+  "package.json": '{ "type": "module" }\n',
+  ".spec/photos/spec.md": spec(
+    "The photo service",
+    null,
+    "People store photos ([[uploads]]) and find them again ([[search]])."
+  ),
+  ".spec/photos/uploads/spec.md": uploadsSpec(),
+  ".spec/photos/uploads/thumbnails/spec.md": spec("Thumbnails", "src/thumbnail.js", "Each photo has a 256 px preview."),
+  ".spec/photos/auth/spec.md": spec("Signing in", "src/auth.js", "A sign-in lasts for 30 days."),
+  ".spec/photos/search/spec.md": spec("Search", "src/search.js", "A search matches captions, in any letter case."),
+  "src/upload.js": `/** Stores one photo and gives its key. */
+export async function upload(store, photo) {
+  const key = \`photos/\${photo.name}\`
+  await store.put(key, photo.bytes)
+  return key
+}
+`,
+  "src/thumbnail.js": "export const size = 256\n",
+  "src/auth.js": "export const sessionDays = 30\n",
+  "src/search.js": "export const matches = (photo, words) => photo.caption.includes(words)\n",
+  "test/upload.test.js": `import assert from "node:assert"
+import { test } from "node:test"
+import { upload } from "../src/upload.js"
+
+test("gives the photo's key", async () => {
+  assert.equal(await upload({ put() {} }, { name: "cat.jpg" }), "photos/cat.jpg")
+})
+`
+}
+
+const write = (path: string, text: string) => ({ run: `cat > ${path} <<'END'\n${text}END` })
+const commit = (message: string) => ({ run: `git add . && git commit -qm ${shellWord(message)}` })
+const done = (note: string) => ({ spex: `session done --propose merge --note ${shellWord(note)}` })
+const ask = (note: string) => ({ spex: `session ask --note ${shellWord(note)}` })
+
+const retrying = `const attempts = 4
+
+/** Stores one photo and gives its key. A failed write is tried again, with a growing pause. */
+export async function upload(store, photo) {
+  const key = \`photos/\${photo.name}\`
+  for (let attempt = 1; ; attempt++) {
+    try {
+      await store.put(key, photo.bytes)
+      return key
+    } catch (error) {
+      if (attempt === attempts) throw error
+      await new Promise((wake) => setTimeout(wake, 50 * 2 ** attempt))
+    }
+  }
+}
+`
+
+const retryTest = `
+test("tries a failed write again", async () => {
+  let calls = 0
+  await upload({ put: () => assert(++calls > 2) }, { name: "cat.jpg" })
+  assert.equal(calls, 3)
+})
+`
+
+/** About an hour of visible work. */
+const batches = Array.from({ length: 360 }, (_, n) => ({ run: `sleep 10 && echo "Resized batch ${n + 1}"` }))
+
+const errand = "Count the photos that have no preview."
+
+interface Task {
+  readonly title: string
+  readonly prompt: string
+  readonly script: Script
+  /** The session commands to run on it once it has started. */
+  readonly after: ReadonlyArray<{ readonly command: string; readonly exitCode?: number }>
+}
+
+const wait = { command: "wait" }
+
+export const tasks: ReadonlyArray<Task> = [
+  {
+    title: "Document how to run the tests",
+    prompt: "Say in the README how to run the tests.",
+    script: [
+      { run: "printf '\\nRun the tests with `node --test`.\\n' >> README.md" },
+      commit("Say how to run the tests"),
+      done("The README now says how to run the tests.")
+    ],
+    after: [wait, { command: "merge" }]
+  },
+  {
+    title: "Try a WebP pipeline",
+    prompt: "Find out whether WebP would save us space.",
+    script: [ask("WebP would save about a quarter. Should I go on to convert the old photos?")],
+    after: [wait, { command: "stop" }]
+  },
+  {
+    title: "Move the tests to a shared fixture",
+    prompt: "Give the tests one shared fixture for the store.",
+    script: [{ run: "ls test" }, { fail: true }],
+    after: [{ ...wait, exitCode: taxonomy.SessionFailed.exitCode }]
+  },
+  {
+    title: "Rebuild every thumbnail",
+    prompt: "Rebuild all [[thumbnails]], a batch at a time.",
+    script: [{ run: "cat src/thumbnail.js" }, { spawn: errand }, ...batches],
+    after: []
+  },
+  {
+    title: "Make search ignore letter case",
+    prompt: "Searching for Cat misses photos captioned cat. Make [[search]] follow its spec.",
+    script: [
+      write(
+        "src/search.js",
+        "export const matches = (photo, words) => photo.caption.toLowerCase().includes(words.toLowerCase())\n"
+      ),
+      commit("Ignore letter case in a search"),
+      done("Search now ignores letter case, as its spec already said.")
+    ],
+    after: [wait]
+  },
+  {
+    title: "Shorten the sign-in lifetime",
+    prompt: "Security wants [[auth]] to expire sooner. Make it 7 days.",
+    script: [
+      { run: "grep -rn sessionDays src" },
+      ask("Should people who are already signed in keep their 30 days, or be **signed out now**?")
+    ],
+    after: [wait]
+  },
+  {
+    title: "Retry failed uploads",
+    prompt: "On a weak connection, [[uploads]] fail at the first dropped request. Retry with backoff, and add a test.",
+    script: [
+      { run: "cat src/upload.js" },
+      write("src/upload.js", retrying),
+      write("test/upload.test.js", files["test/upload.test.js"] + retryTest),
+      write(".spec/photos/uploads/spec.md", uploadsSpec("\n- A failed write is tried four times in all.")),
+      { run: "node --test" },
+      commit("Retry a failed upload"),
+      done(
+        "A failed write is now tried **four times**, with a growing pause.\n\n- `upload` gives the last error if every attempt fails\n- Added a test, and the rule to [[uploads]]"
+      )
+    ],
+    after: [wait]
+  },
+  {
+    title: "Tag the 1.0 release",
+    prompt: "Run the tests, then tag this commit as v1.0.",
+    script: [
+      { run: "node --test" },
+      { run: "git tag v1.0", escalate: "Tags are stored outside this worktree, where the sandbox can't write." },
+      { spex: "session done --note 'The tests pass. The tag is there if you allowed it.'" }
+    ],
+    after: [wait]
+  }
+]
+
+/** Scripts for the other messages that the model gets. The empty cue takes whatever a visitor types. */
+export const replies: Readonly<Record<string, Script>> = {
+  [errand]: [{ say: "312 photos have no preview." }],
+  "<subagent_notification>": batches,
+  "": [
+    { spex: `session done --note ${shellWord("I got that, but this demo's model is scripted and can't act on it.")}` }
+  ]
+}

@@ -1,0 +1,63 @@
+import { Deferred, Effect } from "effect"
+import { BadUsage, Unexpected } from "../../domain/errors/index.ts"
+import { runScript } from "../../layers/node/child.ts"
+import { Reporter } from "../../services/index.ts"
+import { announce } from "../commands/dashboard.ts"
+import { entry } from "../entry.ts"
+import { files, replies, tasks } from "./board-script.ts"
+import { openStage } from "./stage.ts"
+
+const advice =
+  "Every session there is the real Codex with a scripted model: answer, approve, review and merge freely.\nCtrl-C ends the demo, and nothing of it is left."
+
+/** A board with a session in each state, each brought there by running it. */
+export const board = (port: number | undefined) =>
+  Effect.gen(function* () {
+    const { progress } = yield* Reporter
+    const { playground, harness, quietly } = yield* openStage
+    const { repo, env, model } = playground
+
+    yield* progress("Setting up a throwaway repository")
+    for (const [path, text] of Object.entries(files)) playground.write(`${repo}/${path}`, text)
+    yield* quietly(["sh", "-c", "git add . && git commit -qm 'Add the photo service'"])
+    yield* quietly(["spex", "init", "--harness", harness])
+    for (const [cue, script] of Object.entries(replies)) model.on(cue, script)
+
+    const address = yield* Deferred.make<{ url: string; token: string }, BadUsage | Unexpected>()
+    const serving = yield* runScript(
+      [entry, "dashboard", "--json", ...(port === undefined ? [] : ["--port", `${port}`])],
+      {
+        cwd: repo,
+        env,
+        onLine: (line) => {
+          const said = JSON.parse(line)
+          const failure = said.error && new BadUsage({ detail: said.error.message.replace(/\. [^.]*\.$/, "") })
+          Deferred.unsafeDone(address, failure ?? Effect.succeed(said))
+        }
+      }
+    ).pipe(
+      Effect.merge,
+      Effect.tap(() => Deferred.fail(address, new Unexpected({ detail: "the dashboard ended before it listened" }))),
+      Effect.forkScoped
+    )
+    yield* Deferred.await(address)
+
+    yield* Effect.forEach(
+      tasks,
+      ({ title, prompt, script, after }) =>
+        Effect.gen(function* () {
+          yield* progress(`Starting "${title}"`)
+          model.on(prompt, script)
+          const { id } = JSON.parse(
+            (yield* quietly(["spex", "session", "new", prompt, "--name", title, "--json"])).stdout
+          )
+          for (const { command, exitCode } of after) yield* quietly(["spex", "session", command, id], exitCode)
+        }),
+      { concurrency: 3 }
+    )
+
+    yield* progress("")
+    yield* announce(yield* Deferred.await(address), advice)
+    yield* serving.await
+    return null
+  })

@@ -1,0 +1,41 @@
+/** What a page needs that no single program gives. */
+import { Effect } from "effect"
+import { loadConfig } from "../programs/config.ts"
+import { listLaunchers } from "../programs/launchers.ts"
+import { requireChannel } from "../programs/registry.ts"
+import { review } from "../programs/review.ts"
+import { conversation } from "../programs/sessions.ts"
+import { parseSpecs, specFilesHere } from "../programs/specs/load.ts"
+import { Git, Project, SessionStore } from "../services/index.ts"
+
+/** The note conversation, and why nothing can be added to it from here, if that is so. */
+export const conversationOf = (id: string) =>
+  Effect.gen(function* () {
+    const refusal = yield* requireChannel(yield* (yield* SessionStore).read(id)).pipe(
+      Effect.as(null),
+      Effect.catchTag("NoControlChannel", ({ summary }) => Effect.succeed(summary))
+    )
+    return { events: yield* conversation(id), refusal }
+  })
+
+/** Unlike `listSpecs`, this looks into no session's tree. */
+const nodeChoices = Effect.gen(function* () {
+  const { sessions } = yield* (yield* SessionStore).list
+  const specs = yield* Effect.flatMap(specFilesHere, parseSpecs)
+  return specs.map(({ id, title }) => ({ id, title: title ?? "", claimed: sessions.some(({ node }) => node === id) }))
+})
+
+export const launchOptions = Effect.gen(function* () {
+  const [config, git, { root, tree, inSessionTree }] = yield* Effect.all([loadConfig, Git, Project])
+  return {
+    launchers: yield* listLaunchers(config),
+    showHeadless: config.showHeadless ?? false,
+    base: (yield* git.position(inSessionTree ? root : tree)).branch,
+    // A project whose specs can't be read can still start a session.
+    nodes: yield* Effect.orElseSucceed(nodeChoices, () => [])
+  }
+})
+
+/** A review, and the command that a merge would have to pass. */
+export const reviewOf = (id: string, diff: boolean) =>
+  Effect.zipWith(review(id, { diff }), loadConfig, (found, { check }) => ({ ...found, check: check ?? null }))

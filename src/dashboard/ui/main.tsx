@@ -1,0 +1,71 @@
+import { MapPinOff, Unplug } from "lucide-preact"
+import { render } from "preact"
+import { useErrorBoundary } from "preact/hooks"
+import { BoardPage } from "./pages/board.tsx"
+import { Locked } from "./pages/locked.tsx"
+import { NewSession } from "./pages/new-session.tsx"
+import { SessionPage } from "./pages/session/page.tsx"
+import { SpecsPage } from "./pages/specs.tsx"
+import { Shell, Title } from "./parts/shell.tsx"
+import { Busy, Empty, Failure } from "./parts/states.tsx"
+import { unreachable } from "./state/api.ts"
+import { startKeyboard } from "./state/keyboard.ts"
+import { live, startLive } from "./state/live.ts"
+import { startNotifications } from "./state/notifications.ts"
+import { path, startRouter } from "./state/router.ts"
+import { theme } from "./state/storage.ts"
+
+const Page = () => {
+  const { link, board } = live.use()
+  const here = path.use()
+  const [crash, reset] = useErrorBoundary()
+  if (crash) {
+    const retry = (
+      <button type="button" class="small" onClick={reset}>
+        Try again
+      </button>
+    )
+    return <Failure problem={{ tag: "Unexpected", message: `This page could not be drawn: ${crash}` }} action={retry} />
+  }
+  if (link === "refused") return <Locked />
+  if (board === null && link !== "lost") return <Busy>Connecting</Busy>
+  if (board === null) {
+    return (
+      <Empty icon={Unplug} title="No connection">
+        <p>{unreachable.message}</p>
+      </Empty>
+    )
+  }
+
+  if (here === "/") return <BoardPage board={board} />
+  if (here === "/new") return <NewSession />
+  const [, id, review] = /^\/sessions\/([^/]+)(\/review)?$/.exec(here) ?? []
+  if (id !== undefined) return <SessionPage key={id} selector={id} reviewing={review !== undefined} board={board} />
+  const specs = /^\/specs(?:\/([^/]+))?$/.exec(here)
+  if (specs !== null) return <SpecsPage segment={specs[1] ?? null} board={board} />
+  return (
+    <Empty icon={MapPinOff} title="There is no such page">
+      <Title text="Not found" />
+      <a class="button" href="/">
+        Back to the board
+      </a>
+    </Empty>
+  )
+}
+
+const applyTheme = (chosen: string) => {
+  document.documentElement.dataset.theme = chosen
+}
+
+applyTheme(theme.get())
+theme.watch(applyTheme)
+startRouter()
+startLive()
+startKeyboard()
+startNotifications()
+render(
+  <Shell>
+    <Page />
+  </Shell>,
+  document.body
+)

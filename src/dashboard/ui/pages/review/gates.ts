@@ -1,0 +1,38 @@
+import { count } from "../../../../domain/naming.ts"
+import { listPaths } from "../../../../domain/work.ts"
+import type { Review, SessionView } from "../../../protocol.ts"
+
+export interface Gate {
+  /** A gate that `blocks` would make a merge refuse. One that `warns` is the reviewer's to judge. */
+  readonly state: "passes" | "blocks" | "warns" | "waits"
+  readonly text: string
+}
+
+const gate = (ok: boolean, passed: string, failed: string, state: Gate["state"] = "blocks"): Gate =>
+  ok ? { state: "passes", text: passed } : { state, text: failed }
+
+export const gatesOf = ({ status, approval }: SessionView, review: Review): ReadonlyArray<Gate> => {
+  const { commits, uncommitted, stray, conflicts, changedWithoutSpec, landed, base, baseHead } = review
+  const unspecified = changedWithoutSpec.map(({ path, nodes }) => `${path} (${nodes.join(", ")})`)
+  const ahead = `${count(commits.length, "commit")} to land`
+  return [
+    gate(status !== "active" && approval === null, "The turn has ended", "The agent is still working"),
+    landed && commits.length === 0
+      ? { state: "passes", text: "Every commit has landed" }
+      : gate(commits.length > 0, ahead, "No commits to land"),
+    gate(
+      uncommitted.length + stray === 0,
+      "Everything is committed",
+      stray > 0 ? `${count(stray, "commit")} outside the branch` : `Uncommitted: ${listPaths(uncommitted)}`
+    ),
+    baseHead === null
+      ? { state: "waits", text: "Conflicts are looked for once a branch is named" }
+      : gate(conflicts.length === 0, `No conflict with ${base}`, `Conflicts with ${base}: ${listPaths(conflicts)}`),
+    gate(
+      unspecified.length === 0,
+      "No code changed without its spec",
+      `Changed without its spec: ${listPaths(unspecified)}`,
+      "warns"
+    )
+  ]
+}

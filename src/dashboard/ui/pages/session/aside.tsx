@@ -1,0 +1,116 @@
+import { CornerDownRight, FilePen, MessageSquare, Terminal, Wrench } from "lucide-preact"
+import type { Activity, Children, Feed, SessionView } from "../../../protocol.ts"
+import { useTail } from "../../parts/job.tsx"
+import { Await, Failure } from "../../parts/states.tsx"
+import { exactly, uncoloured } from "../../parts/text.tsx"
+import { useRoute } from "../../state/api.ts"
+
+const icons = { prompt: CornerDownRight, message: MessageSquare, command: Terminal, edit: FilePen, tool: Wrench }
+
+const Step = ({ entry: { kind, text, detail } }: { entry: Activity }) => {
+  const Icon = icons[kind]
+  return (
+    <li class={kind}>
+      <details>
+        <summary title={kind}>
+          <Icon />
+          <span>{exactly(text)}</span>
+        </summary>
+        {detail && <pre>{uncoloured(detail)}</pre>}
+      </details>
+    </li>
+  )
+}
+
+const Steps = ({ entries }: { entries: ReadonlyArray<Activity> }) => (
+  <ol class="steps" {...useTail<HTMLOListElement>()}>
+    {entries.map((entry) => (
+      <Step key={entry.id} entry={entry} />
+    ))}
+  </ol>
+)
+
+const ActivityCard = ({ session }: { session: SessionView }) => {
+  const feed = useRoute<Feed>(`/sessions/${session.id}/activity`, session.updatedAt, 700)
+  const usage = feed.value?.usage
+  return (
+    <section class="card activity" aria-label="Activity">
+      <h2>Activity {usage && <small>{usage.totalTokens.toLocaleString()} tokens</small>}</h2>
+      <Await route={feed}>
+        {({ entries, failure }) => (
+          <>
+            {entries.length > 0 ? <Steps entries={entries} /> : !failure && <p class="soft">Nothing yet.</p>}
+            <Failure problem={failure} />
+          </>
+        )}
+      </Await>
+    </section>
+  )
+}
+
+const tones = { running: "working", success: "review", failed: "error", cancelled: "stopped" }
+
+const SubagentsCard = ({ session }: { session: SessionView }) => {
+  const children = useRoute<Children>(
+    `/sessions/${session.id}/children`,
+    session.updatedAt,
+    session.status === "active" ? 3000 : 15_000
+  )
+  const tier = children.value?.tier
+  return (
+    <section class="card" aria-label="Sub-agents">
+      <h2>Sub-agents {tier && <span class={`badge ${tier === "rich" ? "stopped" : "asking"}`}>{tier} tier</span>}</h2>
+      <Await route={children}>
+        {({ rows, reason }) => (
+          <>
+            {reason !== null && (
+              <p class="soft">
+                {rows === null ? "They can't be seen." : "There may be more."} {reason}
+              </p>
+            )}
+            {reason === null && rows.length === 0 && <p class="soft">None.</p>}
+            <ul class="subagents">
+              {rows?.map((row, index) => (
+                <li key={row.childSessionId ?? index}>
+                  <strong>{row.subagentType}</strong>
+                  <span class={`badge ${tones[row.status]}`}>{row.status}</span>
+                  <p class="soft">{row.summaryText}</p>
+                </li>
+              ))}
+            </ul>
+          </>
+        )}
+      </Await>
+    </section>
+  )
+}
+
+const DetailsCard = ({ session: { launcher, harness, base, worktree, landed } }: { session: SessionView }) => (
+  <section class="card" aria-label="Details">
+    <h2>Details</h2>
+    <dl class="facts">
+      {Object.entries({
+        Launcher: launcher === harness ? harness : `${launcher} (${harness})`,
+        Base: base,
+        Landed: landed,
+        Worktree: worktree
+      }).map(
+        ([name, value]) =>
+          value !== null && (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          )
+      )}
+    </dl>
+  </section>
+)
+
+export const Aside = ({ session }: { session: SessionView }) => (
+  <aside class="stack">
+    <ActivityCard session={session} />
+    <SubagentsCard session={session} />
+    <DetailsCard session={session} />
+  </aside>
+)

@@ -1,0 +1,132 @@
+import { useState } from "preact/hooks"
+import type { Conversation, SessionView, TimelineEvent } from "../../../protocol.ts"
+import { Composer } from "../../parts/composer.tsx"
+import { useTail } from "../../parts/job.tsx"
+import { Markdown } from "../../parts/markdown.tsx"
+import { GroupIcon } from "../../parts/signs.tsx"
+import { Await, Busy } from "../../parts/states.tsx"
+import { Age } from "../../parts/text.tsx"
+import type { Loaded } from "../../state/api.ts"
+import { groupOf } from "../../state/groups.ts"
+import { reviewPath } from "../../state/router.ts"
+import { useDraft } from "../../state/storage.ts"
+import { Approval, useRequests } from "./approvals.tsx"
+import { Aside } from "./aside.tsx"
+
+const foldAt = 4000
+
+/** What a person typed is shown as typed. */
+const Typed = ({ text }: { text: string }) => {
+  const [whole, setWhole] = useState(text.length <= foldAt)
+  return (
+    <>
+      <div class="verbatim">{whole ? text.trimEnd() : `${text.slice(0, foldAt)}…`}</div>
+      {!whole && (
+        <button type="button" class="small" onClick={() => setWhole(true)}>
+          Show all
+        </button>
+      )}
+    </>
+  )
+}
+
+const declared = {
+  awaiting: ["review", "Finished"],
+  asking: ["asking", "Asking"],
+  error: ["error", "The turn failed"]
+} as const
+
+const asides = { stopped: "Stopped", resumed: "Resumed", notice: "" }
+
+const Entry = ({ event }: { event: TimelineEvent }) => {
+  if (event.type === "message") {
+    return (
+      <li class="bubble yours">
+        <header>
+          <strong>You</strong> <Age at={event.at} />
+        </header>
+        <Typed text={event.text} />
+      </li>
+    )
+  }
+  if (event.type !== "status") {
+    return (
+      <li class="marker">
+        <span>
+          {[asides[event.type], event.text].filter(Boolean).join(": ")} · <Age at={event.at} />
+        </span>
+      </li>
+    )
+  }
+  if (event.status === "active") return null
+  const [group, words] = declared[event.status]
+  return (
+    <li class={`bubble theirs ${group}`}>
+      <header>
+        <GroupIcon group={group} />
+        <strong>{event.proposal ? `${words}, proposes ${event.proposal}` : words}</strong> <Age at={event.at} />
+      </header>
+      {event.note !== null && (event.status === "error" ? <Typed text={event.note} /> : <Markdown text={event.note} />)}
+    </li>
+  )
+}
+
+const Thread = ({
+  session,
+  conversation: { events, refusal }
+}: {
+  session: SessionView
+  conversation: Conversation
+}) => {
+  const tail = useTail<HTMLDivElement>()
+  const requests = useRequests(session)
+  const pending =
+    session.approval === null ? -1 : events.findLastIndex((one) => one.type === "status" && one.note === session.note)
+  return (
+    <div class="thread" {...tail}>
+      <ol aria-label="Conversation" aria-live="polite">
+        {events.map((event, index) => index !== pending && <Entry key={`${index} ${event.at}`} event={event} />)}
+      </ol>
+      {requests.map((request) => (
+        <Approval key={request.id} id={session.id} request={request} refusal={refusal} />
+      ))}
+      {session.status === "active" && <Busy>Working</Busy>}
+      {groupOf(session) === "review" && session.proposal === "merge" && (
+        <a class="button" href={reviewPath(session)}>
+          Review the changes
+        </a>
+      )}
+    </div>
+  )
+}
+
+export const ConversationTab = ({
+  session,
+  conversation
+}: {
+  session: SessionView
+  conversation: Loaded<Conversation>
+}) => {
+  const draft = useDraft(`message.${session.id}`)
+  return (
+    <div class="split">
+      <section class="card trunk">
+        <Await route={conversation}>
+          {(value) => (
+            <>
+              <Thread session={session} conversation={value} />
+              <Composer
+                session={session}
+                refusal={value.refusal}
+                draft={draft}
+                label="Message"
+                placeholder="Write to the agent"
+              />
+            </>
+          )}
+        </Await>
+      </section>
+      <Aside session={session} />
+    </div>
+  )
+}

@@ -1,0 +1,111 @@
+import { GitBranch } from "lucide-preact"
+import { useRef } from "preact/hooks"
+import { count, shortId } from "../../../../domain/naming.ts"
+import type { Board, Conversation, SessionView } from "../../../protocol.ts"
+import { Title } from "../../parts/shell.tsx"
+import { Liveness, NodeName, Signs, Standing } from "../../parts/signs.tsx"
+import { Busy, Failure, Notice } from "../../parts/states.tsx"
+import { Age, uncoloured } from "../../parts/text.tsx"
+import { useRoute } from "../../state/api.ts"
+import { reviewPath, sessionPath, specPath } from "../../state/router.ts"
+import { ReviewTab } from "../review/tab.tsx"
+import { Controls } from "./controls.tsx"
+import { ConversationTab } from "./conversation.tsx"
+
+const back = (
+  <a class="button small" href="/">
+    Back to the board
+  </a>
+)
+
+const Warnings = ({ session: { server, stuck, hookFailure, unread, status } }: { session: SessionView }) => (
+  <>
+    {server === "down" && (
+      <Notice tone="asking">
+        <strong>The shared server is down.</strong> Resume the session to bring it back.
+      </Notice>
+    )}
+    {stuck && (
+      <Notice tone="error">
+        <strong>Stuck: {count(stuck.failures, "tool call")} failed in a row.</strong> {uncoloured(stuck.lastError)}
+      </Notice>
+    )}
+    {hookFailure && (
+      <Notice tone="error">
+        <strong>The {hookFailure.event} hook failed.</strong> {hookFailure.detail}
+      </Notice>
+    )}
+    {unread > 0 && status !== "active" && (
+      <Notice tone="asking">
+        The agent has not read {count(unread, "message")}; the next send or resume delivers it.
+      </Notice>
+    )}
+  </>
+)
+
+const Session = ({ session, reviewing, closed }: { session: SessionView; reviewing: boolean; closed: boolean }) => {
+  const conversation = useRoute<Conversation>(`/sessions/${session.id}/conversation`, JSON.stringify(session))
+  const refusal = conversation.value?.refusal
+  return (
+    <>
+      <Title text={reviewing ? `Review: ${session.title}` : session.title} />
+      <div class="heading session">
+        <div>
+          <h1>{session.title}</h1>
+          <div class="meta" hidden={closed}>
+            <Standing session={session} />
+            <Signs session={session} />
+            <Liveness session={session} />
+            <code>{shortId(session.id)}</code>
+            {session.node !== null && (
+              <a href={specPath(session.node)}>
+                <NodeName id={session.node} />
+              </a>
+            )}
+            {session.branch !== null && (
+              <span class="node">
+                <GitBranch />
+                <span>{session.branch}</span>
+              </span>
+            )}
+            <Age at={session.createdAt} label="Started" />
+          </div>
+        </div>
+        <Controls session={session} refusal={refusal} closed={closed} />
+      </div>
+      {closed ? (
+        <Notice tone="working" action={back}>
+          This session has been closed.
+        </Notice>
+      ) : (
+        <>
+          <nav class="tabs" aria-label="Session">
+            <a href={sessionPath(session)} aria-keyshortcuts="c" aria-current={reviewing ? undefined : "page"}>
+              Conversation
+            </a>
+            <a href={reviewPath(session)} aria-keyshortcuts="r" aria-current={reviewing ? "page" : undefined}>
+              Review
+            </a>
+          </nav>
+          <Warnings session={session} />
+        </>
+      )}
+      {reviewing ? (
+        <ReviewTab session={session} refusal={refusal} closed={closed} />
+      ) : (
+        !closed && <ConversationTab session={session} conversation={conversation} />
+      )}
+    </>
+  )
+}
+
+/** The last view outlives the record, so that a close or a merge can still show its result. */
+export const SessionPage = ({ selector, reviewing, board }: { selector: string; reviewing: boolean; board: Board }) => {
+  const last = useRef<SessionView | null>(null)
+  const listed = board.sessions.find(({ id }) => id === (last.current?.id ?? selector))
+  const { value, problem } = useRoute<SessionView>(`/sessions/${selector}`, listed === undefined)
+  last.current =
+    listed ?? (problem === null && value && value.updatedAt >= (last.current?.updatedAt ?? "") ? value : last.current)
+  if (last.current === null) return problem ? <Failure problem={problem} action={back} /> : <Busy>Loading</Busy>
+  return <Session session={last.current} reviewing={reviewing} closed={!listed && problem?.tag === "UnknownSession"} />
+}

@@ -1,0 +1,61 @@
+import { SendHorizontal } from "lucide-preact"
+import type { SessionView } from "../../protocol.ts"
+import { useCommand } from "../state/command.ts"
+import { submitKey, submitOnChord } from "../state/keyboard.ts"
+import type { useDraft } from "../state/storage.ts"
+import { JobStatus } from "./job.tsx"
+import { Spinner } from "./states.tsx"
+
+const whyNoMessage = ({ stopped }: SessionView, refusal: string | null | undefined) =>
+  refusal ?? (stopped ? "The session is stopped. Resume it to send a message." : null)
+
+interface Props {
+  readonly session: SessionView
+  readonly refusal: string | null | undefined
+  readonly label: string
+  readonly placeholder: string
+  readonly draft: ReturnType<typeof useDraft>
+  readonly onSent?: () => void
+}
+
+/** The draft is kept until the agent has accepted it. */
+export const Composer = ({ session, refusal, label, placeholder, draft: [text, setText], onSent }: Props) => {
+  const send = useCommand(`${label}.${session.id}`, () => {
+    setText("")
+    onSent?.()
+  })
+  const reason = whyNoMessage(session, refusal)
+  const steering = session.status === "active" || session.approval !== null
+  const submit = (event: Event) => {
+    event.preventDefault()
+    void send.run(`/sessions/${session.id}/send`, { text })
+  }
+
+  return (
+    <form class="composer stack" onSubmit={submit} onKeyDown={submitOnChord}>
+      <JobStatus command={send} quiet />
+      <div class="box">
+        <textarea
+          aria-label={label}
+          aria-keyshortcuts="/"
+          aria-describedby="composer-hint"
+          rows={2}
+          placeholder={reason === null ? placeholder : ""}
+          disabled={reason !== null}
+          readOnly={send.busy}
+          value={text}
+          onInput={(event) => setText(event.currentTarget.value)}
+        />
+        <div class="buttons">
+          <small id="composer-hint">
+            {reason ?? (steering ? "Steers the turn that is running." : "Starts the next turn.")}
+          </small>
+          {reason === null && <kbd class="wide-only">{submitKey}</kbd>}
+          <button type="submit" class="primary small" disabled={reason !== null || send.busy || text.trim() === ""}>
+            {send.busy ? <Spinner /> : <SendHorizontal />} {steering && reason === null ? "Steer" : "Send"}
+          </button>
+        </div>
+      </div>
+    </form>
+  )
+}

@@ -1,0 +1,75 @@
+/** Untrusted Markdown becomes elements from a fixed list. No string is ever parsed as HTML, and nothing is fetched. */
+import MarkdownIt, { type Token } from "markdown-it"
+import { type ComponentChild, h } from "preact"
+import { useMemo } from "preact/hooks"
+import { specPath } from "../state/router.ts"
+
+const parser = new MarkdownIt({ html: false, linkify: true, maxNesting: 20 })
+parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false })
+
+const plainTags = new Set("p blockquote ul li em strong s table thead tbody tr th td".split(" "))
+
+/** The address is shown on hover, as the words around it are the writer's choice. */
+const link = (href: string, words: ComponentChild) =>
+  /^(https?:\/\/|mailto:)/i.test(href) ? (
+    <a href={href} title={href} target="_blank" rel="noopener noreferrer">
+      {words}
+    </a>
+  ) : (
+    <span title={href}>{words}</span>
+  )
+
+const withNodeLinks = (text: string) =>
+  text.split(/\[\[([^[\]\n]{1,200})\]\]/).map((part, index) =>
+    index % 2 === 0 ? (
+      part
+    ) : (
+      <a key={part} class="node-link" href={specPath(part.toWellFormed())}>
+        [[{part}]]
+      </a>
+    )
+  )
+
+const container = (token: Token, children: Array<ComponentChild>) => {
+  if (token.hidden) return children
+  if (token.tag === "a") return link(String(token.attrGet("href")), children)
+  if (token.tag === "ol") return <ol start={Number(token.attrGet("start") ?? 1)}>{children}</ol>
+  // The page's own headings outrank any in the text.
+  if (/^h\d$/.test(token.tag)) return h(`h${Math.min(6, Number(token.tag[1]) + 2)}`, null, children)
+  return plainTags.has(token.tag) ? h(token.tag, null, children) : children
+}
+
+const leaf = (token: Token, breaks: boolean): ComponentChild => {
+  if (token.type === "inline") return elements(token.children ?? [], breaks)
+  if (token.type === "image") return link(String(token.attrGet("src")), `[image: ${token.content || "untitled"}]`)
+  if (token.type === "code_inline") return <code>{token.content}</code>
+  if (token.tag === "code") return <pre>{token.content}</pre>
+  if (token.tag === "br") return breaks || token.type === "hardbreak" ? <br /> : " "
+  return token.tag === "hr" ? <hr /> : withNodeLinks(token.content)
+}
+
+const elements = (tokens: ReadonlyArray<Token>, breaks: boolean) => {
+  const root: Array<ComponentChild> = []
+  const open: Array<{ token: Token; children: Array<ComponentChild> }> = []
+  let tooDeep = 0
+  const add = (child: ComponentChild) => (open.at(-1)?.children ?? root).push(child)
+  for (const token of tokens) {
+    if (token.nesting === 0) add(leaf(token, breaks))
+    else if (tooDeep > 0 || (token.nesting === 1 && open.length >= 30)) tooDeep += token.nesting
+    else if (token.nesting === 1) open.push({ token, children: [] })
+    else {
+      const closed = open.pop()
+      if (closed) add(container(closed.token, closed.children))
+    }
+  }
+  return root
+}
+
+/** A note keeps its line breaks. A document, whose lines are wrapped for an editor, doesn't. */
+export const Markdown = ({ text, document = false }: { text: string; document?: boolean }) =>
+  useMemo(() => {
+    const tokens = text.length > 200_000 ? null : parser.parse(text, {})
+    // The parser drops what is nested past its limit, and every word has to be shown.
+    const whole = tokens?.every(({ level }) => level < 19)
+    return tokens && whole ? <div class="prose">{elements(tokens, !document)}</div> : <div class="verbatim">{text}</div>
+  }, [text, document])

@@ -1,0 +1,37 @@
+import { cell } from "./cell.ts"
+import { token } from "./storage.ts"
+
+export const path = cell(location.pathname)
+
+export const navigate = (to: string) => {
+  if (to !== location.pathname + location.search) history.pushState(null, "", to)
+  path.set(location.pathname)
+  scrollTo(0, 0)
+}
+
+export const tokenIn = (link: string) => /#token=([\w-]+)/.exec(link)?.[1]
+
+/** The link that spex prints holds the token, which must not stay in the address bar. */
+const adoptToken = () => {
+  const given = tokenIn(location.hash)
+  if (given === undefined) return
+  token.set(given)
+  history.replaceState(null, "", location.pathname + location.search)
+}
+
+export const startRouter = () => {
+  adoptToken()
+  addEventListener("hashchange", adoptToken)
+  addEventListener("popstate", () => path.set(location.pathname))
+  addEventListener("click", (event) => {
+    const link = event.target instanceof Element ? event.target.closest("a") : null
+    const modified = event.button !== 0 || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey
+    if (link === null || modified || link.target !== "" || link.origin !== location.origin || link.hash !== "") return
+    event.preventDefault()
+    navigate(link.pathname + link.search)
+  })
+}
+
+export const sessionPath = ({ id }: { readonly id: string }) => `/sessions/${id}`
+export const reviewPath = (session: { readonly id: string }) => `${sessionPath(session)}/review`
+export const specPath = (id: string) => `/specs/${encodeURIComponent(id)}`

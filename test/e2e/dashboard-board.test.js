@@ -1,0 +1,223 @@
+import { existsSync, readdirSync, writeFileSync } from "node:fs"
+import { dirname } from "node:path"
+import { Effect } from "effect"
+import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest"
+import { newSession } from "../../src/domain/session.ts"
+import { amend } from "../../src/domain/transition.ts"
+import { SessionStore } from "../../src/services/index.ts"
+import { describeInBrowser, launchBrowser, openTab, row, says } from "../support/browser.js"
+import { startDashboard } from "../support/dashboard.js"
+import { openProject } from "../support/project.js"
+
+describeInBrowser("the board", () => {
+  let project
+  let dashboard
+  let browser
+  const idOf = (n) => `${String(n).padStart(6, "0")}00-0000-4000-8000-000000000000`
+  const store = (use) => project.live(Effect.flatMap(SessionStore, use))
+  const set = (n, fields) => store(({ update }) => update(idOf(n), amend(fields)))
+
+  /** Records of finished z-code runs, which need no process. */
+  const record = (n) => {
+    const launcher = {
+      name: "zcode",
+      harness: "zcode",
+      command: ["zcode"],
+      model: null,
+      sandbox: null,
+      approval: null,
+      mode: null
+    }
+    const place = { worktree: `${project.root}/gone`, branch: null, base: null, baseCommit: null }
+    const standing = {
+      status: ["asking", "awaiting", "error", "awaiting"][n % 4],
+      stopped: n % 4 === 3,
+      note: `note ${n}`
+    }
+    const title = `Task ${n}: ${n % 5 === 0 ? "上传失败时重试".repeat(12) : "tidy up"}`
+    return {
+      session: newSession(
+        { id: idOf(n), title, launcher, origin: "dispatched", ...place, ...standing },
+        new Date().toISOString()
+      ),
+      events: []
+    }
+  }
+
+  beforeAll(async () => {
+    project = await openProject()
+    await store(({ create }) =>
+      Effect.forEach(
+        Array.from({ length: 200 }, (_, n) => record(n)),
+        create
+      )
+    )
+    ;[dashboard, browser] = await Promise.all([startDashboard(project), launchBrowser()])
+  })
+  afterAll(async () => {
+    await Promise.all([browser.close(), dashboard.end()])
+    await project.close()
+  })
+
+  it("groups 200 sessions, and can be filtered and opened from the keyboard", async () => {
+    const page = await openTab(browser, dashboard)
+    for (const group of ["Asking", "Ready to review", "Error", "Stopped"])
+      await expect.poll(() => row(page, group, "Task").count()).toBe(50)
+    await page.keyboard.press("/")
+    await page.keyboard.type("TASK 117:")
+    await expect.poll(() => page.getByRole("listitem").count()).toBe(1)
+    for (const key of ["Escape", "j", "Enter"]) await page.keyboard.press(key)
+    await says(page.getByRole("heading", { level: 1 }), "Task 117")
+    await page.keyboard.press("?")
+    await says(page.getByRole("dialog"), "Go to the board")
+    await page.keyboard.press("Escape")
+    await page.goBack()
+    await says(page.getByRole("heading", { level: 1 }), "Board")
+  })
+
+  it("disables the composer for z-code with the reason, and never shows unseen sub-agents as none", async () => {
+    const page = await openTab(browser, dashboard, { path: "/sessions/000001" })
+    const { message } = await project.fails(["session", "send", idOf(1), "hello"])
+    const hint = await page.locator(".composer small").textContent()
+    expect(hint).toMatch(/zcode|z-code/)
+    expect(message).toContain(hint)
+    expect(await page.getByLabel("Message").isDisabled()).toBe(true)
+    await says(page.getByRole("region", { name: "Sub-agents" }), /floor tier.*can't be seen/)
+  })
+
+  it("fits a phone on every page, and follows or overrides the system's theme", async () => {
+    const page = await openTab(browser, dashboard, { viewport: { width: 360, height: 740 }, colorScheme: "dark" })
+    const pages = {
+      "/": "Task 5",
+      "/new": "This will run",
+      [`/sessions/${idOf(5)}`]: "floor tier",
+      [`/sessions/${idOf(5)}/review`]: "Nothing to review",
+      "/specs": "has no specs",
+      "/nowhere": "no such page"
+    }
+    for (const [path, text] of Object.entries(pages)) {
+      await page.goto(dashboard.origin + path)
+      await says(page.getByRole("main"), text)
+      expect([path, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([path, 360])
+    }
+    const brightness = () => page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)[0]))
+    expect(await brightness()).toBeLessThan(50)
+    await page.getByRole("button", { name: "Theme: system" }).click()
+    await page.reload()
+    expect(await brightness()).toBeGreaterThan(200)
+  })
+
+  it("serves ten tabs over one stream, which outlives the tab that held it", async () => {
+    const first = await openTab(browser, dashboard)
+    await says(first.getByRole("banner"), "Live")
+    const streams = []
+    first.context().on("request", (request) => request.url().endsWith("/api/events") && streams.push(request))
+    const tabs = []
+    for (let n = 0; n < 9; n++) {
+      tabs.push(await first.context().newPage())
+      await tabs[n].goto(`${dashboard.origin}/sessions/${idOf(8)}`)
+      await says(tabs[n].getByRole("region", { name: "Sub-agents" }), "tier")
+    }
+    expect(streams).toHaveLength(0)
+    await first.close()
+    await set(8, { toolFailures: { count: 3, lastError: "no such tool", lastCallId: null } })
+    for (const tab of tabs) await says(tab.getByRole("main"), "Stuck: 3 tool calls failed in a row. no such tool")
+    expect(streams).toHaveLength(1)
+  })
+
+  it("notifies once for each change, and only after it is asked to", async () => {
+    const page = await openTab(browser, dashboard)
+    const notices = []
+    await page.context().exposeFunction("noticed", (text) => notices.push(text))
+    // A headless browser has nowhere to show one.
+    await page.context().addInitScript(() => {
+      window.Notification = class {
+        static permission = "granted"
+        static requestPermission = async () => "granted"
+        constructor(title, { body }) {
+          window.noticed(`${title} / ${body}`)
+        }
+      }
+    })
+    await page.reload()
+    await says(page.getByRole("banner"), "Live")
+    const second = await page.context().newPage()
+    await second.goto(dashboard.origin)
+    const change = async (fields) => {
+      await set(12, fields)
+      for (const tab of [page, second]) await says(tab.getByRole("main"), fields.note)
+    }
+    await change({ note: "before opting in" })
+    await page.getByRole("button", { name: "Notifications" }).click()
+    await second.getByRole("button", { name: "Notifications", pressed: true }).waitFor()
+    await change({ status: "error", note: "it broke" })
+    await change({ stopped: true, note: "needs nobody" })
+    expect(notices).toEqual(["Error: Task 12: tidy up / it broke"])
+  })
+
+  it("keeps the token out of the address and of every request but its own header", async () => {
+    const page = await openTab(browser, dashboard, { path: "/specs" })
+    await says(page.getByRole("main"), "has no specs")
+    expect(page.url()).toBe(`${dashboard.origin}/specs`)
+    const requests = []
+    page.on("request", (request) => requests.push(request))
+    await page.reload()
+    await says(page.getByRole("main"), "has no specs")
+    expect(requests.length).toBeGreaterThan(3)
+    for (const request of requests) {
+      const { authorization: _, ...headers } = request.headers()
+      expect(JSON.stringify([request.url(), headers])).not.toContain(dashboard.token)
+    }
+  })
+
+  it("says when it is stale, reconnects by itself, and asks for a new run's link", async () => {
+    const own = await startDashboard(project)
+    onTestFinished(() => own.end("SIGKILL"))
+    const page = await openTab(browser, own)
+    await says(page.getByRole("banner"), "Live")
+    process.kill(own.pid, "SIGSTOP")
+    await says(page.getByRole("alert"), "This page is stale")
+    await set(16, { note: "written meanwhile" })
+    process.kill(own.pid, "SIGCONT")
+    await says(row(page, "Asking", "Task 16:"), "written meanwhile")
+    expect(await page.getByRole("alert").count()).toBe(0)
+
+    await own.end()
+    await says(page.getByRole("alert"), "This page is stale")
+    const next = await startDashboard(project, ["dashboard", "--port", own.port])
+    onTestFinished(() => next.end())
+    await page.getByLabel("Link or token").fill(next.url)
+    expect(await page.getByRole("listitem").count()).toBe(0)
+    await page.keyboard.press("Enter")
+    await says(page.getByRole("main"), "200 sessions")
+  })
+
+  it("names a corrupt record and shows the others", async () => {
+    const page = await openTab(browser, dashboard)
+    const file = readdirSync(project.stateDir(), { recursive: true }).find(
+      (name) => name.includes(idOf(199)) && name.endsWith(".json")
+    )
+    writeFileSync(`${project.stateDir()}/${file}`, "{")
+    await says(page.getByRole("alert"), file)
+    await says(page.getByRole("main"), "199 sessions")
+  })
+
+  it("is populated by the demo, which leaves nothing behind", async () => {
+    const demo = await startDashboard(project, ["demo", "--dashboard", "--port", "0"])
+    onTestFinished(() => demo.end())
+    const page = await openTab(browser, demo)
+    await expect
+      .poll(() =>
+        page
+          .locator(".group h2")
+          .allInnerTexts()
+          .then((all) => all.map((text) => text.replace(/\s+/g, " ").trim()))
+      )
+      .toEqual(["Asking 2", "Ready to review 2", "Error 1", "Working 1", "Stopped 1", "Landed 1"])
+    const [{ worktree }] = (await demo.api("/sessions")).json
+    const root = dirname(worktree.split("/projects/")[0])
+    expect(existsSync(root)).toBe(true)
+    await demo.end()
+    expect(existsSync(root)).toBe(false)
+  })
+})

@@ -1,0 +1,49 @@
+import { chromium } from "playwright-core"
+import { describe, expect, it, onTestFinished } from "vitest"
+import { findOnPath } from "../../src/layers/process/processes.ts"
+
+const executablePath = process.env.SPEX_TEST_CHROMIUM || findOnPath("chromium") || findOnPath("chromium-browser")
+
+/** A suite that needs Chromium. Without one it says that it was skipped, and in CI it fails. */
+export const describeInBrowser = (name, suite) => {
+  if (executablePath) return describe(name, suite)
+  const reason = "there is no chromium on PATH, and SPEX_TEST_CHROMIUM names none"
+  if (process.env.CI) return it(name, () => expect.fail(`CI must run the browser tests, but ${reason}.`))
+  process.stderr.write(`Skipped the browser tests of "${name}": ${reason}.\n`)
+  return describe.skip(name, suite)
+}
+
+export const launchBrowser = () => chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] })
+
+/**
+ * A fresh profile with the dashboard open. The test fails if a page throws, breaks the content security policy or
+ * asks for anything from elsewhere; such a request is never sent.
+ */
+export const openTab = async (browser, { url, origin }, { path = "/", ...options } = {}) => {
+  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options })
+  context.setDefaultTimeout(60_000)
+  const faults = []
+  context.on("weberror", (thrown) => faults.push(String(thrown.error())))
+  context.on("console", (said) => /Content.Security.Policy|Trusted/i.test(said.text()) && faults.push(said.text()))
+  await context.route(
+    (address) => address.origin !== origin,
+    (route) => {
+      faults.push(`asked for ${route.request().url()}`)
+      return route.abort()
+    }
+  )
+  onTestFinished(async () => {
+    await context.close()
+    expect(faults).toEqual([])
+  })
+  const page = await context.newPage()
+  await page.goto(origin + path + new URL(url).hash)
+  return page
+}
+
+/** Waits until an element's text holds a string, or matches a pattern. */
+export const says = (locator, wanted) =>
+  expect.poll(async () => (await locator.allTextContents()).join("\n")).toMatch(wanted)
+
+export const row = (page, group, title) =>
+  page.getByRole("region", { name: group }).getByRole("listitem").filter({ hasText: title })
