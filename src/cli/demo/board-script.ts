@@ -182,7 +182,7 @@ export const tasks: ReadonlyArray<Task> = [
 /** Scripts for the other messages that the model gets. The empty cue takes whatever a visitor types. */
 export const replies: Readonly<Record<string, Script>> = {
   [errand]: [{ say: "312 photos have no preview." }],
-  "<subagent_notification>": batches,
+  "<subagent_notification>": batches.slice(1),
   "": [
     { spex: `session done --note ${shellWord("I got that, but this demo's model is scripted and can't act on it.")}` }
   ]

@@ -5,7 +5,7 @@ import { Reporter } from "../../services/index.ts"
 import { announce } from "../commands/dashboard.ts"
 import { entry } from "../entry.ts"
 import { files, replies, tasks } from "./board-script.ts"
-import { openStage } from "./stage.ts"
+import { openStageNamed } from "./stage.ts"
 
 const advice =
   "Every session there is the real Codex with a scripted model: answer, approve, review and merge freely.\nCtrl-C ends the demo, and nothing of it is left."
@@ -14,7 +14,7 @@ const advice =
 export const board = (port: number | undefined) =>
   Effect.gen(function* () {
     const { progress } = yield* Reporter
-    const { playground, harness, quietly } = yield* openStage
+    const { playground, harness, quietly } = yield* openStageNamed("photos")
     const { repo, env, model } = playground
 
     yield* progress("Setting up a throwaway repository")

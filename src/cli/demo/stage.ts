@@ -9,46 +9,49 @@ import { emit, wantsJson } from "../run.ts"
 import { indent, paint, plain } from "../text.ts"
 
 /** A playground that goes with the scope, and ways to narrate what is run in it. */
-export const openStage = Effect.gen(function* () {
-  const [command = ""] = demoAgent.harness.command
-  const program = findOnPath(command)
-  if (program === undefined) return yield* new CommandMissing({ command })
-  const playground = yield* Effect.acquireRelease(
-    Effect.promise(() => openPlayground({ entry, program, agent: demoAgent.agent })),
-    (open) => Effect.promise(open.close)
-  )
-
-  const steps: Array<{ command: string; exitCode: number; output: string }> = []
-  const say = (text: string) => (wantsJson ? Effect.void : emit(null, () => text))
-
-  /** Runs a command for real. The demo fails if it ends any other way than `expected`. */
-  const quietly = (argv: ReadonlyArray<string>, expected = 0) =>
-    Effect.promise(() => (argv[0] === "spex" ? playground.spex(argv.slice(1)) : playground.exec(argv))).pipe(
-      Effect.uninterruptible,
-      Effect.filterOrFail(
-        ({ exitCode }) => exitCode === expected,
-        ({ exitCode, stdout, stderr }) =>
-          new Unexpected({ detail: `"${argv.join(" ")}" exited ${exitCode}: ${stderr || stdout}` })
-      )
+export const openStageNamed = (repositoryName: string) =>
+  Effect.gen(function* () {
+    const [command = ""] = demoAgent.harness.command
+    const program = findOnPath(command)
+    if (program === undefined) return yield* new CommandMissing({ command })
+    const playground = yield* Effect.acquireRelease(
+      Effect.promise(() => openPlayground({ entry, program, agent: demoAgent.agent, repositoryName })),
+      (open) => Effect.promise(open.close)
     )
 
-  const show = (argv: ReadonlyArray<string>, expected = 0) =>
-    Effect.gen(function* () {
-      const command = argv.map(shellWord).join(" ")
-      yield* say(paint("cyan", `  $ ${command}`))
-      const { exitCode, stdout, stderr } = yield* quietly(argv, expected)
-      const output = (stderr + stdout).trimEnd()
-      steps.push({ command, exitCode, output })
-      yield* say(indent(plain(output), "    "))
-      return stdout
-    })
+    const steps: Array<{ command: string; exitCode: number; output: string }> = []
+    const say = (text: string) => (wantsJson ? Effect.void : emit(null, () => text))
 
-  return {
-    playground,
-    harness: demoAgent.harness.id,
-    steps,
-    quietly,
-    show,
-    heading: (text: string) => say(`\n${paint("bold", text)}`)
-  }
-})
+    /** Runs a command for real. The demo fails if it ends any other way than `expected`. */
+    const quietly = (argv: ReadonlyArray<string>, expected = 0) =>
+      Effect.promise(() => (argv[0] === "spex" ? playground.spex(argv.slice(1)) : playground.exec(argv))).pipe(
+        Effect.uninterruptible,
+        Effect.filterOrFail(
+          ({ exitCode }) => exitCode === expected,
+          ({ exitCode, stdout, stderr }) =>
+            new Unexpected({ detail: `"${argv.join(" ")}" exited ${exitCode}: ${stderr || stdout}` })
+        )
+      )
+
+    const show = (argv: ReadonlyArray<string>, expected = 0) =>
+      Effect.gen(function* () {
+        const command = argv.map(shellWord).join(" ")
+        yield* say(paint("cyan", `  $ ${command}`))
+        const { exitCode, stdout, stderr } = yield* quietly(argv, expected)
+        const output = (stderr + stdout).trimEnd()
+        steps.push({ command, exitCode, output })
+        yield* say(indent(plain(output), "    "))
+        return stdout
+      })
+
+    return {
+      playground,
+      harness: demoAgent.harness.id,
+      steps,
+      quietly,
+      show,
+      heading: (text: string) => say(`\n${paint("bold", text)}`)
+    }
+  })
+
+export const openStage = openStageNamed("project")

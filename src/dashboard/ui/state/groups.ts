@@ -16,7 +16,7 @@ export const groupNames = Object.keys(groups) as ReadonlyArray<Group>
 const byStatus = { active: "working", awaiting: "review", asking: "asking", error: "error" } as const
 
 export const groupOf = ({ status, stopped, landed }: SessionView): Group => {
-  if (landed !== null && status !== "active") return "landed"
+  if (landed !== null && status === "awaiting") return "landed"
   return stopped ? "stopped" : byStatus[status]
 }
 

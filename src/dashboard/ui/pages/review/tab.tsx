@@ -41,7 +41,11 @@ interface Props {
 /** The gates follow the session, but the diff changes only when asked to, so that nothing unread can be merged. */
 export const ReviewTab = ({ session, refusal, closed }: Props) => {
   const shown = useRoute<Review>(`/sessions/${session.id}/diff`)
-  const latest = useRoute<Review>(`/sessions/${session.id}/review`, session.updatedAt, 4000).value
+  const latest = useRoute<Review>(
+    `/sessions/${session.id}/review`,
+    `${session.updatedAt} ${shown.value?.head}`,
+    4000
+  ).value
   const merge = useCommand<Merged>(`merge.${session.id}`, (merged) => announceRescued(merged.closed?.rescued ?? []))
   const draft = useDraft(`feedback.${session.id}`)
   const moved = latest !== null && shown.value !== null && latest.head !== shown.value.head

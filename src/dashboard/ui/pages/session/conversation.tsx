@@ -13,7 +13,7 @@ import { useDraft } from "../../state/storage.ts"
 import { Approval, useRequests } from "./approvals.tsx"
 import { Aside } from "./aside.tsx"
 
-const foldAt = 4000
+const foldAt = 1500
 
 /** What a person typed is shown as typed. */
 const Typed = ({ text }: { text: string }) => {
