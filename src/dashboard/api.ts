@@ -3,14 +3,14 @@ import { Effect, Either, Stream } from "effect"
 import { requestsOf } from "../programs/approvals.ts"
 import { children } from "../programs/children.ts"
 import { findSession, listSessions, showSession } from "../programs/sessions.ts"
-import { listSpecs, readSpec } from "../programs/specs/list.ts"
+import { readSpec } from "../programs/specs/list.ts"
 import { observeBoard } from "./board.ts"
 import { type CommandName, commandNames, commands } from "./commands.ts"
 import { makeFeeds } from "./feeds.ts"
 import { bodyText, malformed, notFound } from "./guards.ts"
 import { makeJobs } from "./jobs.ts"
 import { statusOf } from "./problem.ts"
-import { conversationOf, launchOptions, reviewOf } from "./reads.ts"
+import { conversationOf, launchOptions, reviewOf, shared, specTree } from "./reads.ts"
 
 const parameter = Effect.map(HttpRouter.params, ({ id }) => id ?? "")
 const sessionId = Effect.flatMap(parameter, (selector) => Effect.map(findSession(selector), ({ id }) => id))
@@ -33,6 +33,7 @@ const projectCommands: Partial<Record<CommandName, HttpRouter.PathInput>> = {
 
 export const makeApi = Effect.gen(function* () {
   const [boards, feedOf, jobs] = yield* Effect.all([observeBoard, makeFeeds, makeJobs])
+  const [childrenOf, specsOf] = yield* Effect.all([shared(children), shared(() => specTree)])
 
   const events = Stream.merge(
     Stream.map(boards, (json) => `event: board\ndata: ${json}\n\n`),
@@ -69,11 +70,11 @@ export const makeApi = Effect.gen(function* () {
     ofSession("/conversation", conversationOf),
     ofSession("/activity", feedOf),
     ofSession("/requests", requestsOf),
-    ofSession("/children", children),
+    ofSession("/children", childrenOf),
     ofSession("/review", (id) => reviewOf(id, false)),
     ofSession("/diff", (id) => reviewOf(id, true)),
     get("/api/launchers", launchOptions),
-    get("/api/specs", listSpecs),
+    get("/api/specs", specsOf("")),
     get("/api/specs/:id", Effect.flatMap(parameter, readSpec)),
     get(
       "/api/jobs/:id",

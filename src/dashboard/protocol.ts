@@ -4,7 +4,7 @@ import type { Activity, Usage } from "../domain/observation.ts"
 import type { SessionView } from "../domain/view.ts"
 import type { requestsOf } from "../programs/approvals.ts"
 import type { readSpec } from "../programs/specs/list.ts"
-import type { conversationOf, launchOptions, reviewOf } from "./reads.ts"
+import type { conversationOf, launchOptions, reviewOf, specTree } from "./reads.ts"
 
 export type { Activity, Children } from "../domain/observation.ts"
 export type { TimelineEvent } from "../domain/session.ts"
@@ -19,6 +19,7 @@ type Read<F extends (...given: never) => Effect.Effect<unknown, unknown, unknown
 
 export type Conversation = Read<typeof conversationOf>
 export type Review = Read<typeof reviewOf>
+export type SpecTree = Effect.Effect.Success<typeof specTree>
 export type SpecText = Read<typeof readSpec>
 export type PendingRequest = Read<typeof requestsOf>[number]
 export type LaunchOptions = Effect.Effect.Success<typeof launchOptions>

@@ -1,12 +1,13 @@
 /** What a page needs that no single program gives. */
-import { Effect } from "effect"
+import { Cache, Effect, Fiber } from "effect"
 import { loadConfig } from "../programs/config.ts"
 import { listLaunchers } from "../programs/launchers.ts"
 import { requireChannel } from "../programs/registry.ts"
 import { review } from "../programs/review.ts"
 import { conversation } from "../programs/sessions.ts"
+import { listSpecs } from "../programs/specs/list.ts"
 import { parseSpecs, specFilesHere } from "../programs/specs/load.ts"
-import { Git, Project, SessionStore } from "../services/index.ts"
+import { Git, Project, Reporter, SessionStore } from "../services/index.ts"
 
 /** The note conversation, and why nothing can be added to it from here, if that is so. */
 export const conversationOf = (id: string) =>
@@ -39,3 +40,22 @@ export const launchOptions = Effect.gen(function* () {
 /** A review, and the command that a merge would have to pass. */
 export const reviewOf = (id: string, diff: boolean) =>
   Effect.zipWith(review(id, { diff }), loadConfig, (found, { check }) => ({ ...found, check: check ?? null }))
+
+/** The node tree, and which sessions' overlays are missing from it. */
+export const specTree = Effect.gen(function* () {
+  const notices: Array<string> = []
+  const notice = (text: string) => Effect.sync(() => void notices.push(text))
+  return { nodes: yield* Effect.provideService(listSpecs, Reporter, { ...Reporter.defaultValue(), notice }), notices }
+})
+
+/** For a read that starts processes: tabs that ask at about the same time get one answer, which none of them can abort. */
+export const shared = <A, E, R>(lookup: (id: string) => Effect.Effect<A, E, R>) =>
+  Effect.map(
+    Cache.make({
+      capacity: 64,
+      timeToLive: "1 second",
+      // In a fiber of its own, so that its deadlines can still interrupt it.
+      lookup: (id: string) => Effect.flatMap(Effect.forkDaemon(Effect.interruptible(lookup(id))), Fiber.join)
+    }),
+    (cache) => (id: string) => Effect.uninterruptible(cache.get(id))
+  )

@@ -125,6 +125,22 @@ describeInBrowser("the board", () => {
     expect(streams).toHaveLength(1)
   })
 
+  it("takes the stream from a tab that has frozen, and stays open when an old link is followed", async () => {
+    const frozen = await openTab(browser, dashboard)
+    await says(frozen.getByRole("banner"), "Live")
+    const page = await frozen.context().newPage()
+    await page.goto(`${dashboard.origin}/sessions/${idOf(20)}#token=from-an-earlier-run`)
+    await says(page.getByRole("region", { name: "Sub-agents" }), "tier")
+    const debug = await frozen.context().newCDPSession(frozen)
+    await debug.send("Debugger.enable")
+    await Promise.all([new Promise((paused) => debug.once("Debugger.paused", paused)), debug.send("Debugger.pause")])
+    await set(20, { title: "Renamed while frozen" })
+    await says(page.getByRole("main"), "Renamed while frozen")
+    await debug.send("Debugger.resume")
+    await set(20, { title: "Renamed after the thaw" })
+    for (const tab of [frozen, page]) await says(tab.getByRole("main"), "Renamed after the thaw")
+  })
+
   it("notifies once for each change, and only after it is asked to", async () => {
     const page = await openTab(browser, dashboard)
     const notices = []
@@ -156,13 +172,13 @@ describeInBrowser("the board", () => {
   })
 
   it("keeps the token out of the address and of every request but its own header", async () => {
-    const page = await openTab(browser, dashboard, { path: "/specs" })
-    await says(page.getByRole("main"), "has no specs")
-    expect(page.url()).toBe(`${dashboard.origin}/specs`)
+    const page = await openTab(browser, dashboard, { path: "/new" })
+    await says(page.getByRole("main"), "This will run")
+    expect(page.url()).toBe(`${dashboard.origin}/new`)
     const requests = []
     page.on("request", (request) => requests.push(request))
     await page.reload()
-    await says(page.getByRole("main"), "has no specs")
+    await says(page.getByRole("main"), "This will run")
     expect(requests.length).toBeGreaterThan(3)
     for (const request of requests) {
       const { authorization: _, ...headers } = request.headers()
@@ -217,7 +233,7 @@ describeInBrowser("the board", () => {
     const [{ worktree }] = (await demo.api("/sessions")).json
     const root = dirname(worktree.split("/projects/")[0])
     expect(existsSync(root)).toBe(true)
-    await demo.end()
+    await demo.end("SIGHUP")
     expect(existsSync(root)).toBe(false)
   })
 })

@@ -18,6 +18,8 @@ export const addDemoCommand = (spex: Command) =>
     .action(({ dashboard, port }: { dashboard?: true; port?: number }) =>
       runAnywhere(
         Effect.gen(function* () {
+          // Closing the terminal has to clear the playground away too.
+          process.once("SIGHUP", () => process.kill(process.pid, "SIGTERM"))
           if (dashboard) return yield* (yield* Effect.promise(() => import("../demo/board.ts"))).board(port)
           if (port !== undefined) return yield* new BadUsage({ detail: "--port goes with --dashboard" })
           return yield* (yield* Effect.promise(() => import("../demo/tour.ts"))).tour

@@ -50,7 +50,7 @@ const Row = ({ session }: { session: SessionView }) => {
         )}
         {groupOf(session) === "asking" && (
           <a class="button small" href={sessionPath(session)} tabIndex={-1}>
-            Answer
+            {session.liveness === "online" ? "Answer" : "Open"}
           </a>
         )}
       </div>

@@ -1,6 +1,6 @@
 import { BookOpen, CircleAlert, Hash } from "lucide-preact"
 import { count, shortId } from "../../../domain/naming.ts"
-import type { Board, SpecNode, SpecText } from "../../protocol.ts"
+import type { Board, SpecNode, SpecText, SpecTree } from "../../protocol.ts"
 import { Markdown } from "../parts/markdown.tsx"
 import { Title } from "../parts/shell.tsx"
 import { Change, GroupIcon } from "../parts/signs.tsx"
@@ -112,8 +112,8 @@ const decoded = (segment: string) => {
 export const SpecsPage = ({ segment, board }: { segment: string | null; board: Board }) => {
   const version = board.sessions.map(({ id, status, landed }) => id + status + landed).join()
   return (
-    <Await route={useRoute<ReadonlyArray<SpecNode>>("/specs", version, 15_000)}>
-      {(nodes) => {
+    <Await route={useRoute<SpecTree>("/specs", version, 15_000)}>
+      {({ nodes, notices }) => {
         const id = segment === null ? nodes[0]?.id : decoded(segment)
         const node = nodes.find((one) => one.id === id)
         if (id === undefined) {
@@ -136,6 +136,7 @@ export const SpecsPage = ({ segment, board }: { segment: string | null; board: B
                 {count(nodes.length, "node")} · {nodes.filter(({ claimedBy }) => claimedBy !== null).length} claimed
               </p>
             </div>
+            {notices.length > 0 && <Notice tone="asking">{notices.join("\n")}</Notice>}
             <div class="specs">
               <Tree nodes={nodes} current={id} />
               {node ? <Node node={node} board={board} version={version} /> : <Text id={id} version={version} />}

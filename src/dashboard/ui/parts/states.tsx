@@ -2,6 +2,7 @@ import { CircleAlert, CircleCheck, Info, LoaderCircle, type LucideIcon, Triangle
 import type { ComponentChildren } from "preact"
 import type { Problem } from "../../protocol.ts"
 import type { Loaded } from "../state/api.ts"
+import { uncoloured } from "./text.tsx"
 
 const icons = { error: CircleAlert, asking: TriangleAlert, working: Info, review: CircleCheck }
 
@@ -23,7 +24,7 @@ export const Notice = (props: {
 export const Failure = ({ problem, action }: { problem: Problem | null; action?: ComponentChildren }) =>
   problem && (
     <Notice tone="error" action={action}>
-      {problem.message} <code class="tag">{problem.tag}</code>
+      {uncoloured(problem.message)} <code class="tag">{problem.tag}</code>
     </Notice>
   )
 

@@ -32,15 +32,15 @@ export interface Loaded<A> {
 }
 
 /**
- * Reads a route, and again whenever `version` changes, or `everyMs` after each answer while the tab can be seen. One
- * request runs at a time, and a dashboard that doesn't answer is asked again.
+ * Reads a route, and again whenever `version` changes, or `everyMs` after each answer. One request runs at a time, a
+ * hidden tab waits until it is shown, and a dashboard that doesn't answer is asked again.
  */
 export const useRoute = <A>(route: string, version: unknown = null, everyMs: number | null = null): Loaded<A> => {
   const [state, setState] = useState<Omit<Loaded<A>, "reload"> & { route: string }>()
   const wake = useRef(() => {})
   const key = token.use()
 
-  useEffect(() => wake.current(), [version, key, everyMs])
+  useEffect(() => wake.current(), [version, key])
   const pace = useRef(everyMs)
   pace.current = everyMs
 
@@ -49,19 +49,16 @@ export const useRoute = <A>(route: string, version: unknown = null, everyMs: num
     const loop = async () => {
       let value: A | null = null
       while (mounted) {
-        let woken = false
         const again = new Promise<void>((resolve) => {
-          wake.current = () => {
-            woken = true
-            resolve()
-          }
+          wake.current = resolve
         })
         const { result, error } = await call<A>(route)
         value = result ?? value
         if (mounted) setState({ route, value, problem: error ?? null })
         const ms = error === unreachable ? 1000 : pace.current
-        do await Promise.race(ms === null ? [again] : [again, sleep(ms)])
-        while (document.hidden && !woken)
+        await Promise.race(ms === null ? [again] : [again, sleep(ms)])
+        if (document.hidden)
+          await new Promise((shown) => document.addEventListener("visibilitychange", shown, { once: true }))
       }
     }
     void loop()

@@ -1,6 +1,6 @@
 /**
  * A browser allows six connections to a host, so tabs can't each hold an event stream. The tab that holds a lock reads
- * the one stream and passes it on. When that tab closes, the lock goes to another.
+ * the one stream and passes it on. When that tab closes or is frozen, the lock goes to another.
  */
 import type { Board } from "../../protocol.ts"
 import { authorisation, sleep } from "./api.ts"
@@ -29,11 +29,10 @@ const publish = (next: Live) => {
 
 const lose = (link: "lost" | "refused", heardAt: number | null) => {
   const now = live.get()
-  if (now.link !== link) publish({ ...now, link, lostAt: now.lostAt ?? heardAt })
+  if (leading.get() && now.link !== link) publish({ ...now, link, lostAt: now.lostAt ?? heardAt })
 }
 
-const listen = async () => {
-  const abort = new AbortController()
+const listen = async (abort: AbortController) => {
   let heardAt: number | null = null
   let watchdog = setTimeout(() => abort.abort(), silenceMs)
   try {
@@ -49,6 +48,7 @@ const listen = async () => {
       rest = lines.pop() ?? ""
       const data = lines.findLast((line) => line.startsWith("data: "))
       if (data !== undefined) publish({ link: "live", board: JSON.parse(data.slice(6)), lostAt: null })
+      else tabs.postMessage("alive")
     }
     lose("lost", heardAt)
   } catch {
@@ -59,26 +59,53 @@ const listen = async () => {
   }
 }
 
+let retry = () => {}
+
+const lead = async (steal: boolean) => {
+  let held = true
+  let stream = new AbortController()
+  const readOn = async () => {
+    leading.set(true)
+    while (held) {
+      const prompted = new Promise<void>((resolve) => {
+        retry = resolve
+      })
+      stream = new AbortController()
+      await listen(stream)
+      await Promise.race([prompted, sleep(1000)])
+    }
+  }
+  // This ends only when another tab takes the lock away. A thief still has its own place in the queue.
+  await navigator.locks.request("spex.events", { steal }, readOn).catch(() => {})
+  held = false
+  leading.set(false)
+  stream.abort()
+  if (!steal) void lead(false)
+}
+
 export const startLive = () => {
-  tabs.onmessage = ({ data }: MessageEvent<Live | "hello">) => {
-    if (data !== "hello") live.set(data)
-    else if (leading.get()) publish(live.get())
+  let silentTicks = 0
+  tabs.onmessage = ({ data }: MessageEvent<Live | "hello" | "alive">) => {
+    if (data !== "hello") silentTicks = 0
+    if (typeof data === "object") live.set(data)
+    if (data !== "hello" || !leading.get()) return
+    publish(live.get())
+    if (live.get().link === "lost") retry()
   }
   tabs.postMessage("hello")
 
-  let retry = () => {}
+  // A browser slows a hidden tab's timers and may freeze it, so a tab that is being looked at prompts or replaces it.
+  setInterval(() => {
+    if (leading.get() || document.hidden) return
+    if (live.get().link !== "live") tabs.postMessage("hello")
+    if (++silentTicks * 1000 <= silenceMs + 2000) return
+    silentTicks = 0
+    void lead(true)
+  }, 1000)
+
   token.watch(() => {
     if (live.get().link === "refused") live.set({ ...live.get(), link: "connecting" })
     retry()
   })
-  void navigator.locks.request("spex.events", async () => {
-    leading.set(true)
-    for (;;) {
-      const prompted = new Promise<void>((resolve) => {
-        retry = resolve
-      })
-      await listen()
-      await Promise.race([prompted, sleep(1000)])
-    }
-  })
+  void lead(false)
 }

@@ -1,3 +1,4 @@
+import { call } from "./api.ts"
 import { cell } from "./cell.ts"
 import { token } from "./storage.ts"
 
@@ -12,15 +13,18 @@ export const navigate = (to: string) => {
 export const tokenIn = (link: string) => /#token=([\w-]+)/.exec(link)?.[1]
 
 /** The link that spex prints holds the token, which must not stay in the address bar. */
-const adoptToken = () => {
+const adoptToken = async () => {
   const given = tokenIn(location.hash)
   if (given === undefined) return
+  const before = token.get()
   token.set(given)
   history.replaceState(null, "", location.pathname + location.search)
+  // An earlier run's link must not lock out the tabs that are open.
+  if (before !== "" && (await call("/sessions")).error?.tag === "Unauthorized") token.set(before)
 }
 
 export const startRouter = () => {
-  adoptToken()
+  void adoptToken()
   addEventListener("hashchange", adoptToken)
   addEventListener("popstate", () => path.set(location.pathname))
   addEventListener("click", (event) => {

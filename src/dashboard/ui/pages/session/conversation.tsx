@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks"
+import { clip } from "../../../../domain/naming.ts"
 import type { Conversation, SessionView, TimelineEvent } from "../../../protocol.ts"
 import { Composer } from "../../parts/composer.tsx"
 import { useTail } from "../../parts/job.tsx"
@@ -36,6 +37,9 @@ const declared = {
   error: ["error", "The turn failed"]
 } as const
 
+/** Markdown would eat its stars and backticks. */
+const quotesCommand = (note: string) => note.startsWith("Approval needed:")
+
 const asides = { stopped: "Stopped", resumed: "Resumed", notice: "" }
 
 const Entry = ({ event }: { event: TimelineEvent }) => {
@@ -53,7 +57,7 @@ const Entry = ({ event }: { event: TimelineEvent }) => {
     return (
       <li class="marker">
         <span>
-          {[asides[event.type], event.text].filter(Boolean).join(": ")} · <Age at={event.at} />
+          {clip([asides[event.type], event.text].filter(Boolean).join(": "), 300)} · <Age at={event.at} />
         </span>
       </li>
     )
@@ -66,7 +70,12 @@ const Entry = ({ event }: { event: TimelineEvent }) => {
         <GroupIcon group={group} />
         <strong>{event.proposal ? `${words}, proposes ${event.proposal}` : words}</strong> <Age at={event.at} />
       </header>
-      {event.note !== null && (event.status === "error" ? <Typed text={event.note} /> : <Markdown text={event.note} />)}
+      {event.note !== null &&
+        (event.status === "error" || quotesCommand(event.note) ? (
+          <Typed text={event.note} />
+        ) : (
+          <Markdown text={event.note} />
+        ))}
     </li>
   )
 }
