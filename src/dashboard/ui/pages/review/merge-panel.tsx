@@ -15,9 +15,11 @@ const marks = {
   waits: <CircleDashed class="toned stopped" aria-label="Not known yet" />
 }
 
-const checkGate = (check: string | null, { job, problem }: Command<Merged>): Gate => {
+const checkGate = ({ check, head, commits }: Review, { job, problem }: Command<Merged>): Gate | null => {
+  const merged = job?.outcome?.result
+  if (merged?.checked && merged.head === head) return { state: "passes", text: `"${check}" passed` }
+  if (commits.length === 0) return null
   if (check === null) return { state: "warns", text: 'No "check" is set in spex.json' }
-  if (job?.outcome?.result?.checked) return { state: "passes", text: `"${check}" passed` }
   if (problem?.tag === "MergeCheckFailed") return { state: "warns", text: `"${check}" failed last time` }
   return { state: "waits", text: `"${check}" will run on the merged result` }
 }
@@ -31,10 +33,10 @@ interface Props {
 }
 
 export const MergePanel = ({ session, review, moved, canSendBack, merge }: Props) => {
-  const { head, base, baseHead, commits, conflicts, overlay, check } = review
+  const { head, base, baseHead, commits, conflicts, overlay } = review
   const [choices, setChoices] = useState({ squash: false, close: false, sendBack: false })
   const [into, setInto] = useState("")
-  const gates = [...gatesOf(session, review), checkGate(check, merge)]
+  const gates = [...gatesOf(session, review), checkGate(review, merge)].filter((gate) => gate !== null)
   const landed = review.landed && commits.length === 0
   // Trying the merge is how a conflict gets sent back.
   const tolerated = choices.sendBack && conflicts.length > 0 ? 1 : 0
