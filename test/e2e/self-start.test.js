@@ -52,6 +52,18 @@ describe("an agent that a person starts", () => {
     expect(await titled("Only read")).toMatchObject({ status: "asking", note: "It is fine." })
   })
 
+  it("has its Codex sub-agents listed in z-code's shape, and not adopted", async () => {
+    const child = hold({ say: "Found." })
+    project.model.on("child: look", [child.step])
+    const afterChild = () => child.reached.then(() => done("delegated"))
+    await codexExec("Delegate", [{ spawn: "child: look" }, afterChild])
+    child.release()
+    const session = await titled("Delegate")
+    const rows = [{ kind: "subagent", status: "cancelled", childSessionId: expect.any(String) }]
+    expect(await project.json(["session", "children", session.id])).toMatchObject({ tier: "rich", rows })
+    expect((await listed("--all")).at(-1)).toEqual(session)
+  })
+
   it("keeps its record when it is resumed in a new process", async () => {
     await codexExec("Part one", [done("one")])
     const gate = hold(done("two"))

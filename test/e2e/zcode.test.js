@@ -10,6 +10,7 @@ let project
 beforeAll(async () => {
   project = await openZcodeProject({ stateName: "spex's state" })
   const launchers = {
+    vendored: { harness: "zcode", command: "./agent" },
     careful: { harness: "zcode", mode: "build" },
     // With another home, z-code finds its model but not the plugin.
     hookless: { harness: "zcode", command: ["env", `HOME=${project.root}/elsewhere`, "zcode"] }
@@ -237,6 +238,30 @@ describe("observing a run", () => {
     expect(outline(seen)).toEqual(names.map((name) => ["success", `did ${name.slice(4)}`]))
   })
 
+  it("runs no file of the repository's to look", async () => {
+    await project.sh(`printf '#!/bin/sh\\necho "$1" >>"$HOME/ran"; exec zcode "$@"' >agent && chmod +x agent`)
+    const session = await project.launch("Use the vendored one", [declares("vendored")], "vendored")
+    await project.quiet()
+    expect((await children(session)).tier).toBe("rich")
+    expect(readFileSync(join(project.home, "ran"), "utf8")).toBe("--cwd\n")
+  })
+
+  it("ties children to the session's node, whose spec gates the worker's own edit", async () => {
+    project.write(
+      join(project.repo, ".spec/retry/spec.md"),
+      "---\ntitle: Retry\ncode: [retry.ts]\n---\nBack off twice.\n"
+    )
+    await project.sh("git add .spec && git commit -qm 'Add a spec'")
+    const write = (content) => ({ tool: "Write", input: { file_path: "retry.ts", content } })
+    const script = [write("hasty"), write("informed"), { spawn: "child: check" }, declares("edited")]
+    const session = await project.launch("Change how it retries", script)
+    const claimant = await project.launch("Think about [[retry]]", [{ spawn: "child: check" }, declares("thought")])
+    await project.quiet()
+    expect(project.told("Change how it retries")).toContain("Back off twice.")
+    expect(readFileSync(join(session.worktree, "retry.ts"), "utf8")).toBe("informed")
+    expect(await children(claimant)).toMatchObject({ node: "retry", rows: [{ childSessionId: expect.any(String) }] })
+  })
+
   it("tells none from can't see", async () => {
     const session = await project.launch("Work alone", [declares("alone")])
     await project.quiet()
@@ -277,6 +302,7 @@ describe("observing a run", () => {
       { kind: "command", text: "exit 4", detail: expect.stringContaining("4") },
       { kind: "tool", text: "Agent Sub-task" }
     ])
+    expect((await project.spex(["session", "log", session.id, "--full"])).stdout).toContain("echo hi")
     const { usage, lastActivity } = await project.live(zcode.observer.pulse(record(session)))
     expect(lastActivity.text === long).toBe(true)
     expect(usage).toEqual({ inputTokens: 60, outputTokens: 30, totalTokens: 90 })

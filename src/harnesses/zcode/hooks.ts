@@ -1,6 +1,7 @@
 import type { HookBinding } from "../../services/index.ts"
 
 export const surfaceId = "zcode"
+export const defaultCommand = ["zcode"]
 
 /** z-code has no Notification, StopFailure or Interrupt, and one unknown event can void a whole file. */
 export const bindings: ReadonlyArray<HookBinding> = [

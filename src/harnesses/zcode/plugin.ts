@@ -3,7 +3,7 @@ import { Effect, Schema } from "effect"
 import { HooksWouldNotRun } from "../../domain/errors/index.ts"
 import { shellWord } from "../../domain/naming.ts"
 import { Files, Installation, Project, type UserChange } from "../../services/index.ts"
-import { bindings, surfaceId } from "./hooks.ts"
+import { bindings, defaultCommand, surfaceId } from "./hooks.ts"
 import { readStored, storedText } from "./stored.ts"
 import { inspect, Undo, withoutPlugin, withPlugin } from "./user-config.ts"
 
@@ -79,7 +79,7 @@ export const requirePlugin = Effect.gen(function* () {
   }
 })
 
-/** The user's command for z-code when this repository was set up. A self-started session has pinned none. */
+/** The user's command for z-code when this repository was set up. */
 export const registeredCommand = Effect.flatMap(places, ({ user }) =>
-  Effect.map(readStored(user, User), (found) => found?.command ?? null)
+  Effect.map(readStored(user, User), (found) => found?.command ?? defaultCommand)
 )

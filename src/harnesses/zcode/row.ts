@@ -1,7 +1,7 @@
 import { Effect, Stream } from "effect"
 import { type Harness, processLiveness } from "../../services/index.ts"
 import { parseHook, renderReply } from "../claude-family.ts"
-import { bindings, surfaceId } from "./hooks.ts"
+import { bindings, defaultCommand, surfaceId } from "./hooks.ts"
 
 // Every hook loads this row, and needs none of these.
 const plugin = Effect.promise(() => import("./plugin.ts"))
@@ -12,7 +12,7 @@ const activity = Effect.promise(() => import("./activity.ts"))
 /** z-code as one detached `--prompt` run, governed through hooks alone. */
 export const zcode: Harness = {
   id: surfaceId,
-  command: ["zcode"],
+  command: defaultCommand,
   settings: ["mode"],
   headless: true,
   launchOneShot: true,

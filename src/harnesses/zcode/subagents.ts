@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import { isSpexError } from "../../domain/errors/index.ts"
 import type { Children, SubagentRow } from "../../domain/observation.ts"
 import type { Session } from "../../domain/session.ts"
-import { EventPlane, Processes, processLiveness } from "../../services/index.ts"
+import { EventPlane, Processes, Project, processLiveness } from "../../services/index.ts"
 import { registeredCommand } from "./plugin.ts"
 import { type Item, replayedChildren, storedChildren } from "./protocol.ts"
 import { openStream, textAt } from "./stream.ts"
@@ -76,15 +76,22 @@ const overlay = (
   ...over.filter((row) => !under.some((one) => sameChild(row, one)))
 ]
 
+/** A read runs no file of the repository's, so a launcher that names one gives way to the user's own command. */
+const serverCommand = ({ origin, launcher }: Session) =>
+  Effect.gen(function* () {
+    const { root } = yield* Project
+    const pinned = origin === "dispatched" && !launcher.command.some((word) => word.includes(`${root}/`))
+    return yield* (yield* Processes).resolve(pinned ? launcher.command : yield* registeredCommand)
+  })
+
 export const children = Effect.fn("children")(function* (session: Session) {
-  const { nativeId, origin, launcher } = session
+  const { nativeId } = session
   const ended = (yield* processLiveness(session)) === "offline"
   let known: ReadonlyArray<SubagentRow> = yield* streamedChildren(session)
 
   const askServer = Effect.gen(function* () {
     if (nativeId === null) return yield* Effect.fail("no hook has given z-code's id for this session")
-    const command = (origin === "self-started" ? yield* registeredCommand : null) ?? launcher.command
-    const program = yield* (yield* Processes).resolve(command)
+    const program = yield* serverCommand(session)
     const ask = yield* (yield* EventPlane).connect([...program, "app-server", "--stdio"])
     known = overlay(known, (yield* storedChildren(ask, nativeId)).map(rowOf), (streamed, stored) =>
       stored.status === "running"
