@@ -107,11 +107,13 @@ describe("a worktree that is ready to work in", () => {
     await project.sh(
       `(cd vendor/lib; echo dirty > lib.txt; echo new > new.txt; echo '* filter=x' > .gitattributes; ${trap})
       git init -q clone; (cd clone; echo 1 > a; ${commitAll}; echo staged > c; git add c; echo 2 > b; ${trap})
+      git clone -q --depth 1 file://${project.root}/lib shallow
+      (cd shallow; echo 4 > d; ${commitAll}; echo 5 > e)
       git init -q unborn; echo 3 > unborn/c`,
       session.worktree
     )
     const refusal = await project.fails(["session", "close", session.id])
-    expect(refusal).toMatchObject({ tag: "UnlandedWork", message: expect.stringContaining("clone/") })
+    expect(refusal).toMatchObject({ tag: "UnlandedWork", message: expect.stringContaining("uncommitted files") })
     const closed = await close(session, "--force")
     await project.sh("git gc -q --prune=now; git fsck --no-dangling")
     const files = [
@@ -120,7 +122,9 @@ describe("a worktree that is ready to work in", () => {
       ["clone", "a"],
       ["clone", "b"],
       ["clone", "c"],
-      ["unborn", "c"]
+      ["unborn", "c"],
+      ["shallow", "d"],
+      ["shallow", "e"]
     ]
     expect(await Promise.all(files.map((file) => savedFile(closed, ...file)))).toEqual([
       "dirty",
@@ -128,7 +132,9 @@ describe("a worktree that is ready to work in", () => {
       "1",
       "2",
       "staged",
-      "3"
+      "3",
+      "4",
+      "5"
     ])
     expect(existsSync(mark)).toBe(false)
   })

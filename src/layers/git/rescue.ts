@@ -1,10 +1,10 @@
-import * as fs from "node:fs"
-import { join, relative } from "node:path"
+import { join } from "node:path"
 import { Effect } from "effect"
 import { shortId, slug } from "../../domain/naming.ts"
 import type { Checkout, Rescued } from "../../services/index.ts"
 import { onFile } from "../node/disk.ts"
 import { commitOf, fields, git } from "./command.ts"
+import { importCommit, landedRef, moduleFolders, ownObjects, unpublishedTips } from "./nested.ts"
 import { filtersOff, foreign, gitDirOf, type Repository } from "./shadow.ts"
 import { adminFolder, commitsOfCheckout, type Scanned, scanCheckout } from "./work.ts"
 
@@ -16,42 +16,8 @@ export const author = Object.fromEntries(
   ])
 )
 
-/** Submodules keep their git folders under the worktree's, which outlast a worktree that was deleted by hand. */
-const moduleFolders = (folder: string): ReadonlyArray<string> => {
-  if (fs.lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() !== true) return []
-  if (fs.existsSync(join(folder, "objects")) && fs.existsSync(join(folder, "HEAD"))) {
-    return [folder, ...moduleFolders(join(folder, "modules"))]
-  }
-  return fs.readdirSync(folder).flatMap((name) => moduleFolders(join(folder, name)))
-}
-
-/** The tips of a nested repository's history that none of its remotes has. */
-export const unpublishedTips = (gitDir: string) =>
-  Effect.map(
-    git("/", ["rev-list", "--parents", "--all", "--not", "--remotes"], foreign(gitDir)),
-    (out): ReadonlyArray<string> => {
-      const commits = fields(out, "\n").map((line) => line.split(" "))
-      const parents = new Set(commits.flatMap((commit) => commit.slice(1)))
-      return commits.flatMap(([commit = ""]) => (parents.has(commit) ? [] : [commit]))
-    }
-  )
-
-/** Keeps a landed commit in the user's copy of a submodule. */
-export const landedRef = (commit: string) => `refs/spex/landed/${commit}`
-
-/** Copies commits out of a worker's repository. Being fetched from is the one use that git makes safe for those. */
-export const fetchCommits = (into: string, from: string, commits: ReadonlyArray<string>) =>
-  git(
-    into,
-    ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", from, ...commits],
-    {
-      env: { GIT_ALLOW_PROTOCOL: "file", GIT_NO_LAZY_FETCH: "1" },
-      config: ["protocol.version=2"]
-    }
-  )
-
 /** A commit of everything in the tree that git doesn't ignore, whatever state its index is in. */
-const snapshot = ({ tree, shadow }: Scanned, otherParents: ReadonlyArray<string | null>) =>
+const snapshot = ({ shadow }: Scanned, head: string | null, branch: string | null) =>
   Effect.gen(function* () {
     const index = join(shadow.folder, "rescue-index")
     const own = { env: { GIT_INDEX_FILE: index }, encoding: "latin1" } as const
@@ -73,7 +39,7 @@ const snapshot = ({ tree, shadow }: Scanned, otherParents: ReadonlyArray<string 
       ...own,
       input: merged.map((entry) => `${entry}\0`).join("")
     })
-    const staged = tree.nested === null ? yield* commit("Staged when the session was closed", [tree.head]) : null
+    const staged = yield* commit("Staged when the session was closed", [head])
 
     // `git add` would run `git status` inside each submodule, with the submodule's own settings.
     const paths = fields(yield* shadow.git(["ls-files", "-z", "--cached", "--others", "--exclude-standard"], own))
@@ -82,7 +48,7 @@ const snapshot = ({ tree, shadow }: Scanned, otherParents: ReadonlyArray<string 
       ...own,
       input: files.join("")
     })
-    return yield* commit("Work left when the session was closed", [tree.head, ...otherParents, staged])
+    return yield* commit("Work left when the session was closed", [head, branch, staged])
   })
 
 export const rescue = (repository: Repository, checkout: Checkout, everything: boolean) =>
@@ -100,7 +66,7 @@ export const rescue = (repository: Repository, checkout: Checkout, everything: b
     const trees = yield* scanCheckout(repository, checkout, checkedOut, yield* filtersOff(root))
     const modules = join(adminFolder(repository, checkout), "modules")
     const nested = new Map([
-      ...(yield* onFile(modules, () => moduleFolders(modules))).map((dir) => [dir, relative(modules, dir)] as const),
+      ...(yield* onFile(modules, () => moduleFolders(modules))),
       ...trees.flatMap(({ tree }) => (tree.nested === null ? [] : [[tree.gitDir, tree.nested] as const]))
     ])
     for (const [gitDir, name] of nested) {
@@ -110,17 +76,18 @@ export const rescue = (repository: Repository, checkout: Checkout, everything: b
           ? Effect.succeed(true)
           : Effect.map(commitOf("/", landedRef(tip), foreign(users)), (kept) => kept === null)
       )
-      if (tips.length > 0) yield* fetchCommits(root, gitDir, tips)
-      for (const tip of tips) yield* keep(tip, name)
+      for (const tip of tips) yield* keep(yield* importCommit(repository, gitDir, tip), name)
     }
     if (!everything) return saved
 
     const [own, ...inner] = trees
     for (const one of inner.filter(({ changed }) => changed.length > 0)) {
-      if (one.tree.head !== null) yield* fetchCommits(root, one.tree.gitDir, [one.tree.head])
-      yield* keep(yield* snapshot(one, []), one.tree.nested)
+      const parent = one.tree.head && (yield* importCommit(repository, one.tree.gitDir, one.tree.head))
+      const commit = yield* snapshot(one, parent, null)
+      yield* ownObjects(repository, one.shadow, commit, parent)
+      yield* keep(commit, one.tree.nested)
     }
-    const commits = own?.changed.length ? [yield* snapshot(own, [head])] : new Set([head, checkedOut])
+    const commits = own?.changed.length ? [yield* snapshot(own, checkedOut, head)] : new Set([head, checkedOut])
     for (const commit of commits) if (commit !== null) yield* keep(commit, null)
     return saved
   }).pipe(Effect.scoped)

@@ -6,7 +6,7 @@ import type { Checkout, GitError } from "../../services/index.ts"
 import { onFile } from "../node/disk.ts"
 import { differences, gitlinkMode } from "./changes.ts"
 import { commitOf, fields, git, gitLine } from "./command.ts"
-import { fetchCommits, landedRef, unpublishedTips } from "./rescue.ts"
+import { fetchCommits, landedRef, unpublishedTips } from "./nested.ts"
 import { gitDirOf, type Repository } from "./shadow.ts"
 import { adminFolder } from "./work.ts"
 
@@ -43,6 +43,20 @@ const declaredIn = (tree: string) =>
     return new Set(wanted.map(([, path]) => path))
   })
 
+/** `--init` would write to the settings that all checkouts share. With no remote, a relative URL starts at `home`. */
+const cloneFromRemote = (parent: string, home: string, path: string) =>
+  Effect.gen(function* () {
+    const remote = yield* gitLine(parent, ["config", "--get-regexp", "^remote\\..*\\.url$"])
+    const config = ["submodule.active=.", ...(remote === null ? [`remote.origin.url=${home}`] : [])]
+    yield* git(parent, ["submodule", "update", "--no-fetch", "--", `:(literal)${path}`], { config })
+  }).pipe(
+    // The clone is enough: a commit that its remote lacks may be found elsewhere.
+    Effect.catchIf(
+      () => gitDirOf(join(parent, path)) !== null,
+      () => Effect.void
+    )
+  )
+
 /**
  * Clones each submodule from the main checkout's copy where there is one. That needs no network, and has the commits
  * that landed but were never pushed. Each git folder lies in the tree's own, which a worker may write.
@@ -73,13 +87,9 @@ export const initialiseSubmodules = (
       } else if (workers.length > 0) {
         yield* git(parent, ["init", "--quiet", `--separate-git-dir=${store}`, "--", tree])
       } else {
-        // The clone is enough: a commit that its remote lacks is looked for below.
-        yield* git(parent, ["submodule", "update", "--init", "--checkout", "--", `:(literal)${path}`]).pipe(
-          Effect.catchIf(
-            () => gitDirOf(tree) !== null,
-            () => Effect.void
-          )
-        )
+        yield* cloneFromRemote(parent, join(repository.root, under), path)
+        // The user has switched it off.
+        if (gitDirOf(tree) === null) continue
       }
       if (!(yield* obtain(tree, id, [...workers, repository.root]))) {
         yield* git(tree, ["fetch", "--quiet", "--no-recurse-submodules", "origin", id]).pipe(
