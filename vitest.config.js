@@ -7,6 +7,8 @@ export default defineConfig({
     testTimeout: 180_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 60_000, interval: 50 } },
+    // Anything that a test starts without a scratch environment fails, instead of using the real home's.
+    env: { CODEX_HOME: "/dev/null/codex", SPEX_HOME: "/dev/null/spex" },
     maxWorkers: 3
   }
 })

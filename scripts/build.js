@@ -9,7 +9,7 @@ import { fileURLToPath } from "node:url"
 import { build } from "esbuild"
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)))
-const dist = process.env.SPEX_DIST ?? "dist"
+const dist = "dist"
 
 // esbuild keeps all of a namespace that comes through a barrel, so `{ Effect } from "effect"` becomes a direct import.
 const directImports = {

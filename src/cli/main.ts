@@ -5,7 +5,9 @@ import { Effect } from "effect"
 import { BadUsage } from "../domain/errors/index.ts"
 import { version } from "../domain/version.ts"
 import { shield } from "./arguments.ts"
+import { addCareCommands } from "./commands/care.ts"
 import { addChildrenCommand } from "./commands/children.ts"
+import { addCompletionCommands } from "./commands/completion.ts"
 import { addControlCommands } from "./commands/control.ts"
 import { addDashboardCommand } from "./commands/dashboard.ts"
 import { addDemoCommand } from "./commands/demo.ts"
@@ -46,6 +48,8 @@ addLandingCommands(session)
 addWorkerCommands(session)
 addSpecCommands(spex)
 addProjectCommands(spex)
+addCareCommands(spex)
+addCompletionCommands(spex, internal)
 addDashboardCommand(spex)
 addDemoCommand(spex)
 addInternalCommands(internal)

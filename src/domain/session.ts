@@ -67,7 +67,7 @@ export const Session = Schema.Struct({
   toolFailures: Schema.NullOr(Schema.Struct({ count: Schema.Number, lastError: Text, lastCallId: MaybeText })),
   hookFailure: Schema.NullOr(Schema.Struct({ event: Text, detail: Text, at: Text })),
   /** The latest hook events that were handled, so that one that arrives from two sources counts once. */
-  occurrences: Schema.optionalWith(Schema.Array(Text), { default: () => [] }),
+  occurrences: Schema.Array(Text),
   /** Spec nodes whose text the agent has been given. */
   specsSeen: Schema.Array(Text),
   /** The branch's commit that was landed, and the base's commit that holds it. */

@@ -6,7 +6,7 @@ import type { Liveness, Session } from "./session.ts"
 export type ServerHealth = "up" | "down" | null
 
 /** The public shape of a session: what `--json` prints. */
-export const viewOf = (session: Session, liveness: Liveness, server: ServerHealth) => ({
+export const viewOf = (session: Session, liveness: Liveness, server: ServerHealth, landed: boolean) => ({
   id: session.id,
   title: session.title,
   launcher: session.launcher.name,
@@ -25,7 +25,7 @@ export const viewOf = (session: Session, liveness: Liveness, server: ServerHealt
   createdAt: session.createdAt,
   updatedAt: session.updatedAt,
   server,
-  landed: session.landed?.commit ?? null,
+  landed: (landed && session.landed?.commit) || null,
   approval: session.approval && { id: approvalId(session.approval) },
   stuck:
     session.toolFailures !== null && session.toolFailures.count >= stuckAfter

@@ -9,7 +9,7 @@ export { pulse } from "./pulse.ts"
 
 /** Everything so far, oldest first, read a page at a time. */
 export const history = (id: string) =>
-  Stream.unwrap(Effect.map(observed(id), ({ session, observer }) => observer.history(session)))
+  Stream.unwrap(Effect.flatMap(observed(id), ({ session, observer }) => observer.history(session)))
 
 const closed = (id: string) =>
   Effect.flatMap(SessionStore, (store) => Effect.forever(Effect.delay(store.read(id), pollMs))).pipe(
@@ -18,7 +18,7 @@ const closed = (id: string) =>
 
 /** The last `backlog` entries and then each new one, across turns, until the session is closed. */
 export const follow = (id: string, backlog = 20) =>
-  Stream.unwrap(Effect.map(observed(id), ({ session, observer }) => observer.follow(session, backlog))).pipe(
+  Stream.unwrap(Effect.flatMap(observed(id), ({ session, observer }) => observer.follow(session, backlog))).pipe(
     Stream.interruptWhen(closed(id))
   )
 

@@ -26,9 +26,6 @@ const declarer = (agent: string | null) =>
     return only?.nativeId ?? null
   })
 
-const foldersDown = (top: string, folder: string): ReadonlyArray<string> =>
-  folder.startsWith(`${top}/`) ? [...foldersDown(top, folder.slice(0, folder.lastIndexOf("/"))), folder] : [top]
-
 /** Runs inside the sandbox, so it touches only the working tree. The Stop gate checks and publishes what it leaves. */
 export const declare = Effect.fn("declare")(function* (
   what: Omit<Declaration, "version">,
@@ -36,10 +33,6 @@ export const declare = Effect.fn("declare")(function* (
 ) {
   yield* checkText("note", what.note, limits.noteCharacters)
   const { tree, cwd } = yield* Project
-  const [plane, nativeId] = yield* Effect.all([HookPlane, declarer(agent)])
-  const leaveIn = (folder: string) =>
-    plane.declare({ worktree: folder, cwd: folder, nativeId }, { version: 1, ...what })
-  // The sandbox of an agent that was started in a subfolder lets it write only from there down.
-  yield* Effect.firstSuccessOf(foldersDown(tree, cwd).map(leaveIn))
+  yield* (yield* HookPlane).declare({ worktree: tree, cwd, nativeId: yield* declarer(agent) }, { version: 1, ...what })
   return what
 })

@@ -14,7 +14,7 @@ import {
 import { loadConfig, loadPrivateConfig, pinNotify } from "./config.ts"
 import { commandFor } from "./launchers.ts"
 import { surfaceRows } from "./registry.ts"
-import { type Manifest, manifestFile, readManifest } from "./surface/manifest.ts"
+import { type Manifest, manifestFile, readManifest, withoutEdit } from "./surface/manifest.ts"
 import { checkoutEdits } from "./surface/materialize.ts"
 
 /** The rows to set up: those asked for, or else those whose program is installed. */
@@ -63,10 +63,14 @@ export const init = Effect.fn("init")(function* (wanted: ReadonlyArray<string> |
     Effect.gen(function* () {
       const before = yield* files.read(edit.path)
       const after = yield* edit.add(before)
+      // What to put back at uninstall is the file without anything that an earlier run added.
+      const earlier = known.files[edit.path]
+      const original = earlier && before !== null ? yield* withoutEdit(edit, earlier, before) : before
       const lostMark = before?.startsWith("\ufeff") && !after.startsWith("\ufeff")
       return {
         ...edit,
         before,
+        original,
         after,
         reason: edit.reason + (lostMark ? ", without the byte order mark that hid them" : "")
       }
@@ -76,7 +80,10 @@ export const init = Effect.fn("init")(function* (wanted: ReadonlyArray<string> |
   const manifest: Manifest = {
     version: 1,
     surfaces: [...new Set([...known.surfaces, ...surfaces.map(({ id }) => id)])],
-    files: { ...known.files, ...Object.fromEntries(due.map(({ path, before, after }) => [path, { before, after }])) }
+    files: {
+      ...known.files,
+      ...Object.fromEntries(due.map(({ path, original, after }) => [path, { before: original, after }]))
+    }
   }
 
   yield* (yield* HookPlane).install

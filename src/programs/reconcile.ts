@@ -1,13 +1,15 @@
 /** A failed turn, a dead server and a killed agent fire no hook. Readers find them here, so no record stays `active`. */
+
 import { Effect } from "effect"
 import { inTurn, type TurnOutcome } from "../domain/lifecycle.ts"
 import type { Session } from "../domain/session.ts"
-import { type ServerHealth, type SessionView, viewOf } from "../domain/view.ts"
+import type { ServerHealth } from "../domain/view.ts"
 import { AppServer, type Connection, Harnesses, ProcessProbe, SessionStore } from "../services/index.ts"
 import { cutOff, endedTurn, isBusy, neverBegan } from "./observe-turn.ts"
-import { channelOf, harnessOf, livenessOf } from "./registry.ts"
+import { channelOf, harnessOf } from "./registry.ts"
 import { pendingRequests, recordRequests } from "./requests.ts"
 import { reportInferredOutcome } from "./turn-outcome.ts"
+import { viewsOf } from "./views.ts"
 
 const deadline = "3 seconds"
 
@@ -70,8 +72,6 @@ export const reconcile = Effect.fn("reconcile")(function* (sessions: ReadonlyArr
     threads.length > 0 ? Effect.isSuccess(Effect.tapError(askServer, () => ifDead)) : Effect.isSuccess(server.prove)
   const health: ServerHealth = sessions.some(onServer) ? ((yield* isUp) ? "up" : "down") : null
 
-  return yield* Effect.forEach(sessions, (read): Effect.Effect<SessionView, never, ProcessProbe | Harnesses> => {
-    const session = latest.get(read.id) ?? read
-    return Effect.map(livenessOf(session), (liveness) => viewOf(session, liveness, onServer(session) ? health : null))
-  })
+  const current = sessions.map((read) => latest.get(read.id) ?? read)
+  return yield* viewsOf(current, (session) => (onServer(session) ? health : null))
 })

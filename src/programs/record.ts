@@ -1,8 +1,7 @@
 import { Clock, Effect } from "effect"
 import type { Change, Transition } from "../domain/transition.ts"
-import { viewOf } from "../domain/view.ts"
 import { Notifier, SessionStore } from "../services/index.ts"
-import { livenessOf } from "./registry.ts"
+import { view } from "./views.ts"
 
 export const now = Effect.map(Clock.currentTimeMillis, (millis) => new Date(millis).toISOString())
 
@@ -10,7 +9,7 @@ export const now = Effect.map(Clock.currentTimeMillis, (millis) => new Date(mill
 export const announce = ({ session, events }: Change) =>
   Effect.gen(function* () {
     if (events.some((event) => event.type === "status" && event.status !== "active")) {
-      yield* (yield* Notifier).notify(viewOf(session, yield* livenessOf(session), null))
+      yield* (yield* Notifier).notify(yield* view(session, null))
     }
     return session
   })

@@ -8,7 +8,7 @@ import { announce } from "./record.ts"
 import { requireChannel } from "./registry.ts"
 import { restoreWorktree, revive } from "./revive.ts"
 import { sessionsOnServer } from "./server.ts"
-import { freshView } from "./sessions.ts"
+import { freshView, showSession } from "./sessions.ts"
 
 /** Either one write publishes the session as online, or its record is left exactly as it was. */
 const fencedResume = Effect.fn("fencedResume")(function* (id: string) {
@@ -37,7 +37,15 @@ export const resume = Effect.fn("resume")(function* (id: string) {
   yield* (yield* HookPlane).install
   yield* refreshNotify
   const session = yield* fencedResume(id)
-  return yield* freshView(session.outbox.length === 0 ? session : yield* deliverBacklog(id))
+  if (session.outbox.length === 0) return yield* freshView(session)
+  // The resume has been published, so a failure here is not its failure. What is owed stays in the outbox.
+  const { notice } = yield* Reporter
+  return yield* Effect.catchAll(Effect.flatMap(deliverBacklog(id), freshView), ({ message }) =>
+    Effect.zipRight(
+      notice(`The session resumed, but a message to it is still undelivered. ${message}`),
+      showSession(id)
+    )
+  )
 })
 
 /** Resumes every session that nobody stopped, as after a reboot. One failure doesn't hold up the rest. */

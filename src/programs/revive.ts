@@ -2,12 +2,13 @@ import { Effect, Exit } from "effect"
 import { inTurn } from "../domain/lifecycle.ts"
 import type { Session } from "../domain/session.ts"
 import { amend, note, type Transition, together, unlessChanged, when } from "../domain/transition.ts"
-import { AppServer, type Channel, type Connection, Files, Processes, Reporter } from "../services/index.ts"
+import { describeUnlanded } from "../domain/work.ts"
+import { AppServer, type Channel, type Connection, Git, Processes, Reporter } from "../services/index.ts"
 import { type Fence, requireSoleOwner } from "./fence.ts"
 import { endedTurn, isBusy, neverBegan } from "./observe-turn.ts"
 import { livenessOf } from "./registry.ts"
 import { ending } from "./turn-outcome.ts"
-import { discardWorktree, prepareWorktree } from "./worktree.ts"
+import { discardWorktree, isPrepared, prepareWorktree } from "./worktree.ts"
 
 /** The first prompt's id is the session's own. */
 const firstPrompt = ({ id, outbox }: Session) => outbox.find((entry) => entry.id === id)
@@ -21,7 +22,12 @@ const agentCommand = ({ launcher: { command } }: Session) =>
 /** A launch that failed before its prompt was sent gave its worktree back, or was killed while making it. */
 export const restoreWorktree = (session: Session) =>
   Effect.gen(function* () {
-    if (firstPrompt(session)?.state !== "queued" || (yield* (yield* Files).exists(`${session.worktree}/.git`))) return
+    if (firstPrompt(session)?.state !== "queued" || (yield* isPrepared(session))) return
+    // No agent has been in it, but the user may have.
+    const git = yield* Git
+    for (const { ref } of yield* git.rescue(session, describeUnlanded(yield* git.work(session)) !== null)) {
+      yield* (yield* Reporter).notice(`What was in the unfinished worktree is saved at ${ref}.`)
+    }
     yield* discardWorktree(session)
     yield* Effect.acquireRelease(prepareWorktree(session), (_, exit) =>
       Exit.isSuccess(exit) ? Effect.void : Effect.ignore(discardWorktree(session))

@@ -2,10 +2,11 @@ import { Clock, Effect } from "effect"
 import { withoutBygones } from "../domain/bygones.ts"
 import { select } from "../domain/selector.ts"
 import type { Session } from "../domain/session.ts"
-import { type ServerHealth, viewOf } from "../domain/view.ts"
+import type { ServerHealth } from "../domain/view.ts"
 import { SessionStore } from "../services/index.ts"
 import { reconcile } from "./reconcile.ts"
-import { channelOf, harnessOf, livenessOf } from "./registry.ts"
+import { channelOf, harnessOf } from "./registry.ts"
+import { view } from "./views.ts"
 
 /** An id, or a prefix as long as the one that `ls` prints, is found without reading any other record. */
 export const findSession = Effect.fn("findSession")(function* (selector: string) {
@@ -20,7 +21,7 @@ export const findSession = Effect.fn("findSession")(function* (selector: string)
 export const freshView = (session: Session) =>
   Effect.gen(function* () {
     const server: ServerHealth = !session.stopped && channelOf(yield* harnessOf(session), session) ? "up" : null
-    return viewOf(session, yield* livenessOf(session), server)
+    return yield* view(session, server)
   })
 
 /** Without `all`, self-started sessions that have ended are left out, but for the latest few. */

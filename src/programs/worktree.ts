@@ -2,8 +2,9 @@ import { Effect } from "effect"
 import { SetupFailed } from "../domain/errors/index.ts"
 import { limits } from "../domain/limits.ts"
 import type { Session } from "../domain/session.ts"
+import { runFolder } from "../domain/state-paths.ts"
 import { listPaths } from "../domain/work.ts"
-import { Git, Landing, Processes, Reporter, SessionStore } from "../services/index.ts"
+import { Files, Git, Landing, Processes, Project, Reporter, SessionStore } from "../services/index.ts"
 import { loadConfig } from "./config.ts"
 import { harnessOf } from "./registry.ts"
 import { materializeWorktree } from "./surface/materialize.ts"
@@ -36,14 +37,25 @@ export const furnish = (tree: string, work: Session | null) =>
     if (skipped.length > 0) yield* notice(`Not copied, as git would not ignore them there: ${listPaths(skipped)}.`)
   })
 
+/** Written last, so that a preparation which was killed is not taken for a whole one. */
+const readyMark = ({ id }: Session) =>
+  Effect.map(Project, ({ stateDir }) => `${runFolder(stateDir, id)}/worktree-ready`)
+
+export const isPrepared = (session: Session) =>
+  Effect.flatMap(Effect.all([Files, readyMark(session)]), ([files, mark]) =>
+    Effect.every([mark, `${session.worktree}/.git`], files.exists)
+  )
+
 export const prepareWorktree = Effect.fn("prepareWorktree")(function* (session: Session) {
-  const { setup } = yield* loadConfig
+  const [{ setup }, files, mark] = yield* Effect.all([loadConfig, Files, readyMark(session)])
+  yield* files.remove(mark, mark)
   yield* (yield* Reporter).progress("Making the worktree")
   yield* oneAtATime((yield* Git).addWorktree(session))
   yield* materializeWorktree((yield* harnessOf(session)).surface, session.worktree)
   yield* furnish(session.worktree, null)
   const failed = setup === undefined ? null : yield* runCommand("setup", setup, session.worktree)
   if (failed !== null) yield* new SetupFailed(failed)
+  yield* files.write(mark, "")
 })
 
 export const removeWorktree = (session: Session, head: string | null) =>
@@ -51,4 +63,4 @@ export const removeWorktree = (session: Session, head: string | null) =>
 
 /** For a worktree that no agent has worked in. */
 export const discardWorktree = (session: Session) =>
-  Effect.flatMap(Git, (git) => Effect.flatMap(git.head(session), (head) => removeWorktree(session, head)))
+  Effect.flatMap(Git, (git) => Effect.flatMap(git.heads([session]), ([head = null]) => removeWorktree(session, head)))

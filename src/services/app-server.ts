@@ -110,6 +110,8 @@ export interface ThreadReader {
 }
 
 export interface Connection extends ThreadReader {
+  /** The version of Codex that answered. */
+  readonly version: string | null
   readonly loggedIn: Call<boolean>
   readonly readConfig: (cwd: string) => Call<UserConfig>
   /** A null value removes the key. */

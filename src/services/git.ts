@@ -39,8 +39,8 @@ export class Git extends Context.Tag("spex/Git")<
     readonly addWorktree: (checkout: Checkout) => Effect.Effect<void, GitError>
     /** The folders that committing on the branch writes to. It makes any that git has pruned. */
     readonly commitRoots: (checkout: Checkout) => Effect.Effect<ReadonlyArray<string>, FileFailed>
-    /** The commit of the session's branch, if it has one. */
-    readonly head: (checkout: Checkout) => Effect.Effect<string | null, GitFailed>
+    /** The commit of each one's branch, if it has one. */
+    readonly heads: (checkouts: ReadonlyArray<Checkout>) => Effect.Effect<ReadonlyArray<string | null>, GitFailed>
     readonly work: (checkout: Checkout) => Effect.Effect<Work, GitError>
     /** Fails unless the path is gone, or is the linked worktree that spex made. */
     readonly requireOurs: (checkout: Checkout) => Effect.Effect<void, WorktreeForeign | FileFailed>

@@ -1,5 +1,6 @@
 import { Context, type Effect, type Either, type Stream } from "effect"
 import type { SpexError } from "../domain/errors/index.ts"
+import type { Finding } from "../domain/finding.ts"
 import type { HookEvent, HookEventName, HookReply } from "../domain/hook.ts"
 import type { TurnOutcome } from "../domain/lifecycle.ts"
 import type { Activity, Children, Pulse } from "../domain/observation.ts"
@@ -68,6 +69,8 @@ export interface Surface {
   readonly renderReply: (event: HookEventName, reply: HookReply) => string
   /** Makes the harness run the hooks, once the files are in place. */
   readonly trust: (command: ReadonlyArray<string>) => Step<ReadonlyArray<UserChange>>
+  /** Whatever else `doctor` should check: that the harness can run, and would run the hooks. */
+  readonly diagnose: (command: ReadonlyArray<string>) => Step<ReadonlyArray<Finding>>
   /** The inverse of `trust`, while the files are still in place. */
   readonly distrust: (command: ReadonlyArray<string>) => Step<ReadonlyArray<UserChange>>
 }
@@ -105,13 +108,16 @@ export interface Runtime {
   readonly outcome?: (session: Session) => Step<TurnOutcome>
 }
 
+/** A step gives the stream, so that a row can load the code for it on demand. */
+export type Activities = Stream.Stream<Activity, SpexError, HarnessServices>
+
 /** The rich tier: what can be seen of a session while someone asks. It never changes the session, and no gate uses it. */
 export interface Observer {
   readonly children: (session: Session) => Step<Children>
   /** Everything so far, oldest first. */
-  readonly history: (session: Session) => Stream.Stream<Activity, SpexError, HarnessServices>
+  readonly history: (session: Session) => Step<Activities>
   /** The last `backlog` entries, and then each new one as it happens, until it is interrupted. */
-  readonly follow: (session: Session, backlog: number) => Stream.Stream<Activity, SpexError, HarnessServices>
+  readonly follow: (session: Session, backlog: number) => Step<Activities>
   readonly pulse: (session: Session) => Step<Pulse>
 }
 

@@ -13,6 +13,9 @@ export class HookPlane extends Context.Tag("spex/HookPlane")<
     readonly workerCommand: string
     /** Points the scripts at this Node and this spex. Says whether they were out of date. */
     readonly install: Effect.Effect<boolean, FileFailed>
+    readonly isCurrent: Effect.Effect<boolean, FileFailed>
+    /** Removes the scripts and all that goes with them, once no project needs them. */
+    readonly uninstall: Effect.Effect<void, FileFailed>
     /** Runs inside the sandbox. A null `nativeId` declares for the session that owns the tree. */
     readonly declare: (by: Omit<Declarer, "origin">, declaration: Declaration) => Effect.Effect<void, FileFailed>
     /** Anything but a small, regular, well-formed file counts as no declaration. */

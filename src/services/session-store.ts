@@ -17,6 +17,15 @@ export interface Listing {
   readonly corrupt: ReadonlyArray<RecordCorrupt>
 }
 
+export interface Leftovers {
+  /** Tickets and locks whose holders are all dead. */
+  readonly locks: ReadonlyArray<string>
+  /** Sessions with a pending mark and no live ticket. */
+  readonly pending: ReadonlyArray<string>
+  /** Worktrees in the store that no record names. */
+  readonly worktrees: ReadonlyArray<string>
+}
+
 export class SessionStore extends Context.Tag("spex/SessionStore")<
   SessionStore,
   {
@@ -42,6 +51,13 @@ export class SessionStore extends Context.Tag("spex/SessionStore")<
       name: string,
       patience: Duration.DurationInput
     ) => Effect.Effect<void, TicketHeld | StoreFailed, Scope.Scope>
+
+    /** What killed commands have left. */
+    readonly leftovers: Effect.Effect<Leftovers, StoreFailed>
+    /** Drops the tickets and locks of holders that are proven dead. */
+    readonly sweep: Effect.Effect<void, StoreFailed>
+    /** Deletes all of this project's state. Says whether that was the last project. */
+    readonly destroy: Effect.Effect<boolean, StoreFailed>
 
     /** Durably marks a resume as pending. No reader sees the mark. */
     readonly stage: (ticket: Ticket, fence: string) => Effect.Effect<void, ReadError | TicketLost>

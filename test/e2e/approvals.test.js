@@ -1,13 +1,14 @@
 import { existsSync, readFileSync } from "node:fs"
 import { fileURLToPath } from "node:url"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
-import { agentWithAnyTool, callTool } from "../support/any-tool.js"
 import { done, hold, openProject } from "../support/project.js"
+
+const callTool = (tool, input, namespace) => ({ tool, input, namespace })
 
 describe("approvals on real Codex", () => {
   let project
   beforeAll(async () => {
-    project = await openProject({ agent: await agentWithAnyTool("") })
+    project = await openProject()
     const config = `${project.home}/.codex/config.toml`
     const features = "[features]\ndefault_mode_request_user_input = true\nrequest_permissions_tool = true"
     project.write(config, readFileSync(config, "utf8").replace("[features]", features))

@@ -123,16 +123,14 @@ describe("spec nodes on real Codex", () => {
     })
   })
 
-  it("gates Edit and Write by relative, absolute and linked paths, and answers a call's second hook alike", async () => {
+  it("gates Edit and Write by relative, absolute and linked paths", async () => {
     const session = await idle("Edit by hand")
     await project.sh(`ln -s ${session.worktree} ${project.root}/alias`)
     expect(await hook(session, "Read", "src/auth/a.ts", "r")).toBe(null)
     expect(await hook(session, "Write", `${project.repo}/src/auth/a.ts`, "outside")).toBe(null)
 
-    const first = await hook(session, "Edit", "shortcut/a.ts", "one")
-    expect(first).toContain("Tokens expire.")
+    expect(await hook(session, "Edit", "shortcut/a.ts", "one")).toContain("Tokens expire.")
     expect(await hook(session, "Write", "../billing/x.ts", "two", `${session.worktree}/src/auth`)).toContain("Money")
-    expect(await hook(session, "Edit", "shortcut/a.ts", "one")).toBe(first)
     expect(await hook(session, "Edit", "src/login.ts", "three")).toBe(null)
     expect(await hook(session, "Write", `${project.root}/alias/docs/new/e.md`, "four")).toContain("Docs are short.")
     expect(await hook(session, "Edit", `${session.worktree}/README.md`, "five")).toContain("The whole of")

@@ -286,7 +286,7 @@ describe("observing a run", () => {
     const session = await project.launch("Be watched", script)
     await gate.reached
     const heard = []
-    const following = zcode.observer.follow(record(session), 1).pipe(
+    const following = Stream.unwrap(zcode.observer.follow(record(session), 1)).pipe(
       Stream.takeUntil(({ kind }) => kind === "message"),
       Stream.runForEach(({ kind }) => Effect.sync(() => gate.release(heard.push(kind))))
     )
@@ -294,7 +294,7 @@ describe("observing a run", () => {
     expect(heard).toEqual(["tool", "command", "message"])
     await project.quiet()
 
-    const history = [...(await project.live(Stream.runCollect(zcode.observer.history(record(session)))))]
+    const history = [...(await project.live(Stream.runCollect(Stream.unwrap(zcode.observer.history(record(session))))))]
     expect(history.slice(0, 5)).toMatchObject([
       { kind: "prompt", text: "Be watched" },
       { kind: "command", text: "echo hi", detail: "hi" },

@@ -51,7 +51,14 @@ describe.each([
   })
 
   contract("installs once, and logs failures a line each", function* (plane) {
-    expect([yield* plane.install, yield* plane.install]).toEqual([true, false])
+    expect([yield* plane.isCurrent, yield* plane.install, yield* plane.install, yield* plane.isCurrent]).toEqual([
+      false,
+      true,
+      false,
+      true
+    ])
+    yield* plane.uninstall
+    expect(yield* plane.isCurrent).toBe(false)
     yield* plane.logFailure("two\nlines")
     expect(yield* plane.failures).toEqual(["two lines"])
     yield* plane.clearFailures
@@ -86,6 +93,7 @@ describe("declarations on disk", () => {
 
   onDisk("are neither read nor deleted through a linked folder", function* (plane, me) {
     const outside = { ...me, worktree: `${me.cwd}/outside`, cwd: `${me.cwd}/outside` }
+    mkdirSync(outside.cwd)
     yield* plane.declare(outside, declaration)
     symlinkSync(`${outside.cwd}/.spex`, `${me.cwd}/.spex`)
     expect(yield* plane.declaration(me)).toBeNull()

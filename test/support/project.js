@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs"
+import { readdirSync, realpathSync } from "node:fs"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { ConfigProvider, Effect, Layer } from "effect"
@@ -9,6 +9,7 @@ import { openPlayground } from "../../src/layers/demo/playground.ts"
 import { textOf } from "../../src/layers/demo/scripted-model.ts"
 import { liveAt } from "../../src/live.ts"
 import { AppServer } from "../../src/services/index.ts"
+import { processesIn } from "./processes.js"
 
 const checkout = fileURLToPath(new URL("../..", import.meta.url))
 export const entry = join(checkout, "dist/spex.cjs")
@@ -35,23 +36,6 @@ export const commit = (file, text = file) => ({
 export const done = (note, proposal) => ({
   spex: `session done ${proposal ? `--propose ${proposal} ` : ""}--note '${note}'`
 })
-
-/** The processes that belong to a playground: those with its home in their environment, or at work inside it. */
-const processesIn = (root) =>
-  (existsSync("/proc") ? readdirSync("/proc") : [])
-    .filter((name) => /^\d+$/.test(name))
-    .flatMap((pid) => {
-      try {
-        const ours =
-          readFileSync(`/proc/${pid}/environ`, "latin1").includes(`HOME=${root}/`) ||
-          readlinkSync(`/proc/${pid}/cwd`).startsWith(root)
-        return ours
-          ? [{ pid: Number(pid), command: readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ") }]
-          : []
-      } catch {
-        return []
-      }
-    })
 
 /**
  * A throwaway repository with the built binary, the real Codex and a scripted model. `close` fails if any process

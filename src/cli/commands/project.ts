@@ -2,11 +2,13 @@ import type { Command } from "commander"
 import { Effect } from "effect"
 import { count } from "../../domain/naming.ts"
 import { init } from "../../programs/init.ts"
+import { restartServer } from "../../programs/restart.ts"
 import { serverStatus, stopServer } from "../../programs/server.ts"
 import type { UserChange } from "../../services/index.ts"
 import { subcommand } from "../arguments.ts"
 import { run, runInRepository, shown } from "../run.ts"
 import { facts, oneLine, paint } from "../text.ts"
+import { resumedEach } from "./session.ts"
 
 export const changeLines = (root: string, changed: ReadonlyArray<UserChange>) =>
   changed.map(
@@ -45,6 +47,9 @@ export const addProjectCommands = (spex: Command) => {
         )
       )
     )
+  )
+  subcommand(server, "restart", "replace it, keeping every session", "spex server restart").action(() =>
+    run(Effect.map(restartServer, resumedEach))
   )
   subcommand(server, "stop", "end it, and any turn that it is running", "spex server stop").action(() =>
     run(

@@ -37,7 +37,7 @@ export const closedText = ({ id, rescued }: Closed) =>
     )
   ].join("\n")
 
-const resumedAll = Effect.map(resumeAll, (results): Outcome => {
+export const resumedEach = (results: Effect.Effect.Success<typeof resumeAll>): Outcome => {
   const json = results.map(({ id, title, result }) =>
     Either.getOrElse(result, (error) => ({ id, title, error: errorJson(error) }))
   )
@@ -46,7 +46,7 @@ const resumedAll = Effect.map(resumeAll, (results): Outcome => {
   )
   const [failure] = results.flatMap(({ result }) => (Either.isLeft(result) ? [result.left] : []))
   return { json, text: () => lines.join("\n") || "No session needs resuming.", failure }
-})
+}
 
 type NewOptions = Partial<Record<"promptFile" | "launcher" | "name" | "base", string>> & {
   wait?: true
@@ -137,7 +137,11 @@ export const addSessionCommands = (session: Command) => {
     .action((selector: string | undefined, { all }: { all?: true }) => {
       if ((selector === undefined) === (all === undefined))
         return run(new BadUsage({ detail: "Name one session, or give --all" }))
-      run(selector === undefined ? resumedAll : idOf(selector).pipe(Effect.flatMap(resume), Effect.map(summarised)))
+      run(
+        selector === undefined
+          ? Effect.map(resumeAll, resumedEach)
+          : idOf(selector).pipe(Effect.flatMap(resume), Effect.map(summarised))
+      )
     })
 
   subcommand(session, "close <session>", "remove its record, worktree and branch", "spex session close 3fa9c1")

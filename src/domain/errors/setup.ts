@@ -1,4 +1,4 @@
-import { count } from "../naming.ts"
+import { count, shortId } from "../naming.ts"
 import { failure, sentence } from "./failure.ts"
 
 export class NotARepository extends failure(
@@ -46,4 +46,9 @@ export class ChecksFailed extends failure(
 export class SessionsRemain extends failure(
   "SessionsRemain",
   (f: { reasons: ReadonlyArray<string> }) => `Some sessions still hold work: ${f.reasons.join("; ")}.`
+) {}
+
+export class TurnsRunning extends failure(
+  "TurnsRunning",
+  (f: { ids: ReadonlyArray<string> }) => `A restart would cut the turns of ${f.ids.map(shortId).join(", ")}.`
 ) {}

@@ -74,6 +74,7 @@ export const taxonomy = {
   SessionStopped: row("refused", 'Run "spex session resume SEL" first.'),
   NoControlChannel: row("refused", "Start a new session."),
   NoApprovalPending: row("refused", 'Run "spex session show SEL" to see what it is waiting for.'),
+  TurnsRunning: row("refused", "Wait for them, or interrupt them, and run the command again.", retry),
   SessionsRemain: row("refused", "Land or close them first."),
   UnlandedWork: row("refused", "Land it first, or add --force to save it under refs/spex/ and close."),
   NodeClaimed: row("refused", 'Give that session the task with "spex session send SEL", or close it first.'),

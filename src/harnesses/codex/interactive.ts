@@ -3,6 +3,7 @@ import type { Session } from "../../domain/session.ts"
 import { amend } from "../../domain/transition.ts"
 import { AppServer, type Harness, Panes, Processes, processLiveness, SessionStore } from "../../services/index.ts"
 import { parseHook, renderReply } from "../claude-family.ts"
+import { diagnose } from "./diagnose.ts"
 import { anchor, bindings, hooksFile, surfaceId } from "./hooks.ts"
 import { observer } from "./observer.ts"
 import { command } from "./reader.ts"
@@ -50,6 +51,7 @@ export const codex: Harness = {
     parseHook,
     renderReply,
     trust,
+    diagnose,
     distrust
   },
   runtime: {

@@ -1,4 +1,4 @@
-import { Effect, Stream } from "effect"
+import { Effect } from "effect"
 import type { Observer } from "../../services/index.ts"
 import { children } from "./children.ts"
 import { latest, openReader } from "./reader.ts"
@@ -7,8 +7,8 @@ const streams = Effect.promise(() => import("./streams.ts"))
 
 export const observer: Observer = {
   children,
-  history: (session) => Stream.unwrap(Effect.map(streams, ({ history }) => history(session))),
-  follow: (session, backlog) => Stream.unwrap(Effect.map(streams, ({ follow }) => follow(session, backlog))),
+  history: (session) => Effect.map(streams, ({ history }) => history(session)),
+  follow: (session, backlog) => Effect.map(streams, ({ follow }) => follow(session, backlog)),
   pulse: ({ nativeId }) =>
     Effect.gen(function* () {
       if (nativeId === null) return { usage: null, lastActivity: null }

@@ -1,11 +1,12 @@
 import { Chunk, Effect, Option, Schedule, Stream } from "effect"
 import type { Activity } from "../../domain/observation.ts"
-import { AppServer, type Observer, SessionStore, type ThreadReader } from "../../services/index.ts"
+import type { Session } from "../../domain/session.ts"
+import { type Activities, AppServer, SessionStore, type ThreadReader } from "../../services/index.ts"
 import { latest, openReader, pageSize } from "./reader.ts"
 
 const pollMs = 200
 
-export const history: Observer["history"] = ({ nativeId }) =>
+export const history = ({ nativeId }: Session): Activities =>
   nativeId === null
     ? Stream.empty
     : Stream.unwrapScoped(
@@ -23,7 +24,7 @@ export const history: Observer["history"] = ({ nativeId }) =>
       )
 
 /** It polls the saved thread, so it also works while that is unloaded or runs in another process. */
-export const follow: Observer["follow"] = ({ id }, backlog) =>
+export const follow = ({ id }: Session, backlog: number): Activities =>
   Stream.suspend(() => {
     let last: { readonly id: string | null } | null = null
     let running = new Set<string>()

@@ -1,12 +1,12 @@
 import { Effect } from "effect"
 import { HooksWouldNotRun } from "../../domain/errors/index.ts"
 import { AppServer, Files, Processes, Project, type UserChange } from "../../services/index.ts"
-import { isOurs, requireOurHooks } from "./hooks.ts"
+import { hooksFile, isOurs, requireOurHooks } from "./hooks.ts"
 
 /** Its presence says that spex, not the user, marked the project trusted. */
 const ownTrustFile = (stateDir: string) => `${stateDir}/codex-project-trust`
 
-const privateServer = (command: ReadonlyArray<string>) =>
+export const privateServer = (command: ReadonlyArray<string>) =>
   Effect.flatMap(Effect.all([AppServer, Processes]), ([{ temporary }, { resolve }]) =>
     Effect.flatMap(resolve(command), temporary)
   )
@@ -39,13 +39,16 @@ export const trust = Effect.fn("trust")(function* (command: ReadonlyArray<string
   return changes
 }, Effect.scoped)
 
+/** Codex leaves a table's heading behind when its last key goes, so a table that holds only ours goes whole. */
 export const distrust = Effect.fn("distrust")(function* (command: ReadonlyArray<string>) {
   const { root, stateDir } = yield* Project
   const codex = yield* privateServer(command)
   const { hookKeys } = yield* codex.readConfig("/")
-  const ours = (yield* codex.listHooks(root)).hooks.filter((hook) => isOurs(hook) && hookKeys.includes(hook.key))
+  const { hooks } = yield* codex.listHooks(root)
+  const inOurFile = (key: string) => key.startsWith(`${root}/${hooksFile}:`)
+  const theirs = hooks.filter((hook) => inOurFile(hook.key) && !isOurs(hook)).map(({ key }) => key)
   const paths = [
-    ...ours.map(({ key }) => ["hooks", "state", key]),
+    ...hookKeys.filter((key) => inOurFile(key) && !theirs.includes(key)).map((key) => ["hooks", "state", key]),
     ...((yield* (yield* Files).exists(ownTrustFile(stateDir))) ? [["projects", root]] : [])
   ]
   if (paths.length === 0) return []

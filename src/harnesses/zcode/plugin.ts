@@ -1,6 +1,8 @@
 /** `zcode --prompt` runs no project hooks, so they come from one user-level plugin that all repositories share. */
+
 import { Effect, Schema } from "effect"
 import { HooksWouldNotRun } from "../../domain/errors/index.ts"
+import { failed, fine } from "../../domain/finding.ts"
 import { shellWord } from "../../domain/naming.ts"
 import { Files, Installation, Project, type UserChange } from "../../services/index.ts"
 import { bindings, defaultCommand, surfaceId } from "./hooks.ts"
@@ -77,6 +79,11 @@ export const requirePlugin = Effect.gen(function* () {
   for (const [path, text] of contents) {
     if ((yield* files.read(path)) !== text) yield* new HooksWouldNotRun({ detail: `${path} is missing or changed` })
   }
+})
+
+export const diagnose = Effect.match(requirePlugin, {
+  onFailure: (error) => [failed(`${surfaceId} plugin`, error, "init")],
+  onSuccess: () => [fine(`${surfaceId} plugin`, "registered; z-code has no way to ask whether it is logged in")]
 })
 
 /** The user's command for z-code when this repository was set up. */

@@ -1,4 +1,4 @@
-import { Effect, Stream } from "effect"
+import { Effect } from "effect"
 import { type Harness, processLiveness } from "../../services/index.ts"
 import { parseHook, renderReply } from "../claude-family.ts"
 import { bindings, defaultCommand, surfaceId } from "./hooks.ts"
@@ -31,6 +31,7 @@ export const zcode: Harness = {
     parseHook,
     renderReply,
     trust: (command) => Effect.flatMap(plugin, ({ register }) => register(command)),
+    diagnose: () => Effect.flatMap(plugin, ({ diagnose }) => diagnose),
     distrust: () => Effect.flatMap(plugin, ({ unregister }) => unregister)
   },
   runtime: {
@@ -44,8 +45,8 @@ export const zcode: Harness = {
   },
   observer: {
     children: (session) => Effect.flatMap(subagents, ({ children }) => children(session)),
-    history: (session) => Stream.unwrap(Effect.map(activity, ({ history }) => history(session))),
-    follow: (session, backlog) => Stream.unwrap(Effect.map(activity, ({ follow }) => follow(session, backlog))),
+    history: (session) => Effect.map(activity, ({ history }) => history(session)),
+    follow: (session, backlog) => Effect.map(activity, ({ follow }) => follow(session, backlog)),
     pulse: (session) => Effect.flatMap(activity, ({ pulse }) => pulse(session))
   }
 }

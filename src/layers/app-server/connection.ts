@@ -1,5 +1,6 @@
 import { Effect, type Scope } from "effect"
-import { type RpcError, ThreadLocked, ThreadMissing, ThreadUnloaded } from "../../domain/errors/index.ts"
+import { type RpcError, ServerSilent, ThreadLocked, ThreadMissing, ThreadUnloaded } from "../../domain/errors/index.ts"
+import { versionIn } from "../../domain/finding.ts"
 import type { Message } from "../../domain/outbox.ts"
 import { version } from "../../domain/version.ts"
 import type { Connection } from "../../services/index.ts"
@@ -21,12 +22,13 @@ export const openConnection = (transport: Transport): Effect.Effect<Connection, 
     const call = callOver(peer)
     const requests = yield* openInbox(peer, call)
 
-    yield* call("initialize", { clientInfo: { name: "spex", version }, capabilities })
+    const { userAgent } = yield* call("initialize", { clientInfo: { name: "spex", version }, capabilities })
     yield* peer.send({ method: "initialized" })
 
     return {
       ...threadReader(call),
       requests,
+      version: versionIn(userAgent),
       loggedIn: Effect.map(call("account/read", {}), (reply) => Boolean(reply.account) || !reply.requiresOpenaiAuth),
       readConfig: (cwd) =>
         Effect.map(call("config/read", { cwd }), ({ config }) => ({
@@ -110,6 +112,12 @@ export const openConnection = (transport: Transport): Effect.Effect<Connection, 
         Effect.gen(function* () {
           yield* call("thread/backgroundTerminals/clean", { threadId })
           while ((yield* call("thread/backgroundTerminals/list", { threadId })).data.length > 0) yield* Effect.sleep(25)
-        }).pipe(on("unloaded", () => Effect.void))
+        }).pipe(
+          on("unloaded", () => Effect.void),
+          Effect.timeoutFail({
+            duration: "20 seconds",
+            onTimeout: () => new ServerSilent({ method: "a call to end commands" })
+          })
+        )
     }
   })

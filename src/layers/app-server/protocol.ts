@@ -59,7 +59,7 @@ export type Item = typeof Item.Type
 
 /** Each method that spex calls, with only the fields that it reads from the reply. */
 export const replies = {
-  initialize: Ignored,
+  initialize: Schema.Struct({ userAgent: Text }),
   "account/read": Schema.Struct({ account: maybe(Ignored), requiresOpenaiAuth: Schema.Boolean }),
   "config/read": Schema.Struct({
     config: Schema.Struct({

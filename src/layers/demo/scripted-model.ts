@@ -8,6 +8,8 @@ export type Step =
   /** Arguments for spex, run with the command that the agent was taught. */
   | { readonly spex: string }
   | { readonly spawn: string }
+  /** Any other of the agent's tools. */
+  | { readonly tool: string; readonly input: object; readonly namespace?: string }
   | { readonly say: string }
   | { readonly fail: true }
 
@@ -34,6 +36,7 @@ const itemFor = (step: Exclude<Step, { fail: true }>, id: string, conversation: 
   if ("say" in step)
     return { type: "message", role: "assistant", id, content: [{ type: "output_text", text: step.say }] }
   if ("spawn" in step) return { ...call("spawn_agent", { message: step.spawn }), namespace: "multi_agent_v1" }
+  if ("tool" in step) return { ...call(step.tool, step.input), namespace: step.namespace }
   if ("spex" in step) {
     const taught = /^(['/].*) session ask --note/m.exec(conversation)?.[1] ?? "spex-was-never-taught"
     return call("exec_command", { cmd: `${taught} ${step.spex}`, yield_time_ms: 30_000 })

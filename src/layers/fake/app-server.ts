@@ -38,6 +38,7 @@ const connection = ({ server, step, nextId }: World, isOpen: Effect.Effect<boole
   }
 
   return {
+    version: "1.0.0",
     loggedIn: call("account/read", () => server.loggedIn),
     readConfig: () =>
       call("config/read", () => ({ writableRoots: [], developerInstructions: null, projectTrust: {}, hookKeys: [] })),

@@ -30,7 +30,8 @@ export const GitFake = ({ git, files, step }: World) => {
         files.set(`${worktree}/.git`, "")
       }),
     commitRoots: ({ branch }) => Effect.succeed([`/repo/.git/refs/heads/${branch}`]),
-    head: ({ worktree }) => Effect.sync(() => (git.worktrees.has(worktree) ? baseCommit : null)),
+    heads: (checkouts) =>
+      Effect.sync(() => checkouts.map(({ worktree }) => (git.worktrees.has(worktree) ? baseCommit : null))),
     work: ({ worktree }) => command("work", () => ({ ...untouched, ...git.worktrees.get(worktree) })),
     requireOurs: () => Effect.void,
     rescue: ({ id }, everything) =>

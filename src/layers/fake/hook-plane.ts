@@ -18,6 +18,10 @@ export const HookPlaneFake = ({ declarations, hookFailures }: World) => {
       installed = true
       return wasStale
     }),
+    isCurrent: Effect.sync(() => installed),
+    uninstall: Effect.sync(() => {
+      installed = false
+    }),
     declare: ({ worktree, nativeId }, declaration) =>
       Effect.sync(() => void declarations.set(key(worktree, nativeId), declaration)),
     declaration: (by) => Effect.sync(() => keysOf(by).flatMap((one) => declarations.get(one) ?? [])[0] ?? null),

@@ -14,7 +14,7 @@ export const fakeStoreState = () => ({
   failingWrites: 0
 })
 
-export const SessionStoreFake = ({ store, step }: World) => {
+export const SessionStoreFake = ({ store, git, step }: World) => {
   const watchers = new Set<Queue.Queue<void>>()
   const changed = () => {
     for (const watcher of watchers) watcher.unsafeOffer()
@@ -32,6 +32,7 @@ export const SessionStoreFake = ({ store, step }: World) => {
       locks: {
         claim: (name, holder) =>
           Effect.sync(() => !store.locks.has(name) && Boolean(store.locks.set(name, new Set([holder])))),
+        names: Effect.sync(() => [...store.locks.keys()]),
         holders: (name) => Effect.sync(() => [...(store.locks.get(name) ?? [])]),
         add: (name, holder) => Effect.sync(() => void store.locks.get(name)?.add(holder)),
         drop: (name, holder) =>
@@ -64,6 +65,8 @@ export const SessionStoreFake = ({ store, step }: World) => {
           store.timelines.delete(id)
           changed()
         }),
+      worktrees: Effect.sync(() => [...git.worktrees.keys()]),
+      destroy: Effect.sync(() => Boolean(Object.assign(store, fakeStoreState()))),
       changes: Effect.acquireRelease(
         Effect.tap(Queue.sliding<void>(1), (queue) => watchers.add(queue)),
         (queue) => Effect.sync(() => watchers.delete(queue))

@@ -5,7 +5,7 @@ import { UnknownBase, UnsupportedRepository } from "../../domain/errors/index.ts
 import { Git, Project } from "../../services/index.ts"
 import { commitOf, git, gitLine } from "./command.ts"
 import { rescue } from "./rescue.ts"
-import { workOf } from "./work.ts"
+import { commitsOf, workOf } from "./work.ts"
 import { addWorktree, commitRoots, removeWorktree, requireOurs } from "./worktree.ts"
 
 const branchOf = (ref: string | null) => (ref?.startsWith("refs/heads/") ? ref.slice("refs/heads/".length) : null)
@@ -45,7 +45,11 @@ export const GitLive = Layer.effect(
       isTracked: (path) => Effect.map(git(project.root, ["ls-files", "-z", "--", `:(icase,literal)${path}`]), Boolean),
       addWorktree: (checkout) => addWorktree(project, checkout),
       commitRoots: (checkout) => commitRoots(project, checkout),
-      head: ({ branch }) => commitOf(project.root, `refs/heads/${branch}`),
+      heads: (checkouts) =>
+        commitsOf(
+          project.root,
+          checkouts.map(({ branch }) => branch && `refs/heads/${branch}`)
+        ),
       work: (checkout) => workOf(project, checkout),
       requireOurs: (checkout) => requireOurs(project, checkout),
       rescue: (checkout, everything) => rescue(project, checkout, everything),

@@ -14,10 +14,10 @@ export const adminFolder = ({ commonDir }: Repository, checkout: Checkout) =>
     : (gitDirOf(checkout.worktree) ?? commonDir)
 
 /** Resolves several revisions with one process. */
-const commitsOf = (root: string, revisions: ReadonlyArray<string | null>) =>
+export const commitsOf = (root: string, revisions: ReadonlyArray<string | null>) =>
   git(root, ["cat-file", "--batch-check=%(objectname)"], {
     input: revisions.map((revision) => `${revision ?? "refs/.none"}^{commit}\n`).join("")
-  }).pipe(Effect.map((out) => out.split("\n").map((line) => (/^[0-9a-f]+$/.test(line) ? line : null))))
+  }).pipe(Effect.map((out) => fields(out, "\n").map((line) => (/^[0-9a-f]+$/.test(line) ? line : null))))
 
 /** The commits that matter to a session. `safe` are those whose history has landed. */
 export const commitsOfCheckout = (repository: Repository, checkout: Checkout) =>

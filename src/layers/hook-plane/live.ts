@@ -6,8 +6,10 @@ import { jsonDecoder } from "../../domain/decode.ts"
 import { limits } from "../../domain/limits.ts"
 import { shellWord } from "../../domain/naming.ts"
 import { type Declarer, HookPlane, Installation } from "../../services/index.ts"
+import { removeEmptyFolders } from "../files.ts"
 import {
   ifPresent,
+  listFolder,
   makePrivateFolder,
   onFile,
   readText,
@@ -46,7 +48,8 @@ const filesOf = (by: Declarer) =>
 
 const leave = (folder: string, name: string, declaration: Declaration) =>
   unless(["EROFS", "EACCES", "EPERM"], () => {
-    fs.mkdirSync(folder, { recursive: true })
+    // Not recursive: that reports a read-only mount as ENOENT.
+    unless(["EEXIST"], () => fs.mkdirSync(folder))
     writeIfChanged(join(folder, ".gitignore"), "*\n", 0o644)
     writeAtomic(join(folder, name), JSON.stringify(declaration), 0o644)
   }) !== null
@@ -56,12 +59,25 @@ export const HookPlaneLive = Layer.effect(
   Effect.map(Installation, (installation) => {
     const bin = join(installation.home, "bin")
     const log = join(installation.home, "hook-failures.log")
+    const cache = join(installation.home, "cache")
+    const scripts = [
+      [join(bin, "spex"), workerScript(installation), 0o700],
+      [join(bin, "hook"), hookScript(installation), 0o600]
+    ] as const
     return HookPlane.of({
       workerCommand: shellWord(join(bin, "spex")),
       install: onFile(bin, () => {
-        makePrivateFolder(join(installation.home, "cache"))
-        const worker = writeIfChanged(join(bin, "spex"), workerScript(installation), 0o700)
-        return writeIfChanged(join(bin, "hook"), hookScript(installation)) || worker
+        makePrivateFolder(cache)
+        return scripts.filter(([path, text, mode]) => writeIfChanged(path, text, mode)).length > 0
+      }),
+      isCurrent: onFile(bin, () => scripts.every(([path, text]) => readText(path) === text)),
+      uninstall: onFile(bin, () => {
+        // SPEX_HOME may be a folder that the user keeps other things in.
+        const cached = listFolder(cache)
+          .filter((name) => /^[0-9a-f]{12}-v/.test(name))
+          .map((name) => join(cache, name))
+        for (const path of [...scripts.map(([script]) => script), ...cached, log]) fs.rmSync(path, { force: true })
+        for (const folder of [bin, cache]) removeEmptyFolders(folder, installation.home)
       }),
       declare: (by, declaration) =>
         onFile(by.worktree, () => {

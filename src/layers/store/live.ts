@@ -1,11 +1,12 @@
 import * as fs from "node:fs"
-import { join } from "node:path"
+import { dirname, join } from "node:path"
 import { Effect, Either, Layer, Queue, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { RecordCorrupt } from "../../domain/errors/index.ts"
 import { Session, TimelineEvent } from "../../domain/session.ts"
-import { runFolder } from "../../domain/state-paths.ts"
+import { projectFile, runFolder, worktreesFolder } from "../../domain/state-paths.ts"
 import { Installation, Project, SessionStore } from "../../services/index.ts"
+import { removeEmptyFolders } from "../files.ts"
 import {
   detailOf,
   listFolder,
@@ -105,6 +106,14 @@ const onDisk = (home: string, stateDir: string): Backing => {
         fs.rmSync(runFolder(stateDir, id), { recursive: true, force: true })
         if (session?.nativeId && readText(nativeFile(session.nativeId)) === id) fs.rmSync(nativeFile(session.nativeId))
       }),
+    worktrees: onStore(stateDir, () =>
+      listFolder(worktreesFolder(stateDir)).map((name) => join(worktreesFolder(stateDir), name))
+    ),
+    destroy: onStore(stateDir, () => {
+      fs.rmSync(stateDir, { recursive: true, force: true, maxRetries: 3 })
+      removeEmptyFolders(dirname(stateDir), home)
+      return listFolder(dirname(stateDir)).every((key) => !fs.existsSync(projectFile(join(dirname(stateDir), key))))
+    }),
     changes: Effect.gen(function* () {
       const changed = yield* Queue.sliding<void>(1)
       // Watching only shortens waits. Every caller also polls, so a system that is out of watches still works.

@@ -18,6 +18,7 @@ export const lockFolders = (root: string): LockTable => ({
       fs.rmSync(draft, { recursive: true })
       return false
     }),
+  names: onStore(root, () => listFolder(root)),
   holders: (name) => onStore(root, () => listFolder(join(root, name))),
   add: (name, holder) => onStore(root, () => void ifPresent(() => fs.writeFileSync(join(root, name, holder), ""))),
   drop: (name, holder) =>

@@ -7,6 +7,7 @@ import type { ProcessProbe } from "../../services/index.ts"
 export interface LockTable {
   /** Becomes the holder if there is none. */
   readonly claim: (name: string, holder: string) => Effect.Effect<boolean, StoreFailed>
+  readonly names: Effect.Effect<ReadonlyArray<string>, StoreFailed>
   readonly holders: (name: string) => Effect.Effect<ReadonlyArray<string>, StoreFailed>
   /** Becomes one more holder, if the lock exists. */
   readonly add: (name: string, holder: string) => Effect.Effect<void, StoreFailed>
@@ -75,5 +76,14 @@ export const makeLocks = (table: LockTable, probe: Context.Tag.Service<ProcessPr
   const isHeld = (name: string) =>
     Effect.flatMap(table.holders(name), (holders) => Effect.exists(holders, (holder) => Effect.negate(isDead(holder))))
 
-  return { acquire, join, holds, isHeld, sweep }
+  /** A lock with no holder at all is one that is being released, and is free. */
+  const stale = Effect.flatMap(table.names, (names) =>
+    Effect.filter(names, (name) =>
+      Effect.flatMap(table.holders(name), (holders) =>
+        holders.length === 0 ? Effect.succeed(false) : Effect.every(holders, isDead)
+      )
+    )
+  )
+
+  return { acquire, join, holds, isHeld, stale, sweep }
 }

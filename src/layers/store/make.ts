@@ -28,6 +28,8 @@ export interface Backing {
     pending: Entry["pending"]
   ) => Effect.Effect<void, StoreFailed>
   readonly events: (entry: Entry) => Effect.Effect<ReadonlyArray<TimelineEvent>, StoreFailed | RecordCorrupt>
+  readonly worktrees: Effect.Effect<ReadonlyArray<string>, StoreFailed>
+  readonly destroy: Effect.Effect<boolean, StoreFailed>
   readonly erase: (id: string) => Effect.Effect<void, StoreFailed>
   readonly changes: Effect.Effect<Effect.Effect<void>, never, Scope.Scope>
 }
@@ -110,6 +112,25 @@ export const makeStore = (backing: Backing) =>
         ),
       ticketIsHeld: (id) => locks.isHeld(ticketName(id)),
       lock: (name, wait) => Effect.asVoid(locks.acquire(`project.${name}`, `this project's ${name}`, wait)),
+
+      leftovers: Effect.gen(function* () {
+        // A record is made before its worktree and removed after it, so these are listed on both sides of the records.
+        const before = yield* backing.worktrees
+        const ids = yield* backing.ids
+        const named = new Set(ids.map(shortId))
+        const staged = (yield* backing.load(ids)).flatMap((one) =>
+          one && Either.isRight(one) && one.right.pending ? [one.right.session.id] : []
+        )
+        return {
+          locks: yield* locks.stale,
+          pending: yield* Effect.filter(staged, (id) => Effect.negate(locks.isHeld(ticketName(id)))),
+          worktrees: (yield* backing.worktrees).filter(
+            (path) => before.includes(path) && !named.has(path.slice(path.lastIndexOf("/") + 1))
+          )
+        }
+      }),
+      sweep: Effect.flatMap(locks.stale, (names) => Effect.forEach(names, locks.sweep, { discard: true })),
+      destroy: backing.destroy,
 
       stage: (ticket, fence) =>
         editing(ticket.sessionId, (current) =>

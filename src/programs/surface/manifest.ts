@@ -3,6 +3,8 @@ import { jsonDecoder } from "../../domain/decode.ts"
 import { NotInitialised, RecordCorrupt } from "../../domain/errors/index.ts"
 import { projectFile } from "../../domain/state-paths.ts"
 import { Files, Project } from "../../services/index.ts"
+import { surfaceRows } from "../registry.ts"
+import type { Edit } from "./edits.ts"
 
 /** What `init` did, so that it can be undone to the byte. */
 const Manifest = Schema.Struct({
@@ -35,3 +37,12 @@ export const requireInitialised = (surface?: string) =>
     if (surface === undefined || (yield* readManifest).surfaces.includes(surface)) return
     return yield* new NotInitialised({ path, harness: surface })
   })
+
+/** The very bytes that were there before, unless the user has edited the file since. Then only spex's part goes. */
+export const withoutEdit = (edit: Edit, { before, after }: Manifest["files"][string], current: string) =>
+  current === after ? Either.right(before) : edit.remove(current)
+
+/** The rows that `init` has set up here. */
+export const installedRows = Effect.zipWith(surfaceRows, readManifest, (rows, { surfaces }) =>
+  rows.filter(({ id }) => surfaces.includes(id))
+)

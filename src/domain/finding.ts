@@ -1,0 +1,39 @@
+import type { SpexError } from "./errors/index.ts"
+import { taxonomy } from "./errors/taxonomy.ts"
+
+/** A remedy that can lose nothing, and so one that `doctor --fix` applies. */
+export type Repair = "init" | "sweep" | "resume" | "restart" | "clearLog"
+
+export interface Finding {
+  readonly check: string
+  readonly level: "ok" | "warning" | "problem"
+  readonly detail: string
+  readonly remedy: string | null
+  readonly repair: Repair | null
+}
+
+export const fine = (check: string, detail: string): Finding => ({
+  check,
+  level: "ok",
+  detail,
+  remedy: null,
+  repair: null
+})
+
+export const problem = (check: string, detail: string, remedy: string, repair: Repair | null = null): Finding => ({
+  check,
+  level: "problem",
+  detail,
+  remedy,
+  repair
+})
+
+export const warning = (...facts: Parameters<typeof problem>): Finding => ({ ...problem(...facts), level: "warning" })
+
+export const failed = (check: string, error: SpexError, repair: Repair | null = null) =>
+  problem(check, error.summary, taxonomy[error._tag].remedy, repair)
+
+export const versionIn = (text: string) => /\d+\.\d+(\.\d+)?(-[\w.]+)?/.exec(text)?.[0] ?? null
+
+export const isAtLeast = (version: string, minimum: string) =>
+  version.localeCompare(minimum, "en", { numeric: true }) >= 0

@@ -1,0 +1,23 @@
+import { Effect, Either } from "effect"
+import { type Finding, failed, fine, problem } from "../../domain/finding.ts"
+import { Project } from "../../services/index.ts"
+import { requireOurHooks, surfaceId } from "./hooks.ts"
+import { privateServer } from "./trust.ts"
+
+/** Asks Codex itself, through a server that ends with the question. */
+export const diagnose = Effect.fn("diagnose")(function* (command: ReadonlyArray<string>) {
+  const codex = yield* privateServer(command)
+  const [login, trust] = [`${surfaceId} login`, `${surfaceId} trust`]
+  return [
+    (yield* codex.loggedIn)
+      ? fine(login, "ready to call its model")
+      : problem(login, "Codex is not logged in.", 'Run "codex login".'),
+    Either.match(requireOurHooks(yield* codex.listHooks((yield* Project).root)), {
+      onLeft: (error) => failed(trust, error, "init"),
+      onRight: (ours): Finding =>
+        ours.every(({ trusted }) => trusted)
+          ? fine(trust, "Codex loads and trusts every spex hook")
+          : problem(trust, "Codex no longer trusts some of spex's hooks.", 'Run "spex init".', "init")
+    })
+  ]
+}, Effect.scoped)

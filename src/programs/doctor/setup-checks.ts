@@ -1,0 +1,99 @@
+/** Whether a session started now would be governed. */
+import { Effect, Either } from "effect"
+import { failed, fine, isAtLeast, problem, versionIn, warning } from "../../domain/finding.ts"
+import { hookCommand } from "../../domain/hook-command.ts"
+import { count } from "../../domain/naming.ts"
+import { Files, type Harness, HookPlane, Installation, Processes, Project } from "../../services/index.ts"
+import { loadConfig, loadPrivateConfig } from "../config.ts"
+import { probeAnswer, probePayload } from "../hooks/probe.ts"
+import { commandFor, resolveLauncher } from "../launchers.ts"
+import { checkoutEdits } from "../surface/materialize.ts"
+
+const runInit = 'Run "spex init".'
+
+export const versionOf = (command: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const { resolve, run } = yield* Processes
+    const ran = yield* Effect.timeoutOption(
+      run([...(yield* resolve(command)), "--version"], { cwd: "/" }),
+      "20 seconds"
+    )
+    return ran._tag === "Some" && ran.value.exitCode === 0 ? versionIn(ran.value.stdout) : null
+  })
+
+export const checkVersion = (check: string, command: ReadonlyArray<string>, minimum: string | null) =>
+  Effect.map(versionOf(command), (version) => {
+    if (version === null) return [problem(check, `"${command.join(" ")} --version" gave no version.`, "Reinstall it.")]
+    return [
+      minimum === null || isAtLeast(version, minimum)
+        ? fine(check, version)
+        : problem(check, `${version} is too old.`, `Install ${minimum} or later.`)
+    ]
+  })
+
+export const checkNode = Effect.flatMap(Installation, ({ node }) => checkVersion("node", [node], "20.19"))
+
+/** Landing needs `git merge-tree --write-tree`. */
+export const checkGit = checkVersion("git", ["git"], "2.38")
+
+export const checkConfig = Effect.flatMap(loadConfig, (config) =>
+  Effect.map(resolveLauncher(config, undefined), ({ name }) => [
+    fine("configuration", `the default launcher is ${name}`)
+  ])
+)
+
+/** A command that the repository's own spex.json names is not run. */
+export const checkHarness = (row: Harness) =>
+  Effect.gen(function* () {
+    const command = yield* commandFor(row, yield* Effect.orElseSucceed(loadPrivateConfig, () => ({})))
+    const version = yield* checkVersion(row.id, command, null)
+    return [
+      ...version,
+      ...(yield* Effect.catchAll(row.surface.diagnose(command), (error) => Effect.succeed([failed(row.id, error)])))
+    ]
+  })
+
+export const checkFiles = (rows: ReadonlyArray<Harness>) =>
+  Effect.gen(function* () {
+    const files = yield* Files
+    const stale = yield* Effect.filter(yield* checkoutEdits(rows.map(({ surface }) => surface)), ({ path, add }) =>
+      Effect.flatMap(files.read(path), (text) => Either.map(add(text), (wanted) => wanted !== text))
+    )
+    if (stale.length === 0) return [fine("project files", "all of spex's entries are in place")]
+    return stale.map(({ path }) => problem("project files", `${path} lacks spex's entries.`, runInit, "init"))
+  })
+
+/** Runs the very command that is in the hooks file, all the way to the store and back. */
+export const checkHookRuns = ({ surface }: Harness) =>
+  Effect.gen(function* () {
+    const { root, stateDir } = yield* Project
+    const check = `${surface.id} hook`
+    const argv = ["/bin/sh", "-c", hookCommand(surface.id, "Stop")]
+    const { stdout } = yield* (yield* Processes).run(argv, { cwd: root, input: probePayload })
+    return [
+      stdout === probeAnswer(stateDir)
+        ? fine(check, "the Stop hook ran and answered")
+        : problem(check, "The Stop hook doesn't reach spex, so sessions run ungoverned.", runInit, "init")
+    ]
+  })
+
+export const checkScripts = Effect.flatMap(HookPlane, ({ isCurrent }) => isCurrent).pipe(
+  Effect.map((current) => [
+    current
+      ? fine("hook scripts", "they run this Node and this spex")
+      : problem("hook scripts", "They were written for another Node or another copy of spex.", runInit, "init")
+  ])
+)
+
+export const checkHookLog = Effect.flatMap(HookPlane, ({ failures }) => failures).pipe(
+  Effect.map((lines) => [
+    lines.length === 0
+      ? fine("hook log", "no failures")
+      : warning(
+          "hook log",
+          `It has ${count(lines.length, "line")}, ending: ${lines.slice(-3).join(" | ")}`,
+          "Put the cause right; --fix then clears the log.",
+          "clearLog"
+        )
+  ])
+)

@@ -1,0 +1,101 @@
+import { Effect } from "effect"
+import { SessionsRemain } from "../domain/errors/index.ts"
+import { inTurn } from "../domain/lifecycle.ts"
+import { shortId } from "../domain/naming.ts"
+import type { Session } from "../domain/session.ts"
+import { marksFolder } from "../domain/state-paths.ts"
+import { describeUnlanded } from "../domain/work.ts"
+import {
+  AppServer,
+  Files,
+  Git,
+  type Harness,
+  HookPlane,
+  Installation,
+  Project,
+  Reporter,
+  SessionStore,
+  type UserChange
+} from "../services/index.ts"
+import { close } from "./close.ts"
+import { loadPrivateConfig } from "./config.ts"
+import { commandFor } from "./launchers.ts"
+import { listSessions } from "./sessions.ts"
+import { installedRows, readManifest, withoutEdit } from "./surface/manifest.ts"
+import { checkoutEdits } from "./surface/materialize.ts"
+
+const atStake = (session: Session) =>
+  Effect.gen(function* () {
+    if (session.origin === "self-started") return []
+    const unlanded = describeUnlanded(yield* (yield* Git).work(session))
+    const what = unlanded === null ? inTurn(session) && "is working" : `has ${unlanded}`
+    return what ? [`${shortId(session.id)} ${what}`] : []
+  })
+
+const requireNothingAtStake = Effect.gen(function* () {
+  const store = yield* SessionStore
+  const { corrupt } = yield* listSessions({ all: true })
+  if (corrupt[0] !== undefined) return yield* corrupt[0]
+  const { sessions } = yield* store.list
+  const orphans = (yield* store.leftovers).worktrees.map((path) => `${path} is a worktree with no record`)
+  const reasons = [...(yield* Effect.forEach(sessions, atStake)).flat(), ...orphans]
+  return reasons.length > 0 ? yield* new SessionsRemain({ reasons }) : sessions
+})
+
+/** Only the files that `init` changed here: entries that came with a clone are the repository's. */
+const planRestores = (rows: ReadonlyArray<Harness>) =>
+  Effect.gen(function* () {
+    const [files, manifest] = [yield* Files, yield* readManifest]
+    const plans = yield* Effect.forEach(yield* checkoutEdits(rows.map(({ surface }) => surface)), (edit) =>
+      Effect.gen(function* () {
+        const [written, current] = [manifest.files[edit.path], yield* files.read(edit.path)]
+        if (written === undefined || current === null) return []
+        const restored = yield* withoutEdit(edit, written, current)
+        return restored === current ? [] : [{ path: edit.path, restored }]
+      })
+    )
+    return plans.flat()
+  })
+
+/** An agent that is no longer installed can't be asked to edit its configuration, and that must not trap the user. */
+const distrust = (row: Harness) =>
+  Effect.gen(function* () {
+    const command = yield* commandFor(row, yield* Effect.orElseSucceed(loadPrivateConfig, () => ({})))
+    const { notice } = yield* Reporter
+    return yield* Effect.catchIf(
+      row.surface.distrust(command),
+      ({ _tag }) => _tag === "CommandMissing",
+      ({ summary }) => Effect.as(notice(`${summary} Its own configuration was left as it is.`), [])
+    )
+  })
+
+/** The inverse of `init`. The project's state goes last, so that a run that was cut short can be repeated. */
+export const uninstall = Effect.gen(function* () {
+  const [files, { root }, { home }, { progress }] = yield* Effect.all([Files, Project, Installation, Reporter])
+  const rows = yield* installedRows
+  const restores = yield* planRestores(rows)
+  const sessions = yield* requireNothingAtStake
+
+  yield* progress("Closing the sessions")
+  for (const { id } of sessions) yield* close(id, false)
+  yield* (yield* AppServer).stop
+  const distrusted = yield* Effect.forEach(rows, distrust)
+
+  yield* files.remove(`${marksFolder(home, root)}/governed`, home)
+  for (const { path, restored } of restores) {
+    yield* restored === null ? files.remove(yield* files.realPath(path), root) : files.write(path, restored)
+  }
+  for (const folder of new Set([
+    root,
+    ...sessions.flatMap(({ origin, worktree, cwd }) => (origin === "self-started" ? [worktree, cwd] : []))
+  ])) {
+    yield* files.remove(`${folder}/.spex/.gitignore`, folder)
+  }
+  if (yield* (yield* SessionStore).destroy) yield* (yield* HookPlane).uninstall
+
+  const changed: ReadonlyArray<UserChange> = [
+    ...restores.map(({ path, restored }) => ({ path, reason: restored === null ? "removed" : "restored" })),
+    ...distrusted.flat()
+  ]
+  return { root, closed: sessions.map(({ id }) => id), changed }
+})
