@@ -1,0 +1,162 @@
+// `npm run bench [-- --only hooks,ls --rounds 15]`: what governance costs, as ratios of medians within one run.
+import { cpus } from "node:os"
+import { parseArgs } from "node:util"
+import { install, pack, scratch } from "../lib/install.js"
+import { bareClient, openWorld } from "../lib/world.js"
+import { interleave } from "./measure.js"
+import { declare, subjectsOf } from "./subjects.js"
+
+const { values: flags } = parseArgs({
+  options: { only: { type: "string" }, rounds: { type: "string", default: "15" }, binary: { type: "string" } }
+})
+const rounds = Number(flags.rounds)
+const folder = scratch()
+const world = await openWorld(
+  flags.binary ?? install(`${folder}/user`, pack(folder)),
+  "thread_unload_delay_secs = 3600"
+)
+const timed = subjectsOf(world)
+const { json, model } = world
+
+let missed = 0
+const report = (work, value, unit, target, detail) => {
+  const verdict = target === null ? "" : `at most ${target} ${unit}: ${value <= target ? "met" : "MISSED"}`
+  if (target !== null && value > target) missed++
+  console.log(`| ${work} | ${Number(value.toFixed(2))} ${unit} | ${verdict} | ${detail} |`)
+}
+
+/** Times each `[work, target, subject]` beside `node -e 0`. */
+const againstNode = async (...rows) => {
+  const ms = await interleave(rounds, {
+    N: timed.node,
+    ...Object.fromEntries(rows.map(([work, , subject]) => [work, subject]))
+  })
+  for (const [work, target] of rows)
+    report(work, ms[work] / ms.N, "N", target, `${ms[work].toFixed(0)} ms; N = ${ms.N.toFixed(0)} ms`)
+}
+
+const finishedSession = async (prompt, ...steps) => {
+  model.on(prompt, [...steps, declare])
+  return json("session", "new", prompt, "--wait")
+}
+
+const session = await finishedSession("The timed session", { run: "echo a > a.txt && git add . && git commit -qm a" })
+const client = await bareClient(world.socket)
+const noHooks = { "features.hooks": false }
+
+/** A sandboxed thread on the same server, in a worktree of the same repository, with hooks switched off. */
+const bareThread = async () => (await client.call("thread/start", { cwd: session.worktree, config: noHooks })).thread.id
+const startTurn = (threadId) => (text) => client.call("turn/start", { threadId, input: [{ type: "text", text }] })
+const age = async (threadId, turns) => {
+  for (let turn = 0; turn < turns; turn++) await timed.turn(client, threadId, [], startTurn(threadId))
+}
+
+const hookRows = (suffix, one = session) => [
+  [`A tool hook with nothing to do${suffix}`, 0.25, () => timed.idleToolHook(one, 1000)],
+  [`A Stop hook${suffix}`, 2.5, () => timed.stopHook(one, null)],
+  [`A Stop hook that checks a merge proposal${suffix}`, 2.5, () => timed.stopHook(one, "merge")]
+]
+
+const groups = {
+  turn: async () => {
+    const calls = Array(20).fill({ run: "echo work" })
+    const [bare, governed] = [await bareThread(), await finishedSession("The busy session")]
+    await client.call("thread/resume", { threadId: governed.nativeId, excludeTurns: true })
+    const ms = await interleave(Math.ceil(rounds / 2), {
+      bare: () => timed.turn(client, bare, calls, startTurn(bare)),
+      spex: () =>
+        timed.turn(client, governed.nativeId, [...calls, declare], (cue) => json("session", "send", governed.id, cue))
+    })
+    report(
+      "A turn of 20 tool calls, with its declaration and gate",
+      ms.spex / ms.bare,
+      "x",
+      1.6,
+      `${ms.spex.toFixed(0)} ms; bare Codex ${ms.bare.toFixed(0)} ms`
+    )
+    await json("session", "close", governed.id)
+  },
+
+  hooks: () =>
+    againstNode(...hookRows(""), [
+      "A tool hook with nothing to do, 10 MB payload",
+      null,
+      () => timed.idleToolHook(session, 1e7)
+    ]),
+
+  ls: async () => {
+    for (const [count, target] of [
+      [10, 4],
+      [1000, 8]
+    ]) {
+      const remove = timed.addRecords(session, count - (await json("session", "ls")).length)
+      await againstNode([`\`ls\`, ${count.toLocaleString("en")} sessions`, target, timed.ls])
+      if (count === 1000) report("Peak memory of that `ls`", await timed.peakMemory("session", "ls"), "MB", 100, "")
+      remove()
+    }
+  },
+
+  commands: async () => {
+    const bare = await bareThread()
+    await againstNode(
+      ["Idle `send`, until the model has it", 11, () => timed.send(session)],
+      ["A bare script doing the same", null, () => timed.bareSend(bare, client)],
+      ["`new` with a warm server, until the model has it", 16, timed.launch]
+    )
+    await againstNode(["`resume` with a warm server", 10, () => timed.resume(session)])
+    const peaks = [
+      await timed.peakMemory("session", "new", "Peak", "--wait"),
+      await timed.peakMemory("session", "send", session.id, "Peak", "--wait")
+    ]
+    report("Peak memory of `new` and `send`", Math.max(...peaks), "MB", 100, "")
+    const resident = world.processes().filter(({ command }) => !command.includes("app-server"))
+    report("Resident processes beside Codex's server", resident.length, "processes", 0, "")
+  },
+
+  history: async () => {
+    const [long, bare] = [await finishedSession("The long session"), await bareThread()]
+    // Its history is made with the hooks off, and `send` then loads it with them on.
+    for (const method of ["thread/archive", "thread/unarchive"]) await client.call(method, { threadId: long.nativeId })
+    await client.call("thread/resume", { threadId: long.nativeId, excludeTurns: true, config: noHooks })
+    await Promise.all([age(long.nativeId, 1000), age(bare, 1000)])
+    for (const verb of ["stop", "resume"]) await json("session", verb, long.id)
+    await againstNode(
+      ["Idle `send`, 1,000 turns of history", 11, () => timed.send(long)],
+      ["A bare script, 1,000 turns of history", null, () => timed.bareSend(bare, client)]
+    )
+  },
+
+  scale: async () => {
+    for (let n = 0; n < 2000; n++)
+      world.write(
+        `${world.repo}/.spec/area-${n % 40}/node-${n}/spec.md`,
+        `---\ntitle: Node ${n}\ncode: src/part-${n}/**\n---\nIt does part ${n}.\n`
+      )
+    await world.sh("git add .spec && git commit -qm specs")
+    const large = await finishedSession("The session with specs", {
+      run: "echo b > b.txt && git add . && git commit -qm b"
+    })
+    await againstNode(
+      ["An edit's hook, 2,000 spec nodes", null, () => timed.editHook(large, "src/other.ts")],
+      hookRows(", 2,000 spec nodes", large)[2]
+    )
+    await world.sh("git rm -rq .spec && git commit -qm 'no specs'")
+
+    model.on("Live session", [() => new Promise(() => {})])
+    for (let n = 0; n < 100; n++) await json("session", "new", `Live session ${n}`)
+    await againstNode(...hookRows(", 100 live sessions"), ["`ls`, 100 live sessions", null, timed.ls])
+  }
+}
+
+try {
+  const codexVersion = await world.sh("codex --version")
+  console.log(
+    `Node ${process.version}, ${codexVersion}, ${cpus().length} cores of ${cpus()[0].model}; medians of ${rounds} rounds\n`
+  )
+  console.log("| Work | Measured | Target | Times |\n| --- | --- | --- | --- |")
+  for (const name of flags.only?.split(",") ?? Object.keys(groups)) await groups[name]()
+  console.log(`\n${missed === 0 ? "Every target was met." : `Targets missed: ${missed}.`}`)
+} finally {
+  client.close()
+  await world.close()
+}

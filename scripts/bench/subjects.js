@@ -1,0 +1,126 @@
+/** The things that are timed. Each subject prepares itself untimed, and gives milliseconds. */
+import { readFileSync, rmSync, writeFileSync } from "node:fs"
+import { setTimeout as pause } from "node:timers/promises"
+import { hookCommand } from "../../src/domain/hook-command.ts"
+import { timeRun } from "./measure.js"
+
+export const declare = { spex: "session done --note done" }
+let cues = 0
+
+export const subjectsOf = (world) => {
+  const { env, repo, entry, model, json, stateDir } = world
+  const spex = (...args) => timeRun([process.execPath, entry, ...args], { cwd: repo, env })
+  const settle = async (id) => {
+    await json("session", "wait", id)
+    await pause(150)
+  }
+  const editRecord = ({ id }, fields) => {
+    const file = `${stateDir}/sessions/${id}.json`
+    const stored = JSON.parse(readFileSync(file, "utf8"))
+    writeFileSync(file, JSON.stringify({ ...stored, session: { ...stored.session, ...fields } }))
+  }
+
+  /** Milliseconds from `start` until the model has the text that it was given. */
+  const untilHeard = async (start) => {
+    const [cue, seen] = [`Timed ${++cues}.`, model.requests.length]
+    model.on(cue, [declare])
+    const began = performance.now()
+    await start(cue)
+    const { at } = model.requests[seen]
+    model.requests.length = 0
+    return at - began
+  }
+
+  const hook = (session, event, fields) =>
+    timeRun(["bash", "--norc", "-c", hookCommand("codex", event)], {
+      cwd: session.worktree,
+      env,
+      input: JSON.stringify({ hook_event_name: event, session_id: session.nativeId, cwd: session.worktree, ...fields })
+    })
+
+  return {
+    settle,
+    node: () => timeRun([process.execPath, "-e", "0"], { cwd: repo, env }),
+    ls: () => spex("session", "ls"),
+    idleToolHook: (session, bytes) =>
+      hook(session, "PostToolUse", { tool_name: "Bash", tool_response: "x".repeat(bytes) }),
+    editHook: (session, file) =>
+      hook(session, "PreToolUse", {
+        tool_name: "apply_patch",
+        tool_input: { command: `*** Begin Patch\n*** Update File: ${file}\n*** End Patch` }
+      }),
+
+    /** A Stop that checks a declaration and publishes it. */
+    stopHook: async (session, proposal) => {
+      await world.spex(["session", "done", "--note", "timed", ...(proposal ? ["--propose", proposal] : [])], {
+        cwd: session.worktree,
+        env: { CODEX_THREAD_ID: session.nativeId }
+      })
+      editRecord(session, { status: "active", proposal: null, note: null })
+      const ms = await hook(session, "Stop", { stop_hook_active: false })
+      const published = await json("session", "show", session.id)
+      if (published.note !== "timed" || published.proposal !== proposal)
+        throw new Error("the Stop hook published nothing")
+      return ms
+    },
+
+    send: ({ id }) => untilHeard((cue) => spex("session", "send", id, cue).then(() => settle(id))),
+
+    /** The least that any program could do: connect and start the turn. Its thread runs no hooks. */
+    bareSend: (threadId, client) =>
+      untilHeard(async (cue) => {
+        model.on(cue, [])
+        const completed = client.notice("turn/completed", threadId)
+        await timeRun([process.execPath, "scripts/bench/bare-send.cjs", world.socket, threadId, cue], { env })
+        await completed
+      }),
+
+    launch: async () => {
+      let id
+      const ms = await untilHeard(async (cue) => {
+        ;({ id } = await json("session", "new", cue))
+        await settle(id)
+      })
+      await json("session", "close", id)
+      return ms
+    },
+
+    resume: async ({ id }) => {
+      await json("session", "stop", id)
+      return spex("session", "resume", id)
+    },
+
+    /** From Codex's `turn/started` to its `turn/completed`. */
+    turn: async (client, threadId, steps, start) => {
+      const cue = `Timed ${++cues}.`
+      model.on(cue, steps)
+      const [started, completed] = ["turn/started", "turn/completed"].map((method) => client.notice(method, threadId))
+      await start(cue)
+      const ms = (await completed).at - (await started).at
+      model.requests.length = 0
+      return ms
+    },
+
+    /** Adds finished records, copied from a real one. Gives a way to remove them. */
+    addRecords: ({ id }, count) => {
+      const template = readFileSync(`${stateDir}/sessions/${id}.json`, "utf8")
+      const files = Array.from({ length: count }, () => {
+        const copy = crypto.randomUUID()
+        writeFileSync(
+          `${stateDir}/sessions/${copy}.json`,
+          template.replaceAll(id, copy).replace(/"nativeId":"/, `$&${copy}`)
+        )
+        return `${stateDir}/sessions/${copy}.json`
+      })
+      return () => files.map((file) => rmSync(file))
+    },
+
+    /** The most memory that a command's own process held, in MB. */
+    peakMemory: async (...args) => {
+      const probe = `${world.root}/peak.cjs`
+      writeFileSync(probe, 'process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))')
+      const { stderr } = await world.exec([process.execPath, "--require", probe, entry, ...args])
+      return (Number(/peak (\d+)/.exec(stderr)[1]) * 1024) / 1e6
+    }
+  }
+}

@@ -1,0 +1,51 @@
+// `npm run check:package [-- OTHER_NODE...]`: installs spex outside the checkout, from `npm pack` and from a git URL, and
+// runs the main job with each. Then it compiles and runs the library example.
+import assert from "node:assert/strict"
+import { execFileSync } from "node:child_process"
+import { cpSync, readFileSync } from "node:fs"
+import { dirname, resolve } from "node:path"
+import { codex, install, pack, scratch } from "./lib/install.js"
+
+const folder = scratch()
+const run = (cwd, program, ...args) =>
+  execFileSync(program, args, {
+    cwd,
+    encoding: "utf8",
+    env: { PATH: `${dirname(codex)}:${process.env.PATH}`, HOME: folder },
+    stdio: ["ignore", "pipe", "inherit"]
+  })
+
+const { dependencies, devDependencies } = JSON.parse(readFileSync("package.json", "utf8"))
+const user = `${folder}/it's a "path" é`
+const binaries = {
+  "npm pack": install(
+    user,
+    pack(folder),
+    `effect@${dependencies.effect}`,
+    `@types/node@${devDependencies["@types/node"]}`
+  ),
+  "a git URL": install(`${folder}/from-git`, `git+file://${resolve(".")}`)
+}
+
+cpSync("examples/library.ts", `${user}/library.ts`)
+const strict = ["--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2022"]
+process.stdout.write(run(user, process.execPath, resolve("node_modules/typescript/bin/tsc"), ...strict, "library.ts"))
+
+for (const node of [process.execPath, ...process.argv.slice(2)]) {
+  const version = run(folder, node, "--version").trim()
+  for (const [source, binary] of Object.entries(binaries)) {
+    const { steps } = JSON.parse(run(folder, node, binary, "demo", "--json"))
+    for (const command of ["init", "session new", "session wait", "session send", "session merge"]) {
+      assert(
+        steps.some((step) => step.command.startsWith(`spex ${command}`) && step.exitCode === 0),
+        `the demo ran no ${command}`
+      )
+    }
+    console.log(`ok: the main job, installed from ${source}, on Node ${version}`)
+  }
+  assert.equal(
+    run(user, node, "library.js"),
+    "asking: How many times?\nSocketRefused\nawaiting, offline: It retries three times.\n"
+  )
+  console.log(`ok: the library example, on Node ${version}`)
+}
