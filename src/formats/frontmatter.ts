@@ -3,10 +3,14 @@ import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } f
 import type { Frontmatter, SpecProblem } from "../domain/specs.ts"
 import { normalisePattern, whyUnusable } from "./code-pattern.ts"
 
+/** Text copied from a web page has no-break spaces, which YAML doesn't take as indentation or after a key. */
+const withPlainSpaces = (yaml: string) =>
+  yaml.replace(/^[ \u00a0]*(?:(?:-|[\w-]+:)[ \u00a0]+)?/gm, (lead) => lead.replaceAll("\u00a0", " "))
+
 /** Only the known keys are looked at, a fixed number of levels deep, so no alias is ever expanded without bound. */
 export const parseFrontmatter = (yaml: string): Frontmatter => {
   const lineCounter = new LineCounter()
-  const document = parseDocument(yaml, { lineCounter, prettyErrors: false, logLevel: "error" })
+  const document = parseDocument(withPlainSpaces(yaml), { lineCounter, prettyErrors: false, logLevel: "error" })
   const problems: Array<SpecProblem> = []
   const lineOf = (node: unknown) => lineCounter.linePos(isNode(node) ? (node.range?.[0] ?? 0) : 0).line
   const complain = (node: unknown, message: string) => {
@@ -38,7 +42,7 @@ export const parseFrontmatter = (yaml: string): Frontmatter => {
   }
 
   const code = field("code", 1).flatMap(({ text, line }) =>
-    text.split("\n").flatMap((written) => {
+    text.split(/\n\s*/).flatMap((written) => {
       const pattern = normalisePattern(written)
       const why = whyUnusable(pattern)
       if (why !== null) problems.push({ line, message: `the pattern "${written.slice(0, 100)}" ${why}` })

@@ -37,9 +37,12 @@ export const parseJson = (file: string, text: string): Either.Either<JsonText, C
   if (Either.isLeft(parsed)) return Either.left(invalid(file, text, 0, "it is nested too deeply"))
   const [{ root, repeated }, [error]] = [parsed.right, errors]
   if (error !== undefined) {
-    const words = printParseErrorCode(error.error)
-      .replace(/(?<=.)[A-Z]/g, " $&")
-      .toLowerCase()
+    const spareComma = /[}\]]/.test(text.charAt(error.offset)) && text.slice(0, error.offset).trimEnd().endsWith(",")
+    const words = spareComma
+      ? "a comma before the closing bracket"
+      : printParseErrorCode(error.error)
+          .replace(/(?<=.)[A-Z]/g, " $&")
+          .toLowerCase()
     return Either.left(invalid(file, text, error.offset, `it is not valid JSON (${words})`))
   }
   if (root?.type !== "object") return Either.left(invalid(file, text, 0, "it must hold a JSON object"))

@@ -11,13 +11,14 @@ export const splitFrontmatter = (text: string): { readonly yaml: string; readonl
     problem: { line: text.slice(0, offset).split("\n").length, message }
   })
   const opening = /^\s*---[ \t]*\n/.exec(text)?.[0]
-  if (opening === undefined) {
+  const rest = text.slice(opening?.length)
+  // With nothing between the first two --- lines, what was meant as frontmatter may lie below them.
+  if (opening === undefined || /^\n*---[ \t]*\n/.test(rest)) {
     const buried = /^[ \t]*code[ \t]*:/im.exec(withoutCode(text.slice(0, 2000)))
     return buried === null
       ? { yaml: "", problem: null }
       : refuse(buried.index, '"code" counts only in frontmatter, between two --- lines at the very top')
   }
-  const rest = text.slice(opening.length)
   const end = rest.search(/^(---|\.\.\.)[ \t]*$/m)
   if (end < 0) return refuse(opening.length - 1, "the frontmatter has no closing --- line")
   if (end > limits.frontmatterCharacters) {

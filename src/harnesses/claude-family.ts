@@ -30,11 +30,15 @@ const textField = (input: unknown, key: string) => {
   return typeof value === "string" ? value : null
 }
 
-/** The files that a Codex patch names. A line of content starts with `+`, `-` or a space, so it can't pass for a header. */
-export const patchedFiles = (patch: string) =>
-  patch
-    .split("\n")
-    .flatMap((line) => /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/s.exec(line)?.[1]?.trim() ?? [])
+/** The files that a Codex patch names. Codex takes an indented header too, but within an update that is a line of context. */
+export const patchedFiles = (patch: string) => {
+  let updating = false
+  return patch.split("\n").flatMap((line) => {
+    const header = /^\*\*\* (?:(Add|Update|Delete) File|Move to): (.+)$/s.exec(updating ? line : line.trimStart())
+    if (header?.[1] !== undefined) updating = header[1] === "Update"
+    return header?.[2]?.trim() ?? []
+  })
+}
 
 const toolCall = (name: string, payload: typeof Payload.Type): ToolCall => {
   const input = payload.tool_input

@@ -8,10 +8,11 @@ export const unreadable = (path: string, problem: string): SpecFile => ({ path, 
 
 export const notFollowed = "it is a link or a special file, which spex does not read"
 
-export const decodeSpec = (path: string, bytes: Buffer): SpecFile =>
-  isUtf8(bytes) && !bytes.includes(0)
-    ? { path, text: bytes.toString(), problem: null }
-    : unreadable(path, "it is not UTF-8 text")
+export const decodeSpec = (path: string, bytes: Buffer): SpecFile => {
+  if (!isUtf8(bytes)) return unreadable(path, "it is not UTF-8 text")
+  if (bytes.includes(0)) return unreadable(path, "it holds a NUL character, so it is not UTF-8 text")
+  return { path, text: bytes.toString(), problem: null }
+}
 
 /** Counts specs against the limits, and says why one is not to be read. */
 export const specBudget = () => {
@@ -47,18 +48,18 @@ export const specsInTree = (tree: string): ReadonlyArray<SpecFile> => {
   const folders = top?.isDirectory() ? [specFolder] : []
   let entries = 0
   for (const folder of folders) {
-    if (entries > limits.specEntries) {
-      return [...found, unreadable(specFolder, `it holds over ${limits.specEntries} files and folders`)]
-    }
     attempt(folder, () => {
       for (const entry of fs.readdirSync(`${tree}/${folder}`, { withFileTypes: true })) {
         const path = `${folder}/${entry.name}`
-        entries++
+        if (++entries > limits.specEntries) return
         if (entry.isDirectory()) folders.push(path)
         else if (isSpecPath(path))
           attempt(path, () => found.push(entry.isFile() ? read(path) : unreadable(path, notFollowed)))
       }
     })
+    if (entries > limits.specEntries) {
+      return [...found, unreadable(specFolder, `it holds over ${limits.specEntries} files and folders`)]
+    }
   }
   return found
 }

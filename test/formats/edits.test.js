@@ -2,8 +2,7 @@ import { Either, FastCheck as fc } from "effect"
 import { describe, expect, it } from "vitest"
 import { parseJson, valueAt } from "../../src/formats/json-text.ts"
 import { blockEdit, hooksEdit } from "../../src/programs/surface/edits.ts"
-
-const check = (arbitrary, holds) => fc.assert(fc.property(arbitrary, holds), { seed: 1, numRuns: 200 })
+import { check } from "../support/property.js"
 
 const group = fc.record({
   matcher: fc.string(),
@@ -53,6 +52,10 @@ describe("a hooks file", () => {
       if (Either.isRight(ours)) expect(JSON.stringify(valueAt(ours.right, []))).toBe(JSON.stringify(theirs.right))
       else expect(Either.isLeft(theirs) || /twice|object/.test(ours.left.detail)).toBe(true)
     })
+  })
+
+  it.each(['{\n"a": 1,\n}', '{\n"a": [1,\n]}'])("names a spare comma in %j", (text) => {
+    expect(parseJson("f", text).left).toMatchObject({ line: 3, detail: expect.stringContaining("a comma before") })
   })
 
   it("is refused, not a crash, when it is nested absurdly", () => {

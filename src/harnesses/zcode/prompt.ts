@@ -7,7 +7,8 @@ const argumentBytes = 120_000
  */
 const [partCharacters, partLines] = [24_000, 1500]
 
-const pieces = new RegExp(`[^\\n]{1,${partCharacters / 2}}\\n?|\\n`, "gu")
+/** A character may take two code units, and a piece with its newline has to fit in a part. */
+const pieces = new RegExp(`[^\\n]{1,${partCharacters / 2 - 1}}\\n?|\\n`, "gu")
 
 const split = (text: string) => {
   const parts: Array<string> = []
