@@ -1,0 +1,134 @@
+// The samples were written by real runs, with only the machine's paths and boot id replaced. Every later release has
+// to open them, so add a sample for a new version and never edit an old one. The z-code run is the stand-in's.
+import * as fs from "node:fs"
+import { basename, dirname } from "node:path"
+import { fileURLToPath } from "node:url"
+import { describe, expect, it } from "@effect/vitest"
+import { ConfigProvider, Effect, Layer } from "effect"
+import { amend } from "../src/domain/transition.ts"
+import { pulse } from "../src/harnesses/zcode/activity.ts"
+import { registeredCommand, unregister } from "../src/harnesses/zcode/plugin.ts"
+import { outcome } from "../src/harnesses/zcode/run.ts"
+import { fingerprint } from "../src/layers/project.ts"
+import { liveAt } from "../src/live.ts"
+import { specGate } from "../src/programs/hooks/spec-gate.ts"
+import { readManifest } from "../src/programs/surface/manifest.ts"
+import { AppServer, HookPlane, Installation, Landing, Notifier, Project, SessionStore } from "../src/services/index.ts"
+import { scratchFolder } from "./support/store.js"
+
+const samples = fileURLToPath(new URL("fixtures/stored", import.meta.url))
+const key = "project-3s4l38kseiadj"
+const [codexId, zcodeId] = ["22b348fc-3b03-49c8-a77c-b804e6c54c5e", "190e34cd-ac23-469c-947f-80674d279107"]
+
+const put = (path, text) => {
+  fs.mkdirSync(dirname(path), { recursive: true })
+  fs.writeFileSync(path, text)
+}
+
+/** Runs a generator with the live services, in the Codex session's worktree within a copy of the samples. */
+const opens = (what, body) =>
+  it.scopedLive(what, () =>
+    Effect.gen(function* () {
+      const home = yield* scratchFolder
+      for (const name of fs.readdirSync(samples, { recursive: true })) {
+        if (fs.statSync(`${samples}/${name}`).isDirectory()) continue
+        put(`${home}/${name}`, fs.readFileSync(`${samples}/${name}`, "utf8").replaceAll("/home/user", home))
+      }
+      const cwd = `${home}/state/projects/${key}/worktrees/${codexId.slice(0, 6)}`
+      for (const folder of [cwd, `${home}/project`]) fs.mkdirSync(folder, { recursive: true })
+      const settings = Layer.setConfigProvider(ConfigProvider.fromMap(new Map([["SPEX_HOME", `${home}/state`]])))
+      yield* Effect.gen(function* () {
+        return yield* body({ home, store: yield* SessionStore })
+      }).pipe(
+        Effect.updateService(Installation, (installation) => ({ ...installation, userHome: home })),
+        Effect.provide(Layer.provide(liveAt({ cwd, entry: `${home}/spex.cjs` }), settings))
+      )
+    })
+  )
+
+describe("the stored sample of", () => {
+  opens("project.json, in the folder that its path still leads to", function* ({ home }) {
+    const { root, commonDir, stateDir } = yield* Project
+    expect([root, commonDir]).toEqual([`${home}/project`, `${home}/project/.git`])
+    expect(basename(stateDir)).toBe(`project-${fingerprint("/home/user/project")}`)
+  })
+
+  opens("a record, its timeline and the index by agent id", function* ({ store }) {
+    expect(yield* store.list).toMatchObject({
+      corrupt: [],
+      sessions: [
+        { id: zcodeId, status: "awaiting", note: "Said it.", launcher: { harness: "zcode", mode: "guarded" } },
+        { id: codexId, proposal: "merge", node: "uploads", base: "main", specsSeen: ["uploads"] }
+      ]
+    })
+    expect(yield* store.timeline(codexId)).toMatchObject([
+      { type: "message", text: expect.stringMatching(/^Retry failed \[\[uploads\]\]\./) },
+      { type: "status", status: "awaiting", proposal: "merge", note: "Retries three times." }
+    ])
+    expect((yield* store.findNative("01a2c29a-7ba6-7480-9042-9ffc980ddbac")).id).toBe(codexId)
+  })
+
+  opens("the journal, ticket and lock of a killed merge", function* ({ store }) {
+    expect(yield* (yield* Landing).unfinished).toBe(codexId)
+    expect((yield* store.leftovers).locks.toSorted()).toEqual(["project.landing", `ticket.${codexId}`])
+  })
+
+  opens("a receipt", function* () {
+    expect(yield* (yield* AppServer).status).toMatchObject({
+      verdict: "dead",
+      receipt: { version: 4, command: ["/usr/local/bin/codex"], members: [{ pid: expect.any(Number) }] }
+    })
+  })
+
+  opens("install.json", function* ({ home }) {
+    const { surfaces, files } = yield* readManifest
+    expect(surfaces).toEqual(["codex", "zcode"])
+    expect(files[`${home}/project/AGENTS.md`]).toEqual({ before: null, after: expect.stringContaining("spex:begin") })
+  })
+
+  opens("the notify pin", function* ({ home }) {
+    yield* (yield* Notifier).notify({ id: codexId })
+    const heard = async () =>
+      expect.poll(() => fs.readFileSync(`${home}/project/heard.json`, "utf8")).toContain(codexId)
+    yield* Effect.promise(heard)
+  })
+
+  opens("a declaration", function* ({ home, store }) {
+    const session = yield* store.read(codexId)
+    fs.cpSync(`${home}/declared.json`, `${session.worktree}/.spex/declared.${session.nativeId}.json`)
+    expect(yield* (yield* HookPlane).declaration(session)).toEqual({
+      version: 1,
+      kind: "done",
+      proposal: "merge",
+      note: "Retries three times."
+    })
+  })
+
+  opens("the cache of spec patterns", function* ({ store }) {
+    const { session } = yield* store.update(codexId, amend({ specsSeen: [] }))
+    const cache = `${(yield* Project).stateDir}/runs/${codexId}/spec-patterns.json`
+    const { ino } = fs.statSync(cache)
+    put(`${session.worktree}/.spec/uploads/spec.md`, "---\ncode: upload.txt\n---\nUploads retry.\n")
+    const reply = yield* specGate(session, { cwd: session.worktree, tool: { edits: ["upload.txt"] } })
+    // A cache that couldn't be read would have been replaced.
+    expect([reply.kind, fs.statSync(cache).ino]).toEqual(["deny", ino])
+  })
+
+  opens("a z-code run's output, waiting shell and exit code", function* ({ store }) {
+    const session = yield* store.read(zcodeId)
+    expect(yield* pulse(session)).toMatchObject({
+      usage: { inputTokens: 30, outputTokens: 15, totalTokens: 45 },
+      lastActivity: { kind: "message", text: "ok" }
+    })
+    expect((yield* outcome({ ...session, nativeId: null })).detail).toContain("exit code 0")
+  })
+
+  opens("the z-code plugin's user and undo", function* ({ home }) {
+    const config = `${home}/.zcode/cli/config.json`
+    fs.cpSync(`${home}/zcode-config.json`, config)
+    expect(yield* registeredCommand).toEqual(["zcode"])
+    yield* unregister
+    // Only the undo says that spex made this file.
+    expect([config, `${home}/state/zcode`].map(fs.existsSync)).toEqual([false, false])
+  })
+})
