@@ -11,22 +11,25 @@ import { build } from "esbuild"
 process.chdir(fileURLToPath(new URL("..", import.meta.url)))
 const dist = "dist"
 
-// esbuild keeps all of a namespace that comes through a barrel, so `{ Effect } from "effect"` becomes a direct import.
+/**
+ * Rewrites two kinds of import that are costly in a bundle. esbuild keeps all of a namespace that comes through a barrel,
+ * so `{ Effect } from "effect"` becomes a direct import. And it copies each of Node's modules that `import *` names.
+ */
 const directImports = {
-  name: "direct-effect-imports",
+  name: "direct-imports",
   setup: (bundler) =>
     bundler.onLoad({ filter: /\/src\/.*\.ts$/ }, async ({ path }) => ({
       loader: "ts",
-      contents: (await readFile(path, "utf8")).replace(
-        /^import \{([^}]*)\} from "(effect|@effect\/platform|@effect\/platform-node)"/gm,
-        (_, names, from) =>
+      contents: (await readFile(path, "utf8"))
+        .replace(/^import \* as (\w+) from ("node:\w+")/gm, "const $1 = require($2);")
+        .replace(/^import \{([^}]*)\} from "(effect|@effect\/platform|@effect\/platform-node)"/gm, (_, names, from) =>
           names
             .split(",")
             .map((name) => name.trim())
             .filter((name) => name !== "" && !name.startsWith("type "))
             .map((name) => `import * as ${name} from "${from}/${name}";`)
             .join("")
-      )
+        )
     }))
 }
 
@@ -54,10 +57,12 @@ const cached = {
 }
 await Promise.all([
   // The dashboard's bundle is the same program with src/dashboard left in, so no other command pays for that.
+  build({ ...cached, entryPoints: { cli: "src/cli/main.ts" }, external: [...common.external, "../../dashboard/*"] }),
+  // A hook uses neither of these, and Node sets each up as soon as Effect looks at it.
   build({
     ...cached,
-    entryPoints: { cli: "src/cli/main.ts", hook: "src/cli/hook.ts" },
-    external: [...common.external, "../../dashboard/*"]
+    entryPoints: { hook: "src/cli/hook.ts" },
+    define: { "process.stdout": "undefined", performance: "undefined" }
   }),
   build({ ...cached, entryPoints: { dashboard: "src/cli/main.ts" } }),
   build({

@@ -22,7 +22,7 @@ const mayImport = {
   domain: pure,
   formats: [...pure, "formats", "jsonc-parser", "yaml", "picomatch"],
   services: [...pure, "services"],
-  layers: [...pure, "services", "formats", "layers", "node:", "ws"],
+  layers: [...pure, "services", "formats", "layers", "node:", "ws", "@effect/platform-node"],
   harnesses: [...pure, "services", "formats", "harnesses"],
   programs: [...pure, "services", "formats", "programs"]
 }

@@ -28,7 +28,7 @@ if [[ $funcstack[1] == _spex ]]; then _spex "$@"; else compdef _spex spex; fi`,
     spex internal complete -- (commandline -opc)[2..-1] "$current" 2>/dev/null
 end
 complete -c spex -f -a '(__spex_complete)'
-complete -c spex -l file -l prompt-file -rF`
+complete -c spex -n 'string match -qr -- "^--(prompt-)?file\\$" (commandline -opc)[-1]' -F`
 }
 
 type Candidate = readonly [value: string, description: string]

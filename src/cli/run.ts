@@ -2,7 +2,7 @@ import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import { Cause, Effect, Exit, type Scope } from "effect"
 import { isSpexError, type SpexError, taxonomy, Unexpected } from "../domain/errors/index.ts"
 import { write } from "../layers/node/stdio.ts"
-import { liveAt, type Services } from "../live.ts"
+import { liveServices, type Services } from "../live.ts"
 import { requireInitialised } from "../programs/surface/manifest.ts"
 import { Reporter } from "../services/index.ts"
 import { entry } from "./entry.ts"
@@ -75,7 +75,9 @@ export const runAnywhere = (action: Action<never>) =>
   )
 
 export const runInRepository = (action: Action, innermost = false) =>
-  runAnywhere(Effect.provide(action, liveAt({ cwd: ".", entry, innermost })))
+  runAnywhere(
+    Effect.flatMap(liveServices({ cwd: ".", entry, innermost }), (services) => Effect.provide(action, services))
+  )
 
 /** Runs a command in a repository that has been set up. */
 export const run = (action: Action) => runInRepository(Effect.zipRight(requireInitialised(), action))

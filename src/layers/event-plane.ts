@@ -1,10 +1,11 @@
 import * as fs from "node:fs"
-import { Effect, Layer } from "effect"
+import { Effect } from "effect"
 import type { RpcError } from "../domain/errors/index.ts"
 import { observingVariable } from "../domain/variables.ts"
 import { type Ask, EventPlane, Installation } from "../services/index.ts"
 import { makePeer } from "./app-server/peer.ts"
 import { stdioTransport } from "./app-server/stdio-transport.ts"
+import { live } from "./live.ts"
 import { ifPresent, onFile, withOpen } from "./node/disk.ts"
 import { lineSplitter } from "./node/lines.ts"
 
@@ -40,7 +41,7 @@ const tail = (path: string) =>
     })
   })
 
-export const EventPlaneLive = Layer.effect(
+export const EventPlaneLive = live(
   EventPlane,
   // The server starts outside any checkout, where it would load the project's own settings.
   Effect.map(Installation, ({ home }) => ({ connect: (argv: ReadonlyArray<string>) => connect(argv, home), tail }))

@@ -1,8 +1,9 @@
 import * as fs from "node:fs"
 import { basename, dirname, join, resolve } from "node:path"
-import { Effect, Layer } from "effect"
+import { Effect } from "effect"
 import { limits } from "../domain/limits.ts"
 import { Files } from "../services/index.ts"
+import { live } from "./live.ts"
 import { ifPresent, onFile, unless, writeAtomic } from "./node/disk.ts"
 import { specsInTree } from "./spec-files.ts"
 
@@ -34,16 +35,21 @@ export const removeEmptyFolders = (folder: string, upTo: string) => {
   removeEmptyFolders(dirname(folder), upTo)
 }
 
-export const FilesLive = Layer.succeed(Files, {
-  read: (path) => onFile(path, () => read(path)),
-  write: (path, text) => onFile(path, () => write(path, text)),
-  remove: (path, upTo) =>
-    onFile(path, () => {
-      fs.rmSync(path, { force: true })
-      removeEmptyFolders(dirname(path), upTo)
-    }),
-  makeFolder: (path) => onFile(path, () => void fs.mkdirSync(path, { recursive: true })),
-  exists: (path) => Effect.sync(() => fs.existsSync(path)),
-  realPath: (path) => onFile(path, () => realPath(path)),
-  specs: (tree) => onFile(tree, () => specsInTree(tree))
-})
+export const FilesLive = live(
+  Files,
+  Effect.succeed(
+    Files.of({
+      read: (path) => onFile(path, () => read(path)),
+      write: (path, text) => onFile(path, () => write(path, text)),
+      remove: (path, upTo) =>
+        onFile(path, () => {
+          fs.rmSync(path, { force: true })
+          removeEmptyFolders(dirname(path), upTo)
+        }),
+      makeFolder: (path) => onFile(path, () => void fs.mkdirSync(path, { recursive: true })),
+      exists: (path) => Effect.sync(() => fs.existsSync(path)),
+      realPath: (path) => onFile(path, () => realPath(path)),
+      specs: (tree) => onFile(tree, () => specsInTree(tree))
+    })
+  )
+)

@@ -1,8 +1,9 @@
-import { Layer } from "effect"
+import { Context, Effect } from "effect"
 import { FilesLive } from "./files.ts"
 import { GitLive } from "./git/live.ts"
 import { HookPlaneLive } from "./hook-plane/live.ts"
 import { InstallationLive } from "./installation.ts"
+import { add } from "./live.ts"
 import { NotifierLive } from "./notifier.ts"
 import { ProcessProbeLive } from "./process/probe.ts"
 import { ProcessesLive } from "./process/processes.ts"
@@ -19,14 +20,15 @@ export interface Place {
 }
 
 /** The live services that a hook gets. Nothing here connects to anything. */
-export const GateLive = ({ cwd, entry, innermost }: Place) =>
-  FilesLive.pipe(
-    Layer.provideMerge(GitLive),
-    Layer.provideMerge(HookPlaneLive),
-    Layer.provideMerge(NotifierLive),
-    Layer.provideMerge(ProcessesLive),
-    Layer.provideMerge(SessionStoreLive),
-    Layer.provideMerge(ProcessProbeLive),
-    Layer.provideMerge(ProjectLive(cwd, innermost)),
-    Layer.provideMerge(InstallationLive(entry))
+export const gateServices = ({ cwd, entry, innermost }: Place) =>
+  Effect.succeed(Context.empty()).pipe(
+    add(InstallationLive(entry)),
+    add(ProjectLive(cwd, innermost)),
+    add(ProcessProbeLive),
+    add(SessionStoreLive),
+    add(ProcessesLive),
+    add(NotifierLive),
+    add(HookPlaneLive),
+    add(GitLive),
+    add(FilesLive)
   )

@@ -1,10 +1,11 @@
 import { homedir, tmpdir } from "node:os"
 import { isAbsolute, join } from "node:path"
-import { Config, Effect, Layer } from "effect"
+import { Config, Effect } from "effect"
 import { BadUsage } from "../domain/errors/index.ts"
 import { version } from "../domain/version.ts"
 import { Installation } from "../services/index.ts"
 import { realPath } from "./files.ts"
+import { live } from "./live.ts"
 import { onFile } from "./node/disk.ts"
 
 const setting = (name: string) => Config.string(name).pipe(Config.withDefault(""), Effect.orDie)
@@ -24,7 +25,7 @@ const stateHome = Effect.gen(function* () {
 })
 
 export const InstallationLive = (entry: string) =>
-  Layer.effect(
+  live(
     Installation,
     Effect.map(stateHome, (home) => ({ home, userHome: homedir(), node: process.execPath, entry, version }))
   )

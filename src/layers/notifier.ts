@@ -1,15 +1,16 @@
-import { spawn } from "node:child_process"
 import * as fs from "node:fs"
 import { join } from "node:path"
-import { Effect, Either, Layer, Schema } from "effect"
+import { Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../domain/decode.ts"
 import { Installation, Notifier, Project } from "../services/index.ts"
+import { live } from "./live.ts"
 import { nonce, onFile, readText, withOpen, writeIfChanged } from "./node/disk.ts"
 import { neutralEnvironment } from "./node/environment.ts"
+import { spawn } from "./node/spawn.ts"
 
 const decodePin = jsonDecoder(Schema.Struct({ version: Schema.Literal(1), command: Schema.String }))
 
-export const NotifierLive = Layer.effect(
+export const NotifierLive = live(
   Notifier,
   Effect.map(Effect.all([Installation, Project]), ([{ home }, { root, stateDir }]) => {
     const pin = join(stateDir, "notify.json")

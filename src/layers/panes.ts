@@ -1,7 +1,8 @@
-import { Effect, Layer } from "effect"
+import { Effect } from "effect"
 import { CommandMissing, SpawnRefused } from "../domain/errors/index.ts"
 import { shellWord } from "../domain/naming.ts"
 import { Installation, Panes, ProcessProbe, Project } from "../services/index.ts"
+import { live } from "./live.ts"
 import { neutralEnvironment } from "./node/environment.ts"
 import { run } from "./node/run.ts"
 import { findOnPath } from "./process/processes.ts"
@@ -17,7 +18,7 @@ const options = Object.entries({
   "window-status-current-format": ""
 }).flatMap((option) => ["set-option", "-g", ...option, ";"])
 
-export const PanesLive = Layer.effect(
+export const PanesLive = live(
   Panes,
   Effect.map(Effect.all([Installation, Project, ProcessProbe]), ([{ home }, { stateDir }, probe]) => {
     // A named socket lies in tmux's own private folder, whose path is short. The user's tmux.conf could run anything.

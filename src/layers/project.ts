@@ -1,6 +1,6 @@
 import * as fs from "node:fs"
 import { basename, dirname, join } from "node:path"
-import { type Context, Effect, Either, Layer, Schema } from "effect"
+import { type Context, Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../domain/decode.ts"
 import {
   type FileFailed,
@@ -13,6 +13,7 @@ import { slug } from "../domain/naming.ts"
 import { projectFile } from "../domain/state-paths.ts"
 import { Installation, Project } from "../services/index.ts"
 import { git } from "./git/command.ts"
+import { live } from "./live.ts"
 import { ifPresent, onFile, readText } from "./node/disk.ts"
 
 type Found = Context.Tag.Service<Project>
@@ -80,7 +81,7 @@ const inCheckout = (
 
 /** Finds the project around `folder`. With `innermost`, a submodule is a project of its own. */
 export const ProjectLive = (folder: string, innermost = false) =>
-  Layer.effect(
+  live(
     Project,
     Effect.gen(function* () {
       const { home } = yield* Installation

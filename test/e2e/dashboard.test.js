@@ -105,7 +105,7 @@ describeInBrowser("a session in the dashboard, on real Codex", () => {
     const page = await open(session, "/review")
     await says(page.getByRole("region", { name: "Changes" }), "seen.txt")
     // The page gets no chance to notice the new commit.
-    await page.route("**/api/sessions/*/review", () => {})
+    await new Promise((held) => page.route("**/api/sessions/*/review", held))
     await project.sh(commit("unseen.txt").run, session.worktree)
     await press(page, /^Merge/)
     await says(page.getByRole("alert"), "HeadMoved")

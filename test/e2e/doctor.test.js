@@ -41,7 +41,7 @@ describe("spex doctor", () => {
 
     const expected = ["project files", "hook scripts", "codex trust", "codex hook", "server", "tickets"]
     expect((await examine(project)).checks).toEqual(expected)
-    expect((await project.spex(["doctor"])).stderr).toContain("spex doctor found")
+    expect((await project.fails(["doctor"])).tag).toBe("ChecksFailed")
     const { fixed, unwell } = await examine(project, "--fix")
     expect([[...new Set(fixed.map(({ check }) => check))], unwell]).toEqual([expected, []])
     expect((await project.send(session, "Go on", [done("went on")], "--wait")).note).toBe("went on")

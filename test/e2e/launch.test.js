@@ -107,6 +107,16 @@ describe("launching", () => {
     expect([await footprint(), project.processes()]).toEqual([before, []])
   })
 
+  it("reports a fault of its own in one line, with the stack only on request", async () => {
+    project.write(`${project.root}/sabotage.cjs`, "crypto.randomUUID = () => null.id")
+    const env = { NODE_OPTIONS: `--require ${project.root}/sabotage.cjs` }
+    expect(await project.fails(["session", "new", "task"], { env })).toMatchObject({ tag: "Unexpected", exitCode: 70 })
+    expect((await project.spex(["session", "new", "task"], { env })).stderr).toMatch(/^spex: [^\n]+\n$/)
+    expect((await project.spex(["session", "new", "task"], { env: { ...env, SPEX_DEBUG: "1" } })).stderr).toMatch(
+      /\n\s+at /
+    )
+  })
+
   it("names the line of a broken spex.json", async () => {
     const broken = {
       '{\n  "check": "x",\n}': ":3: it is not valid JSON",

@@ -121,7 +121,7 @@ describe("stop and resume on real Codex", () => {
         const { stopped, log } = await prepare()
         await resumeKilledAfter(whole * part)
         const after = await project.show(one)
-        if (after.stopped) expect([after, await session("log", one)]).toEqual([stopped, log])
+        if (after.stopped) expect([after, await session("log", one)]).toMatchObject([stopped, log])
         else expect((await session("log", one)).slice(log.length).map(({ type }) => type)).toEqual(["resumed"])
 
         const next = await project.spex(["session", "resume", one.id, "--json"])

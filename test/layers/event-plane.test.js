@@ -4,7 +4,7 @@ import { join } from "node:path"
 import { ConfigProvider, Context, Effect, Layer, Option, Schema } from "effect"
 import { afterAll, expect, it } from "vitest"
 import { EventPlaneLive } from "../../src/layers/event-plane.ts"
-import { GateLive } from "../../src/layers/gate.ts"
+import { gateServices } from "../../src/layers/gate.ts"
 import { AppServer, EventPlane, Installation, SessionStore } from "../../src/services/index.ts"
 import { entry } from "../support/project.js"
 
@@ -52,7 +52,7 @@ it("says why a server that ends gave no answer", () =>
   }))
 
 it("is not among the services that a gate gets, and nor is the shared server", async () => {
-  const given = await Layer.build(GateLive({ cwd: ".", entry })).pipe(
+  const given = await gateServices({ cwd: ".", entry }).pipe(
     Effect.withConfigProvider(ConfigProvider.fromMap(new Map([["SPEX_HOME", home]]))),
     Effect.scoped,
     Effect.runPromise

@@ -44,7 +44,7 @@ describe("launch", () => {
         const { id } = yield* launch({ prompt: "task" })
         return (yield* agent(id).thread).settings.config.bypass_hook_trust
       })
-      const ours = world.server.hooks.hooks
+      const ours = world.server.hooks.hooks.filter(({ command }) => command.includes(" codex "))
       world.server.hooks = { problems: [], hooks: [...ours, foreignHook] }
       expect(yield* bypassed).toBeUndefined()
       world.server.hooks = { problems: [], hooks: [...distrusted({ hooks: ours }), { ...foreignHook, trusted: true }] }

@@ -5,7 +5,7 @@ import { ChecksFailed } from "../../domain/errors/index.ts"
 import type { Finding } from "../../domain/finding.ts"
 import { count } from "../../domain/naming.ts"
 import { subcommand } from "../arguments.ts"
-import { run, runAnywhere, runInRepository, shown } from "../run.ts"
+import { errorJson, run, runAnywhere, runInRepository, shown } from "../run.ts"
 import { oneLine, paint } from "../text.ts"
 import { changeLines } from "./project.ts"
 
@@ -22,14 +22,15 @@ const examined = (fix: boolean) =>
     const { doctor } = yield* Effect.promise(() => import("../../programs/doctor/doctor.ts"))
     const report = yield* doctor(fix)
     const problems = report.findings.filter(({ level }) => level === "problem").length
+    const failure = problems === 0 ? undefined : new ChecksFailed({ problems })
     return shown(
-      { ok: problems === 0, ...report },
+      { ok: problems === 0, ...report, ...(failure && { error: errorJson(failure) }) },
       ({ fixed, findings }) =>
         [
           ...fixed.map((one) => findingLines("fixed", one)),
           ...findings.map((one) => findingLines(one.level, one))
         ].join("\n"),
-      problems === 0 ? undefined : new ChecksFailed({ problems })
+      failure
     )
   })
 

@@ -3,7 +3,8 @@ import { Effect, Schema } from "effect"
 import type { SubagentRow } from "../../domain/observation.ts"
 import type { Ask } from "../../services/index.ts"
 
-const { String: Text, Number: Time } = Schema
+const Text = Schema.String
+const Time = Schema.Number
 const maybe = <A>(schema: Schema.Schema<A>) => Schema.optionalWith(schema, { exact: true, nullable: true })
 
 const Item = Schema.Struct({

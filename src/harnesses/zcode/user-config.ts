@@ -15,7 +15,10 @@ import {
 } from "../../formats/json-text.ts"
 import { bindings } from "./hooks.ts"
 
-const { optional, Boolean: Flag, NonEmptyString: Words, Positive } = Schema
+const optional = Schema.optional
+const Flag = Schema.Boolean
+const Words = Schema.NonEmptyString
+const Positive = Schema.Positive
 
 const closed = { parseOptions: { onExcessProperty: "error" } } as const
 const open = { parseOptions: { onExcessProperty: "ignore" } } as const

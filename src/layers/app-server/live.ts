@@ -1,6 +1,6 @@
 import * as fs from "node:fs"
 import { join } from "node:path"
-import { Clock, Effect, Either, Layer } from "effect"
+import { Clock, Effect, Either } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import {
   ProcessUnproven,
@@ -12,6 +12,7 @@ import {
 import { anyOf, Receipt } from "../../domain/process.ts"
 import { AppServer, Installation, Processes, ProcessProbe, Project, SessionStore } from "../../services/index.ts"
 import { realPath } from "../files.ts"
+import { live } from "../live.ts"
 import { ifPresent, makePrivateFolder, onStore, readText, writeIfChanged } from "../node/disk.ts"
 import { openConnection } from "./connection.ts"
 import { accepts, socketTransport } from "./socket-transport.ts"
@@ -21,7 +22,7 @@ const decodeReceipt = jsonDecoder(Receipt)
 const processesOf = (receipt: Receipt | null) => (receipt === null ? [] : [receipt, ...receipt.members])
 const startUpMs = 25_000
 
-export const AppServerLive = Layer.effect(
+export const AppServerLive = live(
   AppServer,
   Effect.gen(function* () {
     const [probe, processes, store] = yield* Effect.all([ProcessProbe, Processes, SessionStore])

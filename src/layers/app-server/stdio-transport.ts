@@ -1,8 +1,8 @@
-import { spawn } from "node:child_process"
 import { Effect } from "effect"
 import { neutralEnvironment } from "../node/environment.ts"
 import { lineSplitter } from "../node/lines.ts"
 import { endChild } from "../node/run.ts"
+import { spawn } from "../node/spawn.ts"
 import type { Transport } from "./peer.ts"
 
 /** One JSON message a line, with a child that ends with the scope. If we are killed, it ends on reading EOF. */

@@ -1,5 +1,6 @@
-import { Effect, Layer } from "effect"
+import { Effect } from "effect"
 import { Landing, Project } from "../../services/index.ts"
+import { live } from "../live.ts"
 import { forget, land, recover, requireClear, trialTree, unfinished } from "./advance.ts"
 import { changesOf, diffOf } from "./changes.ts"
 import { copyIncluded } from "./include.ts"
@@ -7,7 +8,7 @@ import { conflictsOf, planMerge } from "./merge.ts"
 import { inventoryOf, specsAt } from "./specs.ts"
 import { initialiseSubmodules } from "./submodules.ts"
 
-export const LandingLive = Layer.effect(
+export const LandingLive = live(
   Landing,
   Effect.map(Project, (project) =>
     Landing.of({

@@ -1,8 +1,9 @@
 import * as fs from "node:fs"
 import { join } from "node:path"
-import { Effect, Layer } from "effect"
+import { Effect } from "effect"
 import { UnknownBase, UnsupportedRepository } from "../../domain/errors/index.ts"
 import { Git, Project } from "../../services/index.ts"
+import { live } from "../live.ts"
 import { commitOf, git, gitLine } from "./command.ts"
 import { rescue } from "./rescue.ts"
 import { commitsOf, workOf } from "./work.ts"
@@ -22,7 +23,7 @@ const position = (tree: string) =>
     { concurrency: 2 }
   )
 
-export const GitLive = Layer.effect(
+export const GitLive = live(
   Git,
   Effect.map(Project, (project) => {
     const unsupported = (problem: string) => new UnsupportedRepository({ path: project.root, problem })

@@ -23,7 +23,7 @@ const withParents = (out: string) => fields(out, "\n").map((line) => line.split(
 /** The tips of a nested repository's history that none of its remotes has. Older stashes are only in a log. */
 export const unpublishedTips = (gitDir: string) =>
   Effect.gen(function* () {
-    const stashes = readUntrusted(join(gitDir, "logs/refs/stash"), 2 ** 20)?.match(/(?<=^\w+ )[0-9a-f]{40,}/gm) ?? []
+    const stashes = readUntrusted(join(gitDir, "logs/refs/stash"), 2 ** 28)?.match(/(?<=^\w+ )[0-9a-f]{40,}/gm) ?? []
     const args = ["rev-list", "--parents", "--ignore-missing", "--all", ...stashes, "--not", "--remotes"]
     const commits = withParents(yield* git("/", args, foreign(gitDir)))
     const parents = new Set(commits.flatMap((commit) => commit.slice(1)))

@@ -1,12 +1,13 @@
 import * as fs from "node:fs"
 import { dirname, join } from "node:path"
-import { Effect, Either, Layer } from "effect"
+import { Effect, Either } from "effect"
 import { Declaration } from "../../domain/declaration.ts"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { limits } from "../../domain/limits.ts"
 import { shellWord } from "../../domain/naming.ts"
 import { type Declarer, HookPlane, Installation } from "../../services/index.ts"
 import { removeEmptyFolders } from "../files.ts"
+import { live } from "../live.ts"
 import {
   ifPresent,
   listFolder,
@@ -54,7 +55,7 @@ const leave = (folder: string, name: string, declaration: Declaration) =>
     writeAtomic(join(folder, name), JSON.stringify(declaration), 0o644)
   }) !== null
 
-export const HookPlaneLive = Layer.effect(
+export const HookPlaneLive = live(
   HookPlane,
   Effect.map(Installation, (installation) => {
     const bin = join(installation.home, "bin")

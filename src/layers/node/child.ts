@@ -1,7 +1,7 @@
-import { spawn } from "node:child_process"
 import { Effect } from "effect"
 import { lineSplitter } from "./lines.ts"
 import { endChild, exitCodeOf } from "./run.ts"
+import { spawn } from "./spawn.ts"
 
 export interface ChildOptions {
   readonly cwd: string

@@ -1,6 +1,7 @@
-import { type ChildProcess, spawn } from "node:child_process"
+import type { ChildProcess } from "node:child_process"
 import { constants } from "node:os"
 import { Effect } from "effect"
+import { spawn } from "./spawn.ts"
 
 export interface Ran {
   readonly exitCode: number

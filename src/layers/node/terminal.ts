@@ -1,8 +1,8 @@
-import { spawn } from "node:child_process"
 import { Effect } from "effect"
 import { SpawnRefused } from "../../domain/errors/index.ts"
 import { neutralEnvironment } from "./environment.ts"
 import { endChild, exitCodeOf } from "./run.ts"
+import { spawn } from "./spawn.ts"
 
 /** Lends the terminal to a program until it ends, and gives its exit code. With `input`, it reads that instead. */
 export const lendTerminal = ([program = "", ...args]: ReadonlyArray<string>, input?: string) =>

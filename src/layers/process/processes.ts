@@ -1,13 +1,14 @@
-import { spawn } from "node:child_process"
 import * as fs from "node:fs"
 import { delimiter, dirname, isAbsolute, resolve } from "node:path"
-import { Effect, Layer } from "effect"
+import { Effect } from "effect"
 import { CommandMissing, ProcessUnproven, SpawnRefused } from "../../domain/errors/index.ts"
 import type { ProcessIdentity } from "../../domain/process.ts"
 import { type DetachedSpawn, Installation, Processes, ProcessProbe, Project } from "../../services/index.ts"
+import { live } from "../live.ts"
 import { detailOf, makePrivateFolder, unless, withOpen } from "../node/disk.ts"
 import { neutralEnvironment } from "../node/environment.ts"
 import { run } from "../node/run.ts"
+import { spawn } from "../node/spawn.ts"
 import { runShell } from "./shell.ts"
 
 const isProgram = (path: string) =>
@@ -49,7 +50,7 @@ const spawnGated = ({ argv, cwd, env, stdout, stderr }: DetachedSpawn, home: str
     }
   })
 
-export const ProcessesLive = Layer.effect(
+export const ProcessesLive = live(
   Processes,
   Effect.gen(function* () {
     const probe = yield* ProcessProbe

@@ -1,8 +1,8 @@
-import { spawn } from "node:child_process"
 import { Effect } from "effect"
 import { SpawnRefused } from "../../domain/errors/index.ts"
 import { detailOf, unless } from "../node/disk.ts"
 import { exitCodeOf } from "../node/run.ts"
+import { spawn } from "../node/spawn.ts"
 
 /** A watcher in the command's process group holds a pipe from us, and kills the group when the pipe closes. */
 const watched = '( (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & ); exec /bin/sh -c "$1" 2>&1 3<&-'

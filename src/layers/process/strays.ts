@@ -1,8 +1,9 @@
 import * as fs from "node:fs"
-import { Effect, Layer } from "effect"
+import { Effect } from "effect"
 import { ProcessUnproven } from "../../domain/errors/index.ts"
 import { runVariable } from "../../domain/variables.ts"
 import { ProcessProbe, Strays } from "../../services/index.ts"
+import { live } from "../live.ts"
 import { detailOf, listFolder, unless } from "../node/disk.ts"
 
 /** What we may not read belongs to another user, so it is not proven ours. */
@@ -14,7 +15,7 @@ const carries = (pid: number, entry: string) =>
 const attempt = <A>(action: () => A) =>
   Effect.try({ try: action, catch: (error) => new ProcessUnproven({ what: "a tool shell", detail: detailOf(error) }) })
 
-export const StraysLive = Layer.effect(
+export const StraysLive = live(
   Strays,
   Effect.map(ProcessProbe, (probe) =>
     Strays.of({

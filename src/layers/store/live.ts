@@ -1,12 +1,13 @@
 import * as fs from "node:fs"
 import { dirname, join } from "node:path"
-import { Effect, Either, Layer, Queue, Schema } from "effect"
+import { Effect, Either, Queue, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { RecordCorrupt } from "../../domain/errors/index.ts"
 import { Session, TimelineEvent } from "../../domain/session.ts"
 import { projectFile, runFolder, worktreesFolder } from "../../domain/state-paths.ts"
 import { Installation, Project, SessionStore } from "../../services/index.ts"
 import { removeEmptyFolders } from "../files.ts"
+import { live } from "../live.ts"
 import {
   detailOf,
   listFolder,
@@ -130,7 +131,7 @@ const onDisk = (home: string, stateDir: string): Backing => {
   }
 }
 
-export const SessionStoreLive = Layer.effect(
+export const SessionStoreLive = live(
   SessionStore,
   Effect.flatMap(Effect.all([Installation, Project]), ([{ home }, { stateDir }]) => makeStore(onDisk(home, stateDir)))
 )

@@ -15,7 +15,7 @@ const serverAsking = (method, params) => {
     send: (text) => {
       const frame = JSON.parse(text)
       if (frame.method === undefined) return answers.push(frame)
-      if (frame.id !== undefined) deliver({ id: frame.id, result: {} })
+      if (frame.id !== undefined) deliver({ id: frame.id, result: { userAgent: "" } })
       if (frame.method === "thread/resume" && answers.length === 0) deliver({ id: 0, method, params })
     }
   }
