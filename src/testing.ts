@@ -33,9 +33,17 @@ const initialise = (world: World) => {
     manifestFile(fakeProject.stateDir),
     JSON.stringify({ version: 1, surfaces: surfaces.map(({ id }) => id), files: {} })
   )
-  const commands = surfaces.flatMap(({ id, hooks }) => hooks.map(({ event }) => hookCommand(id, event)))
+  const onServer = surfaces.filter(({ ownsItsEnvironment }) => !ownsItsEnvironment)
+  const commands = onServer.flatMap(({ id, hooks }) => hooks.map(({ event }) => hookCommand(id, event)))
   world.server.hooks = {
-    hooks: commands.map((command) => ({ key: command, command, hash: "", enabled: true, trusted: true })),
+    hooks: commands.map((command) => ({
+      key: command,
+      atStop: command.endsWith("Stop"),
+      command,
+      hash: "",
+      enabled: true,
+      trusted: true
+    })),
     problems: []
   }
 }

@@ -4,6 +4,7 @@
  */
 import * as fs from "node:fs"
 import { Script } from "node:vm"
+import { codeCacheName } from "../domain/code-cache.ts"
 
 /** A hash of the bundles, set by the build. */
 declare const BUILD: string
@@ -39,8 +40,9 @@ if (cachedData === undefined || script.cachedDataRejected) {
   process.on("exit", (code) =>
     attempt(() => {
       if (code !== 0 || !cache.startsWith("/")) return
-      for (const old of fs.readdirSync(folder))
-        if (!old.startsWith(build)) fs.rmSync(`${folder}/${old}`, { force: true })
+      for (const old of fs.readdirSync(folder)) {
+        if (codeCacheName.test(old) && !old.startsWith(build)) fs.rmSync(`${folder}/${old}`, { force: true })
+      }
       fs.writeFileSync(`${cache}.${process.pid}`, script.createCachedData(), { flush: true })
       fs.renameSync(`${cache}.${process.pid}`, cache)
     })

@@ -9,7 +9,7 @@ export interface Standing {
 
 /** How a turn ended when no Stop hook said so. */
 export interface TurnOutcome {
-  readonly kind: "failed" | "interrupted"
+  readonly kind: "failed" | "interrupted" | "completed"
   readonly detail: string
 }
 
@@ -27,12 +27,18 @@ export const stand =
 /** A turn is under way: the agent is working, or is paused on an approval. */
 export const inTurn = (session: Session) => session.status === "active" || session.approval !== null
 
+export const mayBeInTurn = (session: Session) => inTurn(session) || session.provisional !== null
+
+const lastWord = ({ provisional }: Session, { kind, detail }: TurnOutcome, declared: Standing | null): Standing => {
+  if (kind === "failed") return declared ?? { status: "error", proposal: null, note: detail }
+  return (kind === "completed" ? (provisional ?? declared) : (declared ?? provisional)) ?? asking(detail)
+}
+
 /** Ends the turn with what the agent declared, else with its outcome. A record that has already ended stays as it is. */
-export const endTurn = (outcome: TurnOutcome, declared: Standing | null): Transition =>
-  when(
-    inTurn,
-    stand(declared ?? { status: outcome.kind === "failed" ? "error" : "asking", proposal: null, note: outcome.detail })
-  )
+export const endTurn =
+  (outcome: TurnOutcome, declared: Standing | null): Transition =>
+  (session, at) =>
+    when(mayBeInTurn, stand(lastWord(session, outcome, declared)), amend({ provisional: null }))(session, at)
 
 export const markStopped = (declared: Standing | null): Transition =>
   when(
@@ -45,7 +51,7 @@ export const markStopped = (declared: Standing | null): Transition =>
 export const awaitApproval =
   (subject: string, text: string, requestId: string | null = null): Transition =>
   (session, at) =>
-    inTurn(session) && !session.stopped
+    mayBeInTurn(session) && !session.stopped
       ? together(stand(asking(text)), amend({ approval: { subject, requestId, at } }))(session, at)
       : null
 

@@ -44,7 +44,7 @@ const turnUnderWay =
   (session, at) =>
     together(
       when((s) => s.approval === null, stand(working)),
-      amend({ turn: { id: turnId, at } })
+      amend({ turn: { id: turnId, at }, provisional: null })
     )(session, at)
 
 const add = (message: Message, state: Outgoing["state"]) =>
@@ -104,6 +104,10 @@ export const checked = (checkedIds: ReadonlyArray<string>, saved: ReadonlySet<st
       return saved.has(entry.id) || entry.state === "sending" ? [] : [{ ...entry, state: "queued", turnId: null }]
     })
   )
+
+/** The messages that a turn began with or read. If it completed without saving one, a hook refused it. */
+export const givenTo = ({ outbox }: Session, turnId: string) =>
+  outbox.filter((entry) => entry.turnId === turnId && (entry.state === "started" || entry.state === "read"))
 
 export const hasUnreadSteer = (session: Session, turnId: string | null) =>
   session.outbox.some((entry) => entry.state === "steered" && entry.turnId === turnId)

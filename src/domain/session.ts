@@ -59,6 +59,8 @@ export const Session = Schema.Struct({
   /** The turn that the latest message went to. */
   turn: Schema.NullOr(Schema.Struct({ id: MaybeText, at: Text })),
   outbox: Schema.Array(Outgoing),
+  /** What the Stop gate published, until the turn is seen to have ended. Set only where another hook could prolong it. */
+  provisional: Schema.NullOr(Schema.Struct({ status: Status, proposal: Proposal, note: MaybeText })),
   /** The session's own process, where it has one. */
   process: Schema.NullOr(ProcessIdentity),
   /** Set while the agent waits for a person to allow something. */
@@ -98,6 +100,7 @@ export const newSession = (facts: Pick<Session, Facts> & Partial<Session>, at: s
   nativeId: null,
   turn: null,
   outbox: [],
+  provisional: null,
   process: null,
   approval: null,
   toolFailures: null,

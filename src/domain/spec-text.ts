@@ -29,7 +29,7 @@ export const denialReason = (specs: ReadonlyArray<Given>) =>
   ].join("\n\n")
 
 export const sendBackMessage = (failure: MergeConflict | MergeCheckFailed) => {
-  const update = `Run "git merge ${shellWord(failure.branch)}" in your worktree`
+  const update = `Run "git merge ${shellWord(failure.branch)}" in your worktree (ask for escalated permissions if it can't write a folder that your sandbox protects)`
   return failure._tag === "MergeConflict"
     ? `Your work did not land: it conflicts with ${failure.branch} in these files.\n\n${failure.paths.slice(0, 200).join("\n")}\n\n` +
         `${update}, resolve the conflicts, commit, and declare again.`

@@ -15,3 +15,6 @@ export const runFolder = (stateDir: string, id: string) => `${stateDir}/runs/${i
  * in a folder whose path mirrors the tree's own.
  */
 export const marksFolder = (home: string, tree: string) => `${home}/marks${tree}/.spex-marks`
+
+/** Says that someone else's Stop hook runs for this session too, and may send the agent back after spex's let it go. */
+export const sharedStopMark = (stateDir: string, id: string) => `${runFolder(stateDir, id)}/stop-is-shared`

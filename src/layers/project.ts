@@ -7,6 +7,7 @@ import {
   type GitFailed,
   NotARepository,
   RecordCorrupt,
+  RepositoryMoved,
   UnsupportedRepository
 } from "../domain/errors/index.ts"
 import { slug } from "../domain/naming.ts"
@@ -14,7 +15,7 @@ import { projectFile } from "../domain/state-paths.ts"
 import { Installation, Project } from "../services/index.ts"
 import { git } from "./git/command.ts"
 import { live } from "./live.ts"
-import { ifPresent, onFile, readText } from "./node/disk.ts"
+import { ifPresent, listFolder, onFile, readText, readUntrusted } from "./node/disk.ts"
 
 type Found = Context.Tag.Service<Project>
 type Repository = Pick<Found, "root" | "commonDir">
@@ -61,6 +62,17 @@ const enclosingTree = (folder: string): string | null => {
   return dirname(folder) === folder ? null : enclosingTree(dirname(folder))
 }
 
+/** State is kept by a repository's path. Its worktrees show whether there is some under a path that it no longer has. */
+const formerRoot = (home: string, commonDir: string) =>
+  Effect.gen(function* () {
+    const admins = yield* onFile(commonDir, () => listFolder(join(commonDir, "worktrees")))
+    const trees = yield* onFile(commonDir, () =>
+      admins.map((name) => readUntrusted(join(commonDir, "worktrees", name, "gitdir"), 8192) ?? "")
+    )
+    const known = yield* Effect.allSuccesses(trees.map((tree) => inSessionTree(home, tree)))
+    return known.find((project) => project !== null && !fs.existsSync(project.root))?.root ?? null
+  })
+
 const inCheckout = (
   home: string,
   cwd: string,
@@ -87,6 +99,9 @@ export const ProjectLive = (folder: string, innermost = false) =>
       const { home } = yield* Installation
       const cwd = yield* onFile(folder, () => fs.realpathSync.native(folder))
       const found = (yield* inSessionTree(home, cwd)) ?? (yield* inCheckout(home, cwd, cwd, innermost))
-      return found ?? (yield* new NotARepository({ path: cwd }))
+      if (found === null) return yield* new NotARepository({ path: cwd })
+      const isNew = !found.inSessionTree && !fs.existsSync(projectFile(found.stateDir))
+      const from = isNew ? yield* formerRoot(home, found.commonDir) : fs.existsSync(found.root) ? null : found.root
+      return from === null ? found : yield* new RepositoryMoved({ from })
     })
   )

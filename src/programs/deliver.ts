@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { SessionStopped, SocketRefused, ThreadUnloaded } from "../domain/errors/index.ts"
-import { inTurn } from "../domain/lifecycle.ts"
+import { mayBeInTurn } from "../domain/lifecycle.ts"
 import { checkText, limits } from "../domain/limits.ts"
 import { count } from "../domain/naming.ts"
 import { intend, withdraw } from "../domain/outbox.ts"
@@ -30,7 +30,7 @@ export const openLine = Effect.fn("openLine")(function* (sessionId: string) {
 /** Settles a turn that died unnoticed, and delivers what it never saved. */
 const catchUp = (line: Line, session: Session) =>
   Effect.gen(function* () {
-    if (inTurn(session)) yield* reconcileThread(line.connection, session)
+    if (mayBeInTurn(session)) yield* reconcileThread(line.connection, session)
     const messages = yield* redeliver(line)
     if (messages === 0) return
     yield* (yield* Reporter).notice(`Delivered ${count(messages, "earlier message")} that the agent never got.`)

@@ -40,7 +40,11 @@ const abandon = (id: string, cause: Cause.Cause<SpexError>) =>
     const exit = Option.filter(Cause.failureOption(cause), ({ _tag }) => _tag === "LaunchFailed")
     if (Option.isSome(exit)) yield* reportOutcome(id, { kind: "failed", detail: exit.value.summary })
     const session = yield* store.read(id)
-    if (session.outbox[0]?.state !== "queued") return
+    if (session.outbox[0]?.state !== "queued") {
+      if (Cause.isInterruptedOnly(cause))
+        yield* (yield* Reporter).notice(`Session ${shortId(id)} had already started, and goes on.`)
+      return
+    }
     yield* discardWorktree(session)
     if (Option.isNone(exit)) yield* store.remove(id)
   }).pipe(

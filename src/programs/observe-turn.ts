@@ -1,5 +1,6 @@
 import { Clock, Effect } from "effect"
 import type { TurnOutcome } from "../domain/lifecycle.ts"
+import { givenTo } from "../domain/outbox.ts"
 import type { Session } from "../domain/session.ts"
 import type { Connection, ThreadState, Turn } from "../services/index.ts"
 
@@ -14,10 +15,12 @@ const outcomes: Record<Turn["status"], (turn: Turn) => TurnOutcome> = {
   failed: ({ error }) => ({ kind: "failed", detail: `The turn failed: ${error ?? "Codex gave no reason."}` }),
   interrupted: () => ({ kind: "interrupted", detail: "The turn was interrupted." }),
   completed: () => ({
-    kind: "interrupted",
+    kind: "completed",
     detail: 'The turn ended without passing the Stop gate. Run "spex doctor" to check the hooks.'
   })
 }
+
+export const blockedByHook = "Codex refused the message, as it does when one of your UserPromptSubmit hooks blocks it."
 
 export const isBusy = (state: ThreadState) => state === "running" || state === "waiting"
 
@@ -26,7 +29,11 @@ export const endedTurn = (connection: Connection, session: Session, threadId: st
   Effect.gen(function* () {
     const turn = yield* connection.lastTurn(threadId)
     const expected = session.turn?.id ?? null
-    if (turn !== null && turn.status !== "open" && turn.id === expected) return outcomes[turn.status](turn)
+    if (turn !== null && turn.status !== "open" && turn.id === expected) {
+      const opening = turn.status === "completed" ? givenTo(session, turn.id)[0] : undefined
+      const refused = opening && (yield* connection.savedMessages(threadId, [opening.id], opening.at)).size === 0
+      return refused ? ({ kind: "failed", detail: blockedByHook } satisfies TurnOutcome) : outcomes[turn.status](turn)
+    }
 
     if (state !== "notLoaded") {
       const age = (yield* Clock.currentTimeMillis) - Date.parse(session.turn?.at ?? session.createdAt)

@@ -1,11 +1,13 @@
 /** A failed turn, a dead server and a killed agent fire no hook. Readers find them here, so no record stays `active`. */
 
 import { Effect } from "effect"
-import { inTurn, type TurnOutcome } from "../domain/lifecycle.ts"
+import { inTurn, mayBeInTurn, stand, type TurnOutcome, working } from "../domain/lifecycle.ts"
 import type { Session } from "../domain/session.ts"
+import { unlessChanged } from "../domain/transition.ts"
 import type { ServerHealth } from "../domain/view.ts"
 import { AppServer, type Connection, Harnesses, ProcessProbe, SessionStore } from "../services/index.ts"
 import { cutOff, endedTurn, isBusy, neverBegan } from "./observe-turn.ts"
+import { change } from "./record.ts"
 import { channelOf, harnessOf } from "./registry.ts"
 import { pendingRequests, recordRequests } from "./requests.ts"
 import { reportInferredOutcome } from "./turn-outcome.ts"
@@ -19,9 +21,17 @@ export const reconcileThread = (connection: Connection, session: Session, thorou
   Effect.gen(function* () {
     const threadId = session.nativeId
     if (threadId === null) return yield* reportInferredOutcome(session, neverBegan)
-    const state = yield* connection.threadState(threadId)
-    if (isBusy(state))
-      return yield* recordRequests(session, yield* pendingRequests(connection, session, threadId, state, thorough))
+    // A turn that has passed the Stop gate normally ends within moments.
+    const state = yield* connection.threadState(threadId).pipe(
+      Effect.filterOrElse(
+        (found) => inTurn(session) || !isBusy(found),
+        () => Effect.delay(connection.threadState(threadId), 250)
+      )
+    )
+    if (isBusy(state)) {
+      const busy = inTurn(session) ? session : yield* change(session.id, unlessChanged(session, stand(working)))
+      return yield* recordRequests(busy, yield* pendingRequests(connection, busy, threadId, state, thorough))
+    }
     const outcome = yield* endedTurn(connection, session, threadId, state)
     return outcome === null ? session : yield* reportInferredOutcome(session, outcome)
   })
@@ -50,7 +60,7 @@ export const reconcile = Effect.fn("reconcile")(function* (sessions: ReadonlyArr
     })
 
   // Whoever holds a ticket is changing that session, and reports how its turn ends.
-  const due = yield* Effect.filter(sessions.filter(inTurn), ({ id }) => Effect.negate(store.ticketIsHeld(id)))
+  const due = yield* Effect.filter(sessions.filter(mayBeInTurn), ({ id }) => Effect.negate(store.ticketIsHeld(id)))
   const threads = due.filter(onServer)
   yield* each(
     due.filter((session) => !onServer(session)),
@@ -66,7 +76,9 @@ export const reconcile = Effect.fn("reconcile")(function* (sessions: ReadonlyArr
     )
   }).pipe(Effect.scoped)
   const ifDead = Effect.flatMap(server.status, ({ verdict }) =>
-    each(verdict === "dead" ? threads : [], (one) => reportInferredOutcome(one, one.nativeId ? cutOff : neverBegan))
+    each(verdict === "dead" ? threads.filter(inTurn) : [], (one) =>
+      reportInferredOutcome(one, one.nativeId ? cutOff : neverBegan)
+    )
   )
   const isUp =
     threads.length > 0 ? Effect.isSuccess(Effect.tapError(askServer, () => ifDead)) : Effect.isSuccess(server.prove)

@@ -1,10 +1,10 @@
 import { Effect, Schedule } from "effect"
 import { DeliveryUnconfirmed, RpcFailed, type ServerSilent, type SocketRefused } from "../domain/errors/index.ts"
 import { inTurn } from "../domain/lifecycle.ts"
-import { accepted, checked, type Message } from "../domain/outbox.ts"
+import { accepted, checked, givenTo, type Message } from "../domain/outbox.ts"
 import type { Session } from "../domain/session.ts"
 import { AppServer, type Channel, type Connection, HookPlane, SessionStore } from "../services/index.ts"
-import { isBusy } from "./observe-turn.ts"
+import { blockedByHook, isBusy } from "./observe-turn.ts"
 import { change } from "./record.ts"
 
 /** An open way to one session's thread. Its user holds the session's ticket. */
@@ -81,9 +81,20 @@ export const transmit = Effect.fn("transmit")(function* (line: Line, message: Me
   return yield* new RpcFailed({ method: "turn/steer", detail: "the running turn would take no input for 20 s" })
 })
 
+/** Returns once the message that began a turn is in the saved conversation. */
 export const awaitSaved = (line: Line, message: Message, since: string) =>
-  line.connection.savedMessages(line.threadId, [message.id], since).pipe(
-    Effect.repeat({ until: (saved) => saved.size > 0, schedule: Schedule.spaced(pauseMs) }),
+  Effect.gen(function* () {
+    const { connection, threadId } = line
+    while (true) {
+      const turn = yield* connection.lastTurn(threadId)
+      if ((yield* connection.savedMessages(threadId, [message.id], since)).size > 0) return
+      if (turn !== null && turn.status !== "open") {
+        const detail = turn.status === "completed" ? blockedByHook : (turn.error ?? "its turn was interrupted")
+        return yield* new DeliveryUnconfirmed({ sessionId: line.sessionId, detail })
+      }
+      yield* Effect.sleep(pauseMs)
+    }
+  }).pipe(
     Effect.timeoutFail({
       duration: "120 seconds",
       onTimeout: () => new DeliveryUnconfirmed({ sessionId: line.sessionId, detail: "it was not saved within 120 s" })
@@ -110,7 +121,10 @@ export const redeliver = Effect.fn("redeliver")(function* (line: Line) {
   if (oldest === undefined || inTurn(session) || isBusy(yield* line.connection.threadState(line.threadId))) return 0
   const ids = session.outbox.map(({ id }) => id)
   const saved = yield* line.connection.savedMessages(line.threadId, ids, oldest.at)
-  const missing = yield* queuedMessages(yield* change(session.id, checked(ids, saved)))
+  // What a hook refused is not offered again.
+  const last = yield* line.connection.lastTurn(line.threadId)
+  const refused = last?.status === "completed" ? givenTo(session, last.id).map(({ id }) => id) : []
+  const missing = yield* queuedMessages(yield* change(session.id, checked(ids, new Set([...saved, ...refused]))))
   for (const message of missing) yield* transmit(line, message)
   return missing.length
 })

@@ -1,5 +1,5 @@
 import { Effect } from "effect"
-import { asking, endTurn, inTurn, type TurnOutcome } from "../domain/lifecycle.ts"
+import { asking, endTurn, mayBeInTurn, type TurnOutcome } from "../domain/lifecycle.ts"
 import { hasUnreadSteer } from "../domain/outbox.ts"
 import type { Session } from "../domain/session.ts"
 import { type Claim, finalStanding } from "../domain/stop-gate.ts"
@@ -18,7 +18,7 @@ export const claimOf = (session: Session) =>
 
 /** A declaration left before a turn died still counts, unless a message that the agent never read came after it. */
 export const declaredStanding = (session: Session) =>
-  !inTurn(session) || hasUnreadSteer(session, session.turn?.id ?? null)
+  !mayBeInTurn(session) || hasUnreadSteer(session, session.turn?.id ?? null)
     ? Effect.succeed(null)
     : claimOf(session).pipe(
         Effect.map((claim) => claim && finalStanding(claim)),

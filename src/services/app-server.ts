@@ -30,7 +30,9 @@ export interface Generation {
 export interface ThreadSettings {
   readonly cwd: string
   readonly model: string | null
+  /** A sandbox mode or a permission profile, never both. */
   readonly sandbox: string | null
+  readonly permissions: string | null
   readonly approvalPolicy: string | null
   readonly developerInstructions: string
   readonly config: Readonly<Record<string, unknown>>
@@ -49,6 +51,7 @@ export interface Turn {
 export interface HookListing {
   readonly hooks: ReadonlyArray<{
     readonly key: string
+    readonly atStop: boolean
     readonly command: string | null
     readonly hash: string
     readonly enabled: boolean
@@ -59,7 +62,15 @@ export interface HookListing {
 
 /** The parts of the user's configuration that spex adds to, and so must not replace. */
 export interface UserConfig {
-  readonly writableRoots: ReadonlyArray<string>
+  readonly sandboxMode: string | null
+  readonly workspaceWrite: {
+    readonly roots: ReadonlyArray<string>
+    readonly network: boolean
+    readonly noSlashTmp: boolean
+    readonly noTmpdir: boolean
+  }
+  readonly defaultProfile: string | null
+  readonly profiles: Readonly<Record<string, { readonly extends: string | null; readonly grantsWrite: boolean }>>
   readonly developerInstructions: string | null
   readonly projectTrust: Readonly<Record<string, string | null>>
   readonly hookKeys: ReadonlyArray<string>

@@ -17,6 +17,13 @@ export interface Rescued {
   readonly nested: string | null
 }
 
+export interface CommitAccess {
+  /** The folders that committing on the branch writes to. */
+  readonly writable: ReadonlyArray<string>
+  /** The files in them that tell git where its settings are, and so must stay read-only. */
+  readonly sealed: ReadonlyArray<string>
+}
+
 export type GitError = GitFailed | FileFailed
 
 /** Git on trees that a worker can write. Nothing here runs a hook, filter or helper that the worker could have set. */
@@ -37,8 +44,8 @@ export class Git extends Context.Tag("spex/Git")<
     >
     readonly isTracked: (path: string) => Effect.Effect<boolean, GitFailed>
     readonly addWorktree: (checkout: Checkout) => Effect.Effect<void, GitError>
-    /** The folders that committing on the branch writes to. It makes any that git has pruned. */
-    readonly commitRoots: (checkout: Checkout) => Effect.Effect<ReadonlyArray<string>, FileFailed>
+    /** It makes any of the paths that is missing. */
+    readonly commitAccess: (checkout: Checkout) => Effect.Effect<CommitAccess, FileFailed>
     /** The commit of each one's branch, if it has one. */
     readonly heads: (checkouts: ReadonlyArray<Checkout>) => Effect.Effect<ReadonlyArray<string | null>, GitFailed>
     readonly work: (checkout: Checkout) => Effect.Effect<Work, GitError>

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs"
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
 import { commit, done, openProject, testProject } from "../support/project.js"
 
@@ -36,6 +36,37 @@ describe("closing", () => {
     expect((await refused(await worked({ run: "touch 日本.txt" }))).message).toContain("日本.txt")
     await project.sh("git config --unset status.showUntrackedFiles")
     expect((await refused(await worked({ run: "git checkout -q --detach" }, commit("b.txt")))).tag).toBe("UnlandedWork")
+  })
+
+  it("refuses edits that git was told not to see, and saves them when forced", async () => {
+    for (const flag of ["--skip-worktree", "--assume-unchanged"]) {
+      const session = await worked({ run: `git update-index ${flag} README.md; echo precious > README.md` })
+      expect((await refused(session)).message).toContain("README.md")
+      expect(await project.sh(`git show ${(await close(session, "--force")).rescued[0].ref}:README.md`)).toBe(
+        "precious"
+      )
+    }
+    await close(await worked({ run: "git update-index --skip-worktree README.md" }))
+  })
+
+  it("says where a repository was when it has been moved from under its sessions", async () => {
+    const [session, moved] = [await worked(), `${project.root}/renamed`]
+    renameSync(project.repo, moved)
+    try {
+      for (const [args, cwd] of [
+        [["session", "ls"], moved],
+        [["init"], moved],
+        [["session", "close", session.id], session.worktree]
+      ]) {
+        expect(await project.fails(args, { cwd })).toMatchObject({
+          tag: "RepositoryMoved",
+          message: expect.stringContaining(project.repo)
+        })
+      }
+    } finally {
+      renameSync(moved, project.repo)
+    }
+    await close(session)
   })
 
   it("with --force saves commits, staged, changed and untracked files, and prints how to get them back", async () => {

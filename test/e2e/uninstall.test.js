@@ -57,6 +57,9 @@ describe("spex uninstall", () => {
 
     project.model.on("Elsewhere", [{ say: "Bye." }, done("still governed")])
     expect((await project.json(["session", "new", "Elsewhere", "--wait"], other)).note).toBe("still governed")
+    project.write(`${project.env.SPEX_HOME}/cache/notes.txt`, "mine")
     await project.json(["uninstall"], other)
+    await project.spex(["--version"])
+    expect(readFileSync(`${project.env.SPEX_HOME}/cache/notes.txt`, "utf8")).toBe("mine")
   })
 })

@@ -38,7 +38,9 @@ const under = (all, pick) => all.flatMap((form) => (pick(form) === undefined ? [
 const typesOf = (all) => all.flatMap((form) => form.type ?? []).map((type) => (type === "integer" ? "number" : type))
 
 /** Keys of config.toml, which the protocol passes through without describing. The end-to-end tests cover them. */
-const undescribed = ["config/read.config.projects", "config/read.config.hooks"]
+const undescribed = ["projects", "hooks", "permissions", "default_permissions"].map(
+  (key) => `config/read.config.${key}`
+)
 
 /** Where our schema reads something that Codex's doesn't offer. */
 const misreads = (ours, theirs, path) =>
@@ -127,6 +129,7 @@ const framesSent = async () => {
     cwd: "/",
     model: "m",
     sandbox: "workspace-write",
+    permissions: "p",
     approvalPolicy: "untrusted",
     developerInstructions: "",
     config: {}

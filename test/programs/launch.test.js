@@ -1,5 +1,5 @@
 import { describe, expect, it } from "@effect/vitest"
-import { Effect } from "effect"
+import { Effect, Fiber } from "effect"
 import { launch } from "../../src/programs/launch.ts"
 import { resume } from "../../src/programs/resume.ts"
 import { listSessions, showSession } from "../../src/programs/sessions.ts"
@@ -44,7 +44,7 @@ describe("launch", () => {
         const { id } = yield* launch({ prompt: "task" })
         return (yield* agent(id).thread).settings.config.bypass_hook_trust
       })
-      const ours = world.server.hooks.hooks.filter(({ command }) => command.includes(" codex "))
+      const ours = world.server.hooks.hooks
       world.server.hooks = { problems: [], hooks: [...ours, foreignHook] }
       expect(yield* bypassed).toBeUndefined()
       world.server.hooks = { problems: [], hooks: [...distrusted({ hooks: ours }), { ...foreignHook, trusted: true }] }
@@ -119,6 +119,20 @@ describe("launch", () => {
       expect((yield* Effect.flip(launch({ prompt: "task" })))._tag).toBe("LaunchFailed")
       expect(yield* only).toMatchObject({ status: "awaiting", note: "quick" })
       expect(world.git.worktrees.size).toBe(1)
+    })
+  )
+
+  it.effect(
+    "says so when it is interrupted after the prompt has gone",
+    withFakes(function* ({ world }) {
+      const [reached, notices] = [yield* Effect.makeLatch(), []]
+      const notice = (text) => Effect.sync(() => notices.push(text))
+      world.before("thread/items/list", () => Effect.zipRight(reached.open, Effect.never))
+      const launching = yield* Effect.fork(
+        Effect.updateService(launch({ prompt: "task" }), Reporter, (reports) => ({ ...reports, notice }))
+      )
+      yield* Effect.zipRight(reached.await, Fiber.interrupt(launching))
+      expect(notices).toEqual([expect.stringContaining(`${(yield* only).id.slice(0, 6)} had already started`)])
     })
   )
 

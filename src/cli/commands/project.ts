@@ -16,6 +16,9 @@ export const changeLines = (root: string, changed: ReadonlyArray<UserChange>) =>
       `  ${oneLine(path.startsWith(`${root}/`) ? path.slice(root.length + 1) : path)}  ${paint("dim", reason)}`
   )
 
+/** A sandboxed worker can't merge a later commit of them, and an uncommitted AGENTS.md blocks a landing that edits it. */
+const commitAdvice = "If you will commit the files in this repository, do that before you start a session."
+
 const list = (value: string) => value.split(",").map((name) => name.trim())
 
 export const addProjectCommands = (spex: Command) => {
@@ -27,7 +30,9 @@ export const addProjectCommands = (spex: Command) => {
           shown(result, ({ root, harnesses, changed }) =>
             changed.length === 0
               ? `Already set up for ${harnesses.join(" and ")}; nothing changed.`
-              : [`Set up for ${harnesses.join(" and ")}. Changed:`, ...changeLines(root, changed)].join("\n")
+              : [`Set up for ${harnesses.join(" and ")}. Changed:`, ...changeLines(root, changed), commitAdvice].join(
+                  "\n"
+                )
           )
         ),
         true

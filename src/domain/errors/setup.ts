@@ -52,3 +52,8 @@ export class TurnsRunning extends failure(
   "TurnsRunning",
   (f: { ids: ReadonlyArray<string> }) => `A restart would cut the turns of ${f.ids.map(shortId).join(", ")}.`
 ) {}
+
+export class RepositoryMoved extends failure(
+  "RepositoryMoved",
+  (f: { from: string }) => `This repository has sessions that were started when it was at ${f.from}.`
+) {}

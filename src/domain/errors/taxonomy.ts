@@ -43,6 +43,10 @@ export const taxonomy = {
 
   NotARepository: row("setup", "Run spex inside a git checkout."),
   UnsupportedRepository: row("setup", "Use an ordinary clone with at least one commit."),
+  RepositoryMoved: row(
+    "setup",
+    'Move it back, land or close its sessions, and run "spex uninstall" before you move it.'
+  ),
   NotInitialised: row("setup", 'Run "spex init" first.'),
   CommandMissing: row("setup", "Install it, or put it on your PATH."),
   NotLoggedIn: row("setup", "Log in, then run the command again."),

@@ -8,6 +8,7 @@ import { callOver, on } from "./call.ts"
 import { openInbox } from "./inbox.ts"
 import { makePeer, type Transport } from "./peer.ts"
 import { threadReader } from "./threads.ts"
+import { userConfigOf } from "./user-config.ts"
 
 const input = ({ id, text }: Message) => ({ input: [{ type: "text", text }], clientUserMessageId: id })
 
@@ -30,15 +31,7 @@ export const openConnection = (transport: Transport): Effect.Effect<Connection, 
       requests,
       version: versionIn(userAgent),
       loggedIn: Effect.map(call("account/read", {}), (reply) => Boolean(reply.account) || !reply.requiresOpenaiAuth),
-      readConfig: (cwd) =>
-        Effect.map(call("config/read", { cwd }), ({ config }) => ({
-          writableRoots: config.sandbox_workspace_write?.writable_roots ?? [],
-          developerInstructions: config.developer_instructions ?? null,
-          projectTrust: Object.fromEntries(
-            Object.entries(config.projects ?? {}).map(([path, project]) => [path, project.trust_level ?? null])
-          ),
-          hookKeys: Object.keys(config.hooks?.state ?? {})
-        })),
+      readConfig: (cwd) => Effect.map(call("config/read", { cwd }), userConfigOf),
       writeConfig: (edits) =>
         call("config/batchWrite", {
           edits: edits.map(([path, value]) => ({
@@ -52,8 +45,9 @@ export const openConnection = (transport: Transport): Effect.Effect<Connection, 
         Effect.map(call("hooks/list", { cwds: [cwd] }), ({ data }) => ({
           hooks: data
             .flatMap(({ hooks }) => hooks)
-            .map(({ key, command, currentHash, enabled, trustStatus }) => ({
+            .map(({ key, eventName, command, currentHash, enabled, trustStatus }) => ({
               key,
+              atStop: eventName === "stop",
               command: command ?? null,
               hash: currentHash,
               enabled,

@@ -8,6 +8,7 @@ const Ignored = Schema.Unknown
 
 const Hook = Schema.Struct({
   key: Text,
+  eventName: Text,
   command: maybe(Text),
   currentHash: Text,
   enabled: Schema.Boolean,
@@ -64,7 +65,17 @@ export const replies = {
   "config/read": Schema.Struct({
     config: Schema.Struct({
       developer_instructions: maybe(Text),
-      sandbox_workspace_write: maybe(Schema.Struct({ writable_roots: maybe(Schema.Array(Text)) })),
+      sandbox_mode: maybe(Text),
+      sandbox_workspace_write: maybe(
+        Schema.Struct({
+          writable_roots: maybe(Schema.Array(Text)),
+          network_access: maybe(Schema.Boolean),
+          exclude_slash_tmp: maybe(Schema.Boolean),
+          exclude_tmpdir_env_var: maybe(Schema.Boolean)
+        })
+      ),
+      default_permissions: maybe(Text),
+      permissions: maybe(table(Schema.Struct({ extends: maybe(Text), filesystem: maybe(table(Ignored)) }))),
       projects: maybe(table(Schema.Struct({ trust_level: maybe(Text) }))),
       hooks: maybe(Schema.Struct({ state: maybe(table(Ignored)) }))
     })

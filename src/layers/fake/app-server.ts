@@ -12,6 +12,7 @@ import {
   ThreadUnloaded
 } from "../../domain/errors/index.ts"
 import { AppServer, type Connection, ProcessProbe } from "../../services/index.ts"
+import { userConfigOf } from "../app-server/user-config.ts"
 import type { FakeThread } from "./server-state.ts"
 import type { World } from "./world.ts"
 
@@ -40,8 +41,7 @@ const connection = ({ server, step, nextId }: World, isOpen: Effect.Effect<boole
   return {
     version: "1.0.0",
     loggedIn: call("account/read", () => server.loggedIn),
-    readConfig: () =>
-      call("config/read", () => ({ writableRoots: [], developerInstructions: null, projectTrust: {}, hookKeys: [] })),
+    readConfig: () => call("config/read", () => userConfigOf({ config: {} })),
     writeConfig: () => call("config/batchWrite", () => "/home/config.toml"),
     listHooks: () => call("hooks/list", () => server.hooks),
     anyThreadLoaded: call("thread/loaded/list", () => [...server.threads.values()].some(({ loaded }) => loaded)),

@@ -29,7 +29,7 @@ export const GitFake = ({ git, files, step }: World) => {
         git.worktrees.set(worktree, {})
         files.set(`${worktree}/.git`, "")
       }),
-    commitRoots: ({ branch }) => Effect.succeed([`/repo/.git/refs/heads/${branch}`]),
+    commitAccess: ({ branch }) => Effect.succeed({ writable: [`/repo/.git/refs/heads/${branch}`], sealed: [] }),
     heads: (checkouts) =>
       Effect.sync(() => checkouts.map(({ worktree }) => (git.worktrees.has(worktree) ? baseCommit : null))),
     work: ({ worktree }) => command("work", () => ({ ...untouched, ...git.worktrees.get(worktree) })),

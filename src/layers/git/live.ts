@@ -7,7 +7,7 @@ import { live } from "../live.ts"
 import { commitOf, git, gitLine } from "./command.ts"
 import { rescue } from "./rescue.ts"
 import { commitsOf, workOf } from "./work.ts"
-import { addWorktree, commitRoots, removeWorktree, requireOurs } from "./worktree.ts"
+import { addWorktree, commitAccess, removeWorktree, requireOurs } from "./worktree.ts"
 
 const branchOf = (ref: string | null) => (ref?.startsWith("refs/heads/") ? ref.slice("refs/heads/".length) : null)
 
@@ -45,7 +45,7 @@ export const GitLive = live(
         }),
       isTracked: (path) => Effect.map(git(project.root, ["ls-files", "-z", "--", `:(icase,literal)${path}`]), Boolean),
       addWorktree: (checkout) => addWorktree(project, checkout),
-      commitRoots: (checkout) => commitRoots(project, checkout),
+      commitAccess: (checkout) => commitAccess(project, checkout),
       heads: (checkouts) =>
         commitsOf(
           project.root,

@@ -3,7 +3,7 @@ import { basename, join } from "node:path"
 import { Effect, type Scope } from "effect"
 import type { Work } from "../../domain/work.ts"
 import type { Checkout, GitError } from "../../services/index.ts"
-import { readUntrusted } from "../node/disk.ts"
+import { onFile, readUntrusted } from "../node/disk.ts"
 import { commitOf, fields, git } from "./command.ts"
 import { filtersOff, foreign, gitDirOf, type Repository, type Shadow, shadowOf, type UntrustedTree } from "./shadow.ts"
 
@@ -61,6 +61,29 @@ export interface Scanned {
   readonly changed: ReadonlyArray<string>
 }
 
+const statusOfEverything = [
+  "status",
+  "--porcelain",
+  "-z",
+  "--no-renames",
+  "--untracked-files=all",
+  "--ignore-submodules=dirty"
+]
+
+/** The status with `skip-worktree` and `assume-unchanged` cleared from these paths, in a copy of the index. */
+const statusShowing = (tree: UntrustedTree, shadow: Shadow, paths: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const env = { GIT_INDEX_FILE: join(shadow.folder, "unhidden-index") }
+    yield* onFile(tree.gitDir, () =>
+      fs.cpSync(join(tree.gitDir, "index"), env.GIT_INDEX_FILE, { dereference: true, preserveTimestamps: true })
+    )
+    const input = paths.map((path) => `${path}\0`).join("")
+    for (const flag of ["--no-skip-worktree", "--no-assume-unchanged"]) {
+      yield* shadow.git(["update-index", flag, "-z", "--stdin"], { env, input })
+    }
+    return yield* shadow.git(statusOfEverything, { env })
+  })
+
 /** A tree, and then every repository inside it. Git itself would enter those with their own settings. */
 const scan = (
   repository: Repository,
@@ -69,23 +92,24 @@ const scan = (
 ): Effect.Effect<ReadonlyArray<Scanned>, GitError, Scope.Scope> =>
   Effect.gen(function* () {
     const shadow = yield* shadowOf(repository, tree, config)
-    const [status, index] = yield* Effect.all(
-      [
-        shadow.git([
-          "status",
-          "--porcelain",
-          "-z",
-          "--no-renames",
-          "--untracked-files=all",
-          "--ignore-submodules=dirty"
-        ]),
-        shadow.git(["ls-files", "-z", "--stage"])
-      ],
+    const [status, listing] = yield* Effect.all(
+      [shadow.git(statusOfEverything), shadow.git(["ls-files", "-z", "-v", "--stage"])],
       { concurrency: 2 }
     )
-    const changed = fields(status).map((entry) => entry.slice(3))
+    const index = fields(listing).map((entry) => ({
+      tag: entry[0],
+      gitlink: entry.startsWith("160000 ", 2),
+      path: entry.slice(entry.indexOf("\t") + 1)
+    }))
+    // A file that a sparse checkout left out is absent. One that is there can have edits that git was told not to see.
+    const hidden = index.flatMap(({ tag = "", path }) =>
+      /[a-zS]/.test(tag) && fs.existsSync(join(tree.path, path)) ? [path] : []
+    )
+    const changed = fields(hidden.length === 0 ? status : yield* statusShowing(tree, shadow, hidden)).map((entry) =>
+      entry.slice(3)
+    )
     const inner = [
-      ...fields(index).flatMap((entry) => (entry.startsWith("160000 ") ? [entry.slice(entry.indexOf("\t") + 1)] : [])),
+      ...index.flatMap(({ gitlink, path }) => (gitlink ? [path] : [])),
       ...changed.flatMap((path) => (path.endsWith("/") ? [path.slice(0, -1)] : []))
     ]
     const found = yield* Effect.forEach(new Set(inner), (name) =>

@@ -5,7 +5,7 @@ import { FileFailed, WorktreeForeign } from "../../domain/errors/index.ts"
 import { worktreePath } from "../../domain/state-paths.ts"
 import type { Checkout } from "../../services/index.ts"
 import { realPath, removeEmptyFolders } from "../files.ts"
-import { ifPresent, makePrivateFolder, onFile, readUntrusted } from "../node/disk.ts"
+import { ifPresent, makePrivateFolder, onFile, readUntrusted, unless } from "../node/disk.ts"
 import { git } from "./command.ts"
 import { gitDirOf, type Repository } from "./shadow.ts"
 import { adminFolder } from "./work.ts"
@@ -37,14 +37,19 @@ export const addWorktree = (repository: Repository, checkout: Checkout) =>
     ])
   })
 
-export const commitRoots = (repository: Repository, checkout: Checkout) =>
+export const commitAccess = (repository: Repository, checkout: Checkout) =>
   onFile(repository.commonDir, () => {
     const refs = refFolder(repository, "refs", checkout)
     const logs = refFolder(repository, "logs/refs", checkout)
     for (const folder of [refs, logs]) fs.mkdirSync(folder, { recursive: true })
-    if (!fs.lstatSync(join(refs, keeper), { throwIfNoEntry: false }))
-      fs.writeFileSync(join(refs, keeper), "", { flag: "wx" })
-    return [join(repository.commonDir, "objects"), adminFolder(repository, checkout), refs, logs].map(realPath)
+    const admin = realPath(adminFolder(repository, checkout))
+    for (const file of [join(refs, keeper), join(admin, "config.worktree")]) {
+      unless(["EEXIST"], () => fs.writeFileSync(file, "", { flag: "wx" }))
+    }
+    return {
+      writable: [join(repository.commonDir, "objects"), admin, refs, logs].map(realPath),
+      sealed: ["commondir", "gitdir", "config.worktree"].map((name) => join(admin, name))
+    }
   })
 
 const whyForeign = (repository: Repository, checkout: Checkout) => {

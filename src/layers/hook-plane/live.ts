@@ -1,6 +1,7 @@
 import * as fs from "node:fs"
 import { dirname, join } from "node:path"
 import { Effect, Either } from "effect"
+import { codeCacheName } from "../../domain/code-cache.ts"
 import { Declaration } from "../../domain/declaration.ts"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { limits } from "../../domain/limits.ts"
@@ -73,9 +74,8 @@ export const HookPlaneLive = live(
       }),
       isCurrent: onFile(bin, () => scripts.every(([path, text]) => readText(path) === text)),
       uninstall: onFile(bin, () => {
-        // SPEX_HOME may be a folder that the user keeps other things in.
         const cached = listFolder(cache)
-          .filter((name) => /^[0-9a-f]{12}-v/.test(name))
+          .filter((name) => codeCacheName.test(name))
           .map((name) => join(cache, name))
         for (const path of [...scripts.map(([script]) => script), ...cached, log]) fs.rmSync(path, { force: true })
         for (const folder of [bin, cache]) removeEmptyFolders(folder, installation.home)

@@ -6,11 +6,12 @@ import { limits } from "../../domain/limits.ts"
 import { clip, headline } from "../../domain/naming.ts"
 import { hasUnreadSteer, promptRead, turnSaved } from "../../domain/outbox.ts"
 import type { Session } from "../../domain/session.ts"
+import { sharedStopMark } from "../../domain/state-paths.ts"
 import { stopGate } from "../../domain/stop-gate.ts"
 import { contract } from "../../domain/teaching.ts"
 import { amend, type Transition, together, when } from "../../domain/transition.ts"
 import {
-  type Files,
+  Files,
   type Git,
   type Harness,
   type Harnesses,
@@ -18,7 +19,7 @@ import {
   type Notifier,
   type Processes,
   type ProcessProbe,
-  type Project,
+  Project,
   type SessionStore
 } from "../../services/index.ts"
 import { change, now } from "../record.ts"
@@ -88,7 +89,13 @@ const stop: Gate = (session, event) =>
       spex: (yield* HookPlane).workerCommand
     })
     if ("block" in verdict) return { kind: "block", text: verdict.block }
-    return yield* write(session, turnSaved(event.turnId), when(ending, stand(verdict.publish), endFailureStreak))
+    const isShared = yield* (yield* Files).exists(sharedStopMark((yield* Project).stateDir, session.id))
+    const publish = together(
+      stand(verdict.publish),
+      endFailureStreak,
+      when(() => isShared, amend({ provisional: verdict.publish }))
+    )
+    return yield* write(session, turnSaved(event.turnId), when(ending, publish))
   })
 
 export const gates: Record<HookEventName, Gate> = {

@@ -1,0 +1,48 @@
+import type { CommitAccess, ThreadSettings, UserConfig } from "../../services/index.ts"
+
+const profile = "spex-session"
+const workspace = ":workspace"
+
+const each = <A>(paths: ReadonlyArray<string>, value: A) => Object.fromEntries(paths.map((path) => [path, value]))
+
+/** Codex's older settings, said as a profile. */
+const fromSandboxMode = ({ workspaceWrite }: UserConfig) => ({
+  extends: workspace,
+  workspace_roots: each(workspaceWrite.roots, true),
+  network: { enabled: workspaceWrite.network },
+  filesystem: each(
+    [...(workspaceWrite.noSlashTmp ? [":slash_tmp"] : []), ...(workspaceWrite.noTmpdir ? [":tmpdir"] : [])],
+    "read"
+  )
+})
+
+/** Whether a profile lets the agent write anything. Codex refuses a cycle, and `seen` keeps it from hanging us first. */
+const writes = (user: UserConfig, name: string, seen: ReadonlyArray<string> = []): boolean => {
+  const own = seen.includes(name) ? undefined : user.profiles[name]
+  return (
+    name === workspace ||
+    own?.grantsWrite === true ||
+    (own?.extends != null && writes(user, own.extends, [...seen, name]))
+  )
+}
+
+/**
+ * The user's own sandbox, plus what a commit needs. That takes a permission profile: writable roots can't keep a file
+ * inside them read-only, and Codex runs `git status` in the worktree, outside the sandbox, with whatever settings the
+ * worktree's git folder points to. A sandbox that writes nothing, or everything, is left as it is.
+ */
+export const sandboxSettings = (
+  chosen: string | null,
+  user: UserConfig,
+  { writable, sealed }: CommitAccess
+): Pick<ThreadSettings, "sandbox" | "permissions" | "config"> => {
+  // As in Codex, a sandbox mode from anywhere wins over a default profile.
+  const mode = chosen ?? user.sandboxMode
+  const parent = mode === null ? user.defaultProfile : null
+  if (parent === null ? (mode ?? "workspace-write") !== "workspace-write" : !writes(user, parent)) {
+    return { sandbox: chosen, permissions: null, config: {} }
+  }
+  const base = parent === null ? fromSandboxMode(user) : { extends: parent, filesystem: {} }
+  const filesystem = { ...base.filesystem, ...each(writable, "write"), ...each(sealed, "read") }
+  return { sandbox: null, permissions: profile, config: { [`permissions.${profile}`]: { ...base, filesystem } } }
+}
