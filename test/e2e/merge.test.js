@@ -236,9 +236,13 @@ echo $admin/own > $admin/commondir
 touch README.md; echo planted`
     )
     await project.sh("git config extensions.worktreeConfig true")
+    // The default sandbox refuses these writes, but a z-code worker has none.
+    configure(project, { launchers: { open: { harness: "codex-headless", sandbox: "danger-full-access" } } })
     const session = await project.start(
       "Plant",
       [{ run: `sh ${project.root}/plant.sh` }, done("Ready.", "merge")],
+      "--launcher",
+      "open",
       "--wait"
     )
     expect(project.heard("Plant").join("\n")).toContain("planted")

@@ -174,7 +174,11 @@ describe("stop and resume on real Codex", () => {
       const send = (frame) => leftover.stdin.write(`${JSON.stringify(frame)}\n`)
       send({ id: 1, method: "initialize", params: { clientInfo: { name: "leftover", version: "0" } } })
       send({ method: "initialized" })
-      send({ id: 2, method: "thread/resume", params: { threadId: one.nativeId, excludeTurns: true } })
+      send({
+        id: 2,
+        method: "thread/resume",
+        params: { threadId: one.nativeId, excludeTurns: true, sandbox: "read-only" }
+      })
       await expect.poll(() => replies).toContain('"id":2,"result"')
       expect(await project.fails(["session", "resume", one.id])).toMatchObject({
         tag: "ThreadLocked",
