@@ -2,15 +2,15 @@ import { type Cause, Data } from "effect"
 import { shortId } from "../naming.ts"
 import { type ErrorTag, taxonomy } from "./taxonomy.ts"
 
-export interface SpexError extends Cause.YieldableError {
-  readonly _tag: ErrorTag
+export interface Explained<Tag extends ErrorTag> extends Cause.YieldableError {
+  readonly _tag: Tag
   /** The sentence of cause. `message` adds the taxonomy's remedy. */
   readonly summary: string
 }
 
-type Failure<Tag, Facts> = new (
+type Failure<Tag extends ErrorTag, Facts> = new (
   facts: Facts & { readonly sessionId?: string }
-) => SpexError & { readonly _tag: Tag } & Readonly<Facts>
+) => Explained<Tag> & Readonly<Facts>
 
 /** Declares an error that carries facts and derives its message. A `sessionId` fact fills in the remedy. */
 export const failure = <Tag extends ErrorTag, Facts extends object>(tag: Tag, summarise: (facts: Facts) => string) =>
@@ -26,6 +26,3 @@ export const failure = <Tag extends ErrorTag, Facts extends object>(tag: Tag, su
 
 /** Ends another program's words with exactly one full stop. */
 export const sentence = (text: string) => `${text.trim().replace(/\.$/, "")}.`
-
-export const isSpexError = (value: unknown): value is SpexError =>
-  value instanceof Error && "_tag" in value && Object.hasOwn(taxonomy, String(value._tag))

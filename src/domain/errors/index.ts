@@ -1,4 +1,4 @@
-export { isSpexError, type SpexError } from "./failure.ts"
+export * from "./any.ts"
 export * from "./fence.ts"
 export * from "./input.ts"
 export * from "./landing.ts"
