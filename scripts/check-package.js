@@ -1,10 +1,11 @@
 // `npm run check:package [-- OTHER_NODE...]`: installs spex outside the checkout, from `npm pack` and from a git URL, and
-// runs the main job with each. Then it compiles and runs the library example.
+// runs the main job with each. Then it compiles and runs the library's examples: one on the fakes, one on real Codex.
 import assert from "node:assert/strict"
 import { execFileSync } from "node:child_process"
-import { cpSync, readFileSync } from "node:fs"
+import { cpSync, readFileSync, writeFileSync } from "node:fs"
 import { dirname, resolve } from "node:path"
 import { codex, install, pack, scratch } from "./lib/install.js"
+import { openWorld } from "./lib/world.js"
 
 const folder = scratch()
 const run = (cwd, program, ...args) =>
@@ -28,8 +29,29 @@ const binaries = {
 }
 
 cpSync("examples/library.ts", `${user}/library.ts`)
+const [, manual] = /```ts\n(.*?)```/s.exec(readFileSync("docs/library.md", "utf8"))
+writeFileSync(`${user}/manual.ts`, manual.replace('"/path/to/repository"', "process.cwd()"))
 const strict = ["--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2022"]
-process.stdout.write(run(user, process.execPath, resolve("node_modules/typescript/bin/tsc"), ...strict, "library.ts"))
+process.stdout.write(
+  run(user, process.execPath, resolve("node_modules/typescript/bin/tsc"), ...strict, "library.ts", "manual.ts")
+)
+
+const runManual = async (node) => {
+  const world = await openWorld(binaries["npm pack"])
+  try {
+    await world.sh("git add -A && git commit -qm 'Add spex'")
+    world.model.on("Retry failed uploads", [
+      { run: "echo three times > retry.txt && git add retry.txt && git commit -qm Retry" },
+      { spex: "session done --propose merge --note done" }
+    ])
+    const { exitCode, stderr } = await world.exec([node, `${user}/manual.js`])
+    assert.equal(exitCode, 0, stderr)
+    assert.equal(await world.sh("git show main:retry.txt"), "three times")
+    assert.deepEqual(await world.json("session", "ls"), [])
+  } finally {
+    await world.close()
+  }
+}
 
 for (const node of [process.execPath, ...process.argv.slice(2)]) {
   const version = run(folder, node, "--version").trim()
@@ -47,5 +69,6 @@ for (const node of [process.execPath, ...process.argv.slice(2)]) {
     run(user, node, "library.js"),
     "asking: How many times?\nSocketRefused\nawaiting, offline: It retries three times.\n"
   )
-  console.log(`ok: the library example, on Node ${version}`)
+  await runManual(node)
+  console.log(`ok: the library's examples, on Node ${version}`)
 }

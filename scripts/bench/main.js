@@ -84,6 +84,15 @@ const groups = {
       () => timed.idleToolHook(session, 1e7)
     ]),
 
+  timeline: async () => {
+    const long = await finishedSession("The talkative session", {
+      run: "echo c > c.txt && git add . && git commit -qm c"
+    })
+    timed.addEvents(long, 100_000)
+    await againstNode(...hookRows(", 100,000 timeline events", long))
+    await json("session", "close", long.id, "--force")
+  },
+
   ls: async () => {
     for (const [count, target] of [
       [10, 4],
@@ -117,7 +126,12 @@ const groups = {
     const [long, bare] = [await finishedSession("The long session"), await bareThread()]
     // Its history is made with the hooks off, and `send` then loads it with them on.
     for (const method of ["thread/archive", "thread/unarchive"]) await client.call(method, { threadId: long.nativeId })
-    await client.call("thread/resume", { threadId: long.nativeId, excludeTurns: true, config: noHooks })
+    await client.call("thread/resume", {
+      threadId: long.nativeId,
+      excludeTurns: true,
+      sandbox: "workspace-write",
+      config: noHooks
+    })
     await Promise.all([age(long.nativeId, 1000), age(bare, 1000)])
     for (const verb of ["stop", "resume"]) await json("session", verb, long.id)
     await againstNode(

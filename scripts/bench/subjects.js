@@ -1,5 +1,5 @@
 /** The things that are timed. Each subject prepares itself untimed, and gives milliseconds. */
-import { readFileSync, rmSync, writeFileSync } from "node:fs"
+import { appendFileSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { setTimeout as pause } from "node:timers/promises"
 import { hookCommand } from "../../src/domain/hook-command.ts"
 import { timeRun } from "./measure.js"
@@ -14,10 +14,10 @@ export const subjectsOf = (world) => {
     await json("session", "wait", id)
     await pause(150)
   }
-  const editRecord = ({ id }, fields) => {
+  const editRecord = ({ id }, fields, outer = {}) => {
     const file = `${stateDir}/sessions/${id}.json`
     const stored = JSON.parse(readFileSync(file, "utf8"))
-    writeFileSync(file, JSON.stringify({ ...stored, session: { ...stored.session, ...fields } }))
+    writeFileSync(file, JSON.stringify({ ...stored, ...outer, session: { ...stored.session, ...fields } }))
   }
 
   /** Milliseconds from `start` until the model has the text that it was given. */
@@ -113,6 +113,13 @@ export const subjectsOf = (world) => {
         return `${stateDir}/sessions/${copy}.json`
       })
       return () => files.map((file) => rmSync(file))
+    },
+
+    /** Lengthens a timeline with copies of its first event. */
+    addEvents: (session, count) => {
+      const file = `${stateDir}/runs/${session.id}/timeline.jsonl`
+      appendFileSync(file, `${readFileSync(file, "utf8").split("\n")[0]}\n`.repeat(count))
+      editRecord(session, {}, { timelineLength: statSync(file).size })
     },
 
     /** The most memory that a command's own process held, in MB. */
