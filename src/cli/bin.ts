@@ -21,7 +21,9 @@ const build = `${BUILD}-${process.version}`
 const name = (isHook ? event : ["session", "internal"].includes(group) ? command : group)
   .replace(/[^\w-]/g, "")
   .slice(0, 20)
-const cache = `${folder}/${build}.${name}`
+/** A worker's commands run in its sandbox, where no cache can be written. They borrow that of the launch. */
+const borrows = name === "done" || name === "ask"
+const cache = `${folder}/${build}.${borrows ? "new" : name}`
 
 /** The cache only saves time. It may be missing, or read-only as it is in a sandbox. */
 const attempt = <A>(action: () => A) => {
@@ -35,7 +37,7 @@ const attempt = <A>(action: () => A) => {
 const cachedData = cache.startsWith("/") ? attempt(() => fs.readFileSync(cache)) : undefined
 const script = new Script(fs.readFileSync(bundle, "latin1"), { filename: bundle, ...(cachedData && { cachedData }) })
 
-if (cachedData === undefined || script.cachedDataRejected) {
+if (!borrows && (cachedData === undefined || script.cachedDataRejected)) {
   // At exit, so that it holds every function that the command ran. The folder exists once spex is set up.
   process.on("exit", (code) =>
     attempt(() => {
