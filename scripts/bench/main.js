@@ -77,12 +77,10 @@ const groups = {
     await json("session", "close", governed.id)
   },
 
-  hooks: () =>
-    againstNode(...hookRows(""), [
-      "A tool hook with nothing to do, 10 MB payload",
-      null,
-      () => timed.idleToolHook(session, 1e7)
-    ]),
+  hooks: async () => {
+    await againstNode(...hookRows(""), ["A hook that only reads its input", null, timed.emptyHook])
+    await againstNode(["A tool hook with nothing to do, 10 MB payload", null, () => timed.idleToolHook(session, 1e7)])
+  },
 
   timeline: async () => {
     const long = await finishedSession("The talkative session", {

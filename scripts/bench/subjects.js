@@ -42,6 +42,7 @@ export const subjectsOf = (world) => {
     settle,
     node: () => timeRun([process.execPath, "-e", "0"], { cwd: repo, env }),
     ls: () => spex("session", "ls"),
+    emptyHook: () => timeRun(["bash", "--norc", "-c", "cat >/dev/null"], { cwd: repo, env, input: "{}" }),
     idleToolHook: (session, bytes) =>
       hook(session, "PostToolUse", { tool_name: "Bash", tool_response: "x".repeat(bytes) }),
     editHook: (session, file) =>
