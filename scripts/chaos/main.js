@@ -1,6 +1,6 @@
 // `npm run chaos [-- --seed 1 --operations 3000 --sessions 20]`: random commands on real Codex while spex's processes and
 // the server are killed and writes fail. The seed fixes the choices; how they interleave is up to the machine.
-import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { setTimeout as pause } from "node:timers/promises"
 import { parseArgs } from "node:util"
 import { FastCheck as fc } from "effect"
@@ -29,6 +29,7 @@ const accepted = { messages: new Map(), closing: new Set() }
 const commits = new Set()
 const outcomes = new Map()
 const crashes = []
+const log = (line) => appendFileSync(`${world.root}/operations.log`, `${new Date().toISOString()} ${line}\n`)
 const tally = (what) => outcomes.set(what, (outcomes.get(what) ?? 0) + 1)
 
 const noteCommits = (conversation) => {
@@ -53,8 +54,10 @@ const message = ({ turn }, n) => {
 }
 
 const spex = async (...args) => {
+  const began = new Date().toISOString()
   const { exitCode, stdout, stderr } = await world.spex(["session", ...args, "--json"])
   const result = exitCode > 128 ? null : JSON.parse(stdout)
+  log(`${args.join(" ")}, begun at ${began}: exit ${exitCode} ${result?.error?.message ?? result?.id ?? ""}`)
   tally(`${args[0]} ${exitCode === 0 ? "ok" : (result?.error?.tag ?? "killed")}`)
   if (result?.error?.tag === "Unexpected") crashes.push(`${args.join(" ")}: ${result.error.message} ${stderr}`)
   return exitCode === 0 ? result : null
@@ -82,6 +85,7 @@ const perform = async (choice, n) => {
     const servers = world.processes().filter((one) => one.command.includes("app-server --listen"))
     for (const { pid } of servers) await world.exec(["sh", "-c", `kill -KILL ${pid}`])
     tally("server killed")
+    log("server killed")
   } else {
     await spex(command, id)
   }
