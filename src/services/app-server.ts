@@ -136,7 +136,7 @@ export interface Connection extends ThreadReader {
   readonly releaseThread: (threadId: string) => Call<void, ThreadLocked>
   /** Which of these messages, none sent before `since`, are in the saved conversation. */
   readonly savedMessages: (threadId: string, ids: ReadonlyArray<string>, since: string) => Call<ReadonlySet<string>>
-  /** Gives the turn's id. */
+  /** Gives the turn's id. A thread that Codex is in the middle of unloading counts as unloaded. */
   readonly startTurn: (threadId: string, message: Message) => Call<string, ThreadUnloaded>
   /** False when that turn can't take it, in which case nothing was delivered. */
   readonly steerTurn: (threadId: string, turnId: string, message: Message) => Call<boolean>

@@ -1,7 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
-import { Effect } from "effect"
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest"
-import { AppServer } from "../../src/services/index.ts"
 import { commit, done, hold, openProject } from "../support/project.js"
 
 let project
@@ -84,26 +82,13 @@ describe("the user's own Codex sandbox", () => {
 })
 
 describe("the user's own Codex hooks", () => {
-  const install = async (event, command) => {
-    project.write(
-      `${project.env.CODEX_HOME}/hooks.json`,
-      JSON.stringify({ hooks: { [event]: [{ hooks: [{ type: "command", command }] }] } })
-    )
-    await project.live(
-      Effect.gen(function* () {
-        const codex = yield* (yield* AppServer).connect
-        const { hooks } = yield* codex.listHooks(project.repo)
-        yield* codex.writeConfig(hooks.map(({ key, hash }) => [["hooks", "state", key, "trusted_hash"], hash]))
-      })
-    )
-  }
   beforeAll(() => project.start("Start the server", [done("n")], "--wait"))
 
   const blockingOnce = () =>
     `cat >/dev/null; mkdir ${project.root}/blocked-${++count} 2>/dev/null || exit 0; echo 'Lint first.' >&2; exit 2`
 
   it("reads active while their Stop hook has sent the agent back, and then checks the declaration again", async () => {
-    await install("Stop", blockingOnce())
+    await project.userHook("Stop", blockingOnce())
     const gate = hold({ run: "echo more > dirty.txt" })
     const session = await project.start("Linted job", [
       commit("a.txt"),
@@ -120,14 +105,14 @@ describe("the user's own Codex hooks", () => {
   })
 
   it("keeps what the gate published when their slow Stop hook passes", async () => {
-    await install("Stop", "cat >/dev/null; sleep 1")
+    await project.userHook("Stop", "cat >/dev/null; sleep 1")
     const session = await project.start("Slowly linted job", [{ say: "Bye." }, { say: "My last words." }], "--wait")
     expect(session).toMatchObject({ status: "asking", note: "My last words." })
     await vi.waitFor(async () => expect(await project.threadState(session)).toBe("idle"))
   })
 
   it("says that their hook refused a message, and never offers it again", async () => {
-    await install(
+    await project.userHook(
       "UserPromptSubmit",
       `grep -q secret || exit 0; echo x >> ${project.root}/refusals; echo 'No secrets.' >&2; exit 2`
     )

@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs"
 import { Effect, JSONSchema } from "effect"
 import { beforeAll, describe, expect, it } from "vitest"
 import { openConnection } from "../../src/layers/app-server/connection.ts"
-import { Item, replies, serverRequests } from "../../src/layers/app-server/protocol.ts"
+import { Item, notifications, replies, serverRequests } from "../../src/layers/app-server/protocol.ts"
 import { codex } from "../support/project.js"
 
 let root
@@ -101,7 +101,7 @@ const missends = (value, theirs, path) => {
 }
 
 const paramsOf = (union, method) =>
-  forms(root.definitions[union]).find((form) => form.properties?.method.enum[0] === method)?.properties.params
+  forms(root.definitions[union]).find((form) => form.properties?.method?.enum[0] === method)?.properties.params
 
 const responseOf = (method) => {
   const exceptions = { "config/batchWrite": "#/definitions/v2/ConfigWriteResponse" }
@@ -179,13 +179,18 @@ describe("Codex's protocol", () => {
     ).toEqual([])
   })
 
-  it("has every field that spex reads from a reply, a request or an item", () => {
+  it("has every field that spex reads from a reply, a request, a notification or an item", () => {
     const read = [
       ...Object.entries(replies).map(([method, schema]) => [method, schema, responseOf(method)]),
       ...Object.entries(serverRequests).map(([method, schema]) => [
         method,
         schema,
         forms(paramsOf("ServerRequest", method))
+      ]),
+      ...Object.entries(notifications).map(([method, schema]) => [
+        method,
+        schema,
+        forms(paramsOf("ServerNotification", method))
       ]),
       ["item", Item, forms(root.definitions.v2.ThreadItem)]
     ]

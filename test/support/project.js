@@ -94,6 +94,20 @@ export const openProject = async ({ init = true, codexSettings = "", ...options 
       project.live(
         Effect.flatMap(AppServer, ({ connect }) => Effect.flatMap(connect, (codex) => codex.threadState(nativeId)))
       ),
+    /** Gives the user a trusted Codex hook of their own. The server must be running. */
+    userHook: (event, command, fields = {}) => {
+      playground.write(
+        `${env.CODEX_HOME}/hooks.json`,
+        JSON.stringify({ hooks: { [event]: [{ hooks: [{ type: "command", command, ...fields }] }] } })
+      )
+      return project.live(
+        Effect.gen(function* () {
+          const codex = yield* (yield* AppServer).connect
+          const { hooks } = yield* codex.listHooks(playground.repo)
+          yield* codex.writeConfig(hooks.map(({ key, hash }) => [["hooks", "state", key, "trusted_hash"], hash]))
+        })
+      )
+    },
     processes: () => processesIn(root),
     /** SIGKILL for the server's whole process group. */
     killServer: async () => {

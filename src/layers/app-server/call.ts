@@ -10,14 +10,14 @@ export const callOver =
   (method, params) =>
     peer.call(method, params, replies[method] as Schema.Schema.AnyNoContext)
 
+export const isRefusal = (refusal: keyof typeof refusals) => (error: { readonly _tag: string }) =>
+  error._tag === "RpcFailed" && "detail" in error && refusals[refusal].test(String(error.detail))
+
 /** Replaces one kind of refusal. */
 export const on =
   <B, E2>(refusal: keyof typeof refusals, instead: () => Effect.Effect<B, E2>) =>
   <A, E extends { readonly _tag: string }>(call: Effect.Effect<A, E>) =>
     Effect.catchAll(
       call,
-      (error): Effect.Effect<B, E | E2> =>
-        error._tag === "RpcFailed" && "detail" in error && refusals[refusal].test(String(error.detail))
-          ? instead()
-          : Effect.fail(error)
+      (error): Effect.Effect<B, E | E2> => (isRefusal(refusal)(error) ? instead() : Effect.fail(error))
     )

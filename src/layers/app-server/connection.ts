@@ -1,11 +1,12 @@
 import { Effect, type Scope } from "effect"
-import { type RpcError, ServerSilent, ThreadLocked, ThreadMissing, ThreadUnloaded } from "../../domain/errors/index.ts"
+import { type RpcError, ServerSilent, ThreadUnloaded } from "../../domain/errors/index.ts"
 import { versionIn } from "../../domain/finding.ts"
 import type { Message } from "../../domain/outbox.ts"
 import { version } from "../../domain/version.ts"
 import type { Connection } from "../../services/index.ts"
 import { callOver, on } from "./call.ts"
 import { openInbox } from "./inbox.ts"
+import { threadLoader } from "./loading.ts"
 import { makePeer, type Transport } from "./peer.ts"
 import { threadReader } from "./threads.ts"
 import { userConfigOf } from "./user-config.ts"
@@ -26,8 +27,12 @@ export const openConnection = (transport: Transport): Effect.Effect<Connection, 
     const { userAgent } = yield* call("initialize", { clientInfo: { name: "spex", version }, capabilities })
     yield* peer.send({ method: "initialized" })
 
+    const reader = threadReader(call)
+    const { holdThread, ...loader } = threadLoader(peer, call, reader)
+
     return {
-      ...threadReader(call),
+      ...reader,
+      ...loader,
       requests,
       version: versionIn(userAgent),
       loggedIn: Effect.map(call("account/read", {}), (reply) => Boolean(reply.account) || !reply.requiresOpenaiAuth),
@@ -57,22 +62,6 @@ export const openConnection = (transport: Transport): Effect.Effect<Connection, 
         })),
       anyThreadLoaded: Effect.map(call("thread/loaded/list", { limit: 1 }), ({ data }) => data.length > 0),
 
-      startThread: (settings) => Effect.map(call("thread/start", settings), ({ thread }) => thread.id),
-      loadThread: (threadId, settings) => {
-        const resume = call("thread/resume", { threadId, excludeTurns: true, ...settings })
-        return resume.pipe(
-          on("archived", () => Effect.zipRight(call("thread/unarchive", { threadId }), resume)),
-          on("nothingSaved", () => new ThreadMissing({ threadId })),
-          on("locked", () => new ThreadLocked({ threadId })),
-          Effect.asVoid
-        )
-      },
-      releaseThread: (threadId) =>
-        call("thread/archive", { threadId }).pipe(
-          on("nothingSaved", () => Effect.void),
-          on("locked", () => new ThreadLocked({ threadId })),
-          Effect.asVoid
-        ),
       savedMessages: (threadId, ids, since) =>
         Effect.gen(function* () {
           const saved = new Set<string>()
@@ -88,7 +77,9 @@ export const openConnection = (transport: Transport): Effect.Effect<Connection, 
         }).pipe(on("nothingSaved", () => Effect.succeed(new Set<string>()))),
 
       startTurn: (threadId, message) =>
-        call("turn/start", { threadId, ...input(message) }).pipe(
+        holdThread(threadId).pipe(
+          Effect.filterOrFail(Boolean, () => new ThreadUnloaded({ threadId })),
+          Effect.zipRight(call("turn/start", { threadId, ...input(message) })),
           Effect.map(({ turn }) => turn.id),
           on("unloaded", () => new ThreadUnloaded({ threadId }))
         ),

@@ -122,6 +122,9 @@ export const replies = {
 export type Method = keyof typeof replies
 export type Reply<M extends Method> = Schema.Schema.Type<(typeof replies)[M]>
 
+/** Each notification that spex listens for. */
+export const notifications = { "thread/closed": Schema.Struct({ threadId: Text }) }
+
 const ofItem = { threadId: Text, turnId: Text, itemId: Text, reason: maybe(Text), startedAtMs: maybe(Schema.Number) }
 const ofCall = { conversationId: Text, callId: Text, reason: maybe(Text) }
 
@@ -177,6 +180,7 @@ export type RequestParams<M extends RequestMethod> = Schema.Schema.Type<(typeof 
 export const refusals = {
   nothingSaved: /no rollout found|not materialized yet|is not supported yet|thread not loaded/,
   archived: /is archived/,
+  closing: /is closing/,
   locked: /already has an active writer/,
   unloaded: /thread not found/,
   turnMovedOn: /no active turn|expected active turn|cannot steer|thread not found/
