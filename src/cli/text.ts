@@ -28,7 +28,7 @@ export const paint = (colour: Colour | null, text: string) =>
 
 const isAscii = (text: string) => /^[ -~]*$/.test(text)
 
-export const widthOf = (text: string) => (isAscii(text) ? text.length : stringWidth(text))
+const widthOf = (text: string) => (isAscii(text) ? text.length : stringWidth(text))
 
 /** Cuts one line to a number of terminal columns. */
 export const fit = (line: string, columns: number) => {

@@ -23,7 +23,7 @@ export const openLine = Effect.fn("openLine")(function* (sessionId: string) {
   const connection = yield* (yield* AppServer).connect.pipe(
     Effect.catchTag("SocketRefused", ({ detail }) => new SocketRefused({ detail, sessionId }))
   )
-  if (session.nativeId === null) return yield* new ThreadUnloaded({ threadId: "(never started)", sessionId })
+  if (session.nativeId === null) return yield* new ThreadUnloaded({ threadId: null, sessionId })
   return { session, line: { connection, channel, sessionId, threadId: session.nativeId } satisfies Line }
 })
 

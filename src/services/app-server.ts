@@ -130,7 +130,10 @@ export interface Connection extends ThreadReader {
   readonly listHooks: (cwd: string) => Call<HookListing>
   readonly anyThreadLoaded: Call<boolean>
   readonly startThread: (settings: ThreadSettings) => Call<string>
-  /** Loads a saved thread, archived or not, and subscribes to it. A loaded thread keeps the settings that it has. */
+  /**
+   * Loads a saved thread, archived or not, and subscribes to it. One that is busy or has a subscriber keeps the settings
+   * that it has. Codex restarts any other with these.
+   */
   readonly loadThread: (threadId: string, settings: ThreadSettings) => Call<void, ThreadMissing | ThreadLocked>
   /** Ends the thread's turn and shell commands, and unloads it. */
   readonly releaseThread: (threadId: string) => Call<void, ThreadLocked>

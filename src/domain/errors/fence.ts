@@ -1,9 +1,10 @@
 import { shortId } from "../naming.ts"
 import { failure } from "./failure.ts"
 
-export class ThreadUnloaded extends failure(
-  "ThreadUnloaded",
-  (f: { threadId: string }) => `Codex no longer holds thread ${f.threadId}.`
+export class ThreadUnloaded extends failure("ThreadUnloaded", (f: { threadId: string | null }) =>
+  f.threadId === null
+    ? "The launch ended before Codex had a thread for it."
+    : `Codex no longer holds thread ${f.threadId}.`
 ) {}
 
 export class ServerRestarted extends failure(

@@ -76,5 +76,3 @@ export const openPlayground = async ({
     }
   }
 }
-
-export type Playground = Awaited<ReturnType<typeof openPlayground>>

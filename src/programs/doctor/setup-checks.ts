@@ -21,7 +21,7 @@ export const versionOf = (command: ReadonlyArray<string>) =>
     return ran._tag === "Some" && ran.value.exitCode === 0 ? versionIn(ran.value.stdout) : null
   })
 
-export const checkVersion = (check: string, command: ReadonlyArray<string>, minimum: string | null) =>
+const checkVersion = (check: string, command: ReadonlyArray<string>, minimum: string | null) =>
   Effect.map(versionOf(command), (version) => {
     if (version === null) return [problem(check, `"${command.join(" ")} --version" gave no version.`, "Reinstall it.")]
     return [

@@ -1,7 +1,7 @@
 // A throwaway spex project whose `zcode` is the stand-in, or the binary that SPEX_TEST_ZCODE names.
 import { mkdirSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
-import { expect, onTestFinished } from "vitest"
+import { expect } from "vitest"
 import { openProject } from "../project.js"
 import { startChatModel } from "./model.js"
 import { zcodeBinary } from "./sandbox.js"
@@ -52,10 +52,4 @@ export async function openZcodeProject({ harness = "zcode", ...options } = {}) {
       await project.close()
     }
   }
-}
-
-export async function testZcodeProject(options) {
-  const project = await openZcodeProject(options)
-  onTestFinished(project.close)
-  return project
 }
