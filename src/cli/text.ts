@@ -1,5 +1,3 @@
-import stringWidth from "string-width"
-
 /** Control characters, and those that reorder text, could rewrite the screen or disguise a command. */
 const unsafe = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu
 
@@ -26,16 +24,19 @@ export const paint = (colour: Colour | null, text: string) =>
     ? `\x1b[${colours[colour]}m${text}\x1b[0m`
     : text
 
-const isAscii = (text: string) => /^[ -~]*$/.test(text)
+/** Latin letters, dashes, quotes and the ellipsis take one column each. */
+const isNarrow = (text: string) => /^[ -~\u00a0-\u00ac\u00ae-\u024f\u2010-\u2027]*$/.test(text)
 
-const widthOf = (text: string) => (isAscii(text) ? text.length : stringWidth(text))
+/** Loading string-width takes longer than starting Node, so only text that needs it pays. */
+const widthOf = (text: string) =>
+  isNarrow(text) ? text.length : (require("string-width") as typeof import("string-width")).default(text)
 
 /** Cuts one line to a number of terminal columns. */
 export const fit = (line: string, columns: number) => {
   // No character that takes a column needs more code units than this.
   const text = line.slice(0, columns * 32)
   if (widthOf(text) <= columns) return text
-  if (isAscii(text)) return `${text.slice(0, Math.max(0, columns - 1))}…`
+  if (isNarrow(text)) return `${text.slice(0, Math.max(0, columns - 1))}…`
   let kept = ""
   for (const { segment } of new Intl.Segmenter().segment(text)) {
     if (widthOf(kept + segment) >= columns) break

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process"
 import { FastCheck as fc } from "effect"
+import stringWidth from "string-width"
 import { describe, expect, it } from "vitest"
-import { jsonLine, plain } from "../../src/cli/text.ts"
+import { jsonLine, plain, table } from "../../src/cli/text.ts"
 import { branchName, headline, shellWord } from "../../src/domain/naming.ts"
 import { select } from "../../src/domain/selector.ts"
 import { sampleSession } from "../support/store.js"
@@ -31,6 +32,18 @@ describe("anyone's text", () => {
         { encoding: "utf8" }
       )
     ).toBe("")
+  })
+
+  it("lines up in a table", () => {
+    const characters = Array.from({ length: 0x2100 }, (_, code) => `a${String.fromCharCode(code)}a`)
+    const cells = [...characters, ...samples, "日本語".repeat(40), "é—".repeat(80)]
+    const rows = cells.map((text) => [text, "|"])
+    const widths = new Set(
+      table(["", "|"], rows)
+        .split("\n")
+        .map((row) => stringWidth(row))
+    )
+    expect([...widths]).toEqual([103])
   })
 
   it("can't drive a terminal, and survives JSON exactly", () => {
