@@ -74,7 +74,7 @@ export const auditRemains = async (world, commits) => {
     ...doctor.findings.filter(({ level }) => level !== "ok").map(({ detail }) => `doctor: ${detail}`),
     ...left(
       "a process",
-      world.processes().map(({ command }) => command)
+      world.processes().map(({ command }) => JSON.stringify(command.slice(0, 200)))
     ),
     ...left(
       "a ticket",

@@ -2,11 +2,14 @@ import { Context, type Effect } from "effect"
 import type { ProcessUnproven } from "../domain/errors/index.ts"
 import type { ProcessIdentity } from "../domain/process.ts"
 
-/** Finds a run's processes after their parent has died, when only the environment that they inherited names the run. */
+/** Finds a session's processes after their parent has died, when only the environment that they inherited names it. */
 export class Strays extends Context.Tag("spex/Strays")<
   Strays,
   {
     /** Never the caller itself. Empty on a system that doesn't show environments. */
-    readonly ofRun: (sessionId: string) => Effect.Effect<ReadonlyArray<ProcessIdentity>, ProcessUnproven>
+    readonly carrying: (
+      variable: string,
+      value: string
+    ) => Effect.Effect<ReadonlyArray<ProcessIdentity>, ProcessUnproven>
   }
 >() {}

@@ -3,6 +3,7 @@ import { once } from "node:events"
 import { existsSync, readFileSync, writeFileSync } from "node:fs"
 import { setTimeout as pause } from "node:timers/promises"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
+import { configure } from "../support/landing.js"
 import { codex, commit, done, entry, hold, openProject } from "../support/project.js"
 
 describe("stop and resume on real Codex", () => {
@@ -48,6 +49,24 @@ describe("stop and resume on real Codex", () => {
 
     expect(await session("resume", one)).toMatchObject({ status: "asking", liveness: "online", stopped: false })
     await expectWhole(one)
+  })
+
+  it("ends the commands that outlived a killed server, at stop and at close, and no other session's", async () => {
+    configure(project, { launchers: { open: { harness: "codex-headless", sandbox: "danger-full-access" } } })
+    const leaving = (seconds) => {
+      const script = [{ run: `setsid sleep ${seconds} >/dev/null 2>&1 </dev/null & sleep 0.2` }, done("left it")]
+      return project.start(`Leave ${seconds}.`, script, "--launcher", "open", "--wait")
+    }
+    const [one, other] = [await leaving(3021), await leaving(3022)]
+    const left = () => running("sleep 302").map(({ command }) => command.trim())
+    await project.killServer()
+    expect(left().sort()).toEqual(["sleep 3021", "sleep 3022"])
+
+    await session("stop", one)
+    expect(left()).toEqual(["sleep 3022"])
+    await session("resume", other)
+    await session("close", other)
+    expect(left()).toEqual([])
   })
 
   it("resumes after Codex has unloaded the thread, stopped or not, and keeps the note", async () => {

@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import { LaunchFailed, NotLoggedIn } from "../../domain/errors/index.ts"
 import type { Launcher, Session } from "../../domain/session.ts"
-import { AppServer, Processes, Project, type Ticket } from "../../services/index.ts"
+import { AppServer, Processes, Project, Strays, type Ticket } from "../../services/index.ts"
 import { needsBypass } from "./hooks.ts"
 
 export const firstTurnCommand = "codex-launch"
@@ -36,9 +36,13 @@ export const runFirstTurn = Effect.fn("runFirstTurn")(function* ({ id }: Session
     yield* new LaunchFailed({ sessionId: id, exitCode, detail: stderr.trim() || "it printed nothing" })
 })
 
-/** Archiving is the one call that also ends the thread's shell commands. A server proven dead holds nothing. */
+/**
+ * Archiving is the one call that also ends the thread's shell commands, but only those that this server still tracks.
+ * One that detached or outlived a killed server is found by its environment, where Codex names the root thread.
+ */
 export const releaseThread = Effect.fn("releaseThread")(function* ({ nativeId }: Session) {
   const server = yield* AppServer
-  if (nativeId === null || (yield* server.status).verdict === "dead") return
-  yield* (yield* server.connect).releaseThread(nativeId)
+  if (nativeId === null) return
+  if ((yield* server.status).verdict !== "dead") yield* (yield* server.connect).releaseThread(nativeId)
+  yield* (yield* Processes).terminate(yield* (yield* Strays).carrying("CODEX_SESSION_ID", nativeId))
 }, Effect.scoped)

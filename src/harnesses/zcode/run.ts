@@ -81,7 +81,7 @@ export const release = Effect.fn("release")(function* ({ id, process }: Session)
     return yield* new NoControlChannel({ refusal })
   }
   yield* terminate([waiter, process].filter((one) => one !== null))
-  yield* terminate(yield* (yield* Strays).ofRun(id))
+  yield* terminate(yield* (yield* Strays).carrying(runVariable, id))
 })
 
 /** Null if the shell was killed too. A reader can find z-code gone just before the shell has written the code. */

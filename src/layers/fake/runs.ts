@@ -8,7 +8,7 @@ import type { World } from "./world.ts"
 export const fakeRunState = () => ({
   /** The app-server's answers, by method. Any other method fails. */
   methods: new Map<string, (params: object) => unknown>(),
-  /** By session id. */
+  /** By the session or thread id that they carry. */
   strays: new Map<string, ReadonlyArray<ProcessIdentity>>()
 })
 
@@ -36,4 +36,4 @@ export const EventPlaneFake = ({ files, step }: World, { methods }: RunState) =>
 }
 
 export const StraysFake = ({ strays }: RunState) =>
-  Layer.succeed(Strays, { ofRun: (sessionId) => Effect.sync(() => strays.get(sessionId) ?? []) })
+  Layer.succeed(Strays, { carrying: (_, value) => Effect.sync(() => strays.get(value) ?? []) })

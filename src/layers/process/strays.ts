@@ -1,7 +1,6 @@
 import * as fs from "node:fs"
 import { Effect } from "effect"
 import { ProcessUnproven } from "../../domain/errors/index.ts"
-import { runVariable } from "../../domain/variables.ts"
 import { ProcessProbe, Strays } from "../../services/index.ts"
 import { live } from "../live.ts"
 import { detailOf, listFolder, unless } from "../node/disk.ts"
@@ -19,9 +18,9 @@ export const StraysLive = live(
   Strays,
   Effect.map(ProcessProbe, (probe) =>
     Strays.of({
-      ofRun: (sessionId) =>
+      carrying: (variable, value) =>
         Effect.gen(function* () {
-          const ours = (pid: number) => pid > 0 && pid !== process.pid && carries(pid, `${runVariable}=${sessionId}`)
+          const ours = (pid: number) => pid > 0 && pid !== process.pid && carries(pid, `${variable}=${value}`)
           const pids = yield* attempt(() => listFolder("/proc").map(Number).filter(ours))
           const found = yield* Effect.forEach(pids, probe.inspect)
           // Read again now that each has an identity, in case its PID changed hands in between.
