@@ -102,6 +102,31 @@ describe("stop and resume on real Codex", () => {
     for (const one of [idle, cut]) await expectWhole(one)
   })
 
+  it("starts again, or closes, when the server was killed before it wrote to the thread's new file", async () => {
+    const [one, other] = [await awaiting(), await awaiting()]
+    await project.killServer()
+    for (const { id } of [one, other]) {
+      const [file, nativeId] = [`${project.stateDir()}/sessions/${id}.json`, crypto.randomUUID()]
+      project.write(`${project.env.CODEX_HOME}/sessions/2026/01/01/rollout-2026-01-01T00-00-00-${nativeId}.jsonl`, "")
+      const stored = JSON.parse(readFileSync(file))
+      const { turn, createdAt: at } = stored.session
+      const outbox = [{ id, digest: "", state: "started", turnId: turn.id, at }]
+      writeFileSync(
+        file,
+        JSON.stringify({
+          ...stored,
+          session: { ...stored.session, status: "error", note: "cut off", nativeId, outbox }
+        })
+      )
+    }
+
+    await session("resume", one)
+    const again = await project.wait(one)
+    expect(again).toMatchObject({ status: "awaiting", note: "the note" })
+    await expectWhole(again)
+    expect((await session("close", other)).closed).toBe(true)
+  })
+
   it("takes two resumes at once, over a dead server, as one", async () => {
     const one = await awaiting()
     await session("stop", one)

@@ -178,7 +178,8 @@ export type RequestParams<M extends RequestMethod> = Schema.Schema.Type<(typeof 
 
 /** Codex gives nearly every refusal the same code, so only its words tell them apart. */
 export const refusals = {
-  nothingSaved: /no rollout found|not materialized yet|is not supported yet|thread not loaded/,
+  // A server that is killed just after it creates a thread's file leaves it empty.
+  nothingSaved: /no rollout found|rollout at .* is empty|not materialized yet|is not supported yet|thread not loaded/,
   archived: /is archived/,
   closing: /is closing/,
   locked: /already has an active writer/,
