@@ -127,6 +127,16 @@ describe("stop and resume on real Codex", () => {
     expect((await session("close", other)).closed).toBe(true)
   })
 
+  it("stops and closes a session whose saved conversation Codex can't read", async () => {
+    const one = await awaiting()
+    await project.killServer()
+    const rollout = await project.sh(`find . -name '*${one.nativeId}.jsonl'`, project.env.CODEX_HOME)
+    writeFileSync(`${project.env.CODEX_HOME}/${rollout}`, Buffer.alloc(100, 0xff))
+    expect((await project.fails(["session", "resume", one.id])).message).toContain("valid UTF-8")
+    expect((await session("stop", one)).liveness).toBe("offline")
+    expect((await session("close", one)).closed).toBe(true)
+  })
+
   it("takes two resumes at once, over a dead server, as one", async () => {
     const one = await awaiting()
     await session("stop", one)

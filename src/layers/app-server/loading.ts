@@ -33,8 +33,14 @@ export const threadLoader = (peer: Peer, call: Call, { threadState }: ThreadRead
       Effect.andThen(() => void subscribed.delete(threadId))
     )
 
+  /** Codex won't archive a thread whose file is damaged. If it isn't loaded, there was nothing to release. */
   const releaseThread: Connection["releaseThread"] = (threadId) =>
-    archive(threadId).pipe(on("locked", () => new ThreadLocked({ threadId })))
+    archive(threadId).pipe(
+      on("locked", () => new ThreadLocked({ threadId })),
+      Effect.catchTag("RpcFailed", (refusal) =>
+        Effect.flatMap(call("thread/loaded/list", {}), ({ data }) => (data.includes(threadId) ? refusal : Effect.void))
+      )
+    )
 
   /**
    * Keeps a loaded thread from being unloaded, and is false if it is too late. A thread that is closing still reads

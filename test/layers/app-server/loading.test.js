@@ -2,24 +2,33 @@ import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { openConnection } from "../../../src/layers/app-server/connection.ts"
 
+/** A connection to a server that answers each call with the frames that `answer` gives. */
+const connectionTo = (answer) => {
+  let deliver
+  return openConnection({
+    listen: (onMessage) => {
+      deliver = (frame) => queueMicrotask(() => onMessage(JSON.stringify(frame)))
+    },
+    send: (text) => {
+      const call = JSON.parse(text)
+      if (call.id !== undefined) answer(call).forEach(deliver)
+    }
+  })
+}
+
 /** Starts a turn on an idle thread, while the server closes `closed` just before it answers the subscription. */
 const startTurn = (closed, resumed) =>
   Effect.gen(function* () {
     const calls = []
     const thread = { id: "t", preview: "", createdAt: 0, status: { type: "idle" } }
-    let deliver
-    const connection = yield* openConnection({
-      listen: (onMessage) => {
-        deliver = (frame) => queueMicrotask(() => onMessage(JSON.stringify(frame)))
-      },
-      send: (text) => {
-        const { id, method } = JSON.parse(text)
-        if (id === undefined) return
-        calls.push(method)
-        if (method !== "thread/resume") return deliver({ id, result: { userAgent: "", thread, turn: { id: "u" } } })
-        deliver({ method: "thread/closed", params: { threadId: closed } })
-        deliver({ id, ...resumed })
-      }
+    const connection = yield* connectionTo(({ id, method }) => {
+      calls.push(method)
+      return method === "thread/resume"
+        ? [
+            { method: "thread/closed", params: { threadId: closed } },
+            { id, ...resumed }
+          ]
+        : [{ id, result: { userAgent: "", thread, turn: { id: "u" } } }]
     })
     const outcome = yield* Effect.merge(connection.startTurn("t", { id: "m", text: "text" }))
     return [outcome._tag ?? outcome, calls.at(-1)]
@@ -36,4 +45,16 @@ it.scoped.each([
   ]
 ])("%s", ([, closed, resumed, expected]) =>
   Effect.map(startTurn(closed, resumed), (outcome) => expect(outcome).toEqual(expected))
+)
+
+it.scoped("takes a refused archive as a release only for a thread that isn't loaded", () =>
+  Effect.gen(function* () {
+    const { releaseThread } = yield* connectionTo(({ id, method }) => [
+      method === "thread/archive"
+        ? { id, error: { message: "internal error" } }
+        : { id, result: { userAgent: "", data: ["loaded"] } }
+    ])
+    yield* releaseThread("other")
+    expect(yield* Effect.flip(releaseThread("loaded"))).toMatchObject({ _tag: "RpcFailed", detail: "internal error" })
+  })
 )
