@@ -1,5 +1,6 @@
 import { mkdirSync, symlinkSync } from "node:fs"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
+import { killAll } from "../support/processes.js"
 import { commit, done, openProject } from "../support/project.js"
 import { openTerminal } from "../support/terminal.js"
 
@@ -53,7 +54,7 @@ describe("Codex's terminal interface", () => {
   it("is offline once the pane's process ends, and comes back after that or a server crash", async () => {
     const session = await project.start("Fragile pane", [done("first")], "--launcher", "codex")
     await project.wait(session)
-    for (const { pid } of interfaces(session)) process.kill(pid, "SIGKILL")
+    killAll(interfaces(session))
     await expect.poll(async () => (await project.show(session)).liveness).toBe("offline")
     const first = await attach(session)
     await first.shows("Fragile pane")

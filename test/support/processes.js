@@ -16,3 +16,14 @@ export const processesIn = (root) =>
         return []
       }
     })
+
+/** SIGKILL for each. One may already have ended, as a child does when its parent is killed first. */
+export const killAll = (processes) => {
+  for (const { pid } of processes) {
+    try {
+      process.kill(pid, "SIGKILL")
+    } catch (error) {
+      if (error.code !== "ESRCH") throw error
+    }
+  }
+}

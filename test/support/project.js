@@ -9,7 +9,7 @@ import { openPlayground } from "../../src/layers/demo/playground.ts"
 import { textOf } from "../../src/layers/demo/scripted-model.ts"
 import { liveAt } from "../../src/live.ts"
 import { AppServer } from "../../src/services/index.ts"
-import { processesIn } from "./processes.js"
+import { killAll, processesIn } from "./processes.js"
 
 const checkout = fileURLToPath(new URL("../..", import.meta.url))
 export const entry = join(checkout, "dist/spex.cjs")
@@ -120,7 +120,7 @@ export const openProject = async ({ init = true, codexSettings = "", ...options 
         await spex(["server", "stop"])
         await vi.waitFor(() => expect(project.processes()).toEqual([]), { timeout: 15_000 })
       } finally {
-        for (const { pid } of project.processes()) process.kill(pid, "SIGKILL")
+        killAll(project.processes())
         await playground.close()
       }
     }
