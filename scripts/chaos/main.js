@@ -4,6 +4,7 @@ import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "nod
 import { setTimeout as pause } from "node:timers/promises"
 import { parseArgs } from "node:util"
 import { FastCheck as fc } from "effect"
+import { killAll } from "../../test/support/processes.js"
 import { scratch } from "../lib/install.js"
 import { openWorld } from "../lib/world.js"
 import { auditMessages, auditRemains, auditStatus } from "./audit.js"
@@ -138,5 +139,8 @@ try {
   if (process.exitCode === 1 && process.env.SPEX_KEEP) {
     console.log(`Kept ${world.root}`)
     world.model.close()
-  } else await world.close()
+  } else {
+    await world.close()
+    killAll(world.processes())
+  }
 }
