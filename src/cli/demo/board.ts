@@ -4,7 +4,8 @@ import { runScript } from "../../layers/node/child.ts"
 import { Reporter } from "../../services/index.ts"
 import { announce } from "../commands/dashboard.ts"
 import { entry } from "../entry.ts"
-import { files, replies, tasks } from "./board-script.ts"
+import { files } from "./board-repository.ts"
+import { replies, tasks } from "./board-script.ts"
 import { openStageNamed } from "./stage.ts"
 
 const advice =

@@ -1,0 +1,135 @@
+/** What can be asked of a Codex server over one connection. */
+import type { Effect, Either } from "effect"
+import type { AgentRequest, Decision } from "../domain/approval.ts"
+import type { FileFailed, RpcError, ThreadLocked, ThreadMissing, ThreadUnloaded } from "../domain/errors/index.ts"
+import type { Activity, Usage } from "../domain/observation.ts"
+import type { Message } from "../domain/outbox.ts"
+
+export interface ThreadSettings {
+  readonly cwd: string
+  readonly model: string | null
+  /** A sandbox mode or a permission profile, never both. */
+  readonly sandbox: string | null
+  readonly permissions: string | null
+  readonly approvalPolicy: string | null
+  readonly developerInstructions: string
+  readonly config: Readonly<Record<string, unknown>>
+}
+
+/** `waiting` is a running turn that is paused for a person. */
+export type ThreadState = "notLoaded" | "idle" | "running" | "waiting"
+
+export interface Turn {
+  readonly id: string
+  /** `open` has no recorded end: it is running, is just starting, or was cut off with its server. */
+  readonly status: "open" | "completed" | "interrupted" | "failed"
+  readonly error: string | null
+}
+
+export interface HookListing {
+  readonly hooks: ReadonlyArray<{
+    readonly key: string
+    readonly atStop: boolean
+    readonly command: string | null
+    readonly hash: string
+    readonly enabled: boolean
+    readonly trusted: boolean
+  }>
+  readonly problems: ReadonlyArray<string>
+}
+
+/** The parts of the user's configuration that spex adds to, and so must not replace. */
+export interface UserConfig {
+  readonly sandboxMode: string | null
+  readonly workspaceWrite: {
+    readonly roots: ReadonlyArray<string>
+    readonly network: boolean
+    readonly noSlashTmp: boolean
+    readonly noTmpdir: boolean
+  }
+  readonly defaultProfile: string | null
+  readonly profiles: Readonly<Record<string, { readonly extends: string | null; readonly grantsWrite: boolean }>>
+  readonly developerInstructions: string | null
+  readonly projectTrust: Readonly<Record<string, string | null>>
+  readonly hookKeys: ReadonlyArray<string>
+}
+
+type Call<A, E = never> = Effect.Effect<A, RpcError | E>
+
+export interface PendingRequest extends AgentRequest {
+  /** Gives the call that delivers the decision, or says what is wrong with its answer. */
+  readonly decide: (decision: Decision) => Either.Either<Call<void>, string>
+}
+
+/** A thread and its last turn. Times are Unix milliseconds. */
+export interface ThreadSummary {
+  readonly state: ThreadState
+  readonly role: string | null
+  /** Its first prompt. */
+  readonly task: string
+  readonly startedAt: number
+  readonly turn: Turn | null
+  readonly endedAt: number | null
+  readonly lastMessage: string | null
+}
+
+export interface ActivityPage {
+  /** In the order that they ended, each with the threads of any sub-agents that it started. */
+  readonly entries: ReadonlyArray<{ readonly activity: Activity; readonly spawned: ReadonlyArray<string> }>
+  readonly next: string | null
+}
+
+/** What can be asked of any saved thread without loading or changing it. */
+export interface ThreadReader {
+  readonly threadState: (threadId: string) => Call<ThreadState>
+  readonly lastTurn: (threadId: string) => Call<Turn | null>
+  readonly summary: (threadId: string) => Call<ThreadSummary, ThreadMissing>
+  /** At every depth. Releasing a thread archives its sub-agents, and they are listed apart from then on. */
+  readonly subagents: (
+    threadId: string,
+    archived?: boolean
+  ) => Call<ReadonlyArray<{ readonly id: string; readonly state: ThreadState }>>
+  readonly activities: (
+    threadId: string,
+    page: { readonly newestFirst: boolean; readonly cursor: string | null; readonly limit: number }
+  ) => Call<ActivityPage>
+  /** The running turn's commands that have not ended, and so are in no page yet. */
+  readonly runningCommands: (threadId: string) => Call<ReadonlyArray<Activity>>
+  readonly usage: (threadId: string) => Call<Usage | null, FileFailed>
+}
+
+export interface Connection extends ThreadReader {
+  /** The version of Codex that answered. */
+  readonly version: string | null
+  readonly loggedIn: Call<boolean>
+  readonly readConfig: (cwd: string) => Call<UserConfig>
+  /** A null value removes the key. */
+  readonly writeConfig: (edits: ReadonlyArray<readonly [path: ReadonlyArray<string>, string | null]>) => Call<string>
+  readonly listHooks: (cwd: string) => Call<HookListing>
+  readonly anyThreadLoaded: Call<boolean>
+  readonly startThread: (settings: ThreadSettings) => Call<string>
+  /**
+   * Loads a saved thread, archived or not, and subscribes to it. One that is busy or has a subscriber keeps the settings
+   * that it has. Codex restarts any other with these.
+   */
+  readonly loadThread: (threadId: string, settings: ThreadSettings) => Call<void, ThreadMissing | ThreadLocked>
+  /** Ends the thread's turn and shell commands, and unloads it. */
+  readonly releaseThread: (threadId: string) => Call<void, ThreadLocked>
+  /** Which of these messages, none sent before `since`, are in the saved conversation. */
+  readonly savedMessages: (threadId: string, ids: ReadonlyArray<string>, since: string) => Call<ReadonlySet<string>>
+  /** Gives the turn's id. A thread that Codex is in the middle of unloading counts as unloaded. */
+  readonly startTurn: (threadId: string, message: Message) => Call<string, ThreadUnloaded>
+  /** False when that turn can't take it, in which case nothing was delivered. */
+  readonly steerTurn: (threadId: string, turnId: string, message: Message) => Call<boolean>
+  readonly interruptTurn: (threadId: string, turnId: string) => Call<void>
+  /** Ends every shell command of the thread, and leaves it loaded. */
+  readonly endCommands: (threadId: string) => Call<void>
+  /**
+   * Subscribes to these threads, which must be busy, and gives what they wait for. If a request is `expected` from one
+   * of them, it is given that long to come.
+   */
+  readonly requests: (
+    threadIds: ReadonlyArray<string>,
+    expected?: { readonly threadId: string; readonly patienceMs: number }
+  ) => Call<ReadonlyArray<PendingRequest>>
+}
