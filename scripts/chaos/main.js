@@ -83,8 +83,7 @@ const perform = async (choice, n) => {
     accepted.closing.add(id)
     if (await spex("close", id, "--force")) sessions = sessions.filter((one) => one !== id)
   } else if (command === "kill") {
-    const servers = world.processes().filter((one) => one.command.includes("app-server --listen"))
-    for (const { pid } of servers) await world.exec(["sh", "-c", `kill -KILL ${pid}`])
+    killAll(world.processes().filter((one) => one.command.includes("app-server --listen")))
     tally("server killed")
     log("server killed")
   } else {

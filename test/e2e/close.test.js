@@ -84,7 +84,7 @@ describe("closing", () => {
 
   it("never removes the main checkout, by a record that names it or a link to it", async () => {
     const session = await worked()
-    const file = `${project.stateDir()}/sessions/${session.id}.json`
+    const file = project.recordFile(session)
     const record = readFileSync(file, "utf8")
     writeFileSync(file, record.replaceAll(session.worktree, project.repo))
     expect((await refused(session, "--force")).tag).toBe("WorktreeForeign")

@@ -30,7 +30,7 @@ describe("spex doctor", () => {
   })
 
   it("mends lost hooks, a dead server, a stale ticket and a cut resume with --fix, and only with it", async () => {
-    const record = `${project.stateDir()}/sessions/${session.id}.json`
+    const record = project.recordFile(session)
     writeFileSync(
       record,
       readFileSync(record, "utf8").replace('"pending":null', '"pending":{"holder":"gone","fence":""}')

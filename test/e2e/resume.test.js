@@ -106,7 +106,7 @@ describe("stop and resume on real Codex", () => {
     const [one, other] = [await awaiting(), await awaiting()]
     await project.killServer()
     for (const { id } of [one, other]) {
-      const [file, nativeId] = [`${project.stateDir()}/sessions/${id}.json`, crypto.randomUUID()]
+      const [file, nativeId] = [project.recordFile({ id }), crypto.randomUUID()]
       project.write(`${project.env.CODEX_HOME}/sessions/2026/01/01/rollout-2026-01-01T00-00-00-${nativeId}.jsonl`, "")
       const stored = JSON.parse(readFileSync(file))
       const { turn, createdAt: at } = stored.session

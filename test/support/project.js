@@ -82,6 +82,8 @@ export const openProject = async ({ init = true, codexSettings = "", ...options 
         .map(({ input }) => input.map(textOf))
         .findLast((texts) => texts.some((text) => text.includes(cue))) ?? [],
     stateDir: () => join(realpathSync(env.SPEX_HOME), "projects", readdirSync(join(env.SPEX_HOME, "projects"))[0]),
+    /** The stored record, read with no spex command that could reconcile it. */
+    recordFile: ({ id }) => join(project.stateDir(), "sessions", `${id}.json`),
     /** spex, for a shell script. */
     command: [process.execPath, options.entry ?? entry].map(shellWord).join(" "),
     /** Runs an effect against the project's live services. */

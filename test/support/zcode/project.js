@@ -44,8 +44,6 @@ export async function openZcodeProject({ harness = "zcode", ...options } = {}) {
       chat.requests
         .map(({ messages }) => messages.map(({ content }) => content).join("\n"))
         .findLast((text) => text.includes(cue)) ?? "",
-    /** The stored record, read with no spex command that could reconcile it. */
-    recordFile: ({ id }) => join(project.stateDir(), "sessions", `${id}.json`),
     quiet: () => expect.poll(project.processes).toEqual([]),
     close: async () => {
       await chat.close()
