@@ -80,3 +80,33 @@ export class MergeCheckFailed extends failure(
   "MergeCheckFailed",
   (f: FailedCommand & { branch: string }) => `Nothing landed: merged with ${f.branch}, ${ended(f)}`
 ) {}
+
+export class BranchPrefixTaken extends failure(
+  "BranchPrefixTaken",
+  (f: { branch: string; wanted: string }) =>
+    `Git can't make the branch "${f.wanted}" while there is a branch named "${f.branch}".`
+) {}
+
+export class BranchDiverged extends failure(
+  "BranchDiverged",
+  (f: { sessionId: string; branch: string }) =>
+    `Your commits on ${f.branch} and the worker's have diverged, so neither side holds all of the work.`
+) {}
+
+export class InheritedCommits extends failure(
+  "InheritedCommits",
+  (f: { sessionId: string; branch: string; commits: ReadonlyArray<{ id: string; subject: string }> }) =>
+    `Session ${shortId(f.sessionId)} holds ${count(f.commits.length, "commit")} that it did not make and ${f.branch} lacks: ` +
+    `${listPaths(f.commits.map(({ id, subject }) => `${id.slice(0, 12)} "${subject}"`))}. Nothing landed.`
+) {}
+
+export class MessageRejected extends failure(
+  "MessageRejected",
+  (f: { output: string }) =>
+    `Nothing landed: the repository's commit-msg hook refused the message: ${sentence(f.output || "it gave no reason")}`
+) {}
+
+export class NoCheckSandbox extends failure(
+  "NoCheckSandbox",
+  (f: { detail: string }) => `The check runs the worker's code, and spex has no sandbox for it: ${sentence(f.detail)}`
+) {}

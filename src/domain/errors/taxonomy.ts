@@ -39,6 +39,8 @@ export const taxonomy = {
   UnknownBase: row("input", "Name an existing branch or commit with --base."),
   UnknownNode: row("input", 'Pick one from "spex spec ls", or put a [[name]] that is no node in backticks.'),
   NoMergeTarget: row("input", "Name an existing local branch with --into."),
+  BranchPrefixTaken: row("input", 'Set another "branchPrefix" in spex.json, or rename that branch.'),
+  MessageRejected: row("input", "Give a message that it accepts with --message."),
   NotInSession: row("input", "Leave this command to the agent, which runs it from its own shell."),
 
   NotARepository: row("setup", "Run spex inside a git checkout."),
@@ -51,6 +53,10 @@ export const taxonomy = {
   CommandMissing: row("setup", "Install it, or put it on your PATH."),
   NotLoggedIn: row("setup", "Log in, then run the command again."),
   HooksWouldNotRun: row("setup", 'Put that right, then run "spex init".'),
+  NoCheckSandbox: row(
+    "setup",
+    'Install bubblewrap, or set "checkSandbox": false in spex.local.json to run checks with your own rights.'
+  ),
   ServerMismatch: row("setup", 'Use the same command for both, or run "spex server stop" first.'),
 
   SocketRefused: row("harness", 'Run "spex session resume SEL" to bring it back.', rolledBack),
@@ -86,11 +92,16 @@ export const taxonomy = {
   UncommittedWork: row("refused", "Get that onto the session's branch, or remove it, then merge again."),
   NothingToMerge: row("refused", 'Run "spex session close SEL" if it is finished.'),
   HeadMoved: row("refused", 'Run "spex session review SEL" to see what it holds now.'),
+  InheritedCommits: row(
+    "refused",
+    "Add --own-only to land its own work without them, or --with-inherited to land them too."
+  ),
+  BranchDiverged: row("refused", 'Ask the worker to merge them with "spex session send SEL", then merge again.'),
   BaseMoved: row("refused", "Merge again when the branch is quiet.", retry),
   CheckoutBusy: row("refused", "Finish, commit or move away what is in progress there, then merge again."),
-  WorktreeForeign: row("refused", 'Check it with "git worktree list", put it right, then close again.'),
+  WorktreeForeign: row("refused", "Put the session's own folder back there, then close again."),
 
-  RecordCorrupt: row("storage", "Repair that file or move it away.", rolledBack),
+  RecordCorrupt: row("storage", 'Run "spex doctor --fix", which mends it or says how to.', rolledBack),
   StoreFailed: row("storage", "Check the free space and the permissions there.", { ...retry, ...rolledBack }),
   FileFailed: row("storage", "Check the path and its permissions."),
   GitFailed: row("storage", "Put right what git reports, then run the command again."),
