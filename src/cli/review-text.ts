@@ -8,6 +8,10 @@ import { type Colour, oneLine, paint, plain } from "./text.ts"
 const section = (heading: string, lines: ReadonlyArray<string>, colour: Colour = "bold") =>
   lines.length === 0 ? [] : [[paint(colour, oneLine(heading)), ...lines.map((line) => `  ${line}`)].join("\n")]
 
+/** A build can leave thousands of files. `--json` lists them all. */
+const abridged = (lines: ReadonlyArray<string>, most = 50) =>
+  lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines
+
 const fileLine = ({ path, oldPath, change, added, removed }: ChangedFile) => {
   const size = added === null ? "binary" : `+${added} -${removed}`
   return `${change.padEnd(7)}  ${size.padEnd(11)}  ${oneLine(oldPath === null ? path : `${oldPath} -> ${path}`)}`
@@ -20,7 +24,19 @@ const diffText = (diff: string) =>
     .replace(/\n$/, "")
     .replace(/^[-+@d].*/gm, (line) => paint(diffColours[line.charAt(0)] ?? null, line))
 
-const verdict = ({ session, head, base, baseHead, landed, commits, conflicts, uncommitted, stray }: Review) => {
+const verdict = ({
+  session,
+  head,
+  base,
+  baseHead,
+  landed,
+  commits,
+  conflicts,
+  uncommitted,
+  stray,
+  unfinished
+}: Review) => {
+  if (unfinished.length > 0) return `It can't land while it has ${unfinished.join(" and ")}.`
   if (head === null || commits.length === 0) return landed ? "Its commits have landed." : "It has no commits to land."
   const command = `spex session merge ${shortId(session.id)} --expect ${head.slice(0, 12)}`
   if (stray > 0) return `Its worktree has ${count(stray, "commit")} outside its branch, so it can't land yet.`
@@ -51,6 +67,7 @@ export const reviewText = (review: Review) => {
       "yellow"
     ),
     ...section("Uncommitted", review.uncommitted.map(oneLine), "yellow"),
+    ...section("Ignored by git, and kept at close", abridged(review.ignored.map(oneLine))),
     ...section(`Conflicts with ${review.base}`, review.conflicts.map(oneLine), "red"),
     ...(diff ? [diffText(diff)] : []),
     ...(review.diffTruncated ? [paint("yellow", `The diff is cut at ${limits.diffBytes / 2 ** 20} MiB.`)] : []),

@@ -27,7 +27,7 @@ export const slug = (title: string) =>
     .trim()
     .replaceAll(" ", "-") || "task"
 
-/** The short id gives each branch a folder of its own, which is all of `refs/` that its worker may write. */
+/** The short id makes the name unique, and lets a branch be traced to its session. */
 export const branchName = (prefix: string, id: string, title: string) => `${prefix}/${shortId(id)}/${slug(title)}`
 
 export const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : "s"}`

@@ -18,3 +18,9 @@ export const marksFolder = (home: string, tree: string) => `${home}/marks${tree}
 
 /** Says that someone else's Stop hook runs for this session too, and may send the agent back after spex's let it go. */
 export const sharedStopMark = (stateDir: string, id: string) => `${runFolder(stateDir, id)}/stop-is-shared`
+
+/** Written last, so that a preparation of the worktree which was killed is not taken for a whole one. */
+export const preparedMark = (stateDir: string, id: string) => `${runFolder(stateDir, id)}/worktree-ready`
+
+/** A closed session's ignored files. It lies outside the project's state, so that only the user ever deletes it. */
+export const keptFolder = (home: string, project: string, id: string) => `${home}/kept/${project}/${id}`

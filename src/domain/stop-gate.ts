@@ -19,8 +19,16 @@ const objection = ({ declaration, work }: Claim): string | null => {
     return unlanded && `Close was proposed, but that would drop ${unlanded}.`
   }
   const refuse = (why: string) => `Merge was proposed, but ${why}.`
+  if (work.unfinished.length > 0) return refuse(`the worktree has ${work.unfinished.join(" and ")}`)
   if (work.uncommitted.length > 0) return refuse(`these files are not committed: ${listPaths(work.uncommitted)}`)
-  if (work.stray > 0) return refuse(`the worktree has ${count(work.stray, "commit")} outside the session's branch`)
+  if (work.stray > 0)
+    return refuse(
+      `the worktree has ${count(work.stray, "commit")} outside the session's branch${work.elsewhere ? `, on ${work.elsewhere}` : ""}`
+    )
+  if (work.elsewhere !== null) return refuse(`the worktree is on ${work.elsewhere}, and not on the session's branch`)
+  if (work.diverged !== null) {
+    return refuse(`the developer has committed on this branch too, so it needs "git merge ${work.diverged}"`)
+  }
   if (work.landed) return refuse("this work has already landed")
   return work.ahead === 0 ? refuse("the branch has no commits ahead of its base") : null
 }

@@ -13,9 +13,13 @@ import {
 import { slug } from "../domain/naming.ts"
 import { projectFile } from "../domain/state-paths.ts"
 import { Installation, Project } from "../services/index.ts"
-import { git } from "./git/command.ts"
+import { realPath } from "./files.ts"
+import { git, isBare } from "./git/command.ts"
+import { ledgersFolder } from "./git/own-folder/places.ts"
+import { gitDirOf } from "./git/repository.ts"
+import { lineIn, linkedWorktrees } from "./git/user-checkouts.ts"
 import { live } from "./live.ts"
-import { ifPresent, listFolder, onFile, readText, readUntrusted } from "./node/disk.ts"
+import { ifPresent, listFolder, onFile, readText } from "./node/disk.ts"
 
 type Found = Context.Tag.Service<Project>
 type Repository = Pick<Found, "root" | "commonDir">
@@ -44,15 +48,42 @@ const inSessionTree = (home: string, cwd: string) =>
     return { root, commonDir, stateDir, cwd, tree: join(stateDir, folder, name), inSessionTree: true }
   })
 
-const repositoryOf = (tree: string): Effect.Effect<Repository, GitFailed | UnsupportedRepository> =>
+const stateDirOf = (home: string, root: string) =>
+  join(home, "projects", `${slug(basename(root))}-${fingerprint(root)}`)
+
+/**
+ * A bare repository has only linked worktrees. The one that spex was set up in stands for the main checkout, and before
+ * that the one that the command runs in, or else the one on the default branch.
+ */
+const mainCheckoutOf = (home: string, commonDir: string, tree: string) => {
+  const linked = linkedWorktrees(commonDir).filter(({ path }) => !path.startsWith(`${home}/`))
+  const paths = linked.map(({ path }) => realPath(path))
+  return (
+    [...paths, ...(gitDirOf(dirname(commonDir)) === commonDir ? [dirname(commonDir)] : [])].find((path) =>
+      fs.existsSync(projectFile(stateDirOf(home, path)))
+    ) ??
+    paths.find((path) => path === tree) ??
+    paths[linked.findIndex(({ gitDir }) => lineIn(gitDir, "HEAD") === lineIn(commonDir, "HEAD"))] ??
+    paths[0]
+  )
+}
+
+const repositoryOf = (home: string, tree: string): Effect.Effect<Repository, GitFailed | UnsupportedRepository> =>
   Effect.gen(function* () {
-    if (fs.statSync(join(tree, ".git")).isDirectory()) return { root: tree, commonDir: join(tree, ".git") }
+    const dotGit = join(tree, ".git")
+    // A checkout has an index, so the usual case starts no process.
+    if (fs.existsSync(join(dotGit, "index"))) return { root: tree, commonDir: dotGit }
     const ask = (what: string) =>
       Effect.map(git(tree, ["rev-parse", "--path-format=absolute", what]), (out) => out.slice(0, -1))
     const [gitDir, commonDir] = yield* Effect.all([ask("--git-dir"), ask("--git-common-dir")], { concurrency: 2 })
-    if (gitDir === commonDir) return { root: tree, commonDir }
-    if (basename(commonDir) === ".git") return { root: dirname(commonDir), commonDir }
-    return yield* new UnsupportedRepository({ path: commonDir, problem: "has no main checkout beside its git folder" })
+    const besideIt = basename(commonDir) === ".git" ? dirname(commonDir) : undefined
+    const root = (yield* isBare(commonDir))
+      ? mainCheckoutOf(home, commonDir, tree)
+      : gitDir === commonDir
+        ? tree
+        : besideIt
+    if (root !== undefined) return { root, commonDir }
+    return yield* new UnsupportedRepository({ path: commonDir, problem: "has no main checkout" })
   })
 
 const enclosingTree = (folder: string): string | null => {
@@ -65,9 +96,10 @@ const enclosingTree = (folder: string): string | null => {
 /** State is kept by a repository's path. Its worktrees show whether there is some under a path that it no longer has. */
 const formerRoot = (home: string, commonDir: string) =>
   Effect.gen(function* () {
-    const admins = yield* onFile(commonDir, () => listFolder(join(commonDir, "worktrees")))
     const trees = yield* onFile(commonDir, () =>
-      admins.map((name) => readUntrusted(join(commonDir, "worktrees", name, "gitdir"), 8192) ?? "")
+      [ledgersFolder(commonDir), join(commonDir, "worktrees")].flatMap((folder) =>
+        listFolder(folder).map((name) => lineIn(join(folder, name), "gitdir") ?? "")
+      )
     )
     const known = yield* Effect.allSuccesses(trees.map((tree) => inSessionTree(home, tree)))
     return known.find((project) => project !== null && !fs.existsSync(project.root))?.root ?? null
@@ -82,9 +114,11 @@ const inCheckout = (
   Effect.gen(function* () {
     const tree = yield* onFile(from, () => enclosingTree(from))
     if (tree === null) return null
-    const { root, commonDir } = yield* repositoryOf(tree)
-    const stateDir = join(home, "projects", `${slug(basename(root))}-${fingerprint(root)}`)
-    const found = { root, commonDir, stateDir, cwd, tree, inSessionTree: false }
+    const { root, commonDir } = yield* repositoryOf(home, tree)
+    const stateDir = stateDirOf(home, root)
+    // The folder that holds a bare repository has no files of its own.
+    const isContainer = tree !== root && gitDirOf(tree) === commonDir
+    const found = { root, commonDir, stateDir, cwd, tree: isContainer ? root : tree, inSessionTree: false }
     if (innermost || commonDir === join(root, ".git") || fs.existsSync(projectFile(stateDir))) return found
     // A submodule that isn't set up itself is a folder of its superproject.
     const outer = yield* inCheckout(home, cwd, dirname(tree), false)

@@ -1,6 +1,6 @@
 import { Effect, Scope } from "effect"
 import { AppServer, SessionStore } from "../services/index.ts"
-import { openLine } from "./deliver.ts"
+import { openLine, prepareForTurn } from "./deliver.ts"
 import { livenessOf } from "./registry.ts"
 import { resume } from "./resume.ts"
 import { reload } from "./transmit.ts"
@@ -15,6 +15,7 @@ export const attach = Effect.fn("attach")(function* (id: string) {
   const outer = yield* Effect.scope
   return yield* Effect.gen(function* () {
     const { session, line } = yield* openLine(id)
+    yield* prepareForTurn(line, session)
     // Left to load the thread itself, the interface would do so without the session's settings. The ticket goes with
     // the inner scope, so that other commands work meanwhile.
     const connection = yield* Scope.extend(server.connect, outer)

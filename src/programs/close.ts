@@ -5,12 +5,13 @@ import { describeUnlanded } from "../domain/work.ts"
 import { Git, HookPlane, Reporter, type Rescued, SessionStore } from "../services/index.ts"
 import { finishLandingOf } from "./landing/turn.ts"
 import { halt } from "./stop.ts"
-import { removeWorktree } from "./worktree.ts"
 
 export interface Closed {
   readonly id: string
   readonly closed: true
   readonly rescued: ReadonlyArray<Rescued>
+  /** The folder that now has the ignored files which the worker made or changed. */
+  readonly kept: string | null
 }
 
 const dismantle = Effect.fn("dismantle")(function* (session: Session, force: boolean) {
@@ -23,11 +24,18 @@ const dismantle = Effect.fn("dismantle")(function* (session: Session, force: boo
   // Once so that a refusal disturbs nothing, and again when the worker can no longer write.
   if (!force) yield* checkedWork
   yield* halt(session)
+  yield* git.migrate(session)
   const work = yield* checkedWork
   const rescued = yield* git.rescue(session, describeUnlanded(work) !== null)
-  yield* (yield* Reporter).progress("Removing the worktree")
-  yield* removeWorktree(session, work.head)
-  return rescued
+  const kept = yield* git.keepIgnoredWork(session)
+  const { progress, notice } = yield* Reporter
+  yield* progress("Removing the worktree")
+  const { isBranchKept, leftOver } = yield* git.removeWorktree(session, work.head)
+  if (isBranchKept)
+    yield* notice(`The branch ${session.branch} stays: you have it checked out, or have committed on it.`)
+  if (leftOver !== null)
+    yield* notice(`Something is still writing in ${leftOver}. Delete that folder once it has ended.`)
+  return { rescued, kept }
 })
 
 /** The record goes last, so that a close that was killed can be run again. The caller holds the ticket. */
@@ -35,12 +43,12 @@ export const closeHeld = Effect.fn("closeHeld")(function* (id: string, force: bo
   const store = yield* SessionStore
   yield* finishLandingOf(id)
   const session = yield* store.read(id)
-  const rescued =
+  const saved =
     session.origin === "dispatched"
       ? yield* dismantle(session, force)
-      : yield* Effect.as((yield* HookPlane).retract(session), [])
+      : yield* Effect.as((yield* HookPlane).retract(session), { rescued: [], kept: null })
   yield* store.remove(id)
-  return { id, closed: true, rescued } satisfies Closed
+  return { id, closed: true, ...saved } satisfies Closed
 })
 
 /** Removes a session. Work that hasn't landed stops it, or with `force` is first saved under `refs/spex/`. */

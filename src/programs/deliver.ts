@@ -1,17 +1,20 @@
 import { Effect } from "effect"
 import { SessionStopped, SocketRefused, ThreadUnloaded } from "../domain/errors/index.ts"
-import { mayBeInTurn } from "../domain/lifecycle.ts"
+import { inTurn, mayBeInTurn } from "../domain/lifecycle.ts"
 import { checkText, limits } from "../domain/limits.ts"
 import { count } from "../domain/naming.ts"
 import { intend, withdraw } from "../domain/outbox.ts"
 import type { Session } from "../domain/session.ts"
+import { amend } from "../domain/transition.ts"
 import { AppServer, HookPlane, Processes, Reporter, SessionStore } from "../services/index.ts"
 import { refreshNotify } from "./config.ts"
+import { migrateBetweenTurns } from "./migrate.ts"
 import { reconcileThread } from "./reconcile.ts"
 import { change } from "./record.ts"
 import { requireChannel } from "./registry.ts"
 import { freshView } from "./sessions.ts"
-import { type Line, redeliver, transmit } from "./transmit.ts"
+import { type Line, redeliver, reload, transmit } from "./transmit.ts"
+import { refreshGitFolder } from "./worktree.ts"
 
 /** Takes the ticket, which keeps a stop or a close from running in between, and connects to the session's thread. */
 export const openLine = Effect.fn("openLine")(function* (sessionId: string) {
@@ -27,10 +30,24 @@ export const openLine = Effect.fn("openLine")(function* (sessionId: string) {
   return { session, line: { connection, channel, sessionId, threadId: session.nativeId } satisfies Line }
 })
 
+/** Gets the worktree ready for a turn, unless one is running. */
+export const prepareForTurn = (line: Line, session: Session) =>
+  Effect.gen(function* () {
+    if (inTurn(session)) return
+    // Unloading the thread has cut off whatever was showing it.
+    if ((yield* migrateBetweenTurns(line.connection, session)) && session.process !== null) {
+      yield* reload(line, session)
+      yield* line.channel.dismiss(session)
+      const process = yield* line.channel.present(session, (yield* (yield* AppServer).prove).socket)
+      yield* change(session.id, amend({ process }))
+    }
+    yield* refreshGitFolder(session)
+  })
+
 /** Settles a turn that died unnoticed, and delivers what it never saved. */
 const catchUp = (line: Line, session: Session) =>
   Effect.gen(function* () {
-    if (mayBeInTurn(session)) yield* reconcileThread(line.connection, session)
+    yield* prepareForTurn(line, mayBeInTurn(session) ? yield* reconcileThread(line.connection, session) : session)
     const messages = yield* redeliver(line)
     if (messages === 0) return
     yield* (yield* Reporter).notice(`Delivered ${count(messages, "earlier message")} that the agent never got.`)

@@ -52,7 +52,7 @@ const abandon = (id: string, cause: Cause.Cause<SpexError>) =>
   )
 
 export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
-  const [store, git, project, { progress }] = yield* Effect.all([SessionStore, Git, Project, Reporter])
+  const [store, git, project, { progress, notice }] = yield* Effect.all([SessionStore, Git, Project, Reporter])
   const prompt = yield* checkText("prompt", request.prompt, limits.messageCharacters)
   const title =
     request.title === undefined ? headline(prompt) : yield* checkText("title", request.title, limits.titleCharacters)
@@ -69,6 +69,7 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
   const launcher = yield* runtime.preflight(chosen)
   yield* (yield* HookPlane).install
   yield* pinNotify(config)
+  for (const { detail, remedy } of yield* git.sandboxLimits) yield* notice(`${detail} ${remedy}`)
 
   const id = yield* freshId
   const ticket = yield* store.acquireTicket(id)

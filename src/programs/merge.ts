@@ -1,4 +1,4 @@
-import { Effect, Scope } from "effect"
+import { Effect } from "effect"
 import type { ProjectConfig } from "../domain/config.ts"
 import { BaseMoved, MergeCheckFailed, MergeConflict } from "../domain/errors/index.ts"
 import { shortId } from "../domain/naming.ts"
@@ -11,7 +11,7 @@ import { deliver } from "./deliver.ts"
 import { headToLand } from "./landing/ready.ts"
 import { finishLandingOf, recordLanding, takeLandingTurn } from "./landing/turn.ts"
 import { showSession } from "./sessions.ts"
-import { furnish, oneAtATime, runCommand } from "./worktree.ts"
+import { furnish, runCommand } from "./worktree.ts"
 
 export interface MergeOptions {
   /** Land only if the session's branch is at this commit. */
@@ -43,8 +43,7 @@ const attempts = 3
 const runCheck = (session: Session, plan: Plan, { setup, check }: ProjectConfig) =>
   Effect.gen(function* () {
     if (check === undefined) return
-    const [landing, scope] = yield* Effect.all([Landing, Effect.scope])
-    const tree = yield* oneAtATime(Scope.extend(landing.trialTree(plan.commit), scope))
+    const tree = yield* (yield* Landing).trialTree(plan.commit)
     yield* furnish(tree, session)
     const failed =
       (setup === undefined ? null : yield* runCommand("setup", setup, tree)) ??
@@ -77,10 +76,10 @@ const landInTurn = (id: string, head: string, { squash = false, into }: MergeOpt
 
       const config = yield* loadConfig
       // `land` looks again. This is so that nobody waits for a check only to be refused.
-      if (config.check !== undefined) yield* landing.requireClear(plan, yield* store.ids)
+      if (config.check !== undefined) yield* landing.requireClear(plan)
       yield* runCheck(session, plan, config)
       yield* progress(`Moving ${plan.branch}`)
-      const landed = yield* landing.land(plan, session, yield* store.ids).pipe(
+      const landed = yield* landing.land(plan, session).pipe(
         Effect.tap((one) => one && recordLanding(one)),
         Effect.uninterruptible
       )

@@ -1,5 +1,5 @@
 import { Effect } from "effect"
-import { Landing, SessionStore } from "../services/index.ts"
+import { Git, Landing, SessionStore } from "../services/index.ts"
 import { showSession } from "./sessions.ts"
 import { ownership, parseSpecs } from "./specs/load.ts"
 import { survey } from "./specs/overlay.ts"
@@ -32,6 +32,13 @@ export const review = Effect.fn("review")(function* (
     uncommitted: work.uncommitted,
     /** Commits in the worktree that are not on the branch. */
     stray: work.stray,
+    /** What else keeps it from landing, such as "a rebase in progress". */
+    unfinished: [
+      ...work.unfinished,
+      ...(work.diverged === null ? [] : ["a branch that has diverged from your own commits on it"])
+    ],
+    /** Ignored files that the worker made or changed. They don't land, and `close` keeps them. */
+    ignored: yield* (yield* Git).ignoredWork(session),
     conflicts: head === null || commits.length === 0 ? [] : yield* landing.conflicts(session, head),
     overlay,
     changedWithoutSpec: touched

@@ -2,13 +2,13 @@ import { Effect, Exit } from "effect"
 import { inTurn } from "../domain/lifecycle.ts"
 import type { Session } from "../domain/session.ts"
 import { amend, note, type Transition, together, unlessChanged, when } from "../domain/transition.ts"
-import { describeUnlanded } from "../domain/work.ts"
-import { AppServer, type Channel, type Connection, Git, Processes, Reporter } from "../services/index.ts"
+import { AppServer, type Channel, type Connection, Files, Git, Processes, Reporter } from "../services/index.ts"
 import { type Fence, requireSoleOwner } from "./fence.ts"
+import { migrateBetweenTurns } from "./migrate.ts"
 import { endedTurn, isBusy, neverBegan } from "./observe-turn.ts"
 import { livenessOf } from "./registry.ts"
 import { ending } from "./turn-outcome.ts"
-import { discardWorktree, isPrepared, prepareWorktree } from "./worktree.ts"
+import { discardWorktree, isPrepared, prepareWorktree, wasPrepared } from "./worktree.ts"
 
 /** The first prompt's id is the session's own. */
 const firstPrompt = ({ id, outbox }: Session) => outbox.find((entry) => entry.id === id)
@@ -19,19 +19,28 @@ const agentCommand = ({ launcher: { command } }: Session) =>
     Effect.orElse(resolve(command), () => resolve([command[0]?.split("/").at(-1) ?? "", ...command.slice(1)]))
   )
 
-/** A launch that failed before its prompt was sent gave its worktree back, or was killed while making it. */
+/**
+ * Makes the worktree again from the session's branch. It may have been deleted by hand. Or a launch failed before its
+ * prompt was sent, and gave it back or was killed while making it.
+ */
 export const restoreWorktree = (session: Session) =>
   Effect.gen(function* () {
-    if (firstPrompt(session)?.state !== "queued" || (yield* isPrepared(session))) return
-    // No agent has been in it, but the user may have.
-    const git = yield* Git
-    for (const { ref } of yield* git.rescue(session, describeUnlanded(yield* git.work(session)) !== null)) {
-      yield* (yield* Reporter).notice(`What was in the unfinished worktree is saved at ${ref}.`)
+    const [git, files, { notice }] = yield* Effect.all([Git, Files, Reporter])
+    if (yield* isPrepared(session)) return
+    const isUnstarted = firstPrompt(session)?.state === "queued"
+    const isThere = yield* files.exists(session.worktree)
+    if (isThere && !isUnstarted && (yield* wasPrepared(session))) return
+    yield* git.requireOurs(session)
+    yield* git.migrate(session)
+    // The user may have worked in what is left of it.
+    const work = yield* git.work(session)
+    for (const { ref } of yield* git.rescue(session, work.uncommitted.length > 0)) {
+      yield* notice(`What its old worktree held outside the branch is saved at ${ref}.`)
     }
-    yield* discardWorktree(session)
-    yield* Effect.acquireRelease(prepareWorktree(session), (_, exit) =>
-      Exit.isSuccess(exit) ? Effect.void : Effect.ignore(discardWorktree(session))
+    yield* Effect.tapError(prepareWorktree(session), () =>
+      isUnstarted && work.ahead === 0 ? Effect.ignore(discardWorktree(session)) : Effect.void
     )
+    if (!isUnstarted) yield* notice(`Its worktree was gone, and has been made again from ${session.branch}.`)
   })
 
 /** Gives the thread's id, which is a new one only if Codex never saved the first prompt. */
@@ -69,9 +78,11 @@ export const revive = Effect.fn("revive")(function* (session: Session, channel: 
       : recorded === null
         ? neverBegan
         : yield* endedTurn(connection, session, recorded, before)
+  const migrated = yield* migrateBetweenTurns(connection, session)
   const threadId = yield* loadOrRestart(connection, channel, session)
 
-  const wasReady = before !== "notLoaded" && threadId === recorded && (yield* livenessOf(session)) === "online"
+  const wasReady =
+    before !== "notLoaded" && !migrated && threadId === recorded && (yield* livenessOf(session)) === "online"
   const revived = { ...session, launcher, nativeId: threadId }
   const process = wasReady
     ? session.process

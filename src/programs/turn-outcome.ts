@@ -7,19 +7,27 @@ import { type Transition, unlessChanged } from "../domain/transition.ts"
 import { Git, HookPlane, SessionStore } from "../services/index.ts"
 import { change } from "./record.ts"
 
+/** However a turn ends, its commits go to the user's repository. A failure here must not hide how it ended. */
+const collectBranch = (session: Session) =>
+  Effect.catchAll(
+    Effect.flatMap(Git, (git) => git.collect(session)),
+    ({ summary }) =>
+      Effect.flatMap(HookPlane, (plane) => plane.logFailure(`The branch ${session.branch} was not fetched: ${summary}`))
+  )
+
 /** What the worker has declared, with the facts that the gate checks it against. */
 export const claimOf = (session: Session) =>
   Effect.gen(function* () {
     const declaration = yield* (yield* HookPlane).declaration(session)
-    if (declaration === null) return null
-    const proposes = declaration.kind === "done" && declaration.proposal !== null
-    return { declaration, work: proposes ? yield* (yield* Git).work(session) : null } satisfies Claim
+    const proposes = declaration?.kind === "done" && declaration.proposal !== null
+    const work = proposes ? yield* (yield* Git).work(session) : yield* Effect.as(collectBranch(session), null)
+    return declaration && ({ declaration, work } satisfies Claim)
   })
 
 /** A declaration left before a turn died still counts, unless a message that the agent never read came after it. */
 export const declaredStanding = (session: Session) =>
   !mayBeInTurn(session) || hasUnreadSteer(session, session.turn?.id ?? null)
-    ? Effect.succeed(null)
+    ? Effect.as(collectBranch(session), null)
     : claimOf(session).pipe(
         Effect.map((claim) => claim && finalStanding(claim)),
         Effect.catchAll((error) => Effect.succeed(asking(`Its declaration could not be checked. ${error.summary}`)))

@@ -2,16 +2,14 @@ import { Effect } from "effect"
 import { SetupFailed } from "../domain/errors/index.ts"
 import { limits } from "../domain/limits.ts"
 import type { Session } from "../domain/session.ts"
-import { runFolder } from "../domain/state-paths.ts"
+import { preparedMark } from "../domain/state-paths.ts"
+import { note } from "../domain/transition.ts"
 import { listPaths } from "../domain/work.ts"
-import { Files, Git, Landing, Processes, Project, Reporter, SessionStore } from "../services/index.ts"
+import { Files, Git, Landing, Processes, Project, Reporter } from "../services/index.ts"
 import { loadConfig } from "./config.ts"
+import { change } from "./record.ts"
 import { harnessOf } from "./registry.ts"
 import { materializeWorktree } from "./surface/materialize.ts"
-
-/** Git fails on a worktree that another git is still adding or removing. */
-export const oneAtATime = <A, E, R>(edit: Effect.Effect<A, E, R>) =>
-  Effect.scoped(Effect.flatMap(SessionStore, (store) => Effect.zipRight(store.lock("worktrees", "10 minutes"), edit)))
 
 /** Runs the user's own command in a tree. Gives the end of its output if it failed, and otherwise null. */
 export const runCommand = (name: string, command: string, cwd: string) =>
@@ -28,39 +26,59 @@ export const runCommand = (name: string, command: string, cwd: string) =>
     return exitCode === 0 ? null : { command, exitCode, output }
   })
 
-/** Gives a fresh checkout the ignored files and the submodules that it needs. `work` may hold submodule commits. */
+/**
+ * Gives a fresh checkout the ignored files and the submodules that it needs, and says whether it copied any such file.
+ * `work` may hold submodule commits.
+ */
 export const furnish = (tree: string, work: Session | null) =>
   Effect.gen(function* () {
     const [landing, { notice, progress }] = yield* Effect.all([Landing, Reporter])
     yield* progress("Fetching submodules and copying ignored files")
-    const skipped = yield* landing.furnish(tree, work)
+    const { copied, skipped } = yield* landing.furnish(tree, work)
     if (skipped.length > 0) yield* notice(`Not copied, as git would not ignore them there: ${listPaths(skipped)}.`)
+    return copied > 0
   })
 
-/** Written last, so that a preparation which was killed is not taken for a whole one. */
-const readyMark = ({ id }: Session) =>
-  Effect.map(Project, ({ stateDir }) => `${runFolder(stateDir, id)}/worktree-ready`)
+const markOf = ({ id }: Session) => Effect.map(Project, ({ stateDir }) => preparedMark(stateDir, id))
+
+export const wasPrepared = (session: Session) =>
+  Effect.flatMap(Effect.all([Files, markOf(session)]), ([files, mark]) => files.exists(mark))
 
 export const isPrepared = (session: Session) =>
-  Effect.flatMap(Effect.all([Files, readyMark(session)]), ([files, mark]) =>
-    Effect.every([mark, `${session.worktree}/.git`], files.exists)
+  Effect.zipWith(
+    wasPrepared(session),
+    Effect.flatMap(Files, (files) => files.exists(`${session.worktree}/.git`)),
+    (marked, present) => marked && present
   )
 
+/** Lets the next turn see the user's refs as they are now. No turn may be running. */
+export const refreshGitFolder = (session: Session) =>
+  Effect.gen(function* () {
+    const saved = yield* (yield* Git).refresh(session)
+    if (saved === null) return
+    const text =
+      "Its git folder was damaged, and has been made again from the last commit that could be read. Its files are as " +
+      `they were.${saved.length === 0 ? "" : ` Its other commits are saved at ${saved.join(", ")}.`}`
+    yield* change(session.id, note("notice", text))
+    yield* (yield* Reporter).notice(text)
+  })
+
 export const prepareWorktree = Effect.fn("prepareWorktree")(function* (session: Session) {
-  const [{ setup }, files, mark] = yield* Effect.all([loadConfig, Files, readyMark(session)])
+  const [{ setup }, files, git, mark] = yield* Effect.all([loadConfig, Files, Git, markOf(session)])
   yield* files.remove(mark, mark)
   yield* (yield* Reporter).progress("Making the worktree")
-  yield* oneAtATime((yield* Git).addWorktree(session))
+  yield* git.addWorktree(session)
   yield* materializeWorktree((yield* harnessOf(session)).surface, session.worktree)
-  yield* furnish(session.worktree, null)
+  const copiedAny = yield* furnish(session.worktree, null)
   const failed = setup === undefined ? null : yield* runCommand("setup", setup, session.worktree)
   if (failed !== null) yield* new SetupFailed(failed)
+  yield* git.finishSetup(session, { hasIgnoredFiles: copiedAny || setup !== undefined })
+  yield* git.refresh(session)
   yield* files.write(mark, "")
 })
 
-export const removeWorktree = (session: Session, head: string | null) =>
-  Effect.flatMap(Git, (git) => oneAtATime(git.removeWorktree(session, head)))
-
 /** For a worktree that no agent has worked in. */
 export const discardWorktree = (session: Session) =>
-  Effect.flatMap(Git, (git) => Effect.flatMap(git.heads([session]), ([head = null]) => removeWorktree(session, head)))
+  Effect.flatMap(Git, (git) =>
+    Effect.flatMap(git.heads([session]), ([head = null]) => git.removeWorktree(session, head))
+  )

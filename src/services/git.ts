@@ -1,5 +1,6 @@
 import { Context, type Effect } from "effect"
 import type {
+  BranchPrefixTaken,
   FileFailed,
   GitFailed,
   UnknownBase,
@@ -17,11 +18,29 @@ export interface Rescued {
   readonly nested: string | null
 }
 
+/** What a sandbox has to allow for git to work in a session's worktree. */
 export interface CommitAccess {
-  /** The folders that committing on the branch writes to. */
+  /** The session's own git folder. */
   readonly writable: ReadonlyArray<string>
-  /** The files in them that tell git where its settings are, and so must stay read-only. */
+  /** The files in it that tell git where its settings are, and so must stay read-only. */
   readonly sealed: ReadonlyArray<string>
+  /** The user's objects, settings, hooks and filters. */
+  readonly readable: ReadonlyArray<string>
+  /** For the worker's shell. They point tools that write to the user's folders at the session's own. */
+  readonly variables: Readonly<Record<string, string>>
+}
+
+/** Something that works in the user's checkout, and would not for a worker. */
+export interface SandboxLimit {
+  readonly detail: string
+  readonly remedy: string
+}
+
+export interface Removed {
+  /** The user has the branch checked out, or has commits of their own on it. */
+  readonly isBranchKept: boolean
+  /** A folder that could not be deleted, as something was still writing there. */
+  readonly leftOver: string | null
 }
 
 export type GitError = GitFailed | FileFailed
@@ -43,20 +62,49 @@ export class Git extends Context.Tag("spex/Git")<
       UnknownBase | UnsupportedRepository | GitFailed
     >
     readonly isTracked: (path: string) => Effect.Effect<boolean, GitFailed>
-    readonly addWorktree: (checkout: Checkout) => Effect.Effect<void, GitError>
-    /** It makes any of the paths that is missing. */
-    readonly commitAccess: (checkout: Checkout) => Effect.Effect<CommitAccess, FileFailed>
-    /** The commit of each one's branch, if it has one. */
+    readonly sandboxLimits: Effect.Effect<ReadonlyArray<SandboxLimit>, GitError>
+    /** Signs a throwaway commit. False if the user signs no commits. */
+    readonly trySigning: Effect.Effect<boolean, GitError>
+
+    /** Makes the worktree and its own git folder, at the branch's commit. It makes the branch if there is none. */
+    readonly addWorktree: (checkout: Checkout) => Effect.Effect<void, GitError | BranchPrefixTaken>
+    /** From here on, an ignored file that changes is the worker's work. */
+    readonly finishSetup: (
+      checkout: Checkout,
+      setup: { readonly hasIgnoredFiles: boolean }
+    ) => Effect.Effect<void, GitError>
+    readonly commitAccess: (checkout: Checkout) => Effect.Effect<CommitAccess>
+    /**
+     * Before a turn: copies in the user's refs, and any commits of theirs on the branch. If the git folder was wrecked
+     * and had to be made again, it gives the refs that saved what was left, and otherwise null.
+     */
+    readonly refresh: (checkout: Checkout) => Effect.Effect<ReadonlyArray<string> | null, GitError>
+    /** After a turn: brings the branch into the user's repository. It never drops a commit of the user's. */
+    readonly collect: (checkout: Checkout) => Effect.Effect<void, GitError>
+    /** Whether the worktree still shares the user's git folder, as those of spex 0.1 did. */
+    readonly needsMigration: (checkout: Checkout) => Effect.Effect<boolean, FileFailed>
+    /** Gives such a worktree its own. Nothing may be running there. A rerun finishes what a kill left. */
+    readonly migrate: (checkout: Checkout) => Effect.Effect<void, GitError>
+
+    /** The latest commit of each one's branch, if it has one. */
     readonly heads: (checkouts: ReadonlyArray<Checkout>) => Effect.Effect<ReadonlyArray<string | null>, GitFailed>
+    /** It collects the branch first. */
     readonly work: (checkout: Checkout) => Effect.Effect<Work, GitError>
-    /** Fails unless the path is gone, or is the linked worktree that spex made. */
-    readonly requireOurs: (checkout: Checkout) => Effect.Effect<void, WorktreeForeign | FileFailed>
-    /** Saves the commits of nested repositories under `refs/spex/`, and with `everything`, all other unlanded work. */
+    /** The ignored files that the worker made or changed. A whole repository is one entry, ending in a slash. */
+    readonly ignoredWork: (checkout: Checkout) => Effect.Effect<ReadonlyArray<string>, GitError>
+    /** Fails unless the path is gone, or is the folder that spex made. */
+    readonly requireOurs: (checkout: Checkout) => Effect.Effect<void, WorktreeForeign>
+    /**
+     * Saves side branches, stashes and the commits of nested repositories under `refs/spex/`, and with `everything`,
+     * the branch and the uncommitted files too.
+     */
     readonly rescue: (checkout: Checkout, everything: boolean) => Effect.Effect<ReadonlyArray<Rescued>, GitError>
-    /** Removes the worktree, then the branch if it is still at `head`. A rerun finishes what a kill left. */
+    /** Moves the ignored work to a folder that spex never deletes. Gives that folder, or null if there was none to move. */
+    readonly keepIgnoredWork: (checkout: Checkout) => Effect.Effect<string | null, GitError>
+    /** Removes the worktree and its git folder, then the branch if it is at `head`. A rerun finishes what a kill left. */
     readonly removeWorktree: (
       checkout: Checkout,
       head: string | null
-    ) => Effect.Effect<void, GitError | WorktreeForeign>
+    ) => Effect.Effect<Removed, GitError | WorktreeForeign>
   }
 >() {}

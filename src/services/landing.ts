@@ -52,10 +52,13 @@ export class Landing extends Context.Tag("spex/Landing")<
   Landing,
   {
     /**
-     * Initialises a fresh checkout's submodules, and copies in the files that `.worktreeinclude` names. Gives those
-     * that it left out because git would not ignore them there.
+     * Initialises a fresh checkout's submodules, and copies in the files that `.worktreeinclude` names and an
+     * ignored hooks folder. `skipped` are those that it left out because git would not ignore them there.
      */
-    readonly furnish: (tree: string, work: Checkout | null) => Effect.Effect<ReadonlyArray<string>, GitError>
+    readonly furnish: (
+      tree: string,
+      work: Checkout | null
+    ) => Effect.Effect<{ readonly copied: number; readonly skipped: ReadonlyArray<string> }, GitError>
     readonly specsAt: (commit: string) => Effect.Effect<ReadonlyArray<SpecFile>, GitError>
     /** Of the tree that the command runs in. */
     readonly inventory: Effect.Effect<Inventory, GitError>
@@ -70,16 +73,12 @@ export class Landing extends Context.Tag("spex/Landing")<
       head: string,
       how: { readonly squash: boolean; readonly message: string }
     ) => Effect.Effect<Plan, GitError | MergeConflict | NoMergeTarget>
-    /** Fails if the branch's checkout could not follow. `sessions` are the ids whose worktrees are workers'. */
-    readonly requireClear: (plan: Plan, sessions: ReadonlyArray<string>) => Effect.Effect<void, GitError | CheckoutBusy>
+    /** Fails if the branch's checkout could not follow. */
+    readonly requireClear: (plan: Plan) => Effect.Effect<void, GitError | CheckoutBusy>
     /** A checkout of the commit, for as long as the scope lasts. There is one at a time, under the landing lock. */
     readonly trialTree: (commit: string) => Effect.Effect<string, GitError, Scope.Scope>
     /** Moves the branch, and then its checkout. Null if the branch had moved. Call `forget` once it is recorded. */
-    readonly land: (
-      plan: Plan,
-      work: Checkout,
-      sessions: ReadonlyArray<string>
-    ) => Effect.Effect<Landed | null, GitError | CheckoutBusy>
+    readonly land: (plan: Plan, work: Checkout) => Effect.Effect<Landed | null, GitError | CheckoutBusy>
     /** The session whose landing has begun and was not forgotten. */
     readonly unfinished: Effect.Effect<string | null, GitError>
     /** Clears up after a killed landing, and completes it if its branch had moved. */

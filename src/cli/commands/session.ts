@@ -27,12 +27,13 @@ const waited = (ids: ReadonlyArray<string>, seconds: number | undefined) =>
     return { json, text: () => sessions.map(sessionSummary).join("\n\n"), failure } satisfies Outcome
   })
 
-export const closedText = ({ id, rescued }: Closed) =>
+export const closedText = ({ id, rescued, kept }: Closed) =>
   [
     `Closed ${shortId(id)}.`,
-    ...rescued.map(({ ref, nested }) =>
+    ...(kept === null ? [] : [`The ignored files that it made or changed are kept in ${oneLine(kept)}`]),
+    ...rescued.map(({ ref, nested }, index) =>
       nested === null
-        ? `Its work is saved at ${ref}. To get it back:\n  git worktree add --detach ../rescued-${shortId(id)} ${ref}`
+        ? `Its work is saved at ${ref}. To get it back:\n  git worktree add --detach ../rescued-${shortId(id)}${index === 0 ? "" : `-${index + 1}`} ${ref}`
         : `Work in ${oneLine(nested)} is saved at ${ref}. To get it back, run this in a clone of that repository:\n  git fetch <this repository> ${ref}`
     )
   ].join("\n")

@@ -1,23 +1,25 @@
 import { Effect, Either } from "effect"
-import { type Finding, failed, fine, problem } from "../../domain/finding.ts"
-import { Project } from "../../services/index.ts"
+import { type Finding, failed, fine, problem, warning } from "../../domain/finding.ts"
 import { requireOurHooks, surfaceId } from "./hooks.ts"
-import { privateServer } from "./trust.ts"
+import { privateServer } from "./private-server.ts"
+import { projectHooks, selfStartedLimit } from "./thread-hooks.ts"
 
 /** Asks Codex itself, through a server that ends with the question. */
 export const diagnose = Effect.fn("diagnose")(function* (command: ReadonlyArray<string>) {
   const codex = yield* privateServer(command)
   const [login, trust] = [`${surfaceId} login`, `${surfaceId} trust`]
+  const limit = yield* selfStartedLimit(codex)
   return [
     (yield* codex.loggedIn)
       ? fine(login, "ready to call its model")
       : problem(login, "Codex is not logged in.", 'Run "codex login".'),
-    Either.match(requireOurHooks(yield* codex.listHooks((yield* Project).root)), {
+    Either.match(requireOurHooks(yield* projectHooks(codex, command)), {
       onLeft: (error) => failed(trust, error, "init"),
       onRight: (ours): Finding =>
         ours.every(({ trusted }) => trusted)
           ? fine(trust, "Codex loads and trusts every spex hook")
           : problem(trust, "Codex no longer trusts some of spex's hooks.", 'Run "spex init".', "init")
-    })
+    }),
+    ...(limit === null ? [] : [warning(trust, limit.detail, limit.remedy)])
   ]
 }, Effect.scoped)

@@ -33,13 +33,15 @@ export const requireOurHooks = ({ hooks, problems }: HookListing) => {
   return Either.left(new HooksWouldNotRun({ detail: `Codex doesn't load ${events} (${why})` }))
 }
 
-/** The bypass runs every unreviewed hook, so it is used only if ours need it and nobody else's would gain by it. */
-export const needsBypass = (listing: HookListing): Either.Either<boolean, HooksWouldNotRun> =>
-  Either.flatMap(requireOurHooks(listing), (ours) => {
-    if (ours.every(({ trusted }) => trusted)) return Either.right(false)
-    return listing.hooks.some((hook) => hook.enabled && !hook.trusted && !isOurs(hook))
-      ? Either.left(
-          new HooksWouldNotRun({ detail: "Codex no longer trusts them, and other hooks there are unreviewed" })
-        )
-      : Either.right(true)
-  })
+/**
+ * A thread trusts spex's hooks by itself. But when they have lost their trust and others are unreviewed, someone has
+ * reordered the file, and hooks that the user relies on may have lost theirs too.
+ */
+export const requireRunnableHooks = (listing: HookListing) =>
+  Either.filterOrLeft(
+    requireOurHooks(listing),
+    (ours) =>
+      ours.every(({ trusted }) => trusted) ||
+      !listing.hooks.some((hook) => hook.enabled && !hook.trusted && !isOurs(hook)),
+    () => new HooksWouldNotRun({ detail: "Codex no longer trusts them, and other hooks there are unreviewed" })
+  )

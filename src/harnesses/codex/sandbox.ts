@@ -5,6 +5,9 @@ const workspace = ":workspace"
 
 const each = <A>(paths: ReadonlyArray<string>, value: A) => Object.fromEntries(paths.map((path) => [path, value]))
 
+export const shellVariables = (variables: Readonly<Record<string, string>>) =>
+  Object.fromEntries(Object.entries(variables).map(([name, value]) => [`shell_environment_policy.set.${name}`, value]))
+
 /** Codex's older settings, said as a profile. */
 const fromSandboxMode = ({ workspaceWrite }: UserConfig) => ({
   extends: workspace,
@@ -34,7 +37,7 @@ const writes = (user: UserConfig, name: string, seen: ReadonlyArray<string> = []
 export const sandboxSettings = (
   chosen: string | null,
   user: UserConfig,
-  { writable, sealed }: CommitAccess
+  { writable, sealed, variables }: CommitAccess
 ): Pick<ThreadSettings, "sandbox" | "permissions" | "config"> => {
   // As in Codex, a sandbox mode from anywhere wins over a default profile.
   const mode = chosen ?? user.sandboxMode
@@ -44,5 +47,6 @@ export const sandboxSettings = (
   }
   const base = parent === null ? fromSandboxMode(user) : { extends: parent, filesystem: {} }
   const filesystem = { ...base.filesystem, ...each(writable, "write"), ...each(sealed, "read") }
-  return { sandbox: null, permissions: profile, config: { [`permissions.${profile}`]: { ...base, filesystem } } }
+  const config = { [`permissions.${profile}`]: { ...base, filesystem }, ...shellVariables(variables) }
+  return { sandbox: null, permissions: profile, config }
 }

@@ -2,8 +2,9 @@
 import { Effect } from "effect"
 import { LaunchFailed, NotLoggedIn } from "../../domain/errors/index.ts"
 import type { Launcher, Session } from "../../domain/session.ts"
-import { AppServer, Processes, Project, Strays, type Ticket } from "../../services/index.ts"
-import { needsBypass } from "./hooks.ts"
+import { AppServer, Processes, Strays, type Ticket } from "../../services/index.ts"
+import { requireRunnableHooks } from "./hooks.ts"
+import { projectHooks } from "./thread-hooks.ts"
 
 export const firstTurnCommand = "codex-launch"
 
@@ -22,7 +23,7 @@ export const preflight = Effect.fn("preflight")(function* (launcher: Launcher) {
   const connection = yield* server.connect
   const ready = Effect.gen(function* () {
     if (!(yield* connection.loggedIn)) return yield* new NotLoggedIn({ login: "codex login" })
-    yield* needsBypass(yield* connection.listHooks((yield* Project).root))
+    yield* requireRunnableHooks(yield* projectHooks(connection, command))
   })
   // A server with nothing to do is not left behind, where it would also go on remembering that nobody is logged in.
   yield* Effect.tapError(ready, () => Effect.ignore(Effect.unlessEffect(server.stop, connection.anyThreadLoaded)))

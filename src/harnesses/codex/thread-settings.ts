@@ -12,18 +12,21 @@ import {
   Project,
   type ThreadSettings
 } from "../../services/index.ts"
-import { anchor, isOurs, needsBypass } from "./hooks.ts"
-import { sandboxSettings } from "./sandbox.ts"
+import { isOurs } from "./hooks.ts"
+import { sandboxSettings, shellVariables } from "./sandbox.ts"
+import { projectHooks, threadHooks } from "./thread-hooks.ts"
 
 /** Codex forgets a thread's settings when it unloads it, so its start and every reload get them from here. */
 export const threadSettings = Effect.fn("threadSettings")(function* (connection: Connection, session: Session) {
   const files = yield* Files
   const cwd = session.worktree
   if (!(yield* files.exists(`${cwd}/.git`))) return yield* new FileFailed({ path: cwd, detail: "the worktree is gone" })
-  yield* files.makeFolder(`${cwd}/${anchor}`)
 
-  const [user, hooks] = yield* Effect.all([connection.readConfig(cwd), connection.listHooks(cwd)], { concurrency: 2 })
-  const { stateDir } = yield* Project
+  const { root, stateDir } = yield* Project
+  const [user, hooks] = yield* Effect.all(
+    [connection.readConfig(root), projectHooks(connection, session.launcher.command)],
+    { concurrency: 2 }
+  )
   const mark = sharedStopMark(stateDir, session.id)
   const stopIsShared = hooks.hooks.some((hook) => hook.atStop && hook.enabled && hook.trusted && !isOurs(hook))
   yield* stopIsShared ? files.write(mark, "") : files.remove(mark, mark)
@@ -39,9 +42,10 @@ export const threadSettings = Effect.fn("threadSettings")(function* (connection:
     developerInstructions: user.developerInstructions ? `${user.developerInstructions}\n\n${duties}` : duties,
     config: {
       ...sandbox.config,
-      "shell_environment_policy.set.SPEX_HOME": (yield* Installation).home,
-      "shell_environment_policy.set.SPEX_SESSION_ID": session.id,
-      ...((yield* needsBypass(hooks)) ? { bypass_hook_trust: true } : {})
+      ...shellVariables({ SPEX_HOME: (yield* Installation).home, SPEX_SESSION_ID: session.id }),
+      // Codex takes the worktree for a project of its own. Unless it is told here, it records its trust in the user's file.
+      projects: { [cwd]: { trust_level: "trusted" } },
+      hooks: yield* threadHooks(hooks, cwd)
     }
   } satisfies ThreadSettings
 })

@@ -1,15 +1,12 @@
 import { Effect } from "effect"
 import { HooksWouldNotRun } from "../../domain/errors/index.ts"
-import { AppServer, Files, Processes, Project, type UserChange } from "../../services/index.ts"
+import { Files, Project, Reporter, type UserChange } from "../../services/index.ts"
 import { hooksFile, isOurs, requireOurHooks } from "./hooks.ts"
+import { privateServer } from "./private-server.ts"
+import { projectHooks, selfStartedLimit } from "./thread-hooks.ts"
 
 /** Its presence says that spex, not the user, marked the project trusted. */
 const ownTrustFile = (stateDir: string) => `${stateDir}/codex-project-trust`
-
-export const privateServer = (command: ReadonlyArray<string>) =>
-  Effect.flatMap(Effect.all([AppServer, Processes]), ([{ temporary }, { resolve }]) =>
-    Effect.flatMap(resolve(command), temporary)
-  )
 
 /** Codex computes the hashes and edits its own TOML, which keeps the user's comments. */
 export const trust = Effect.fn("trust")(function* (command: ReadonlyArray<string>) {
@@ -31,11 +28,13 @@ export const trust = Effect.fn("trust")(function* (command: ReadonlyArray<string
     changes.push({ path, reason: "trusts this project" })
   }
 
-  const untrusted = (yield* requireOurHooks(yield* codex.listHooks(root))).filter(({ trusted }) => !trusted)
+  const untrusted = (yield* requireOurHooks(yield* projectHooks(codex, command))).filter(({ trusted }) => !trusted)
   if (untrusted.length > 0) {
     const edits = untrusted.map(({ key, hash }) => [["hooks", "state", key, "trusted_hash"], hash] as const)
     changes.push({ path: yield* codex.writeConfig(edits), reason: "trusts spex's own hooks, by hash" })
   }
+  const limit = yield* selfStartedLimit(codex)
+  if (limit !== null) yield* (yield* Reporter).notice(`${limit.detail} ${limit.remedy}`)
   return changes
 }, Effect.scoped)
 

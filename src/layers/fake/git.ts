@@ -1,11 +1,21 @@
 import { Effect, Layer } from "effect"
 import { GitFailed, UnknownBase } from "../../domain/errors/index.ts"
+import { shortId } from "../../domain/naming.ts"
 import type { Work } from "../../domain/work.ts"
 import { Git } from "../../services/index.ts"
 import type { World } from "./world.ts"
 
 const baseCommit = "0".repeat(40)
-const untouched: Work = { head: baseCommit, uncommitted: [], ahead: 0, stray: 0, landed: false }
+const untouched: Work = {
+  head: baseCommit,
+  uncommitted: [],
+  ahead: 0,
+  stray: 0,
+  unfinished: [],
+  elsewhere: null,
+  diverged: null,
+  landed: false
+}
 
 export const fakeGitState = () => ({
   /** By worktree: how it differs from an untouched one. */
@@ -29,7 +39,17 @@ export const GitFake = ({ git, files, step }: World) => {
         git.worktrees.set(worktree, {})
         files.set(`${worktree}/.git`, "")
       }),
-    commitAccess: ({ branch }) => Effect.succeed({ writable: [`/repo/.git/refs/heads/${branch}`], sealed: [] }),
+    sandboxLimits: Effect.succeed([]),
+    trySigning: Effect.succeed(false),
+    finishSetup: () => command("finishSetup", () => {}),
+    commitAccess: ({ id }) =>
+      Effect.succeed({ writable: [`/repo/.git/spex/${shortId(id)}`], sealed: [], readable: ["/repo"], variables: {} }),
+    refresh: () => command("refresh", () => null),
+    collect: () => command("collect", () => {}),
+    needsMigration: () => Effect.succeed(false),
+    migrate: () => Effect.void,
+    ignoredWork: () => Effect.succeed([]),
+    keepIgnoredWork: () => Effect.succeed(null),
     heads: (checkouts) =>
       Effect.sync(() => checkouts.map(({ worktree }) => (git.worktrees.has(worktree) ? baseCommit : null))),
     work: ({ worktree }) => command("work", () => ({ ...untouched, ...git.worktrees.get(worktree) })),
@@ -40,6 +60,7 @@ export const GitFake = ({ git, files, step }: World) => {
       Effect.map(step("git.removeWorktree"), () => {
         git.worktrees.delete(worktree)
         for (const path of files.keys()) if (path.startsWith(`${worktree}/`)) files.delete(path)
+        return { isBranchKept: false, leftOver: null }
       })
   })
 }

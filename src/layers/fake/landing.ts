@@ -8,7 +8,7 @@ const baseHead = "0".repeat(40)
 /** A repository where every merge is a fast-forward. */
 export const LandingFake = ({ git, step }: World) =>
   Layer.succeed(Landing, {
-    furnish: () => Effect.as(step("landing.furnish"), []),
+    furnish: () => Effect.as(step("landing.furnish"), { copied: 0, skipped: [] }),
     specsAt: () => Effect.succeed([]),
     inventory: Effect.succeed({ files: [], age: new Map() }),
     changes: () => Effect.succeed({ baseHead, from: baseHead, commits: [], files: [] }),

@@ -1,20 +1,19 @@
 /** Moving the base. One compare-and-swap of its ref is the landing; a journal lets a later run finish what follows it. */
 import * as fs from "node:fs"
-import { basename, dirname, join } from "node:path"
+import { join } from "node:path"
 import { Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { CheckoutBusy, FileFailed } from "../../domain/errors/index.ts"
 import { shortId } from "../../domain/naming.ts"
 import type { Checkout, Landed, Plan } from "../../services/index.ts"
-import { makePrivateFolder, onFile, readText, writeIfChanged } from "../node/disk.ts"
-import { fingerprint } from "../project.ts"
-import { type BaseCheckout, findCheckout, isOn, requireNoOverlap } from "./base-checkout.ts"
-import { commitOf, git } from "./command.ts"
+import { onFile, readText, writeIfChanged } from "../node/disk.ts"
+import { findCheckout, requireNoOverlap } from "./base-checkout.ts"
+import { commitOf, countCommits, git } from "./command.ts"
 import { catchUp, copyIndex, lockIndex, unlockIndex } from "./follow.ts"
-import type { Repository } from "./shadow.ts"
+import type { Repository } from "./repository.ts"
 import { followSubmodules, shareSubmoduleCommits } from "./submodules.ts"
-import { countCommits } from "./work.ts"
-import { deleteTree } from "./worktree.ts"
+import { removeTrial } from "./trial.ts"
+import { isOn, type UserCheckout } from "./user-checkouts.ts"
 
 const Text = Schema.String
 const Journal = Schema.Struct({
@@ -39,27 +38,10 @@ export const unfinished = (repository: Repository) =>
 export const forget = (repository: Repository) =>
   onFile(journalFile(repository), () => fs.rmSync(journalFile(repository), { force: true }))
 
-/** Its name is fixed, so that whatever a kill leaves of it is found without a record. */
-const trialPath = ({ stateDir }: Repository) => join(stateDir, "landing", `spex-trial-${fingerprint(stateDir)}`)
-
-const removeTrial = (repository: Repository) => {
-  const path = trialPath(repository)
-  return onFile(path, () => [join(repository.commonDir, "worktrees", basename(path)), path].forEach(deleteTree))
-}
-
-export const trialTree = (repository: Repository, commit: string) =>
-  Effect.gen(function* () {
-    const path = trialPath(repository)
-    yield* Effect.addFinalizer(() => Effect.ignore(removeTrial(repository)))
-    yield* onFile(path, () => makePrivateFolder(dirname(path)))
-    yield* git(repository.root, ["worktree", "add", "--quiet", "--detach", path, commit])
-    return path
-  })
-
 const tipOf = ({ root }: Repository, { branch }: Plan) => commitOf(root, `refs/heads/${branch}`)
 
-export const requireClear = (repository: Repository, plan: Plan, sessions: ReadonlyArray<string>) =>
-  Effect.flatMap(findCheckout(repository, plan.branch, sessions), (checkout) =>
+export const requireClear = (repository: Repository, plan: Plan) =>
+  Effect.flatMap(findCheckout(repository, plan.branch), (checkout) =>
     checkout === null ? Effect.void : requireNoOverlap(checkout, plan)
   )
 
@@ -75,7 +57,7 @@ const unlockRef = ({ commonDir }: Repository, { branch, commit }: Plan) => {
 }
 
 /** Completes the journal's landing if the branch holds it, and otherwise only lets go of the checkout. */
-const settle = (repository: Repository, plan: Plan, checkout: BaseCheckout | null) =>
+const settle = (repository: Repository, plan: Plan, checkout: UserCheckout | null) =>
   Effect.gen(function* () {
     yield* unlockRef(repository, plan)
     const tip = yield* tipOf(repository, plan)
@@ -89,7 +71,7 @@ const settle = (repository: Repository, plan: Plan, checkout: BaseCheckout | nul
     const moved =
       tip !== null &&
       (yield* commitOf(repository.root, plan.commit)) !== null &&
-      (yield* countCommits(repository, plan.commit, [tip])) === 0
+      (yield* countCommits(repository.root, plan.commit, [tip])) === 0
     if (!moved) yield* forget(repository)
     return moved ? ({ ...plan, leftAlone } satisfies Landed) : null
   })
@@ -104,7 +86,7 @@ export const recover = (repository: Repository) =>
 const moveBranch = ({ root }: Repository, { sessionId, branch, commit, onto }: Plan) =>
   git(root, ["update-ref", "-m", `spex: land ${shortId(sessionId)}`, `refs/heads/${branch}`, commit, onto])
 
-const moveWithCheckout = (repository: Repository, plan: Plan, checkout: BaseCheckout) =>
+const moveWithCheckout = (repository: Repository, plan: Plan, checkout: UserCheckout) =>
   Effect.gen(function* () {
     const busy = (problem: string) => new CheckoutBusy({ path: checkout.path, problem })
     yield* lockIndex(checkout)
@@ -122,13 +104,13 @@ const moveWithCheckout = (repository: Repository, plan: Plan, checkout: BaseChec
     return yield* followSubmodules(checkout.path, plan.onto, plan.commit)
   })
 
-export const land = (repository: Repository, plan: Plan, work: Checkout, sessions: ReadonlyArray<string>) =>
+export const land = (repository: Repository, plan: Plan, work: Checkout) =>
   Effect.gen(function* () {
     const overtaken = Effect.map(tipOf(repository, plan), (tip) => tip !== plan.onto)
     if (yield* overtaken) return null
-    const checkout = yield* findCheckout(repository, plan.branch, sessions)
+    const checkout = yield* findCheckout(repository, plan.branch)
     for (const top of new Set([repository.root, checkout?.path ?? repository.root])) {
-      yield* shareSubmoduleCommits(repository, top, work, plan.commit)
+      yield* shareSubmoduleCommits(repository, top, work, plan.commit, { withRef: true })
     }
     const journal = JSON.stringify({ version: 1, plan, checkout } satisfies typeof Journal.Type)
     yield* onFile(journalFile(repository), () => writeIfChanged(journalFile(repository), journal))

@@ -1,66 +1,26 @@
 /** The user's checkout of the branch that work lands on: finding it, and seeing whether it can follow. */
 import * as fs from "node:fs"
-import { dirname, join, resolve } from "node:path"
 import { Effect } from "effect"
 import { CheckoutBusy } from "../../domain/errors/index.ts"
-import { shortId } from "../../domain/naming.ts"
 import { worktreePath } from "../../domain/state-paths.ts"
 import { listPaths } from "../../domain/work.ts"
 import type { Plan } from "../../services/index.ts"
-import { ifPresent, listFolder, onFile, readUntrusted } from "../node/disk.ts"
+import { ifPresent, onFile } from "../node/disk.ts"
+import { bytePath } from "../node/tree.ts"
 import { type Difference, differences } from "./changes.ts"
-import { asBytes, bytePath, fields, foldersAbove, git, readable } from "./command.ts"
-import type { Repository } from "./shadow.ts"
+import { asBytes, fields, foldersAbove, git, isBare, readable } from "./command.ts"
+import type { Repository } from "./repository.ts"
+import { isOn, operationOn, type UserCheckout, userCheckouts } from "./user-checkouts.ts"
 
-export interface BaseCheckout {
-  readonly path: string
-  readonly gitDir: string
-}
-
-const line = (gitDir: string, name: string) => readUntrusted(join(gitDir, name), 8192)?.trim()
-
-export const isOn = ({ gitDir }: BaseCheckout, branch: string) => line(gitDir, "HEAD") === `ref: refs/heads/${branch}`
-
-const underWay = {
-  MERGE_HEAD: "a merge",
-  CHERRY_PICK_HEAD: "a cherry-pick",
-  REVERT_HEAD: "a revert",
-  sequencer: "a cherry-pick or revert",
-  "rebase-merge": "a rebase",
-  "rebase-apply": "a rebase"
-}
-
-/** A rebase or a bisection detaches HEAD, and comes back to the branch when it ends. */
-const operationOn = (checkout: BaseCheckout, branch: string) => {
-  const { gitDir } = checkout
-  if (isOn(checkout, branch)) return Object.entries(underWay).find(([name]) => fs.existsSync(join(gitDir, name)))?.[1]
-  if (line(gitDir, "BISECT_START") === branch) return "a bisection"
-  const rebased = ["rebase-merge", "rebase-apply"].map((folder) => line(gitDir, `${folder}/head-name`))
-  return rebased.includes(`refs/heads/${branch}`) ? "a rebase" : undefined
-}
-
-/** Workers' trees are left out: `git worktree list` would believe whatever a worker wrote in its admin folder. */
-export const findCheckout = (
-  { root, commonDir, stateDir }: Repository,
-  branch: string,
-  sessions: ReadonlyArray<string>
-) =>
+export const findCheckout = (repository: Repository, branch: string) =>
   Effect.gen(function* () {
-    const workers = new Set(sessions.map(shortId))
-    const admins = join(commonDir, "worktrees")
-    const names = yield* onFile(admins, () => listFolder(admins))
-    const owner = names.find((name) => workers.has(name) && branch.split("/").at(-2) === name)
-    if (owner !== undefined) {
-      return yield* new CheckoutBusy({ path: worktreePath(stateDir, owner), problem: `belongs to session ${owner}` })
+    const owner = branch.split("/").at(-2) ?? ""
+    const ownersTree = worktreePath(repository.stateDir, owner)
+    if (owner.length === 6 && fs.existsSync(ownersTree)) {
+      return yield* new CheckoutBusy({ path: ownersTree, problem: `belongs to session ${owner}` })
     }
-    const linked = names.flatMap((name) => {
-      const gitDir = join(admins, name)
-      const dotGit = workers.has(name) ? undefined : line(gitDir, "gitdir")
-      return dotGit && fs.existsSync(resolve(gitDir, dotGit))
-        ? [{ path: dirname(resolve(gitDir, dotGit)), gitDir }]
-        : []
-    })
-    const all = [{ path: root, gitDir: commonDir }, ...linked]
+    const bare = yield* isBare(repository.commonDir)
+    const all = yield* onFile(repository.commonDir, () => userCheckouts(repository, bare))
     for (const checkout of all) {
       const operation = operationOn(checkout, branch)
       if (operation) return yield* new CheckoutBusy({ path: checkout.path, problem: `has ${operation} in progress` })
@@ -87,7 +47,7 @@ const inTheWay = (tree: string, changed: ReadonlyArray<Difference>) => {
   })
 }
 
-export const requireNoOverlap = ({ path }: BaseCheckout, { onto, commit }: Plan) =>
+export const requireNoOverlap = ({ path }: UserCheckout, { onto, commit }: Plan) =>
   Effect.gen(function* () {
     const status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=all"]
     const [changed, edited] = yield* Effect.all(

@@ -5,8 +5,8 @@ import { limits } from "../../domain/limits.ts"
 import type { ChangedFile, Checkout } from "../../services/index.ts"
 import { onFile } from "../node/disk.ts"
 import { fields, type GitOptions, git, gitLine } from "./command.ts"
-import { type Repository, scratchFolder } from "./shadow.ts"
-import { commitsOfCheckout } from "./work.ts"
+import { commitsOfCheckout } from "./commits.ts"
+import { type Repository, scratchFolder } from "./repository.ts"
 
 const diffTree = ["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"]
 

@@ -8,19 +8,10 @@ import { Effect, Schedule } from "effect"
 import { CheckoutBusy } from "../../domain/errors/index.ts"
 import type { Plan } from "../../services/index.ts"
 import { ifPresent, listFolder, nonce, onFile, readUntrusted, unless } from "../node/disk.ts"
-import type { BaseCheckout } from "./base-checkout.ts"
+import { bytePath } from "../node/tree.ts"
 import { differences } from "./changes.ts"
-import {
-  asBytes,
-  bytePath,
-  fields,
-  foldersAbove,
-  type GitOptions,
-  git,
-  gitResult,
-  nulList,
-  readable
-} from "./command.ts"
+import { asBytes, fields, foldersAbove, type GitOptions, git, gitResult, nulList, readable } from "./command.ts"
+import type { UserCheckout } from "./user-checkouts.ts"
 
 /** It tells our lock from git's, and tells whoever finds it what to do. */
 const lockText = 'Held by spex, version 1. If no merge is running, run "spex session merge" again to finish it.\n'
@@ -29,7 +20,7 @@ const copyPrefix = "spex-index-"
 const isOurs = (lock: string) => readUntrusted(lock, 4096) === lockText
 
 /** Takes over a lock that a killed landing left. An editor's `git status` holds the lock for a moment, and is waited for. */
-export const lockIndex = ({ path, gitDir }: BaseCheckout) => {
+export const lockIndex = ({ path, gitDir }: UserCheckout) => {
   const lock = join(gitDir, "index.lock")
   return onFile(
     lock,
@@ -43,14 +34,14 @@ export const lockIndex = ({ path, gitDir }: BaseCheckout) => {
   )
 }
 
-export const unlockIndex = ({ gitDir }: BaseCheckout) =>
+export const unlockIndex = ({ gitDir }: UserCheckout) =>
   onFile(gitDir, () => {
     const ours = listFolder(gitDir).filter((name) => name.startsWith(copyPrefix))
     if (isOurs(join(gitDir, "index.lock"))) ours.push("index.lock")
     for (const name of ours) fs.rmSync(join(gitDir, name), { force: true })
   })
 
-const spareIndex = ({ path, gitDir }: BaseCheckout) => {
+const spareIndex = ({ path, gitDir }: UserCheckout) => {
   const file = join(gitDir, copyPrefix + nonce())
   const options: GitOptions = { ...asBytes, env: { GIT_INDEX_FILE: file }, config: ["submodule.recurse=false"] }
   return {
@@ -61,7 +52,7 @@ const spareIndex = ({ path, gitDir }: BaseCheckout) => {
   }
 }
 
-export const copyIndex = (checkout: BaseCheckout) =>
+export const copyIndex = (checkout: UserCheckout) =>
   Effect.gen(function* () {
     const index = join(checkout.gitDir, "index")
     const copy = spareIndex(checkout)
@@ -75,7 +66,7 @@ export const copyIndex = (checkout: BaseCheckout) =>
  * Finishes an update that was cut short, where each file may be old, new, missing or empty. A file that is none of
  * those has been edited since, and is left alone. Gives those.
  */
-export const catchUp = (checkout: BaseCheckout, { onto, commit }: Plan) =>
+export const catchUp = (checkout: UserCheckout, { onto, commit }: Plan) =>
   Effect.gen(function* () {
     const tree = checkout.path
     const changed = (yield* differences(tree, onto, commit, asBytes)).filter((one) => !one.isGitlink && !one.wasGitlink)

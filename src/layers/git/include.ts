@@ -1,9 +1,11 @@
 import * as fs from "node:fs"
-import { join } from "node:path"
+import { join, relative, resolve } from "node:path"
 import { Effect } from "effect"
 import { ifPresent, onFile } from "../node/disk.ts"
-import { asBytes, bytePath, fields, foldersAbove, git, gitResult, nulList, readable } from "./command.ts"
-import type { Repository } from "./shadow.ts"
+import { bytePath } from "../node/tree.ts"
+import { asBytes, fields, foldersAbove, git, gitResult, nulList, readable } from "./command.ts"
+import type { Repository } from "./repository.ts"
+import { settingsIn } from "./user-settings.ts"
 
 /** The leading `./` keeps a name that starts with a colon from being read as pathspec magic. */
 const ignoredIn = (tree: string, paths: ReadonlyArray<string>) =>
@@ -28,15 +30,35 @@ const copy = (root: string, tree: string, path: string) => {
   else if (stats.isDirectory()) fs.cpSync(String(from), String(to), { recursive: true, verbatimSymlinks: true })
 }
 
-/** Copies the main checkout's ignored files that `.worktreeinclude` names. Gives those that `tree` doesn't ignore. */
+/** What selects the files to copy: `.worktreeinclude`, and a hooks folder inside the checkout, as husky has. */
+const selection = (root: string) =>
+  Effect.map(settingsIn(root), (user) => {
+    const list = join(root, ".worktreeinclude")
+    const hooks = relative(root, resolve(root, user.pathOf("core.hookspath") ?? "/"))
+    return [
+      ...(fs.existsSync(list) ? [`--exclude-from=${list}`] : []),
+      ...(/^(\.\.|\.git)(\/|$)|^$/.test(hooks) ? [] : [`--exclude=/${hooks.replace(/[\\*?[]/g, "\\$&")}/`])
+    ]
+  })
+
+/** Copies the main checkout's ignored files that a worktree needs. `skipped` are those that `tree` doesn't ignore. */
 export const copyIncluded = ({ root }: Repository, tree: string) =>
   Effect.gen(function* () {
-    const list = join(root, ".worktreeinclude")
-    if (!fs.existsSync(list)) return []
-    const named = yield* git(root, ["ls-files", "-z", "--others", "--ignored", `--exclude-from=${list}`], asBytes)
+    const rules = yield* selection(root)
+    if (rules.length === 0) return { copied: 0, skipped: [] }
+    const named = yield* git(root, ["ls-files", "-z", "--others", "--ignored", ...rules], asBytes)
     const ignored = yield* ignoredIn(root, fields(named))
     const wanted = yield* onFile(tree, () => ignored.filter((path) => isFree(tree, path)))
+    const copyAll = (paths: Iterable<string>) =>
+      Effect.forEach(paths, (path) => onFile(join(root, readable(path)), () => copy(root, tree, path)))
+
+    // A folder can be ignored by a `.gitignore` of its own, which has to be in place before git is asked.
+    const ownRules = wanted.filter((path) => path.endsWith("/.gitignore"))
+    yield* copyAll(ownRules)
     const copied = new Set(yield* ignoredIn(tree, wanted))
-    for (const path of copied) yield* onFile(join(root, readable(path)), () => copy(root, tree, path))
-    return wanted.filter((path) => !copied.has(path)).map(readable)
+    yield* onFile(tree, () => {
+      for (const path of ownRules) fs.unlinkSync(bytePath(tree, path))
+    })
+    yield* copyAll(copied)
+    return { copied: copied.size, skipped: wanted.filter((path) => !copied.has(path)).map(readable) }
   })

@@ -1,12 +1,13 @@
 import { Effect } from "effect"
 import { Landing, Project } from "../../services/index.ts"
 import { live } from "../live.ts"
-import { forget, land, recover, requireClear, trialTree, unfinished } from "./advance.ts"
+import { forget, land, recover, requireClear, unfinished } from "./advance.ts"
 import { changesOf, diffOf } from "./changes.ts"
 import { copyIncluded } from "./include.ts"
 import { conflictsOf, planMerge } from "./merge.ts"
 import { inventoryOf, specsAt } from "./specs.ts"
 import { initialiseSubmodules } from "./submodules.ts"
+import { trialTree } from "./trial.ts"
 
 export const LandingLive = live(
   Landing,
@@ -19,9 +20,9 @@ export const LandingLive = live(
       diff: (from, to) => diffOf(project, from, to),
       conflicts: (checkout, head) => conflictsOf(project, checkout, head),
       plan: (checkout, head, how) => planMerge(project, checkout, head, how),
-      requireClear: (plan, sessions) => requireClear(project, plan, sessions),
+      requireClear: (plan) => requireClear(project, plan),
       trialTree: (commit) => trialTree(project, commit),
-      land: (plan, work, sessions) => land(project, plan, work, sessions),
+      land: (plan, work) => land(project, plan, work),
       unfinished: unfinished(project),
       recover: recover(project),
       forget: forget(project)

@@ -1,38 +1,73 @@
 import * as fs from "node:fs"
-import { join } from "node:path"
+import { basename, join } from "node:path"
 import { Effect } from "effect"
-import { UnknownBase, UnsupportedRepository } from "../../domain/errors/index.ts"
-import { Git, Project } from "../../services/index.ts"
+import { GitFailed, UnknownBase, UnsupportedRepository } from "../../domain/errors/index.ts"
+import { shortId } from "../../domain/naming.ts"
+import { keptFolder, preparedMark } from "../../domain/state-paths.ts"
+import { type Checkout, Git, type GitError, Installation, Project, SessionStore } from "../../services/index.ts"
 import { live } from "../live.ts"
-import { commitOf, git, gitLine } from "./command.ts"
+import { onFile } from "../node/disk.ts"
+import { entryAt } from "../node/tree.ts"
+import { commitOf, commitsOf, git, gitLine } from "./command.ts"
+import { checkedOutIn } from "./commits.ts"
+import { ignoredWork, keepIgnoredWork, noteInstalledFiles } from "./ignored.ts"
+import { collect, fetchIfWhole, isCollected } from "./own-folder/collect.ts"
+import { migrate, needsMigration } from "./own-folder/migrate.ts"
+import { ownFolderOf, placesFor, replaceEntry, sealedFiles } from "./own-folder/places.ts"
+import { refresh } from "./own-folder/refresh.ts"
+import { sandboxVariables } from "./own-folder/tool-state.ts"
 import { rescue } from "./rescue.ts"
-import { commitsOf, workOf } from "./work.ts"
-import { addWorktree, commitAccess, removeWorktree, requireOurs } from "./worktree.ts"
+import { sandboxLimits, trySigning } from "./sandbox-limits.ts"
+import { offline } from "./shadow.ts"
+import { uncollectedTip, workOf } from "./work.ts"
+import { addWorktree, isBeingRemoved, removeWorktree, requireOurs } from "./worktree.ts"
 
 const branchOf = (ref: string | null) => (ref?.startsWith("refs/heads/") ? ref.slice("refs/heads/".length) : null)
 
 /** The tree may be a worker's, where a missing object could otherwise start a fetch that the worker configured. */
-const offline = { env: { GIT_ALLOW_PROTOCOL: "none" } }
-
 const position = (tree: string) =>
   Effect.all(
     {
       branch: Effect.map(gitLine(tree, ["symbolic-ref", "--quiet", "HEAD"]), branchOf),
-      commit: commitOf(tree, "HEAD", offline)
+      commit: commitOf(tree, "HEAD", { env: offline })
     },
     { concurrency: 2 }
   )
 
 export const GitLive = live(
   Git,
-  Effect.map(Project, (project) => {
+  Effect.map(Effect.all([Project, Installation, SessionStore]), ([project, { home }, store]) => {
     const unsupported = (problem: string) => new UnsupportedRepository({ path: project.root, problem })
+
+    /** Hooks and readers hold no ticket, so whatever moves a session's branch or changes its git folder takes this. */
+    const exclusively = <A, E>({ id }: Checkout, change: Effect.Effect<A, E>) =>
+      store.lock(`git-${shortId(id)}`, "10 minutes").pipe(
+        Effect.mapError(({ summary }) => new GitFailed({ command: "fetch", detail: summary })),
+        Effect.zipRight(change),
+        Effect.scoped
+      )
+
+    const collectWork = (checkout: Checkout): Effect.Effect<void, GitError> =>
+      Effect.gen(function* () {
+        const folder = yield* onFile(checkout.worktree, () => ownFolderOf(project, checkout.worktree))
+        if (folder === null || isBeingRemoved(project, checkout)) return
+        if (checkout.origin === "self-started") {
+          const { commit } = yield* checkedOutIn(project, checkout.worktree)
+          if (commit !== null) yield* fetchIfWhole(project, folder, commit)
+        } else if (!(yield* onFile(folder.gitDir, () => isCollected(project, checkout, folder)))) {
+          yield* exclusively(
+            checkout,
+            Effect.suspend(() => (isBeingRemoved(project, checkout) ? Effect.void : collect(project, checkout, folder)))
+          )
+        }
+      })
+
     return Git.of({
       position,
       resolveBase: (tree, ref) =>
         Effect.gen(function* () {
           if (fs.existsSync(join(project.commonDir, "reftable"))) {
-            return yield* unsupported("keeps its refs in a reftable, where a worker can't be limited to its own branch")
+            return yield* unsupported("keeps its refs in a reftable, which spex can't read yet")
           }
           if (ref === null || ref === "HEAD") {
             const { branch, commit } = yield* position(tree)
@@ -44,17 +79,64 @@ export const GitLive = live(
           return baseCommit === null ? yield* new UnknownBase({ ref }) : { base: onBranch && name, baseCommit }
         }),
       isTracked: (path) => Effect.map(git(project.root, ["ls-files", "-z", "--", `:(icase,literal)${path}`]), Boolean),
-      addWorktree: (checkout) => addWorktree(project, checkout),
-      commitAccess: (checkout) => commitAccess(project, checkout),
+      sandboxLimits: sandboxLimits(project),
+      trySigning: trySigning(project),
+
+      addWorktree: (checkout) => exclusively(checkout, addWorktree(project, checkout)),
+      finishSetup: (checkout, { hasIgnoredFiles }) =>
+        Effect.gen(function* () {
+          const folder = placesFor(project, checkout.worktree)
+          yield* replaceEntry(folder, "hooks", () => {})
+          if (hasIgnoredFiles) yield* noteInstalledFiles(project, checkout, folder, Number.POSITIVE_INFINITY)
+        }),
+      commitAccess: ({ worktree }) => {
+        const folder = placesFor(project, worktree)
+        return Effect.succeed({
+          writable: [folder.gitDir],
+          sealed: sealedFiles.map((name) => join(folder.gitDir, name)),
+          readable: [project.root, project.commonDir],
+          variables: sandboxVariables(folder)
+        })
+      },
+      refresh: (checkout) =>
+        Effect.suspend(() => {
+          const folder = checkout.origin === "dispatched" ? ownFolderOf(project, checkout.worktree) : null
+          return folder === null || !fs.existsSync(checkout.worktree)
+            ? Effect.succeed(null)
+            : exclusively(checkout, refresh(project, checkout, folder))
+        }),
+      collect: collectWork,
+      needsMigration: (checkout) => onFile(checkout.worktree, () => needsMigration(project, checkout)),
+      migrate: (checkout) =>
+        Effect.suspend(() => {
+          const preparedAt = entryAt(preparedMark(project.stateDir, checkout.id))?.ctimeMs ?? null
+          return needsMigration(project, checkout)
+            ? exclusively(checkout, migrate(project, checkout, preparedAt))
+            : Effect.void
+        }),
+
       heads: (checkouts) =>
         commitsOf(
           project.root,
           checkouts.map(({ branch }) => branch && `refs/heads/${branch}`)
+        ).pipe(
+          Effect.map((tips) =>
+            checkouts.map((checkout, index) => {
+              const [folder, tip = null] = [ownFolderOf(project, checkout.worktree), tips[index]]
+              return (folder && uncollectedTip(folder, checkout, tip)) ?? tip
+            })
+          )
         ),
-      work: (checkout) => workOf(project, checkout),
+      work: (checkout) => Effect.zipRight(collectWork(checkout), workOf(project, checkout)),
+      ignoredWork: (checkout) =>
+        checkout.origin === "dispatched" ? ignoredWork(project, checkout) : Effect.succeed([]),
       requireOurs: (checkout) => requireOurs(project, checkout),
       rescue: (checkout, everything) => rescue(project, checkout, everything),
-      removeWorktree: (checkout, head) => removeWorktree(project, checkout, head)
+      keepIgnoredWork: (checkout) => {
+        const kept = keptFolder(home, basename(project.stateDir), checkout.id)
+        return Effect.map(keepIgnoredWork(project, checkout, kept), (any) => (any ? kept : null))
+      },
+      removeWorktree: (checkout, head) => exclusively(checkout, removeWorktree(project, checkout, head))
     })
   })
 )

@@ -2,10 +2,10 @@
 import { Effect } from "effect"
 import { GitFailed, MergeConflict, NoMergeTarget } from "../../domain/errors/index.ts"
 import type { Checkout, Plan } from "../../services/index.ts"
-import { fields, git, gitLine, gitResult } from "./command.ts"
-import { author } from "./rescue.ts"
-import { filtersOff, type Repository } from "./shadow.ts"
-import { commitsOfCheckout, countCommits } from "./work.ts"
+import { author, countCommits, fields, git, gitLine, gitResult } from "./command.ts"
+import { commitsOfCheckout } from "./commits.ts"
+import type { Repository } from "./repository.ts"
+import { filtersOff, settingsIn } from "./user-settings.ts"
 
 const parentFlags = (commits: ReadonlyArray<string>) => commits.flatMap((commit) => ["-p", commit])
 
@@ -34,7 +34,7 @@ export const conflictsOf = (repository: Repository, checkout: Checkout, head: st
     const drivers = yield* gitLine(root, ["config", "-z", "--name-only", "--get-regexp", "^merge\\..*\\.driver$"])
     const config = [
       ...fields(drivers ?? "").map((key) => `${key}=git merge-file %A %O %B`),
-      ...(yield* filtersOff(root))
+      ...filtersOff(yield* settingsIn(root))
     ]
     return (yield* mergeTrees(root, inBase, head, config)).conflicts
   })
@@ -56,8 +56,8 @@ export const planMerge = (
     const { base: onto, inBase } = yield* commitsOfCheckout(repository, checkout)
     if (onto === null || inBase[0] !== onto) return yield* new NoMergeTarget({ branch })
     const plan = (commit: string): Plan => ({ sessionId: checkout.id, branch, head, onto, commit })
-    if ((yield* countCommits(repository, head, inBase)) === 0) return plan(onto)
-    if (!squash && (yield* countCommits(repository, onto, [head])) === 0) return plan(head)
+    if ((yield* countCommits(root, head, inBase)) === 0) return plan(onto)
+    if (!squash && (yield* countCommits(root, onto, [head])) === 0) return plan(head)
 
     const { tree, conflicts } = yield* mergeTrees(root, inBase, head)
     if (conflicts.length > 0) return yield* new MergeConflict({ branch, paths: conflicts })

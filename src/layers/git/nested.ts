@@ -2,16 +2,20 @@
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { Effect } from "effect"
-import { readUntrusted } from "../node/disk.ts"
+import { onFile } from "../node/disk.ts"
+import { entryAt } from "../node/tree.ts"
 import { asBytes, fields, git } from "./command.ts"
-import { foreign, type Repository, type Shadow, shadowOf } from "./shadow.ts"
+import { readStashes } from "./own-folder/refs.ts"
+import { type Repository, scratchFolder } from "./repository.ts"
+import { borrowing, foreign } from "./shadow.ts"
+import { fetchCommits, userRepository } from "./transfer.ts"
 
 /**
  * Submodules keep their git folders under the worktree's, which outlast a worktree that was deleted by hand. Gives
  * each with its submodule's name.
  */
 export const moduleFolders = (folder: string, name = ""): ReadonlyArray<readonly [string, string]> => {
-  if (fs.lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() !== true) return []
+  if (entryAt(folder)?.isDirectory() !== true) return []
   if (fs.existsSync(join(folder, "objects")) && fs.existsSync(join(folder, "HEAD"))) {
     return [[folder, name], ...moduleFolders(join(folder, "modules"), name)]
   }
@@ -20,11 +24,10 @@ export const moduleFolders = (folder: string, name = ""): ReadonlyArray<readonly
 
 const withParents = (out: string) => fields(out, "\n").map((line) => line.split(" "))
 
-/** The tips of a nested repository's history that none of its remotes has. Older stashes are only in a log. */
+/** The tips of a nested repository's history that none of its remotes has. */
 export const unpublishedTips = (gitDir: string) =>
   Effect.gen(function* () {
-    const stashes = readUntrusted(join(gitDir, "logs/refs/stash"), 2 ** 28)?.match(/(?<=^\w+ )[0-9a-f]{40,}/gm) ?? []
-    const args = ["rev-list", "--parents", "--ignore-missing", "--all", ...stashes, "--not", "--remotes"]
+    const args = ["rev-list", "--parents", "--ignore-missing", "--all", ...readStashes(gitDir), "--not", "--remotes"]
     const commits = withParents(yield* git("/", args, foreign(gitDir)))
     const parents = new Set(commits.flatMap((commit) => commit.slice(1)))
     return commits.flatMap(([commit = ""]) => (parents.has(commit) ? [] : [commit]))
@@ -33,18 +36,18 @@ export const unpublishedTips = (gitDir: string) =>
 /** Keeps a landed commit in the user's copy of a submodule. */
 export const landedRef = (commit: string) => `refs/spex/landed/${commit}`
 
-/** Copies commits out of a worker's repository. Being fetched from is the one use that git makes safe for those. */
-export const fetchCommits = (into: string, from: string, commits: ReadonlyArray<string>) =>
-  git(
-    into,
-    ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", from, ...commits],
-    { env: { GIT_ALLOW_PROTOCOL: "file", GIT_NO_LAZY_FETCH: "1" }, config: ["protocol.version=2"] }
-  )
-
-/** Git doesn't write an object that it can borrow, so a commit made in a nested shadow is not whole until this. */
-export const ownObjects = ({ commonDir }: Repository, shadow: Shadow, commit: string, have: string | null) =>
-  shadow.git(["pack-objects", "--quiet", "--revs", join(commonDir, "objects/pack/pack")], {
-    input: `${commit}\n${have === null ? "" : `^${have}\n`}`
+/**
+ * A throwaway folder for new objects that are built on a worker's. They reach the user's repository only by a fetch,
+ * which would refuse them if one of the worker's were forged.
+ */
+export const draftObjects = (repository: Repository, borrowed: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const folder = yield* scratchFolder(repository)
+    yield* onFile(folder, () => fs.mkdirSync(join(folder, "pack")))
+    return {
+      env: { GIT_OBJECT_DIRECTORY: folder, ...borrowing([join(repository.commonDir, "objects"), ...borrowed]) },
+      fetch: (commit: string) => fetchCommits(repository, userRepository(repository), [folder, ...borrowed], [commit])
+    }
   })
 
 /**
@@ -53,21 +56,19 @@ export const ownObjects = ({ commonDir }: Repository, shadow: Shadow, commit: st
  */
 export const importCommit = (repository: Repository, gitDir: string, commit: string) =>
   Effect.gen(function* () {
-    const { root } = repository
-    if (!fs.existsSync(join(gitDir, "shallow"))) return yield* Effect.as(fetchCommits(root, gitDir, [commit]), commit)
-    const shadow = yield* shadowOf(repository, { path: root, gitDir, head: null, nested: "" }, [])
-    const history = yield* git("/", ["rev-list", "--parents", "--topo-order", "--reverse", commit], foreign(gitDir))
+    const { env, fetch } = yield* draftObjects(repository, [join(gitDir, "objects")])
+    const history = fs.existsSync(join(gitDir, "shallow"))
+      ? yield* git("/", ["rev-list", "--parents", "--topo-order", "--reverse", commit], foreign(gitDir))
+      : ""
     const copies = new Map<string, string>()
     for (const [id = "", ...parents] of withParents(history)) {
       const lines = parents.map((parent) => `parent ${copies.get(parent)}\n`).join("")
-      const original = yield* shadow.git(["cat-file", "commit", id], asBytes)
+      const original = yield* git(repository.root, ["cat-file", "commit", id], { ...asBytes, env })
       const input = original.replace(/^(tree \w+\n)(parent \w+\n)*/, `$1${lines}`)
-      copies.set(
-        id,
-        (yield* shadow.git(["hash-object", "-w", "-t", "commit", "--stdin"], { ...asBytes, input })).trim()
-      )
+      const write = ["hash-object", "-w", "-t", "commit", "--stdin"]
+      copies.set(id, (yield* git(repository.root, write, { ...asBytes, env, input })).trim())
     }
     const copy = copies.get(commit) ?? commit
-    yield* ownObjects(repository, shadow, copy, null)
+    yield* fetch(copy)
     return copy
   }).pipe(Effect.scoped)

@@ -1,11 +1,11 @@
 import { join } from "node:path"
 import { type Context, Effect } from "effect"
 import { isSpecPath, specFolder } from "../../domain/specs.ts"
-import type { Checkout, Project } from "../../services/index.ts"
+import type { Project } from "../../services/index.ts"
 import { decodeSpec, notFollowed, specBudget, unreadable } from "../spec-files.ts"
-import { asBytes, fields, git } from "./command.ts"
-import { filtersOff, type Repository } from "./shadow.ts"
-import { commitsOfCheckout, scanCheckout } from "./work.ts"
+import { asBytes, fields, type GitOptions, git } from "./command.ts"
+import type { Repository } from "./repository.ts"
+import { scanWorktree } from "./scan.ts"
 
 export const specsAt = ({ root }: Repository, commit: string) =>
   Effect.gen(function* () {
@@ -31,13 +31,17 @@ export const specsAt = ({ root }: Repository, commit: string) =>
   })
 
 /** For each path, the newest commit that changed it, counted from the first in the range. */
-const lastChanges = (root: string, range: ReadonlyArray<string>) =>
+const lastChanges = (root: string, range: ReadonlyArray<string>, options: GitOptions) =>
   Effect.map(
-    git(root, [
-      ...["log", "--date-order", "--no-show-signature", "--no-renames", "--name-only", "-z", "--root"],
-      "--format=%x00/%H",
-      ...range
-    ]),
+    git(
+      root,
+      [
+        ...["log", "--date-order", "--no-show-signature", "--no-renames", "--name-only", "-z", "--root"],
+        "--format=%x00/%H",
+        ...range
+      ],
+      options
+    ),
     (out) => {
       const found = new Map<string, { age: number; commit: string }>()
       let at = { age: -1, commit: "" }
@@ -52,11 +56,9 @@ const lastChanges = (root: string, range: ReadonlyArray<string>) =>
 
 export const inventoryOf = (project: Context.Tag.Service<Project>) =>
   Effect.gen(function* () {
-    const { root, tree: worktree, inSessionTree } = project
-    const origin = inSessionTree ? "dispatched" : "self-started"
-    const here: Checkout = { id: "", origin, worktree, branch: null, base: null, baseCommit: null, landed: null }
-    const { checkedOut } = yield* commitsOfCheckout(project, here)
-    const trees = yield* scanCheckout(project, here, checkedOut, yield* filtersOff(root))
+    const { root, tree: worktree } = project
+    const { here, trees } = yield* scanWorktree(project, { worktree })
+    const checkedOut = here.commit
     const files = yield* Effect.forEach(trees, ({ tree, shadow }) =>
       Effect.gen(function* () {
         const gone = new Set(fields(yield* shadow.git(["ls-files", "-z", "--deleted"])))
@@ -68,9 +70,9 @@ export const inventoryOf = (project: Context.Tag.Service<Project>) =>
     const age = new Map<string, number>()
     if (checkedOut !== null) {
       // History from before the spec that has gone longest unchanged says nothing, and may be most of it.
-      const specs = yield* lastChanges(root, [checkedOut, "--", specFolder])
+      const specs = yield* lastChanges(root, [checkedOut, "--", specFolder], here.options)
       const oldest = [...specs.values()].at(-1)?.commit ?? checkedOut
-      for (const [path, last] of yield* lastChanges(root, [checkedOut, "--not", `${oldest}^@`, "--"])) {
+      for (const [path, last] of yield* lastChanges(root, [checkedOut, "--not", `${oldest}^@`, "--"], here.options)) {
         age.set(path, last.age)
       }
     }

@@ -6,9 +6,12 @@ import type { Checkout, GitError } from "../../services/index.ts"
 import { onFile } from "../node/disk.ts"
 import { differences, gitlinkMode } from "./changes.ts"
 import { commitOf, fields, git, gitLine } from "./command.ts"
-import { fetchCommits, landedRef, unpublishedTips } from "./nested.ts"
-import { gitDirOf, type Repository } from "./shadow.ts"
-import { adminFolder } from "./work.ts"
+import { landedRef, unpublishedTips } from "./nested.ts"
+import { gitFolderOf } from "./own-folder/places.ts"
+import { configText, hooksPathFor, workerOverrides } from "./own-folder/settings.ts"
+import { gitDirOf, type Repository } from "./repository.ts"
+import { copyLfsObjects, fetchCommits } from "./transfer.ts"
+import { settingsIn } from "./user-settings.ts"
 
 const gitlinksAt = (cwd: string, commit: string) =>
   Effect.map(git(cwd, ["ls-tree", "-r", "-z", commit]), (out) =>
@@ -22,15 +25,21 @@ const gitlinksAt = (cwd: string, commit: string) =>
 const workerStores = (repository: Repository, work: Checkout | null, path: string) =>
   work === null
     ? []
-    : [gitDirOf(join(work.worktree, path)), join(adminFolder(repository, work), "modules", path)].filter(
+    : [gitDirOf(join(work.worktree, path)), join(gitFolderOf(repository, work.worktree), "modules", path)].filter(
         (store): store is string => store !== null && fs.existsSync(store)
       )
 
 /** Says whether the repository has the commit now. */
-const obtain = (into: string, commit: string, stores: ReadonlyArray<string>) =>
+const obtain = (repository: Repository, path: string, commit: string, stores: ReadonlyArray<string>) =>
   Effect.gen(function* () {
-    if ((yield* commitOf(into, commit)) !== null) return true
-    return yield* Effect.exists(stores, (store) => Effect.isSuccess(fetchCommits(into, store, [commit])))
+    const into = { path, gitDir: gitDirOf(path) ?? "" }
+    for (const store of stores.filter((one) => one !== repository.commonDir)) {
+      yield* copyLfsObjects(store, join(into.gitDir, "lfs"))
+    }
+    if ((yield* commitOf(path, commit)) !== null) return true
+    return yield* Effect.exists(stores, (store) =>
+      Effect.isSuccess(fetchCommits(repository, into, [join(store, "objects")], [commit]))
+    )
   })
 
 /** By path, the submodules that `.gitmodules` declares and does not opt out of. */
@@ -55,6 +64,20 @@ const cloneFromRemote = (parent: string, home: string, path: string) =>
       () => gitDirOf(join(parent, path)) !== null,
       () => Effect.void
     )
+  )
+
+/** Gives a fresh clone the settings and hooks of the user's copy, and sight of the commits that their copy gets later. */
+const shareSettings = (usersTree: string, usersGitDir: string, tree: string, gitDir: string) =>
+  Effect.flatMap(settingsIn(usersTree), (user) =>
+    onFile(gitDir, () => {
+      const settings = configText([
+        ["include.path", join(usersGitDir, "config")],
+        ...workerOverrides(usersTree, usersGitDir, user),
+        ["core.hooksPath", hooksPathFor(usersTree, usersGitDir, tree, user)]
+      ])
+      fs.appendFileSync(join(gitDir, "config"), settings)
+      fs.appendFileSync(join(gitDir, "objects/info/alternates"), `${join(usersGitDir, "objects")}\n`)
+    })
   )
 
 /**
@@ -82,8 +105,8 @@ export const initialiseSubmodules = (
         yield* git(parent, [...clone, `--separate-git-dir=${store}`, "--", users, tree], {
           config: ["protocol.file.allow=always"]
         })
-        const url = yield* gitLine(join(repository.root, nested), ["config", "remote.origin.url"])
-        if (url !== null) yield* git(tree, ["config", "--", "remote.origin.url", url])
+        yield* git(tree, ["config", "--remove-section", "remote.origin"])
+        yield* shareSettings(join(repository.root, nested), users, tree, store)
       } else if (workers.length > 0) {
         yield* git(parent, ["init", "--quiet", `--separate-git-dir=${store}`, "--", tree])
       } else {
@@ -91,13 +114,14 @@ export const initialiseSubmodules = (
         // The user has switched it off.
         if (gitDirOf(tree) === null) continue
       }
-      if (!(yield* obtain(tree, id, [...workers, repository.root]))) {
+      if (!(yield* obtain(repository, tree, id, [...workers, repository.commonDir]))) {
         yield* git(tree, ["fetch", "--quiet", "--no-recurse-submodules", "origin", id]).pipe(
           Effect.mapError(
             ({ detail }) => new GitFailed({ command: "fetch", detail: `submodule ${nested} needs ${id}: ${detail}` })
           )
         )
       }
+      if (users === null) yield* git(tree, ["config", "commit.gpgSign", "false"])
       yield* git(tree, ["checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", id])
       // What it starts with is kept elsewhere, so closing the session need not rescue it.
       for (const tip of yield* unpublishedTips(gitDirOf(tree) ?? store)) {
@@ -107,12 +131,13 @@ export const initialiseSubmodules = (
     }
   })
 
-/** Gives the submodules under `top` the commits that `commit` needs, with a ref so that `git gc` keeps them. */
+/** Gives the submodules under `top` the commits that `commit` needs. A ref keeps `git gc` from taking them. */
 export const shareSubmoduleCommits = (
   repository: Repository,
   top: string,
   work: Checkout,
   commit: string,
+  how: { readonly withRef: boolean },
   under = ""
 ): Effect.Effect<void, GitError> =>
   Effect.gen(function* () {
@@ -120,11 +145,17 @@ export const shareSubmoduleCommits = (
       const nested = join(under, path)
       const tree = join(top, nested)
       if (gitDirOf(tree) === null || (yield* commitOf(tree, "HEAD")) === id) continue
-      if (!(yield* obtain(tree, id, workerStores(repository, work, nested)))) continue
-      yield* git(tree, ["update-ref", landedRef(id), id])
-      yield* shareSubmoduleCommits(repository, top, work, id, nested)
+      if (!(yield* obtain(repository, tree, id, workerStores(repository, work, nested)))) continue
+      if (how.withRef) yield* git(tree, ["update-ref", landedRef(id), id])
+      yield* shareSubmoduleCommits(repository, top, work, id, how, nested)
     }
   })
+
+/** What a session's branch needs comes out with it. The session's git folder keeps it too, until it lands or is rescued. */
+export const shareSubmoduleWork = (repository: Repository, work: Checkout, commit: string) =>
+  fs.existsSync(join(repository.root, ".gitmodules"))
+    ? shareSubmoduleCommits(repository, repository.root, work, commit, { withRef: false })
+    : Effect.void
 
 /** Moves each submodule that stood where `from` had it. Gives those that the user's own work kept from moving. */
 export const followSubmodules = (

@@ -1,97 +1,84 @@
+/** Making and removing a session's worktree, with its git folder and its branch. */
 import * as fs from "node:fs"
 import { basename, dirname, join } from "node:path"
 import { Effect } from "effect"
-import { FileFailed, WorktreeForeign } from "../../domain/errors/index.ts"
+import { BranchPrefixTaken, WorktreeForeign } from "../../domain/errors/index.ts"
 import { worktreePath } from "../../domain/state-paths.ts"
 import type { Checkout } from "../../services/index.ts"
-import { realPath, removeEmptyFolders } from "../files.ts"
-import { ifPresent, makePrivateFolder, onFile, readUntrusted, unless } from "../node/disk.ts"
-import { git } from "./command.ts"
-import { gitDirOf, type Repository } from "./shadow.ts"
-import { adminFolder } from "./work.ts"
+import { ifPresent, makePrivateFolder, onFile } from "../node/disk.ts"
+import { deleteTrees, entryAt } from "../node/tree.ts"
+import { commitsOf, foldersAbove, git } from "./command.ts"
+import { waitingRef } from "./own-folder/collect.ts"
+import { makeWorktree } from "./own-folder/create.ts"
+import { writeLedger } from "./own-folder/ledger.ts"
+import { placesFor } from "./own-folder/places.ts"
+import type { Repository } from "./repository.ts"
+import { checkoutUsing } from "./user-checkouts.ts"
 
-const refFolder = ({ commonDir }: Repository, under: string, { branch }: Checkout) =>
-  join(commonDir, under, "heads", dirname(branch ?? ""))
+/** Git keeps a branch as a file, so `a` and `a/b` can't both be branches. */
+const requireFreeName = ({ root }: Repository, wanted: string) =>
+  Effect.gen(function* () {
+    const above = foldersAbove(wanted)
+    const commits = yield* commitsOf(
+      root,
+      above.map((name) => `refs/heads/${name}`)
+    )
+    const branch = above.find((_, index) => commits[index] !== null)
+    if (branch !== undefined) yield* new BranchPrefixTaken({ branch, wanted })
+  })
 
-/** Keeps `git gc` from pruning the branch's folder in the middle of a turn. Git ignores a name that ends in `.lock`. */
-const keeper = "spex-keep.lock"
-
-/** Git's own mark for a worktree that it is still filling, which a kill can leave behind. */
-const unfinished = /^initializing\s*$/
-
+/** At the session's latest commit, which for a new session is its base's. It replaces whatever is at the path. */
 export const addWorktree = (repository: Repository, checkout: Checkout) =>
   Effect.gen(function* () {
+    const { root, commonDir } = repository
     const { worktree, branch, baseCommit } = checkout
-    const admin = adminFolder(repository, checkout)
-    if (fs.existsSync(admin)) return yield* new FileFailed({ path: admin, detail: "another worktree has that name" })
-    yield* onFile(worktree, () => makePrivateFolder(dirname(worktree)))
-    yield* git(repository.root, [
-      "worktree",
-      "add",
-      "--quiet",
-      "--no-track",
-      "-b",
-      branch ?? "",
-      worktree,
-      baseCommit ?? ""
-    ])
+    const [ref, folder] = [`refs/heads/${branch}`, placesFor(repository, worktree)]
+    const [waiting = null, tip = null] = yield* commitsOf(root, [waitingRef(checkout.id), ref])
+    const commit = waiting ?? tip ?? baseCommit ?? ""
+    if (tip === null) {
+      yield* git(root, ["update-ref", "-m", "spex: new session", ref, commit, ""]).pipe(
+        Effect.tapError(() => requireFreeName(repository, branch ?? ""))
+      )
+      yield* writeLedger(folder, { own: [], bases: [baseCommit ?? commit] })
+    }
+    if (waiting === null) yield* writeLedger(folder, { placed: [commit] })
+    yield* deleteTrees(worktree, closingPath(repository, checkout))
+    yield* makeWorktree(repository, folder, { branch, commit })
+    // For `setup`, which may install the repository's hooks, as it would from any other checkout.
+    yield* onFile(folder.gitDir, () => fs.symlinkSync(join(commonDir, "hooks"), join(folder.gitDir, "hooks")))
   })
 
-export const commitAccess = (repository: Repository, checkout: Checkout) =>
-  onFile(repository.commonDir, () => {
-    const refs = refFolder(repository, "refs", checkout)
-    const logs = refFolder(repository, "logs/refs", checkout)
-    for (const folder of [refs, logs]) fs.mkdirSync(folder, { recursive: true })
-    const admin = realPath(adminFolder(repository, checkout))
-    for (const file of [join(refs, keeper), join(admin, "config.worktree")]) {
-      unless(["EEXIST"], () => fs.writeFileSync(file, "", { flag: "wx" }))
+export const requireOurs = ({ stateDir }: Repository, { worktree: path, id }: Checkout) =>
+  Effect.suspend(() => {
+    if (path !== worktreePath(stateDir, id)) {
+      return new WorktreeForeign({ path, problem: "is not where spex made this session's worktree" })
     }
-    return {
-      writable: [join(repository.commonDir, "objects"), admin, refs, logs].map(realPath),
-      sealed: ["commondir", "gitdir", "config.worktree"].map((name) => join(admin, name))
-    }
+    return entryAt(path)?.isDirectory() === false
+      ? new WorktreeForeign({ path, problem: "has been replaced by a link or a file" })
+      : Effect.void
   })
 
-const whyForeign = (repository: Repository, checkout: Checkout) => {
-  const { worktree, id } = checkout
-  if (worktree !== worktreePath(repository.stateDir, id)) return "is not where spex made this session's worktree"
-  const admin = adminFolder(repository, checkout)
-  const lock = readUntrusted(join(admin, "locked"), 4096)
-  if (lock !== null && !unfinished.test(lock)) return "is locked"
-  const stats = fs.lstatSync(worktree, { throwIfNoEntry: false })
-  if (stats === undefined) {
-    const registered = readUntrusted(join(admin, "gitdir"), 8192)?.trim() ?? ""
-    return registered.startsWith("/") && fs.existsSync(registered) ? `was moved to ${dirname(registered)}` : null
-  }
-  if (!stats.isDirectory()) return "has been replaced by a link or a file"
-  const gitDir = gitDirOf(worktree)
-  const neverFilled = fs.readdirSync(worktree).length === 0
-  return neverFilled || (gitDir !== null && realPath(gitDir) === realPath(admin))
-    ? null
-    : "is not a worktree of this repository"
-}
+const closingPath = ({ stateDir }: Repository, { worktree }: Checkout) =>
+  join(stateDir, "scratch", `closing-${basename(worktree)}`)
 
-export const requireOurs = (repository: Repository, checkout: Checkout) =>
-  Effect.flatMap(
-    onFile(checkout.worktree, () => whyForeign(repository, checkout)),
-    (problem) => (problem === null ? Effect.void : new WorktreeForeign({ path: checkout.worktree, problem }))
-  )
+/** Its work has been saved. Anything at the worktree's path was written since, by a process that is still running. */
+export const isBeingRemoved = (repository: Repository, checkout: Checkout) =>
+  fs.existsSync(closingPath(repository, checkout))
 
-/** Folders without write permission, as in a Go module cache, would stop a recursive delete. */
-export const deleteTree = (path: string) => {
-  const unlock = (folder: string) => {
-    fs.chmodSync(folder, 0o700)
-    for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
-      if (entry.isDirectory()) unlock(join(folder, entry.name))
-    }
-  }
-  try {
-    fs.rmSync(path, { recursive: true, force: true })
-  } catch {
-    unlock(path)
-    fs.rmSync(path, { recursive: true, force: true })
-  }
-}
+/** Says whether the branch is still there: the user has it checked out, or has moved it from `head`. */
+const removeBranch = (repository: Repository, { id, branch }: Checkout, head: string | null) =>
+  Effect.gen(function* () {
+    const { root, commonDir } = repository
+    const ref = `refs/heads/${branch}`
+    const [waiting = null, tip = null] = yield* commitsOf(root, [waitingRef(id), ref])
+    if (waiting !== null) yield* git(root, ["update-ref", "--no-deref", "-d", waitingRef(id)])
+    if (tip === null) return false
+    if (tip !== head || checkoutUsing(repository, branch ?? "") !== null) return true
+    // Nothing works on the branch any more, so a lock on it was left by a kill.
+    yield* onFile(commonDir, () => ifPresent(() => fs.unlinkSync(join(commonDir, `${ref}.lock`))))
+    yield* git(root, ["update-ref", "--no-deref", "-d", ref, tip])
+    return false
+  })
 
 /**
  * The tree is first renamed aside, in one step. A kill in the middle of deleting it where it stood would leave what
@@ -99,36 +86,19 @@ export const deleteTree = (path: string) => {
  */
 export const removeWorktree = (repository: Repository, checkout: Checkout, head: string | null) =>
   Effect.gen(function* () {
-    const { root, stateDir } = repository
-    const { worktree, branch } = checkout
+    const { worktree } = checkout
+    const [aside, { gitDir, ledgerDir }] = [closingPath(repository, checkout), placesFor(repository, worktree)]
     yield* requireOurs(repository, checkout)
-    const aside = join(stateDir, "scratch", `closing-${basename(worktree)}`)
-    const admin = adminFolder(repository, checkout)
-    const moved = yield* onFile(worktree, () => {
-      if (!fs.existsSync(worktree)) return false
+    yield* onFile(worktree, () => {
       makePrivateFolder(dirname(aside))
-      deleteTree(aside)
-      fs.renameSync(worktree, aside)
-      return true
+      if (fs.existsSync(aside)) return
+      if (ifPresent(() => fs.renameSync(worktree, aside)) === null) fs.mkdirSync(aside)
     })
-    if (readUntrusted(join(admin, "gitdir"), 8192)) {
-      yield* git(root, ["worktree", "remove", "--force", "--force", worktree]).pipe(
-        Effect.tapError(() => onFile(worktree, () => moved && fs.renameSync(aside, worktree)))
-      )
-    }
-    yield* onFile(aside, () => [aside, admin].forEach(deleteTree))
-
-    const refs = refFolder(repository, "refs", checkout)
-    // Nothing works on the branch any more, so a lock on it was left by a kill.
-    yield* onFile(refs, () => {
-      for (const name of [keeper, `${basename(branch ?? "")}.lock`]) ifPresent(() => fs.unlinkSync(join(refs, name)))
-    })
-    // Without --no-deref, a worker that made its branch a symbolic ref would have another branch deleted.
-    if (head !== null) yield* git(root, ["update-ref", "--no-deref", "-d", `refs/heads/${branch}`, head])
-    yield* onFile(refs, () => {
-      for (const under of ["refs", "logs/refs"]) {
-        // The prefix's own folder stays: another launch may be making its branch in it.
-        removeEmptyFolders(refFolder(repository, under, checkout), dirname(refFolder(repository, under, checkout)))
-      }
-    })
+    // The ledger goes first: without it, nothing is read from what is left of the git folder.
+    yield* onFile(ledgerDir, () => ifPresent(() => fs.renameSync(ledgerDir, `${ledgerDir}.closing`)))
+    yield* deleteTrees(gitDir, `${ledgerDir}.closing`)
+    const isBranchKept = yield* removeBranch(repository, checkout, head)
+    // A process of the user's may go on writing there. That is no reason to keep the session open.
+    const isLeftOver = yield* Effect.isFailure(deleteTrees(worktree, aside))
+    return { isBranchKept, leftOver: isLeftOver ? aside : null }
   })

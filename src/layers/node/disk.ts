@@ -25,7 +25,7 @@ export const listFolder = (path: string) => ifPresent(() => fs.readdirSync(path)
 
 export const makePrivateFolder = (path: string) => void fs.mkdirSync(path, { recursive: true, mode: 0o700 })
 
-export const withOpen = <A>(path: string, flags: string | number, use: (fd: number) => A, mode = 0o600) => {
+export const withOpen = <A>(path: fs.PathLike, flags: string | number, use: (fd: number) => A, mode = 0o600) => {
   const fd = fs.openSync(path, flags, mode)
   try {
     return use(fd)
@@ -64,11 +64,11 @@ export const writeIfChanged = (path: string, text: string, mode = 0o600) => {
 }
 
 /** Reads a file that a worker controls. A link, a pipe or a file over the limit reads as null. */
-export const readUntrusted = (path: string, maxBytes: number) =>
+export const readUntrusted = (path: fs.PathLike, maxBytes: number, encoding: BufferEncoding = "utf8") =>
   unless(["ENOENT", "ENOTDIR", "ELOOP", "EACCES", "ENXIO"], () =>
     withOpen(path, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK, (fd) => {
       const stats = fs.fstatSync(fd)
-      return stats.isFile() && stats.size <= maxBytes ? fs.readFileSync(fd, "utf8") : null
+      return stats.isFile() && stats.size <= maxBytes ? fs.readFileSync(fd, encoding) : null
     })
   )
 

@@ -1,5 +1,12 @@
 import { Effect, Schedule } from "effect"
-import { BadUsage, HeadMoved, NothingToMerge, SessionWorking, UncommittedWork } from "../../domain/errors/index.ts"
+import {
+  BadUsage,
+  BranchDiverged,
+  HeadMoved,
+  NothingToMerge,
+  SessionWorking,
+  UncommittedWork
+} from "../../domain/errors/index.ts"
 import { inTurn } from "../../domain/lifecycle.ts"
 import { count } from "../../domain/naming.ts"
 import type { Session } from "../../domain/session.ts"
@@ -34,6 +41,7 @@ export const headToLand = (session: Session, expected: string | undefined) =>
     const loose =
       work.stray > 0 ? `${count(work.stray, "commit")} outside its branch` : describeUnlanded({ ...work, ahead: 0 })
     if (loose !== null) return yield* new UncommittedWork({ sessionId, work: loose })
+    if (work.diverged !== null) return yield* new BranchDiverged({ sessionId, branch: session.branch ?? "" })
     // A close that was killed may have removed the branch already.
     const head = work.head ?? session.landed?.head ?? null
     if (head === null || head === session.baseCommit) return yield* new NothingToMerge({ sessionId })

@@ -1,0 +1,81 @@
+/**
+ * A session runs the main checkout's hooks. Codex would read the worktree's own file, which may be uncommitted, left out
+ * by a sparse checkout or changed by the branch. So the hooks go into the thread's configuration, with their trust.
+ */
+import { Effect, Predicate } from "effect"
+import { parseJson, valueAt } from "../../formats/json-text.ts"
+import { type Connection, Files, type HookListing, Project } from "../../services/index.ts"
+import { anchor, hooksFile, isOurs, requireRunnableHooks } from "./hooks.ts"
+import { privateServer } from "./private-server.ts"
+
+/** What Codex calls the source of hooks that come from a thread's configuration or the command line. */
+const givenHooks = "/<session-flags>/config.toml"
+
+/** TOML has no null. */
+const withoutNulls = (value: unknown): unknown =>
+  JSON.parse(JSON.stringify(value, (_, one: unknown) => one ?? undefined))
+
+const inlineToml = (value: unknown): string => {
+  if (Array.isArray(value)) return `[${value.map(inlineToml).join(",")}]`
+  if (!Predicate.isRecord(value)) return JSON.stringify(value)
+  return `{${Object.entries(value)
+    .map(([key, one]) => `${JSON.stringify(key)}=${inlineToml(one)}`)
+    .join(",")}}`
+}
+
+const hooksInFile = Effect.gen(function* () {
+  const path = `${(yield* Project).root}/${hooksFile}`
+  const hooks = withoutNulls(
+    valueAt(yield* parseJson(path, (yield* (yield* Files).read(path)) ?? "{}"), ["hooks"]) ?? {}
+  )
+  return Predicate.isRecord(hooks) ? hooks : {}
+})
+
+/** The folder that holds a bare repository. Codex looks for a worktree's hooks there, and not in any worktree. */
+const bareContainer = Effect.gen(function* () {
+  const { root, commonDir } = yield* Project
+  const container = commonDir.slice(0, commonDir.lastIndexOf("/"))
+  return container !== root && (yield* (yield* Files).exists(`${container}/.git`)) ? container : null
+})
+
+/** The hooks that apply in the main checkout, with the hashes that Codex trusts them by. */
+export const projectHooks = (connection: Connection, command: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const { root } = yield* Project
+    const listing = yield* connection.listHooks(root)
+    const readsOurFile = listing.hooks.some(({ key }) => key.startsWith(`${root}/${hooksFile}:`))
+    if (readsOurFile || (yield* bareContainer) === null) return listing
+    const given = yield* privateServer([...command, "-c", `hooks=${inlineToml(yield* hooksInFile)}`])
+    const { hooks, problems } = yield* given.listHooks("/")
+    // The user can't have reviewed a file that Codex never showed them, so only spex's own hooks in it run.
+    return { problems, hooks: hooks.map((hook) => (isOurs(hook) ? { ...hook, trusted: true } : hook)) }
+  }).pipe(Effect.scoped)
+
+/** The `hooks` of a thread's configuration. It trusts spex's own, and those that the user trusts in the main checkout. */
+export const threadHooks = (listing: HookListing, worktree: string) =>
+  Effect.gen(function* () {
+    const { root } = yield* Project
+    yield* requireRunnableHooks(listing)
+    const moves = [
+      [`${root}/${hooksFile}:`, `${givenHooks}:`],
+      [`${givenHooks}:`, `${givenHooks}:`],
+      [`${root}/${anchor}/`, `${worktree}/${anchor}/`]
+    ] as const
+    const trusted = listing.hooks.filter((hook) => hook.enabled && (hook.trusted || isOurs(hook)))
+    const state = trusted.flatMap(({ key, hash }) => {
+      const [from, to] = moves.find(([start]) => key.startsWith(start)) ?? []
+      return from === undefined ? [] : [[to + key.slice(from.length), { trusted_hash: hash }] as const]
+    })
+    return { ...(yield* hooksInFile), state: Object.fromEntries(state) }
+  })
+
+/** Set when a Codex that the user starts here would not find spex's hooks. */
+export const selfStartedLimit = (connection: Connection) =>
+  Effect.gen(function* () {
+    const [{ root }, container] = yield* Effect.all([Project, bareContainer])
+    if (container === null || (yield* connection.listHooks(root)).hooks.some(isOurs)) return null
+    return {
+      detail: `Sessions are governed, but a Codex that you start yourself is not: it reads its hooks from ${container}.`,
+      remedy: `To govern it too, link ${container}/${anchor} to ${root}/${anchor}, and trust the hooks in Codex.`
+    }
+  })

@@ -1,0 +1,80 @@
+/** Where a worktree's own git folder is, and the only two ways in which spex writes there. */
+import * as fs from "node:fs"
+import { basename, dirname, join } from "node:path"
+import { Effect } from "effect"
+import { worktreesFolder } from "../../../domain/state-paths.ts"
+import { realPath } from "../../files.ts"
+import { nonce, onFile, withOpen } from "../../node/disk.ts"
+import { deleteTrees, entryAt } from "../../node/tree.ts"
+import { gitDirOf, type Repository } from "../repository.ts"
+
+export interface OwnFolder {
+  readonly worktree: string
+  /** The worker can write all of this but `sealedFiles`. */
+  readonly gitDir: string
+  /** What spex knows and lends. The worker can only read this. */
+  readonly ledgerDir: string
+}
+
+/** They tell git where its settings are. */
+export const sealedFiles = ["config", "config.worktree", "commondir"]
+
+export const ledgersFolder = (commonDir: string) => join(commonDir, "spex-ledgers")
+
+export const placesFor = ({ commonDir }: Repository, worktree: string): OwnFolder => ({
+  worktree,
+  gitDir: join(commonDir, "spex", basename(worktree)),
+  ledgerDir: join(ledgersFolder(commonDir), basename(worktree))
+})
+
+/** Where git would keep the worktree's HEAD and index if it were a linked one, as it is until it has been migrated. */
+export const linkedGitDir = ({ commonDir }: Repository, worktree: string) =>
+  join(commonDir, "worktrees", basename(worktree))
+
+export const isSessionTree = ({ stateDir }: Repository, worktree: string) =>
+  dirname(worktree) === worktreesFolder(stateDir)
+
+/** Null for a tree that shares the user's git folder. A worker's `.git` file is believed only while it is migrated. */
+export const ownFolderOf = (repository: Repository, worktree: string) => {
+  const places = placesFor(repository, worktree)
+  if (!isSessionTree(repository, worktree) || !fs.existsSync(places.ledgerDir)) return null
+  const linked = linkedGitDir(repository, worktree)
+  const isStillLinked = fs.existsSync(linked) && realPath(gitDirOf(worktree) ?? "/") === realPath(linked)
+  return isStillLinked ? null : places
+}
+
+/** The folder that has a tree's HEAD, index and submodules. */
+export const gitFolderOf = (repository: Repository, worktree: string) =>
+  ownFolderOf(repository, worktree)?.gitDir ??
+  (isSessionTree(repository, worktree)
+    ? linkedGitDir(repository, worktree)
+    : (gitDirOf(worktree) ?? repository.commonDir))
+
+/**
+ * Puts what `make` builds in place of one top-level entry of the git folder, or removes the entry if it builds nothing.
+ * Any deeper path could lead through a link that the worker planted, while a rename replaces a link itself.
+ */
+export const replaceEntry = ({ gitDir, ledgerDir }: OwnFolder, name: string, make: (draft: string) => void) =>
+  Effect.suspend(() => {
+    const [target, draft] = [join(gitDir, name), join(ledgerDir, `draft-${nonce()}`)]
+    const replace = () => {
+      make(draft)
+      const [old, fresh] = [entryAt(target), entryAt(draft)]
+      if (old !== null && (old.isDirectory() || fresh?.isFile() !== true)) fs.renameSync(target, `${draft}.old`)
+      if (fresh !== null) fs.renameSync(draft, target)
+    }
+    return Effect.ensuring(onFile(target, replace), Effect.ignore(deleteTrees(draft, `${draft}.old`)))
+  })
+
+export const writeEntry = (folder: OwnFolder, name: string, content: string | Buffer) =>
+  replaceEntry(folder, name, (draft) =>
+    withOpen(
+      draft,
+      "wx",
+      (fd) => {
+        fs.writeFileSync(fd, content)
+        fs.fsyncSync(fd)
+      },
+      0o644
+    )
+  )

@@ -1,0 +1,134 @@
+/** Getting a session's git folder ready for a turn. */
+import * as fs from "node:fs"
+import { join } from "node:path"
+import { Effect } from "effect"
+import type { Checkout } from "../../../services/index.ts"
+import { onFile, readUntrusted } from "../../node/disk.ts"
+import { entryAt } from "../../node/tree.ts"
+import { commitsOf } from "../command.ts"
+import type { Repository } from "../repository.ts"
+import { type Shadow, shadowOf } from "../shadow.ts"
+import { operationIn } from "../user-checkouts.ts"
+import { settingsIn, type UserSettings } from "../user-settings.ts"
+import { collect, isCollected, waitingRef } from "./collect.ts"
+import { headText } from "./create.ts"
+import { readLedger, writeLedger } from "./ledger.ts"
+import { lendRefs, lendShallowCuts, setRefs } from "./lend-refs.ts"
+import { holdBorrowedObjects, makeObjectsFolder, readableObjects, stillBorrows } from "./objects.ts"
+import { type OwnFolder, replaceEntry, writeEntry } from "./places.ts"
+import { branchRef, readHead, readRef, usersRefs } from "./refs.ts"
+import { sealedConfig, writeOverrides } from "./settings.ts"
+import { saveSideWork } from "./side-work.ts"
+import { lendPreCommitHooks } from "./tool-state.ts"
+
+interface Turn {
+  readonly repository: Repository
+  readonly checkout: Checkout
+  readonly folder: OwnFolder
+  readonly user: UserSettings
+}
+
+/** Runs git on a copy of the session's index, and then makes that the index. */
+const updateIndex = <E>(
+  { repository, folder, user }: Turn,
+  head: string,
+  update: (git: Shadow["git"]) => Effect.Effect<unknown, E>
+) =>
+  Effect.gen(function* () {
+    const { worktree: path, gitDir } = folder
+    const objects = readableObjects(repository, folder)
+    const shadow = yield* shadowOf(repository, { path, gitDir, head, objects, nested: null }, user)
+    const patterns = user.isOn("core.sparsecheckout") && readUntrusted(join(gitDir, "info/sparse-checkout"), 2 ** 24)
+    yield* onFile(shadow.folder, () => {
+      fs.mkdirSync(join(shadow.folder, "info"))
+      if (patterns) fs.writeFileSync(join(shadow.folder, "info/sparse-checkout"), patterns)
+    })
+    const config = [`core.sparseCheckout=${Boolean(patterns)}`, "submodule.recurse=false"]
+    yield* update((args) => shadow.git(args, { config }))
+    yield* replaceEntry(folder, "index", (draft) => fs.cpSync(shadow.index, draft, { preserveTimestamps: true }))
+  }).pipe(Effect.scoped)
+
+/** Gives a worker that has wrecked its git folder a new one at `commit`. Its files stay as they are. */
+const rebuild = (turn: Turn, commit: string) =>
+  Effect.gen(function* () {
+    const { repository, checkout, folder, user } = turn
+    const saved = yield* saveSideWork(repository, checkout, folder, [commit])
+    yield* onFile(folder.gitDir, () => {
+      if (!entryAt(folder.gitDir)?.isDirectory()) fs.rmSync(folder.gitDir, { force: true })
+      fs.mkdirSync(folder.gitDir, { recursive: true })
+    })
+    const sealed = { config: sealedConfig(repository, folder, user), "config.worktree": "", commondir: ".\n" }
+    for (const [name, text] of Object.entries(sealed)) {
+      if (!entryAt(join(folder.gitDir, name))?.isFile()) yield* writeEntry(folder, name, text)
+    }
+    // HEAD goes first and comes back last, so that a rebuild which is killed is done again.
+    const operations = ["rebase-merge", "rebase-apply", "sequencer", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"]
+    for (const name of ["HEAD", "refs", "packed-refs", "logs", "index", ...operations]) {
+      yield* replaceEntry(folder, name, () => {})
+    }
+    yield* replaceEntry(folder, "objects", makeObjectsFolder(repository, folder))
+    yield* setRefs(folder, new Map([[branchRef(checkout.branch), commit]]))
+    yield* updateIndex(turn, commit, (git) => git(["reset", "--quiet", "--no-refresh"]))
+    yield* writeEntry(folder, "HEAD", headText({ branch: checkout.branch, commit }))
+    return saved
+  })
+
+/** Moves the session to a commit that the user put on its branch, unless that would overwrite a file of the worker's. */
+const followUser = (turn: Turn, from: string, to: string) =>
+  Effect.gen(function* () {
+    const { checkout, folder } = turn
+    if (operationIn(folder.gitDir) !== null) return
+    if (readHead(folder.gitDir).branch === checkout.branch) {
+      yield* updateIndex(turn, from, (git) =>
+        Effect.zipRight(
+          Effect.ignore(git(["update-index", "-q", "--ignore-submodules", "--refresh"])),
+          git(["read-tree", "-m", "-u", from, to])
+        )
+      )
+    }
+    yield* setRefs(folder, new Map([[branchRef(checkout.branch), to]]))
+    yield* writeLedger(folder, { placed: [to] })
+  }).pipe(
+    // The two then diverge with the worker's next commit, and the Stop gate has it merge them.
+    Effect.catchTag("GitFailed", () => Effect.void)
+  )
+
+const isWrecked = (repository: Repository, folder: OwnFolder) => {
+  const { branch, detached } = readHead(folder.gitDir)
+  return (
+    (branch ?? detached) === null ||
+    !stillBorrows(repository, folder) ||
+    !readableObjects(repository, folder).includes(join(folder.gitDir, "objects"))
+  )
+}
+
+/** The caller holds the session's git lock. Gives the refs that saved what a wrecked folder still had, or null. */
+export const refresh = (repository: Repository, checkout: Checkout, folder: OwnFolder) =>
+  Effect.gen(function* () {
+    const { root } = repository
+    const ref = branchRef(checkout.branch)
+    if (!isCollected(repository, checkout, folder)) yield* collect(repository, checkout, folder)
+    const [user, refs] = yield* Effect.all([settingsIn(root), usersRefs(repository)], { concurrency: 2 })
+    const turn = { repository, checkout, folder, user }
+
+    const [tip, users = null, ledger] = [readRef(folder.gitDir, ref), refs.get(ref), readLedger(folder)]
+    const [waiting = null] = tip === users ? [] : yield* commitsOf(root, [waitingRef(checkout.id)])
+    const latest = waiting ?? users
+    const wasCollected = tip === null || tip === latest || ledger.placed.includes(tip)
+    const lastKnown = latest ?? checkout.baseCommit
+    let saved: ReadonlyArray<string> | null = null
+    if (lastKnown !== null && (!wasCollected || (yield* onFile(folder.gitDir, () => isWrecked(repository, folder))))) {
+      saved = yield* rebuild(turn, lastKnown)
+    } else if (latest !== null && tip !== latest) {
+      yield* tip === null ? setRefs(folder, new Map([[ref, latest]])) : followUser(turn, tip, latest)
+    }
+
+    if (yield* lendRefs(folder, refs, checkout.branch)) yield* holdBorrowedObjects(repository, folder)
+    const base = refs.get(branchRef(checkout.base))
+    if (base !== undefined && !ledger.bases.includes(base))
+      yield* writeLedger(folder, { bases: [...ledger.bases, base] })
+    yield* lendShallowCuts(repository, folder)
+    yield* writeOverrides(repository, folder, user, { nameHooks: true })
+    yield* lendPreCommitHooks(folder)
+    return saved
+  })

@@ -1,0 +1,59 @@
+/** What tools other than git keep for a repository, such as a filter's keys, and need in a session too. */
+import * as fs from "node:fs"
+import { homedir } from "node:os"
+import { join } from "node:path"
+import { Effect } from "effect"
+import { listFolder } from "../../node/disk.ts"
+import { copyTree, entryAt, walk } from "../../node/tree.ts"
+import type { Repository } from "../repository.ts"
+import { type OwnFolder, replaceEntry } from "./places.ts"
+
+/** The entries of a git folder that are git's own, Git LFS's or spex's. */
+const notToolState =
+  /^([A-Z_]+|(index|sharedindex|config|packed-refs|shallow|gc|rebase-|fsmonitor|spex).*|.*\.lock|description|objects|refs|logs|info|hooks|branches|modules|worktrees|lfs|sequencer|commondir|gitdir)$/
+
+const isSmall = (folder: string, name: string) => {
+  let room = 8 * 2 ** 20
+  for (const { stats } of walk(folder, Buffer.from(name).toString("latin1"))) {
+    room -= Math.max(stats.size, 4096)
+    if (room < 0) return false
+  }
+  return true
+}
+
+/** Into a git folder that no worker has had yet. Small state is copied, so that its tool can write it. The rest is linked. */
+export const copyToolState = ({ commonDir }: Repository, gitDir: string) => {
+  for (const name of listFolder(commonDir).filter((entry) => !notToolState.test(entry))) {
+    const [from, to] = [join(commonDir, name), join(gitDir, name)]
+    // A bare repository may have its worktrees inside it.
+    if (fs.existsSync(join(from, ".git"))) continue
+    if (!entryAt(from)?.isSymbolicLink() && isSmall(commonDir, name)) copyTree(from, to)
+    else fs.symlinkSync(from, to)
+  }
+}
+
+const preCommitHome = "pre-commit-home"
+
+/** The pre-commit framework's list of the hooks that it has downloaded and built for the user. */
+export const usersPreCommitList = () => {
+  const { PRE_COMMIT_HOME, XDG_CACHE_HOME } = process.env
+  return join(PRE_COMMIT_HOME || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "pre-commit"), "db.db")
+}
+
+/** pre-commit writes to its cache on every run. A cache of the session's own that has the user's list finds their hooks. */
+export const lendPreCommitHooks = (folder: OwnFolder) =>
+  Effect.suspend(() => {
+    const isDue =
+      fs.existsSync(join(folder.worktree, ".pre-commit-config.yaml")) &&
+      fs.existsSync(usersPreCommitList()) &&
+      (entryAt(join(folder.gitDir, preCommitHome, "db.db"))?.mtimeMs ?? 0) < fs.statSync(usersPreCommitList()).mtimeMs
+    return isDue
+      ? replaceEntry(folder, preCommitHome, (draft) => fs.cpSync(usersPreCommitList(), join(draft, "db.db")))
+      : Effect.void
+  })
+
+/** They move what tools write from the user's folders, which a sandbox keeps read-only, into each git folder. */
+export const sandboxVariables = ({ gitDir }: OwnFolder) => ({
+  GIT_CONFIG_PARAMETERS: "'lfs.storage=lfs'",
+  PRE_COMMIT_HOME: join(gitDir, preCommitHome)
+})

@@ -1,0 +1,33 @@
+/** The user's repository, and where spex keeps things in it and beside it. */
+import * as fs from "node:fs"
+import { tmpdir } from "node:os"
+import { join, resolve } from "node:path"
+import { Effect } from "effect"
+import { ifPresent, makePrivateFolder, onFile, readUntrusted, unless } from "../node/disk.ts"
+
+export interface Repository {
+  readonly root: string
+  readonly commonDir: string
+  readonly stateDir: string
+}
+
+/** The git folder that a tree's `.git` is, or points to. */
+export const gitDirOf = (tree: string) => {
+  const dotGit = join(tree, ".git")
+  if (ifPresent(() => fs.lstatSync(dotGit))?.isDirectory()) return dotGit
+  const target = /^gitdir: (.+?)\r?\n?$/s.exec(readUntrusted(dotGit, 8192) ?? "")?.[1]
+  return target === undefined ? null : resolve(tree, target)
+}
+
+/** A folder that goes with the scope. Only inside a sandbox, where the state is read-only, is it a temporary one. */
+export const scratchFolder = ({ stateDir }: Repository) => {
+  const scratch = join(stateDir, "scratch")
+  const inState = () => {
+    makePrivateFolder(scratch)
+    return fs.mkdtempSync(join(scratch, `${process.pid}-`))
+  }
+  return Effect.acquireRelease(
+    onFile(scratch, () => unless(["EROFS", "EPERM"], inState) ?? fs.mkdtempSync(join(tmpdir(), "spex-"))),
+    (made) => Effect.ignore(onFile(made, () => fs.rmSync(made, { recursive: true, force: true })))
+  )
+}

@@ -1,0 +1,25 @@
+/** The throwaway checkout of a merge that `check` runs in. */
+import { join } from "node:path"
+import { Effect } from "effect"
+import { deleteTrees } from "../node/tree.ts"
+import { fingerprint } from "../project.ts"
+import { makeWorktree } from "./own-folder/create.ts"
+import { linkedGitDir, placesFor } from "./own-folder/places.ts"
+import type { Repository } from "./repository.ts"
+
+/** Its name is fixed, so that whatever a kill leaves of it is found without a record. */
+const trialFolder = (repository: Repository) =>
+  placesFor(repository, join(repository.stateDir, "landing", `spex-trial-${fingerprint(repository.stateDir)}`))
+
+export const removeTrial = (repository: Repository) => {
+  const { worktree, gitDir, ledgerDir } = trialFolder(repository)
+  return deleteTrees(worktree, gitDir, ledgerDir, linkedGitDir(repository, worktree))
+}
+
+export const trialTree = (repository: Repository, commit: string) =>
+  Effect.gen(function* () {
+    const folder = trialFolder(repository)
+    yield* Effect.addFinalizer(() => Effect.ignore(removeTrial(repository)))
+    yield* makeWorktree(repository, folder, { branch: null, commit })
+    return folder.worktree
+  })
