@@ -7,6 +7,7 @@ import { LandingLive } from "./layers/git/landing.ts"
 import { add } from "./layers/live.ts"
 import { PanesLive } from "./layers/panes.ts"
 import { StraysLive } from "./layers/process/strays.ts"
+import { CheckSandboxLive } from "./layers/sandbox.ts"
 import { Harnesses } from "./services/index.ts"
 
 /** Every live service, for the repository around `place.cwd`. */
@@ -14,6 +15,7 @@ export const liveServices = (place: Place) =>
   gateServices(place).pipe(
     add(PanesLive),
     add(LandingLive),
+    add(CheckSandboxLive),
     add(StraysLive),
     add(EventPlaneLive),
     add(AppServerLive),

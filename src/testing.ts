@@ -10,7 +10,7 @@ import { HarnessesLive, registry } from "./harnesses/registry.ts"
 import { AppServerFake } from "./layers/fake/app-server.ts"
 import { GitFake } from "./layers/fake/git.ts"
 import { HookPlaneFake } from "./layers/fake/hook-plane.ts"
-import { LandingFake } from "./layers/fake/landing.ts"
+import { CheckSandboxFake, LandingFake } from "./layers/fake/landing.ts"
 import { ProcessesFake, ProcessProbeFake, type RunSelf } from "./layers/fake/processes.ts"
 import { EventPlaneFake, fakeRunState, StraysFake } from "./layers/fake/runs.ts"
 import { SessionStoreFake } from "./layers/fake/session-store.ts"
@@ -119,6 +119,7 @@ export const makeFakes = () => {
     HarnessesLive,
     HookPlaneFake(world),
     LandingFake(world),
+    CheckSandboxFake,
     NotifierFake(world),
     PanesFake(world),
     ProcessesFake(world, runSelf),

@@ -1,7 +1,7 @@
 import { limits } from "../domain/limits.ts"
-import { count, shortId } from "../domain/naming.ts"
-import type { Review } from "../programs/review.ts"
-import type { ChangedFile } from "../services/index.ts"
+import { count, shellWord, shortId } from "../domain/naming.ts"
+import type { Review, ReviewOptions } from "../programs/review.ts"
+import type { ChangedFile, Commit } from "../services/index.ts"
 import { sessionSummary } from "./session-text.ts"
 import { type Colour, oneLine, paint, plain } from "./text.ts"
 
@@ -11,6 +11,8 @@ const section = (heading: string, lines: ReadonlyArray<string>, colour: Colour =
 /** A build can leave thousands of files. `--json` lists them all. */
 const abridged = (lines: ReadonlyArray<string>, most = 50) =>
   lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines
+
+const commitLine = ({ id, subject }: Commit) => `${paint("dim", id.slice(0, 12))}  ${oneLine(subject)}`
 
 const fileLine = ({ path, oldPath, change, added, removed }: ChangedFile) => {
   const size = added === null ? "binary" : `+${added} -${removed}`
@@ -24,37 +26,37 @@ const diffText = (diff: string) =>
     .replace(/\n$/, "")
     .replace(/^[-+@d].*/gm, (line) => paint(diffColours[line.charAt(0)] ?? null, line))
 
-const verdict = ({
-  session,
-  head,
-  base,
-  baseHead,
-  landed,
-  commits,
-  conflicts,
-  uncommitted,
-  stray,
-  unfinished
-}: Review) => {
+const mergeCommand = ({ session, expect, inherited }: Review, { into, withInherited }: ReviewOptions) =>
+  [
+    `spex session merge ${shortId(session.id)} --expect ${expect?.includes(".") ? expect : expect?.slice(0, 12)}`,
+    ...(into === undefined ? [] : [`--into ${oneLine(shellWord(into))}`]),
+    ...(inherited.length === 0 ? [] : [withInherited ? "--with-inherited" : "--own-only"])
+  ].join(" ")
+
+const verdict = (review: Review, options: ReviewOptions) => {
+  const { head, base, baseHead, landed, commits, conflicts, uncommitted, stray, unfinished } = review
   if (unfinished.length > 0) return `It can't land while it has ${unfinished.join(" and ")}.`
   if (head === null || commits.length === 0) return landed ? "Its commits have landed." : "It has no commits to land."
-  const command = `spex session merge ${shortId(session.id)} --expect ${head.slice(0, 12)}`
+  const command = mergeCommand(review, options)
   if (stray > 0) return `Its worktree has ${count(stray, "commit")} outside its branch, so it can't land yet.`
   if (uncommitted.length > 0) return "It can't land while files are uncommitted."
-  if (baseHead === null) return `It has no base branch. To land it: ${command} --into BRANCH`
+  if (baseHead === null)
+    return `It has no base branch. To see what a branch would get: spex session review ${shortId(review.session.id)} --into BRANCH`
   return conflicts.length > 0
     ? `To hand the conflicts to the worker: ${command} --send-back`
     : `It merges cleanly into ${oneLine(base ?? "")}. To land it: ${command}`
 }
 
-export const reviewText = (review: Review) => {
+export const reviewText = (review: Review, options: ReviewOptions) => {
   const { commits, files, diff } = review
   const total = (side: "added" | "removed") => files.reduce((sum, file) => sum + (file[side] ?? 0), 0)
   return [
     sessionSummary(review.session),
+    ...section(count(commits.length, "commit"), commits.map(commitLine)),
     ...section(
-      count(commits.length, "commit"),
-      commits.map(({ id, subject }) => `${paint("dim", id.slice(0, 12))}  ${oneLine(subject)}`)
+      `Inherited: it did not make these, and ${review.base} lacks them. ${options.withInherited ? "They would land too" : "They are left out; --with-inherited takes them in"}`,
+      abridged(review.inherited.map(commitLine)),
+      "yellow"
     ),
     ...section(`${count(files.length, "file")}, +${total("added")} -${total("removed")}`, files.map(fileLine)),
     ...section(
@@ -71,6 +73,6 @@ export const reviewText = (review: Review) => {
     ...section(`Conflicts with ${review.base}`, review.conflicts.map(oneLine), "red"),
     ...(diff ? [diffText(diff)] : []),
     ...(review.diffTruncated ? [paint("yellow", `The diff is cut at ${limits.diffBytes / 2 ** 20} MiB.`)] : []),
-    verdict(review)
+    verdict(review, options)
   ].join("\n\n")
 }

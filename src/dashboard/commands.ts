@@ -45,7 +45,19 @@ export const commands = {
   close: command(Schema.Struct({ force: Flag }), (id, { force }) => close(id, force === true)),
   approve: command(Schema.Struct({ request: MaybeText, answer: MaybeText }), approve),
   deny: command(Schema.Struct({ request: MaybeText }), deny),
-  merge: command(Schema.Struct({ expect: Text, squash: Flag, close: Flag, sendBack: Flag, into: MaybeText }), merge)
+  merge: command(
+    Schema.Struct({
+      expect: Text,
+      squash: Flag,
+      close: Flag,
+      sendBack: Flag,
+      into: MaybeText,
+      message: MaybeText,
+      ownOnly: Flag,
+      withInherited: Flag
+    }),
+    merge
+  )
 }
 
 export type CommandName = keyof typeof commands

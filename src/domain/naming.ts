@@ -34,3 +34,10 @@ export const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : 
 
 /** One word for a POSIX shell, whatever it holds. */
 export const shellWord = (text: string) => (/^[\w@%+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`)
+
+/** 64-bit FNV-1a. Loading node:crypto would add a good part to the time of every hook. */
+export const fingerprint = (text: string) =>
+  new TextEncoder()
+    .encode(text)
+    .reduce((hash, byte) => BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n), 0xcbf29ce484222325n)
+    .toString(36)

@@ -8,11 +8,13 @@ import { describeUnlanded, listPaths, type Work } from "./work.ts"
 export interface Claim {
   readonly declaration: Declaration
   readonly work: Work | null
+  /** Why a conflict or a failed check that was sent back to the worker still stands. */
+  readonly unresolved?: string | null
 }
 
 export type GateVerdict = { readonly block: string } | { readonly publish: Standing }
 
-const objection = ({ declaration, work }: Claim): string | null => {
+const objection = ({ declaration, work, unresolved }: Claim): string | null => {
   if (work === null) return null
   if (declaration.proposal === "close") {
     const unlanded = describeUnlanded(work)
@@ -29,6 +31,7 @@ const objection = ({ declaration, work }: Claim): string | null => {
   if (work.diverged !== null) {
     return refuse(`the developer has committed on this branch too, so it needs "git merge ${work.diverged}"`)
   }
+  if (unresolved) return refuse(unresolved)
   if (work.landed) return refuse("this work has already landed")
   return work.ahead === 0 ? refuse("the branch has no commits ahead of its base") : null
 }

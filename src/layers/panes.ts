@@ -1,12 +1,11 @@
 import { Effect } from "effect"
 import { CommandMissing, SpawnRefused } from "../domain/errors/index.ts"
-import { shellWord } from "../domain/naming.ts"
+import { fingerprint, shellWord } from "../domain/naming.ts"
 import { Installation, Panes, ProcessProbe, Project } from "../services/index.ts"
 import { live } from "./live.ts"
 import { neutralEnvironment } from "./node/environment.ts"
 import { run } from "./node/run.ts"
 import { findOnPath } from "./process/processes.ts"
-import { fingerprint } from "./project.ts"
 
 /** tmux would otherwise hold each Escape, which interrupts the agent, for half a second. */
 const options = Object.entries({

@@ -10,7 +10,7 @@ import {
   RepositoryMoved,
   UnsupportedRepository
 } from "../domain/errors/index.ts"
-import { slug } from "../domain/naming.ts"
+import { fingerprint, slug } from "../domain/naming.ts"
 import { projectFile } from "../domain/state-paths.ts"
 import { Installation, Project } from "../services/index.ts"
 import { realPath } from "./files.ts"
@@ -27,12 +27,6 @@ type Repository = Pick<Found, "root" | "commonDir">
 const decodeRepository = jsonDecoder(
   Schema.Struct({ version: Schema.Literal(1), root: Schema.String, commonDir: Schema.String })
 )
-
-/** 64-bit FNV-1a. Loading node:crypto would cost every hook more than the rest of this file. */
-export const fingerprint = (text: string) =>
-  Buffer.from(text)
-    .reduce((hash, byte) => BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n), 0xcbf29ce484222325n)
-    .toString(36)
 
 /** A session's tree is known by where it lies. Its own git files are the worker's to write, so they aren't asked. */
 const inSessionTree = (home: string, cwd: string) =>

@@ -1,12 +1,12 @@
 import { Effect } from "effect"
-import { SessionStopped, SocketRefused, ThreadUnloaded } from "../domain/errors/index.ts"
+import { SessionStopped, SocketRefused, ThreadUnloaded, WorktreeMissing } from "../domain/errors/index.ts"
 import { inTurn, mayBeInTurn } from "../domain/lifecycle.ts"
 import { checkText, limits } from "../domain/limits.ts"
 import { count } from "../domain/naming.ts"
 import { intend, withdraw } from "../domain/outbox.ts"
 import type { Session } from "../domain/session.ts"
 import { amend } from "../domain/transition.ts"
-import { AppServer, HookPlane, Processes, Reporter, SessionStore } from "../services/index.ts"
+import { AppServer, Files, HookPlane, Processes, Reporter, SessionStore } from "../services/index.ts"
 import { refreshNotify } from "./config.ts"
 import { migrateBetweenTurns } from "./migrate.ts"
 import { reconcileThread } from "./reconcile.ts"
@@ -34,6 +34,7 @@ export const openLine = Effect.fn("openLine")(function* (sessionId: string) {
 export const prepareForTurn = (line: Line, session: Session) =>
   Effect.gen(function* () {
     if (inTurn(session)) return
+    if (!(yield* (yield* Files).exists(session.worktree))) return yield* new WorktreeMissing({ sessionId: session.id })
     // Unloading the thread has cut off whatever was showing it.
     if ((yield* migrateBetweenTurns(line.connection, session)) && session.process !== null) {
       yield* reload(line, session)

@@ -1,27 +1,40 @@
 import { Effect } from "effect"
-import type { ProjectConfig } from "../domain/config.ts"
-import { BaseMoved, MergeCheckFailed, MergeConflict } from "../domain/errors/index.ts"
+import {
+  BadUsage,
+  BaseMoved,
+  HeadMoved,
+  InheritedCommits,
+  MergeCheckFailed,
+  MergeConflict,
+  NothingToMerge
+} from "../domain/errors/index.ts"
+import { checkText, limits } from "../domain/limits.ts"
 import { shortId } from "../domain/naming.ts"
+import { parseExpected, reviewToken } from "../domain/review-token.ts"
 import type { Session } from "../domain/session.ts"
 import { sendBackMessage } from "../domain/spec-text.ts"
-import { Landing, type Plan, Reporter, SessionStore } from "../services/index.ts"
+import { type Commitment, Landing, type Preview, Reporter, SessionStore } from "../services/index.ts"
 import { type Closed, closeHeld } from "./close.ts"
 import { loadConfig } from "./config.ts"
 import { deliver } from "./deliver.ts"
+import { runCheck } from "./landing/check.ts"
 import { headToLand } from "./landing/ready.ts"
+import { rememberSentBack } from "./landing/sent-back.ts"
 import { finishLandingOf, recordLanding, takeLandingTurn } from "./landing/turn.ts"
+import { type ReviewOptions, scopeOf } from "./review.ts"
 import { showSession } from "./sessions.ts"
-import { furnish, runCommand } from "./worktree.ts"
 
-export interface MergeOptions {
-  /** Land only if the session's branch is at this commit. */
+export interface MergeOptions extends Omit<ReviewOptions, "diff"> {
+  /** Land only what a review showed, by its `expect`. A commit's id pins only the session's branch. */
   readonly expect?: string | undefined
   readonly squash?: boolean | undefined
+  /** For the commit that spex makes. With one, it makes a merge commit where it would otherwise fast-forward. */
+  readonly message?: string | undefined
+  /** Land the session's own work, and leave out the commits that it inherited. */
+  readonly ownOnly?: boolean | undefined
   readonly close?: boolean | undefined
   /** Hand a conflict or a failed check to the worker. The merge still fails. */
   readonly sendBack?: boolean | undefined
-  /** The branch to land on, instead of the session's base. */
-  readonly into?: string | undefined
 }
 
 export interface Merged {
@@ -39,64 +52,92 @@ export interface Merged {
 
 const attempts = 3
 
-/** The merged result gets all that a session's worktree does, so that `check` can run there. */
-const runCheck = (session: Session, plan: Plan, { setup, check }: ProjectConfig) =>
+const commitmentFor = (session: Session, into: string, { squash = false, message }: MergeOptions): Commitment => {
+  const { title, note, proposal, branch } = session
+  const withBody = (subject: string) =>
+    `${[subject, proposal === "merge" && note?.trim(), branch && `Spex-Branch: ${branch}`].filter(Boolean).join("\n\n").replaceAll("\0", "")}\n`
+  if (message !== undefined) {
+    const given = [`${message.trim()}\n`] as const
+    return { squash, mustCommit: true, squashMessages: given, mergeMessages: given }
+  }
+  return {
+    squash,
+    mustCommit: false,
+    squashMessages: [withBody(title)],
+    // Rules for messages usually let git's own wording of a merge through.
+    mergeMessages: [withBody(`Merge: ${title}`), `Merge branch '${branch}' into ${into}\n`]
+  }
+}
+
+const requireLandable = (session: Session, preview: Preview, options: MergeOptions, token: string | null) =>
   Effect.gen(function* () {
-    if (check === undefined) return
-    const tree = yield* (yield* Landing).trialTree(plan.commit)
-    yield* furnish(tree, session)
-    const failed =
-      (setup === undefined ? null : yield* runCommand("setup", setup, tree)) ??
-      (yield* runCommand("check", check, tree))
-    if (failed !== null) yield* new MergeCheckFailed({ ...failed, branch: plan.branch })
-  }).pipe(Effect.scoped)
+    const sessionId = session.id
+    const { branch, head, commits, inherited, conflicts } = preview
+    if (inherited.length > 0 && !options.ownOnly && !options.withInherited) {
+      return yield* new InheritedCommits({ sessionId, branch, commits: inherited })
+    }
+    if (inherited.length > 0 && commits.length === 0) return yield* new NothingToMerge({ sessionId })
+    if (conflicts.length > 0) return yield* new MergeConflict({ branch, paths: conflicts })
+    if (commits.length > 0 && token !== null && token !== reviewToken(preview, session.note)) {
+      yield* new HeadMoved({ sessionId, expected: head, head })
+    }
+  })
 
-const messageFor = ({ title, note, proposal, branch }: Session, squash: boolean) =>
-  [squash ? title : `Merge: ${title}`, proposal === "merge" && note?.trim(), branch && `Spex-Branch: ${branch}`]
-    .filter(Boolean)
-    .join("\n\n")
-    .replaceAll("\0", "")
-    .concat("\n")
-
-const landInTurn = (id: string, head: string, { squash = false, into }: MergeOptions) =>
+const landInTurn = (id: string, head: string, options: MergeOptions, token: string | null) =>
   Effect.gen(function* () {
     const [store, landing, { progress, notice }] = yield* Effect.all([SessionStore, Landing, Reporter])
     yield* takeLandingTurn
-    const stored = yield* store.read(id)
-    const session = { ...stored, base: into?.replace(/^refs\/heads\//, "") ?? stored.base }
+    const session = yield* store.read(id)
     for (let attempt = 1; ; attempt++) {
       yield* progress("Merging")
-      const plan = yield* landing.plan(session, head, { squash, message: messageFor(session, squash) })
-      const result = { id, base: plan.branch, head, commit: plan.commit }
-      if (plan.commit === plan.onto) {
-        const commit = stored.landed?.head === head && stored.base === plan.branch ? stored.landed.commit : plan.commit
+      const preview = yield* landing.preview(session, head, scopeOf(options))
+      yield* requireLandable(session, preview, options, token)
+      const { branch, onto } = preview
+      const made = yield* landing.commit(preview, commitmentFor(session, branch, options))
+      const plan = { sessionId: id, branch, head, onto, commit: made }
+      if (made === onto) {
+        const commit = session.landed?.head === head && session.base === branch ? session.landed.commit : onto
         yield* recordLanding({ ...plan, commit, leftAlone: [] })
-        return { ...result, commit, alreadyLanded: true, checked: false }
+        return { id, base: branch, head, commit, alreadyLanded: true, checked: false }
       }
 
       const config = yield* loadConfig
+      const checked = config.check !== undefined
       // `land` looks again. This is so that nobody waits for a check only to be refused.
-      if (config.check !== undefined) yield* landing.requireClear(plan)
+      if (checked) yield* landing.requireClear(plan)
       yield* runCheck(session, plan, config)
-      yield* progress(`Moving ${plan.branch}`)
+      yield* progress(`Moving ${branch}`)
       const landed = yield* landing.land(plan, session).pipe(
         Effect.tap((one) => one && recordLanding(one)),
         Effect.uninterruptible
       )
-      if (landed !== null) return { ...result, alreadyLanded: false, checked: config.check !== undefined }
-      if (attempt === attempts) return yield* new BaseMoved({ branch: plan.branch })
-      yield* notice(`${plan.branch} has moved, so the merge is made and checked again.`)
+      if (landed !== null) return { id, base: branch, head, commit: made, alreadyLanded: false, checked }
+      if (attempt === attempts) return yield* new BaseMoved({ branch })
+      yield* notice(`${branch} has moved, so the merge is made and checked again.`)
     }
   }).pipe(Effect.scoped)
+
+const isForTheWorker = (error: unknown) => error instanceof MergeConflict || error instanceof MergeCheckFailed
 
 const mergeHeld = (id: string, options: MergeOptions) =>
   Effect.gen(function* () {
     const store = yield* SessionStore
+    const expected = options.expect === undefined ? null : yield* parseExpected(options.expect)
     // Before the ticket: a record whose ticket is held is not reconciled.
     yield* showSession(id)
     yield* store.acquireTicket(id)
     yield* finishLandingOf(id)
-    const landed = yield* landInTurn(id, yield* headToLand(yield* store.read(id), options.expect), options)
+    const head = yield* headToLand(yield* store.read(id), expected?.head)
+    const landed = yield* Effect.tapError(landInTurn(id, head, options, expected?.token ?? null), (error) =>
+      options.sendBack && isForTheWorker(error)
+        ? rememberSentBack(id, {
+            ...scopeOf(options),
+            into: error.branch,
+            head,
+            conflicts: "paths" in error ? error.paths : []
+          })
+        : Effect.void
+    )
     if (!options.close) return { ...landed, closed: null } satisfies Merged
     const { notice } = yield* Reporter
     const closed = yield* Effect.tapError(closeHeld(id, false), () =>
@@ -114,11 +155,13 @@ const sendBack = (id: string, failure: MergeConflict | MergeCheckFailed) =>
     })
   })
 
-/** Lands a session's work on its base: all of it, as it was checked, or none. */
+/** Lands a session's work on its base: all of it, as it was reviewed and checked, or none. */
 export const merge = Effect.fn("merge")(function* (id: string, options: MergeOptions = {}) {
+  if (options.ownOnly && options.withInherited) {
+    return yield* new BadUsage({ detail: "Give either --own-only or --with-inherited" })
+  }
+  if (options.message !== undefined) yield* checkText("message", options.message, limits.noteCharacters)
   return yield* Effect.tapError(mergeHeld(id, options), (error) =>
-    options.sendBack && (error instanceof MergeConflict || error instanceof MergeCheckFailed)
-      ? sendBack(id, error)
-      : Effect.void
+    options.sendBack && isForTheWorker(error) ? sendBack(id, error) : Effect.void
   )
 })

@@ -5,6 +5,7 @@ import type { Session } from "../domain/session.ts"
 import { type Claim, finalStanding } from "../domain/stop-gate.ts"
 import { type Transition, unlessChanged } from "../domain/transition.ts"
 import { Git, HookPlane, SessionStore } from "../services/index.ts"
+import { stillUnresolved } from "./landing/sent-back.ts"
 import { change } from "./record.ts"
 
 /** However a turn ends, its commits go to the user's repository. A failure here must not hide how it ended. */
@@ -21,7 +22,8 @@ export const claimOf = (session: Session) =>
     const declaration = yield* (yield* HookPlane).declaration(session)
     const proposes = declaration?.kind === "done" && declaration.proposal !== null
     const work = proposes ? yield* (yield* Git).work(session) : yield* Effect.as(collectBranch(session), null)
-    return declaration && ({ declaration, work } satisfies Claim)
+    const unresolved = work && declaration?.proposal === "merge" ? yield* stillUnresolved(session, work.head) : null
+    return declaration && ({ declaration, work, unresolved } satisfies Claim)
   })
 
 /** A declaration left before a turn died still counts, unless a message that the agent never read came after it. */

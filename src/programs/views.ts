@@ -5,12 +5,12 @@ import { type ServerHealth, viewOf } from "../domain/view.ts"
 import { Git } from "../services/index.ts"
 import { livenessOf } from "./registry.ts"
 
-/** A record keeps its last landing, which a later merge builds on. It reads as landed only while nothing has followed. */
+/** A record keeps its last landing, which a later merge builds on. It reads as landed only while the base has it and nothing has followed. */
 const stillLanded = (sessions: ReadonlyArray<Session>) =>
   Effect.gen(function* () {
     const landed = sessions.filter((session) => session.landed !== null && !inTurn(session))
-    const heads = landed.length === 0 ? [] : yield* Effect.orElseSucceed((yield* Git).heads(landed), () => [])
-    return new Set(landed.filter((session, index) => heads[index] === null || heads[index] === session.landed?.head))
+    const holds = landed.length === 0 ? [] : yield* Effect.orElseSucceed((yield* Git).stillLanded(landed), () => [])
+    return new Set(landed.filter((_, index) => holds[index]))
   })
 
 /** Records as the user sees them. */

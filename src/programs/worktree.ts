@@ -11,8 +11,8 @@ import { change } from "./record.ts"
 import { harnessOf } from "./registry.ts"
 import { materializeWorktree } from "./surface/materialize.ts"
 
-/** Runs the user's own command in a tree. Gives the end of its output if it failed, and otherwise null. */
-export const runCommand = (name: string, command: string, cwd: string) =>
+/** Runs the user's own command in a tree, as `confined` if that is given. Gives the end of its output if it failed, and otherwise null. */
+export const runCommand = (name: string, command: string, cwd: string, confined = command) =>
   Effect.gen(function* () {
     const { progress, output: show } = yield* Reporter
     yield* progress(`Running ${name}: ${command}`)
@@ -21,7 +21,7 @@ export const runCommand = (name: string, command: string, cwd: string) =>
       output = (output + text).slice(-limits.outputCharacters)
       return show(text)
     }
-    const exitCode = yield* (yield* Processes).shell(command, { cwd, onOutput })
+    const exitCode = yield* (yield* Processes).shell(confined, { cwd, onOutput })
     if (output !== "" && !output.endsWith("\n")) yield* show("\n")
     return exitCode === 0 ? null : { command, exitCode, output }
   })
@@ -34,8 +34,13 @@ export const furnish = (tree: string, work: Session | null) =>
   Effect.gen(function* () {
     const [landing, { notice, progress }] = yield* Effect.all([Landing, Reporter])
     yield* progress("Fetching submodules and copying ignored files")
-    const { copied, skipped } = yield* landing.furnish(tree, work)
+    const { copied, skipped, tied } = yield* landing.furnish(tree, work)
     if (skipped.length > 0) yield* notice(`Not copied, as git would not ignore them there: ${listPaths(skipped)}.`)
+    for (const folder of tied) {
+      yield* notice(
+        `Not copied: ${folder} has an editable install of the main checkout, and would run that code instead of this tree's. Make it in "setup".`
+      )
+    }
     return copied > 0
   })
 

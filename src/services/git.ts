@@ -36,6 +36,12 @@ export interface SandboxLimit {
   readonly remedy: string
 }
 
+export interface MergeScope {
+  /** The branch to land on. Null is the session's base. */
+  readonly into: string | null
+  readonly withInherited: boolean
+}
+
 export interface Removed {
   /** The user has the branch checked out, or has commits of their own on it. */
   readonly isBranchKept: boolean
@@ -73,7 +79,7 @@ export class Git extends Context.Tag("spex/Git")<
       checkout: Checkout,
       setup: { readonly hasIgnoredFiles: boolean }
     ) => Effect.Effect<void, GitError>
-    readonly commitAccess: (checkout: Checkout) => Effect.Effect<CommitAccess>
+    readonly commitAccess: (checkout: Pick<Checkout, "worktree">) => Effect.Effect<CommitAccess>
     /**
      * Before a turn: copies in the user's refs, and any commits of theirs on the branch. If the git folder was wrecked
      * and had to be made again, it gives the refs that saved what was left, and otherwise null.
@@ -88,6 +94,18 @@ export class Git extends Context.Tag("spex/Git")<
 
     /** The latest commit of each one's branch, if it has one. */
     readonly heads: (checkouts: ReadonlyArray<Checkout>) => Effect.Effect<ReadonlyArray<string | null>, GitFailed>
+    /** Whether each one's last landing is still on its base, with nothing committed since. */
+    readonly stillLanded: (checkouts: ReadonlyArray<Checkout>) => Effect.Effect<ReadonlyArray<boolean>, GitFailed>
+    /** The files that would conflict with the target's commit, `onto`, and those of `paths` that have conflict markers. */
+    readonly unresolved: (
+      checkout: Checkout,
+      head: string,
+      scope: MergeScope,
+      paths: ReadonlyArray<string>
+    ) => Effect.Effect<
+      { readonly onto: string; readonly conflicts: ReadonlyArray<string>; readonly marked: ReadonlyArray<string> },
+      GitError
+    >
     /** It collects the branch first. */
     readonly work: (checkout: Checkout) => Effect.Effect<Work, GitError>
     /** The ignored files that the worker made or changed. A whole repository is one entry, ending in a slash. */

@@ -135,6 +135,8 @@ export interface Harness {
   readonly paneTitleIsSelfSummary: boolean
   /** The arguments that put a terminal interface back on a conversation. */
   readonly resumeArg: (nativeId: string) => ReadonlyArray<string>
+  /** Paths at which the agent may ship a copy of bubblewrap, for a machine that has none of its own. */
+  readonly bundledBubblewrap?: (command: ReadonlyArray<string>) => Effect.Effect<ReadonlyArray<string>, never, Files>
   readonly surface: Surface
   readonly runtime: Runtime
   readonly observer: Observer

@@ -1,4 +1,5 @@
 export * from "./app-server.ts"
+export * from "./check-sandbox.ts"
 export * from "./connection.ts"
 export * from "./event-plane.ts"
 export * from "./files.ts"

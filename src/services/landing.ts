@@ -1,7 +1,7 @@
 import { Context, type Effect, type Scope } from "effect"
-import type { CheckoutBusy, MergeConflict, NoMergeTarget } from "../domain/errors/index.ts"
+import type { CheckoutBusy, MessageRejected, NoMergeTarget } from "../domain/errors/index.ts"
 import type { Edited, SpecFile } from "../domain/specs.ts"
-import type { Checkout, GitError } from "./git.ts"
+import type { Checkout, GitError, MergeScope } from "./git.ts"
 
 export interface ChangedFile {
   readonly path: string
@@ -12,15 +12,42 @@ export interface ChangedFile {
   readonly removed: number | null
 }
 
+export interface Commit {
+  readonly id: string
+  readonly author: string
+  readonly subject: string
+}
+
 /** What a session's commit holds that its base doesn't. */
 export interface Changes {
-  /** Where the base stands today. Null when there is no such branch. */
-  readonly baseHead: string | null
-  /** The last commit that the two share. */
+  /** What `files` are compared with. */
   readonly from: string
-  /** Oldest first. */
-  readonly commits: ReadonlyArray<{ readonly id: string; readonly author: string; readonly subject: string }>
+  /** Parents first. */
+  readonly commits: ReadonlyArray<Commit>
   readonly files: ReadonlyArray<ChangedFile>
+}
+
+/** What a target would get: `files` lead from it to the merged tree, `to`. With conflicts, they are the session's side. */
+export interface Preview extends Changes {
+  readonly branch: string
+  readonly head: string
+  /** Where the target stands. */
+  readonly onto: string
+  readonly to: string
+  /** Commits that the session holds but did not make, and that the target lacks. */
+  readonly inherited: ReadonlyArray<Commit>
+  readonly conflicts: ReadonlyArray<string>
+}
+
+type Wordings = readonly [string, ...ReadonlyArray<string>]
+
+/** How a merge is to be committed. Of each list of messages, the first that the `commit-msg` hook accepts is used. */
+export interface Commitment {
+  readonly squash: boolean
+  /** Makes a commit even where the session's own would do. */
+  readonly mustCommit: boolean
+  readonly squashMessages: Wordings
+  readonly mergeMessages: Wordings
 }
 
 /** A merge that exists as a commit, and that no branch holds yet. */
@@ -53,26 +80,34 @@ export class Landing extends Context.Tag("spex/Landing")<
   {
     /**
      * Initialises a fresh checkout's submodules, and copies in the files that `.worktreeinclude` names and an
-     * ignored hooks folder. `skipped` are those that it left out because git would not ignore them there.
+     * ignored hooks folder. `skipped` are those that it left out because git would not ignore them there, and
+     * `tied` the Python environments that it left out because they import from the main checkout.
      */
     readonly furnish: (
       tree: string,
       work: Checkout | null
-    ) => Effect.Effect<{ readonly copied: number; readonly skipped: ReadonlyArray<string> }, GitError>
+    ) => Effect.Effect<
+      { readonly copied: number; readonly skipped: ReadonlyArray<string>; readonly tied: ReadonlyArray<string> },
+      GitError
+    >
     readonly specsAt: (commit: string) => Effect.Effect<ReadonlyArray<SpecFile>, GitError>
     /** Of the tree that the command runs in. */
     readonly inventory: Effect.Effect<Inventory, GitError>
 
     readonly changes: (checkout: Checkout, head: string) => Effect.Effect<Changes, GitError>
     readonly diff: (from: string, to: string) => Effect.Effect<{ text: string; truncated: boolean }, GitError>
-    readonly conflicts: (checkout: Checkout, head: string) => Effect.Effect<ReadonlyArray<string>, GitError>
-
-    /** Builds the merge of `head` into the checkout's base. It touches no ref and no file. */
-    readonly plan: (
+    /** It touches no ref and no file. */
+    readonly preview: (
       checkout: Checkout,
       head: string,
-      how: { readonly squash: boolean; readonly message: string }
-    ) => Effect.Effect<Plan, GitError | MergeConflict | NoMergeTarget>
+      scope: MergeScope
+    ) => Effect.Effect<Preview, GitError | NoMergeTarget>
+
+    /**
+     * Makes the commit that has a preview's tree, and no history but the target's and the preview's commits. They are
+     * signed if the user signs theirs. Gives the target's own commit if there is nothing to add.
+     */
+    readonly commit: (preview: Preview, how: Commitment) => Effect.Effect<string, GitError | MessageRejected>
     /** Fails if the branch's checkout could not follow. */
     readonly requireClear: (plan: Plan) => Effect.Effect<void, GitError | CheckoutBusy>
     /** A checkout of the commit, for as long as the scope lasts. There is one at a time, under the landing lock. */

@@ -15,7 +15,7 @@ describe("closing", () => {
   const refused = ({ id }, ...flags) => project.fails(["session", "close", id, ...flags])
   const expectGone = async ({ id, worktree }) => {
     expect(
-      await project.sh("git worktree list; git for-each-ref refs/heads; ls .git/worktrees .git/refs/heads/spex || true")
+      await project.sh("git for-each-ref refs/heads; ls .git/spex .git/spex-ledgers .git/refs/heads/spex || true")
     ).not.toContain(id.slice(0, 6))
     expect([existsSync(worktree), (await project.fails(["session", "show", id])).tag]).toEqual([
       false,
@@ -92,17 +92,14 @@ describe("closing", () => {
 
     await project.sh(`mv ${session.worktree} ${project.root}/moved; ln -s ${project.repo} ${session.worktree}`)
     expect((await refused(session, "--force")).tag).toBe("WorktreeForeign")
-    await project.sh(
-      `rm ${session.worktree}; mv ${project.root}/moved ${session.worktree}; git worktree lock ${session.worktree}`
-    )
-    expect((await refused(session, "--force")).message).toContain("locked")
+    await project.sh(`rm ${session.worktree}; mv ${project.root}/moved ${session.worktree}`)
     expect([existsSync(`${project.repo}/README.md`), existsSync(`${session.worktree}/README.md`)]).toEqual([true, true])
   })
 
   it("finishes the job when the worktree or the branch was deleted by hand, still guarding commits", async () => {
     const [clean, pruned, committed] = [await worked(), await worked(), await worked(commit("d.txt"))]
     await project.sh(
-      `rm -rf ${clean.worktree} ${committed.worktree}; git worktree remove --force ${pruned.worktree}; git branch -qD ${pruned.branch}`
+      `rm -rf ${clean.worktree} ${committed.worktree} ${pruned.worktree} .git/spex/${pruned.id.slice(0, 6)}; git branch -qD ${pruned.branch}`
     )
     expect((await refused(committed)).tag).toBe("UnlandedWork")
     const { rescued } = await close(committed, "--force")

@@ -190,7 +190,10 @@ describe("launching", () => {
     const error = await withFile("spex.json", '{"branchPrefix": "taken"}', () =>
       project.fails(["session", "new", "task"])
     )
-    expect(error).toMatchObject({ tag: "GitFailed", message: expect.stringContaining("taken") })
+    expect(error).toMatchObject({
+      tag: "BranchPrefixTaken",
+      message: expect.stringMatching(/named "taken".*"branchPrefix"/)
+    })
     expect(await footprint()).toBe(before)
   })
 
@@ -211,10 +214,10 @@ describe("launching", () => {
     expect(existsSync(`${project.root}/ran`)).toBe(false)
 
     const edited = [{ hooks: [{ ...hooks.Stop[0].hooks[0], timeout: 99 }] }]
-    const bypassed = await using(edited, () =>
-      project.start("By the bypass", [{ say: "Bye." }, done("still gated")], "--wait")
+    const distrusted = await using(edited, () =>
+      project.start("With its trust lost", [{ say: "Bye." }, done("still gated")], "--wait")
     )
-    expect(bypassed.note).toBe("still gated")
+    expect(distrusted.note).toBe("still gated")
   })
 
   it("gives a clean worktree with the skill and the contract, whether or not the surface is committed", async () => {

@@ -38,17 +38,23 @@ describe("launch", () => {
   }
 
   it.effect(
-    "bypasses hook trust only when its own hooks need that and no other would gain",
+    "gives a thread the trust of its own hooks and of those that the user trusts, and never the bypass",
     withFakes(function* ({ world, agent }) {
-      const bypassed = Effect.gen(function* () {
-        const { id } = yield* launch({ prompt: "task" })
-        return (yield* agent(id).thread).settings.config.bypass_hook_trust
+      const inFile = (hook, key) => ({ ...hook, key: `/repo/.codex/hooks.json:${key}` })
+      const ours = world.server.hooks.hooks.map((hook, index) => inFile(hook, index))
+      const trustedKeys = Effect.gen(function* () {
+        const { config } = (yield* agent((yield* launch({ prompt: "task" })).id).thread).settings
+        expect(config).not.toHaveProperty("bypass_hook_trust")
+        return Object.keys(config.hooks.state).map((key) => key.split(":").at(-1))
       })
-      const ours = world.server.hooks.hooks
-      world.server.hooks = { problems: [], hooks: [...ours, foreignHook] }
-      expect(yield* bypassed).toBeUndefined()
-      world.server.hooks = { problems: [], hooks: [...distrusted({ hooks: ours }), { ...foreignHook, trusted: true }] }
-      expect(yield* bypassed).toBe(true)
+      const ourKeys = ours.map((_, index) => String(index))
+      world.server.hooks = { problems: [], hooks: [...ours, inFile(foreignHook, "theirs")] }
+      expect(yield* trustedKeys).toEqual(ourKeys)
+      world.server.hooks = {
+        problems: [],
+        hooks: [...distrusted({ hooks: ours }), inFile({ ...foreignHook, trusted: true }, "theirs")]
+      }
+      expect(yield* trustedKeys).toEqual([...ourKeys, "theirs"])
     })
   )
 

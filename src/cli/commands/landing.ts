@@ -2,8 +2,8 @@ import type { Command } from "commander"
 import { Effect } from "effect"
 import { shortId } from "../../domain/naming.ts"
 import { type Merged, type MergeOptions, merge } from "../../programs/merge.ts"
-import { review } from "../../programs/review.ts"
-import { idOf, subcommand } from "../arguments.ts"
+import { type ReviewOptions, review } from "../../programs/review.ts"
+import { idOf, subcommand, unshield } from "../arguments.ts"
 import { reviewText } from "../review-text.ts"
 import { run, shown } from "../run.ts"
 import { oneLine } from "../text.ts"
@@ -25,8 +25,14 @@ export const addLandingCommands = (session: Command) => {
     "spex session review 3fa9c1 --diff"
   )
     .option("--diff", "include the whole diff")
-    .action((selector: string, options: { diff?: true }) =>
-      run(Effect.flatMap(idOf(selector), (id) => Effect.map(review(id, options), (found) => shown(found, reviewText))))
+    .option("--into <branch>", "show what this branch would get, instead of the base")
+    .option("--with-inherited", "include the commits that it holds but did not make")
+    .action((selector: string, options: ReviewOptions) =>
+      run(
+        Effect.flatMap(idOf(selector), (id) =>
+          Effect.map(review(id, options), (found) => shown(found, () => reviewText(found, options)))
+        )
+      )
     )
 
   subcommand(
@@ -34,10 +40,13 @@ export const addLandingCommands = (session: Command) => {
     "merge <session>",
     "check its work on top of the base, and land it",
     "spex session merge 3fa9c1 --close",
-    "spex session merge 3fa9c1 --expect 81d4e0b2 --squash --send-back"
+    "spex session merge 3fa9c1 --expect 81d4e0b2c6f1.k3x9a0qz --squash -m 'feat: retry uploads'"
   )
-    .option("--expect <commit>", "refuse unless its branch is at this commit, as review printed it")
+    .option("--expect <review>", "refuse unless it would land just what the review that printed this showed")
     .option("--squash", "land it as one commit")
+    .option("-m, --message <text>", "the message of the commit that lands it", unshield)
+    .option("--own-only", "land its own work without the commits that it inherited")
+    .option("--with-inherited", "land the commits that it inherited too")
     .option("--close", "close the session once it has landed")
     .option("--send-back", "hand a conflict or a failed check to the worker")
     .option("--into <branch>", "land on this branch instead of the base")

@@ -54,10 +54,10 @@ export class NoMergeTarget extends failure("NoMergeTarget", (f: { branch: string
     : `There is no other branch "${f.branch}" to land on.`
 ) {}
 
-export class HeadMoved extends failure(
-  "HeadMoved",
-  (f: { sessionId: string; expected: string; head: string }) =>
-    `Session ${shortId(f.sessionId)} is at ${f.head.slice(0, 12)}, not at ${f.expected}.`
+export class HeadMoved extends failure("HeadMoved", (f: { sessionId: string; expected: string; head: string }) =>
+  f.head === f.expected
+    ? `What session ${shortId(f.sessionId)} would land is not what was reviewed: its target, its change or its note differs.`
+    : `Session ${shortId(f.sessionId)} is at ${f.head.slice(0, 12)}, not at ${f.expected}.`
 ) {}
 
 export class BaseMoved extends failure(
@@ -78,7 +78,8 @@ export class MergeConflict extends failure(
 
 export class MergeCheckFailed extends failure(
   "MergeCheckFailed",
-  (f: FailedCommand & { branch: string }) => `Nothing landed: merged with ${f.branch}, ${ended(f)}`
+  (f: FailedCommand & { branch: string; advice?: string | null }) =>
+    `Nothing landed: merged with ${f.branch}, ${ended(f)}${f.advice ? ` ${f.advice}` : ""}`
 ) {}
 
 export class BranchPrefixTaken extends failure(
@@ -109,4 +110,9 @@ export class MessageRejected extends failure(
 export class NoCheckSandbox extends failure(
   "NoCheckSandbox",
   (f: { detail: string }) => `The check runs the worker's code, and spex has no sandbox for it: ${sentence(f.detail)}`
+) {}
+
+export class WorktreeMissing extends failure(
+  "WorktreeMissing",
+  (f: { sessionId: string }) => `The worktree of session ${shortId(f.sessionId)} is gone.`
 ) {}

@@ -99,6 +99,7 @@ export const taxonomy = {
   BranchDiverged: row("refused", 'Ask the worker to merge them with "spex session send SEL", then merge again.'),
   BaseMoved: row("refused", "Merge again when the branch is quiet.", retry),
   CheckoutBusy: row("refused", "Finish, commit or move away what is in progress there, then merge again."),
+  WorktreeMissing: row("refused", 'Run "spex session resume SEL" to make it again from its branch.'),
   WorktreeForeign: row("refused", "Put the session's own folder back there, then close again."),
 
   RecordCorrupt: row("storage", 'Run "spex doctor --fix", which mends it or says how to.', rolledBack),

@@ -3,6 +3,7 @@ import type { Session } from "../../domain/session.ts"
 import { amend } from "../../domain/transition.ts"
 import { AppServer, type Harness, Panes, Processes, processLiveness, SessionStore } from "../../services/index.ts"
 import { parseHook, renderReply } from "../claude-family.ts"
+import { bundledBubblewrap } from "./bubblewrap.ts"
 import { diagnose } from "./diagnose.ts"
 import { anchor, bindings, hooksFile, surfaceId } from "./hooks.ts"
 import { observer } from "./observer.ts"
@@ -38,6 +39,7 @@ export const codex: Harness = {
   paneTitleIsSelfSummary: false,
   resumeArg,
   observer,
+  bundledBubblewrap,
   surface: {
     id: surfaceId,
     hooksFile,

@@ -1,5 +1,5 @@
 import { Effect } from "effect"
-import { FileFailed } from "../../domain/errors/index.ts"
+import { WorktreeMissing } from "../../domain/errors/index.ts"
 import type { Session } from "../../domain/session.ts"
 import { sharedStopMark } from "../../domain/state-paths.ts"
 import { contract } from "../../domain/teaching.ts"
@@ -20,7 +20,7 @@ import { projectHooks, threadHooks } from "./thread-hooks.ts"
 export const threadSettings = Effect.fn("threadSettings")(function* (connection: Connection, session: Session) {
   const files = yield* Files
   const cwd = session.worktree
-  if (!(yield* files.exists(`${cwd}/.git`))) return yield* new FileFailed({ path: cwd, detail: "the worktree is gone" })
+  if (!(yield* files.exists(`${cwd}/.git`))) return yield* new WorktreeMissing({ sessionId: session.id })
 
   const { root, stateDir } = yield* Project
   const [user, hooks] = yield* Effect.all(

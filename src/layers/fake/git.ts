@@ -1,6 +1,5 @@
 import { Effect, Layer } from "effect"
 import { GitFailed, UnknownBase } from "../../domain/errors/index.ts"
-import { shortId } from "../../domain/naming.ts"
 import type { Work } from "../../domain/work.ts"
 import { Git } from "../../services/index.ts"
 import type { World } from "./world.ts"
@@ -42,8 +41,13 @@ export const GitFake = ({ git, files, step }: World) => {
     sandboxLimits: Effect.succeed([]),
     trySigning: Effect.succeed(false),
     finishSetup: () => command("finishSetup", () => {}),
-    commitAccess: ({ id }) =>
-      Effect.succeed({ writable: [`/repo/.git/spex/${shortId(id)}`], sealed: [], readable: ["/repo"], variables: {} }),
+    commitAccess: ({ worktree }) =>
+      Effect.succeed({
+        writable: [`/repo/.git/spex/${worktree.split("/").at(-1)}`],
+        sealed: [],
+        readable: ["/repo"],
+        variables: {}
+      }),
     refresh: () => command("refresh", () => null),
     collect: () => command("collect", () => {}),
     needsMigration: () => Effect.succeed(false),
@@ -52,6 +56,9 @@ export const GitFake = ({ git, files, step }: World) => {
     keepIgnoredWork: () => Effect.succeed(null),
     heads: (checkouts) =>
       Effect.sync(() => checkouts.map(({ worktree }) => (git.worktrees.has(worktree) ? baseCommit : null))),
+    stillLanded: (checkouts) =>
+      Effect.sync(() => checkouts.map(({ worktree }) => git.worktrees.get(worktree)?.landed === true)),
+    unresolved: () => Effect.succeed({ onto: baseCommit, conflicts: [], marked: [] }),
     work: ({ worktree }) => command("work", () => ({ ...untouched, ...git.worktrees.get(worktree) })),
     requireOurs: () => Effect.void,
     rescue: ({ id }, everything) =>

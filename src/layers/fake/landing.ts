@@ -1,6 +1,6 @@
 import { Effect, Layer } from "effect"
 import { NoMergeTarget } from "../../domain/errors/index.ts"
-import { Landing } from "../../services/index.ts"
+import { CheckSandbox, Landing } from "../../services/index.ts"
 import type { World } from "./world.ts"
 
 const baseHead = "0".repeat(40)
@@ -8,16 +8,19 @@ const baseHead = "0".repeat(40)
 /** A repository where every merge is a fast-forward. */
 export const LandingFake = ({ git, step }: World) =>
   Layer.succeed(Landing, {
-    furnish: () => Effect.as(step("landing.furnish"), { copied: 0, skipped: [] }),
+    furnish: () => Effect.as(step("landing.furnish"), { copied: 0, skipped: [], tied: [] }),
     specsAt: () => Effect.succeed([]),
     inventory: Effect.succeed({ files: [], age: new Map() }),
-    changes: () => Effect.succeed({ baseHead, from: baseHead, commits: [], files: [] }),
+    changes: () => Effect.succeed({ from: baseHead, commits: [], files: [] }),
     diff: () => Effect.succeed({ text: "", truncated: false }),
-    conflicts: () => Effect.succeed([]),
-    plan: ({ id, base }, head) =>
-      base === null
-        ? new NoMergeTarget({ branch: null })
-        : Effect.as(step("landing.plan"), { sessionId: id, branch: base, head, onto: baseHead, commit: head }),
+    preview: ({ base, landed }, head, { into }) => {
+      const branch = into ?? base
+      if (branch === null) return new NoMergeTarget({ branch })
+      const commits = landed?.head === head ? [] : [{ id: head, author: "Worker", subject: "Work" }]
+      const change = { from: baseHead, to: head, commits, inherited: [], files: [], conflicts: [] }
+      return Effect.succeed({ branch, head, onto: baseHead, ...change })
+    },
+    commit: ({ head, onto, commits }) => Effect.as(step("landing.plan"), commits.length === 0 ? onto : head),
     requireClear: () => Effect.void,
     trialTree: () => Effect.succeed("/state/trial"),
     land: (plan, { worktree }) =>
@@ -29,3 +32,7 @@ export const LandingFake = ({ git, step }: World) =>
     recover: Effect.succeed(null),
     forget: Effect.void
   })
+
+export const CheckSandboxFake = Layer.succeed(CheckSandbox, {
+  open: () => Effect.succeed((command) => Effect.succeed(command))
+})

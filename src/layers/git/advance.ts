@@ -7,11 +7,12 @@ import { CheckoutBusy, FileFailed } from "../../domain/errors/index.ts"
 import { shortId } from "../../domain/naming.ts"
 import type { Checkout, Landed, Plan } from "../../services/index.ts"
 import { onFile, readText, writeIfChanged } from "../node/disk.ts"
-import { findCheckout, requireNoOverlap } from "./base-checkout.ts"
+import { findCheckout, requireNoOverlap, switchFiles } from "./base-checkout.ts"
 import { commitOf, countCommits, git } from "./command.ts"
-import { catchUp, copyIndex, lockIndex, unlockIndex } from "./follow.ts"
+import { catchUp, lockIndex, unlockIndex } from "./follow.ts"
+import { followSubmodules } from "./follow-submodules.ts"
 import type { Repository } from "./repository.ts"
-import { followSubmodules, shareSubmoduleCommits } from "./submodules.ts"
+import { shareSubmoduleCommits } from "./submodules.ts"
 import { removeTrial } from "./trial.ts"
 import { isOn, type UserCheckout } from "./user-checkouts.ts"
 
@@ -42,7 +43,7 @@ const tipOf = ({ root }: Repository, { branch }: Plan) => commitOf(root, `refs/h
 
 export const requireClear = (repository: Repository, plan: Plan) =>
   Effect.flatMap(findCheckout(repository, plan.branch), (checkout) =>
-    checkout === null ? Effect.void : requireNoOverlap(checkout, plan)
+    checkout === null ? Effect.void : Effect.asVoid(requireNoOverlap(checkout, plan))
   )
 
 /** A killed `git update-ref` leaves the branch's lock, which is known by the commit in it, and HEAD's with it. */
@@ -63,8 +64,9 @@ const settle = (repository: Repository, plan: Plan, checkout: UserCheckout | nul
     const tip = yield* tipOf(repository, plan)
     const leftAlone: Array<string> = []
     if (checkout !== null && tip === plan.commit && isOn(checkout, plan.branch) && fs.existsSync(checkout.path)) {
-      yield* lockIndex(checkout)
-      leftAlone.push(...(yield* catchUp(checkout, plan)))
+      // The journal stays if this fails, but the user is not left locked out.
+      const finish = Effect.zipRight(lockIndex(checkout), catchUp(checkout, plan))
+      leftAlone.push(...(yield* Effect.tapError(finish, () => unlockIndex(checkout))))
       leftAlone.push(...(yield* followSubmodules(checkout.path, plan.onto, plan.commit)))
     }
     if (checkout !== null) yield* unlockIndex(checkout)
@@ -88,18 +90,12 @@ const moveBranch = ({ root }: Repository, { sessionId, branch, commit, onto }: P
 
 const moveWithCheckout = (repository: Repository, plan: Plan, checkout: UserCheckout) =>
   Effect.gen(function* () {
-    const busy = (problem: string) => new CheckoutBusy({ path: checkout.path, problem })
-    yield* lockIndex(checkout)
-    if (!isOn(checkout, plan.branch)) return yield* busy("has just changed branch")
-    yield* requireNoOverlap(checkout, plan)
-    const index = yield* copyIndex(checkout)
-    const update = ["-m", "-u", plan.onto, plan.commit]
-    yield* Effect.mapError(index.git(["read-tree", "--dry-run", ...update]), ({ detail }) =>
-      busy(`can't be updated: ${detail}`)
+    const stillOnBranch = Effect.suspend(() =>
+      isOn(checkout, plan.branch)
+        ? Effect.void
+        : new CheckoutBusy({ path: checkout.path, problem: "has just changed branch" })
     )
-    yield* moveBranch(repository, plan)
-    yield* index.git(["read-tree", ...update])
-    yield* index.install
+    yield* switchFiles(checkout, plan, Effect.zipRight(stillOnBranch, moveBranch(repository, plan)))
     yield* unlockIndex(checkout)
     return yield* followSubmodules(checkout.path, plan.onto, plan.commit)
   })

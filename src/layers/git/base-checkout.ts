@@ -4,11 +4,11 @@ import { Effect } from "effect"
 import { CheckoutBusy } from "../../domain/errors/index.ts"
 import { worktreePath } from "../../domain/state-paths.ts"
 import { listPaths } from "../../domain/work.ts"
-import type { Plan } from "../../services/index.ts"
 import { ifPresent, onFile } from "../node/disk.ts"
 import { bytePath } from "../node/tree.ts"
 import { type Difference, differences } from "./changes.ts"
 import { asBytes, fields, foldersAbove, git, isBare, readable } from "./command.ts"
+import { lockIndex, type Move, stage } from "./follow.ts"
 import type { Repository } from "./repository.ts"
 import { isOn, operationOn, type UserCheckout, userCheckouts } from "./user-checkouts.ts"
 
@@ -47,7 +47,7 @@ const inTheWay = (tree: string, changed: ReadonlyArray<Difference>) => {
   })
 }
 
-export const requireNoOverlap = ({ path }: UserCheckout, { onto, commit }: Plan) =>
+export const requireNoOverlap = ({ path }: UserCheckout, { onto, commit }: Move) =>
   Effect.gen(function* () {
     const status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=all"]
     const [changed, edited] = yield* Effect.all(
@@ -61,7 +61,19 @@ export const requireNoOverlap = ({ path }: UserCheckout, { onto, commit }: Plan)
       ...fields(edited).flatMap((entry) => (touched.has(entry.slice(3)) ? [entry.slice(3)] : [])),
       ...(yield* onFile(path, () => inTheWay(path, changed)))
     ])
-    if (overlap.size === 0) return
+    if (overlap.size === 0) return changed
     const problem = `has uncommitted files that the merge would overwrite: ${listPaths([...overlap].map(readable))}`
-    yield* new CheckoutBusy({ path, problem })
+    return yield* new CheckoutBusy({ path, problem })
+  })
+
+/** Updates a checkout's files around `moveRef`, the one step that makes the move count. The caller unlocks the index. */
+export const switchFiles = <E>(checkout: UserCheckout, move: Move, moveRef: Effect.Effect<unknown, E>) =>
+  Effect.gen(function* () {
+    yield* lockIndex(checkout)
+    // The user's edits are looked for last, as writing the files can take long. An edit explains a failure best, too.
+    const staged = yield* Effect.either(stage(checkout, move))
+    const changed = yield* requireNoOverlap(checkout, move)
+    const install = yield* staged
+    yield* moveRef
+    yield* install(changed)
   })

@@ -2,10 +2,9 @@ import * as fs from "node:fs"
 import { join } from "node:path"
 import { Effect } from "effect"
 import { limits } from "../../domain/limits.ts"
-import type { ChangedFile, Checkout } from "../../services/index.ts"
+import type { ChangedFile } from "../../services/index.ts"
 import { onFile } from "../node/disk.ts"
-import { fields, type GitOptions, git, gitLine } from "./command.ts"
-import { commitsOfCheckout } from "./commits.ts"
+import { fields, type GitOptions, git } from "./command.ts"
 import { type Repository, scratchFolder } from "./repository.ts"
 
 const diffTree = ["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"]
@@ -49,33 +48,11 @@ const parseStat = (out: string): ReadonlyArray<ChangedFile> => {
   })
 }
 
-export const changesOf = (repository: Repository, checkout: Checkout, head: string) =>
-  Effect.gen(function* () {
-    const { root } = repository
-    const { base, inBase } = yield* commitsOfCheckout(repository, checkout)
-    const shared = inBase.length === 0 ? null : yield* gitLine(root, ["merge-base", head, ...inBase])
-    const from = shared ?? (yield* git(root, ["hash-object", "-w", "-t", "tree", "/dev/null"])).trim()
-    const [log, stat] = yield* Effect.all(
-      [
-        git(root, [
-          "rev-list",
-          "--reverse",
-          "--no-commit-header",
-          "--format=%H%x00%an%x00%s",
-          head,
-          "--not",
-          ...inBase
-        ]),
-        git(root, [...diffTree, "-z", "-M", "--raw", "--numstat", from, head])
-      ],
-      { concurrency: 2 }
-    )
-    const commits = fields(log, "\n").map((line) => {
-      const [id = "", author = "", subject = ""] = line.split("\0")
-      return { id, author, subject }
-    })
-    return { baseHead: base, from, commits, files: parseStat(stat) }
-  })
+export const filesChanged = (root: string, from: string, to: string) =>
+  Effect.map(git(root, [...diffTree, "-z", "-M", "--raw", "--numstat", from, to]), parseStat)
+
+export const emptyTree = (root: string) =>
+  Effect.map(git(root, ["hash-object", "-t", "tree", "/dev/null"]), (out) => out.trim())
 
 /** It goes through a file, as a diff can be larger than a string may be. */
 export const diffOf = (repository: Repository, from: string, to: string) =>

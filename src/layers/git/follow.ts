@@ -1,105 +1,143 @@
 /**
- * Brings the base's checkout along. spex holds git's own index lock from before the branch moves until the files have,
- * so that nobody can commit the old files on top of the new branch. Git meanwhile works on a copy of the index.
+ * Brings a checkout of the user's along. spex holds git's own index lock from before its branch moves until the files
+ * have, so that nobody can commit the old files on top of the new branch. The new files and index are written aside
+ * first and then renamed, so neither a full disk nor a kill can leave one of them half written.
  */
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { Effect, Schedule } from "effect"
 import { CheckoutBusy } from "../../domain/errors/index.ts"
-import type { Plan } from "../../services/index.ts"
 import { ifPresent, listFolder, nonce, onFile, readUntrusted, unless } from "../node/disk.ts"
-import { bytePath } from "../node/tree.ts"
-import { differences } from "./changes.ts"
+import { bytePath, deleteTrees, entryAt } from "../node/tree.ts"
+import { type Difference, differences } from "./changes.ts"
 import { asBytes, fields, foldersAbove, type GitOptions, git, gitResult, nulList, readable } from "./command.ts"
 import type { UserCheckout } from "./user-checkouts.ts"
+import { filtersRunIn, settingsIn } from "./user-settings.ts"
+
+/** From the commit that a checkout has to the one that it is to have. */
+export interface Move {
+  readonly onto: string
+  readonly commit: string
+}
 
 /** It tells our lock from git's, and tells whoever finds it what to do. */
 const lockText = 'Held by spex, version 1. If no merge is running, run "spex session merge" again to finish it.\n'
-const copyPrefix = "spex-index-"
+const draftPrefix = "spex-index-"
 
-const isOurs = (lock: string) => readUntrusted(lock, 4096) === lockText
+export const isLockedByUs = ({ gitDir }: UserCheckout) => readUntrusted(join(gitDir, "index.lock"), 4096) === lockText
 
-/** Takes over a lock that a killed landing left. An editor's `git status` holds the lock for a moment, and is waited for. */
-export const lockIndex = ({ path, gitDir }: UserCheckout) => {
-  const lock = join(gitDir, "index.lock")
-  return onFile(
-    lock,
-    () => isOurs(lock) || unless(["EEXIST"], () => fs.writeFileSync(lock, lockText, { flag: "wx" })) !== null
-  ).pipe(
-    Effect.filterOrFail(
-      Boolean,
-      () => new CheckoutBusy({ path, problem: `is locked by another git command (${lock})` })
-    ),
-    Effect.retry({ schedule: Schedule.spaced(50), times: 40 })
-  )
-}
-
-export const unlockIndex = ({ gitDir }: UserCheckout) =>
-  onFile(gitDir, () => {
-    const ours = listFolder(gitDir).filter((name) => name.startsWith(copyPrefix))
-    if (isOurs(join(gitDir, "index.lock"))) ours.push("index.lock")
-    for (const name of ours) fs.rmSync(join(gitDir, name), { force: true })
-  })
-
-const spareIndex = ({ path, gitDir }: UserCheckout) => {
-  const file = join(gitDir, copyPrefix + nonce())
-  const options: GitOptions = { ...asBytes, env: { GIT_INDEX_FILE: file }, config: ["submodule.recurse=false"] }
-  return {
-    file,
-    git: (args: ReadonlyArray<string>, paths?: ReadonlyArray<string>) =>
-      git(path, args, paths ? { ...options, input: nulList(paths) } : options),
-    refresh: gitResult(path, ["update-index", "-q", "--ignore-submodules", "--refresh"], options)
+/** On a full disk the file is made and its text is not. An empty lock would look like git's own, so it must not stay. */
+const createLock = (lock: string) => {
+  const fd = unless(["EEXIST"], () => fs.openSync(lock, "wx"))
+  if (fd === null) return false
+  try {
+    fs.writeFileSync(fd, lockText)
+    return true
+  } catch (error) {
+    fs.unlinkSync(lock)
+    throw error
+  } finally {
+    fs.closeSync(fd)
   }
 }
 
-export const copyIndex = (checkout: UserCheckout) =>
+/** Takes over a lock that a killed landing left. An editor's `git status` holds the lock for a moment, and is waited for. */
+export const lockIndex = (checkout: UserCheckout) => {
+  const lock = join(checkout.gitDir, "index.lock")
+  return onFile(lock, () => isLockedByUs(checkout) || createLock(lock)).pipe(
+    Effect.filterOrFail(
+      Boolean,
+      () => new CheckoutBusy({ path: checkout.path, problem: `is locked by another git command (${lock})` })
+    ),
+    Effect.retry({ schedule: Schedule.spaced(50), times: 40, while: ({ _tag }) => _tag === "CheckoutBusy" })
+  )
+}
+
+/** A rename can't cross file systems, and a linked worktree may be on another than its git folder. */
+const stagingFolder = ({ path, gitDir }: UserCheckout) =>
+  entryAt(path)?.dev === entryAt(gitDir)?.dev ? join(gitDir, `${draftPrefix}files`) : join(path, ".spex-landing")
+
+export const unlockIndex = (checkout: UserCheckout) =>
   Effect.gen(function* () {
-    const index = join(checkout.gitDir, "index")
-    const copy = spareIndex(checkout)
-    // Git trusts a file's recorded time only if the index is newer, so the copy must not look newer than it is.
-    yield* onFile(index, () => ifPresent(() => fs.cpSync(index, copy.file, { preserveTimestamps: true })))
-    yield* copy.refresh
-    return { ...copy, install: onFile(index, () => fs.renameSync(copy.file, index)) }
+    const { gitDir } = checkout
+    const drafts = (yield* onFile(gitDir, () => listFolder(gitDir))).filter((name) => name.startsWith(draftPrefix))
+    yield* deleteTrees(stagingFolder(checkout), ...drafts.map((name) => join(gitDir, name)))
+    yield* onFile(gitDir, () => isLockedByUs(checkout) && fs.rmSync(join(gitDir, "index.lock")))
+  })
+
+const draftIndex = ({ gitDir }: UserCheckout) => {
+  const file = join(gitDir, draftPrefix + nonce())
+  const options: GitOptions = { ...asBytes, env: { GIT_INDEX_FILE: file }, config: ["submodule.recurse=false"] }
+  return { file, options }
+}
+
+const isFileIn = (tree: string, path: string) =>
+  entryAt(bytePath(tree, path))?.isDirectory() === false &&
+  foldersAbove(path).every((folder) => entryAt(bytePath(tree, folder))?.isDirectory())
+
+/** It needs no space, as even a new folder is moved into place whole. */
+const moveFiles = (staging: string, tree: string, changed: ReadonlyArray<Difference>) => {
+  const removeIfEmpty = (folder: string) =>
+    unless(["ENOTEMPTY", "EEXIST", "ENOENT", "ENOTDIR"], () => fs.rmdirSync(bytePath(tree, folder)))
+  for (const { path } of changed.filter((one) => one.after === null || one.isGitlink !== one.wasGitlink)) {
+    if (isFileIn(tree, path)) fs.unlinkSync(bytePath(tree, path))
+    for (const folder of [path, ...foldersAbove(path).reverse()]) removeIfEmpty(folder)
+  }
+  for (const { path, after, isGitlink } of changed) {
+    // Git wrote nothing for a file that a sparse checkout leaves out.
+    if (after === null || entryAt(bytePath(staging, path)) === null) continue
+    const missing = [...foldersAbove(path), path].find((name) => entryAt(bytePath(tree, name)) === null)
+    if (isGitlink && missing === undefined) continue
+    if (missing === undefined) removeIfEmpty(path)
+    fs.renameSync(bytePath(staging, missing ?? path), bytePath(tree, missing ?? path))
+  }
+}
+
+/** Writes the new files and index aside. Gives what puts these paths, and then the index, in place. */
+export const stage = (checkout: UserCheckout, { onto, commit }: Move) =>
+  Effect.gen(function* () {
+    const { path, gitDir } = checkout
+    const [index, draft, staging] = [join(gitDir, "index"), draftIndex(checkout), stagingFolder(checkout)]
+    const [user] = yield* Effect.all([settingsIn(path), deleteTrees(staging)], { concurrency: 2 })
+    yield* onFile(staging, () => {
+      fs.mkdirSync(staging)
+      // Git trusts a file's recorded time only if the index is newer, so the copy must not look newer than it is.
+      ifPresent(() => fs.cpSync(index, draft.file, { preserveTimestamps: true }))
+    })
+    const filters = filtersRunIn(path, user).map(([name, value]) => `${name}=${value}`)
+    yield* git(staging, ["read-tree", "-m", "-u", onto, commit], {
+      config: [...filters, "submodule.recurse=false", "sparse.expectFilesOutsideOfPatterns=true"],
+      env: { GIT_INDEX_FILE: draft.file, GIT_DIR: gitDir, GIT_WORK_TREE: staging }
+    })
+    return (changed: ReadonlyArray<Difference>) =>
+      Effect.gen(function* () {
+        yield* onFile(path, () => moveFiles(staging, path, changed))
+        // A rename changes a file's recorded times. Without this, the user's next git command reads each again.
+        yield* Effect.ignore(gitResult(path, ["update-index", "-q", "--ignore-submodules", "--refresh"], draft.options))
+        yield* onFile(index, () => fs.renameSync(draft.file, index))
+      })
   })
 
 /**
- * Finishes an update that was cut short, where each file may be old, new, missing or empty. A file that is none of
- * those has been edited since, and is left alone. Gives those.
+ * Finishes an update that was cut short, where each file may be old, new or missing. A file that is none of those has
+ * been edited since, and is left alone. Gives those.
  */
-export const catchUp = (checkout: UserCheckout, { onto, commit }: Plan) =>
+export const catchUp = (checkout: UserCheckout, move: Move) =>
   Effect.gen(function* () {
     const tree = checkout.path
-    const changed = (yield* differences(tree, onto, commit, asBytes)).filter((one) => !one.isGitlink && !one.wasGitlink)
-    const at = (path: string) => ifPresent(() => fs.lstatSync(bytePath(tree, path)))
-    const isFile = (path: string) =>
-      at(path)?.isDirectory() === false && foldersAbove(path).every((folder) => at(folder)?.isDirectory())
-
-    const probe = spareIndex(checkout)
+    const changed = yield* differences(tree, move.onto, move.commit, asBytes)
     const present = yield* onFile(tree, () =>
-      changed.map(({ path }) => path).filter((path) => isFile(path) && at(path)?.size)
+      changed.map(({ path }) => path).filter((path) => isFileIn(tree, path) && entryAt(bytePath(tree, path))?.size)
     )
-    yield* probe.git(["update-index", "--add", "--info-only", "-z", "--stdin"], present)
+    const { options } = draftIndex(checkout)
+    yield* git(tree, ["update-index", "--add", "--info-only", "-z", "--stdin"], { ...options, input: nulList(present) })
     const onDisk = new Map(
-      fields(yield* probe.git(["ls-files", "-z", "--stage"])).map((entry) => [
+      fields(yield* git(tree, ["ls-files", "-z", "--stage"], options)).map((entry) => [
         entry.slice(entry.indexOf("\t") + 1),
         entry.split(" ")[1]
       ])
     )
-    const stale = changed.filter(({ path, before }) => (onDisk.get(path) ?? before) === before)
     const edited = changed.filter(({ path, before, after }) => ![before, after].includes(onDisk.get(path) ?? before))
-
-    const index = yield* copyIndex(checkout)
-    yield* index.git(["read-tree", "-m", "-i", onto, commit])
-    const missing = yield* onFile(tree, () => {
-      for (const { path, after } of stale.filter((one) => isFile(one.path))) {
-        fs.unlinkSync(bytePath(tree, path))
-        for (const folder of after === null ? foldersAbove(path).reverse() : []) {
-          unless(["ENOTEMPTY", "EEXIST"], () => fs.rmdirSync(bytePath(tree, folder)))
-        }
-      }
-      return stale.flatMap(({ path, after }) => (after !== null && at(path) === null ? [path] : []))
-    })
-    yield* index.git(["checkout-index", "--index", "-z", "--stdin"], missing)
-    yield* index.install
+    yield* (yield* stage(checkout, move))(changed.filter((one) => !edited.includes(one)))
     return edited.map(({ path }) => readable(path))
   })

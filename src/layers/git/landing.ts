@@ -2,9 +2,10 @@ import { Effect } from "effect"
 import { Landing, Project } from "../../services/index.ts"
 import { live } from "../live.ts"
 import { forget, land, recover, requireClear, unfinished } from "./advance.ts"
-import { changesOf, diffOf } from "./changes.ts"
+import { diffOf } from "./changes.ts"
 import { copyIncluded } from "./include.ts"
-import { conflictsOf, planMerge } from "./merge.ts"
+import { makeLandingCommit } from "./merge.ts"
+import { changesOf, previewMerge } from "./preview.ts"
 import { inventoryOf, specsAt } from "./specs.ts"
 import { initialiseSubmodules } from "./submodules.ts"
 import { trialTree } from "./trial.ts"
@@ -18,8 +19,8 @@ export const LandingLive = live(
       inventory: inventoryOf(project),
       changes: (checkout, head) => changesOf(project, checkout, head),
       diff: (from, to) => diffOf(project, from, to),
-      conflicts: (checkout, head) => conflictsOf(project, checkout, head),
-      plan: (checkout, head, how) => planMerge(project, checkout, head, how),
+      preview: (checkout, head, scope) => previewMerge(project, checkout, head, scope),
+      commit: (preview, how) => makeLandingCommit(project, preview, how),
       requireClear: (plan) => requireClear(project, plan),
       trialTree: (commit) => trialTree(project, commit),
       land: (plan, work) => land(project, plan, work),

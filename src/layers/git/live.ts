@@ -8,8 +8,9 @@ import { type Checkout, Git, type GitError, Installation, Project, SessionStore 
 import { live } from "../live.ts"
 import { onFile } from "../node/disk.ts"
 import { entryAt } from "../node/tree.ts"
-import { commitOf, commitsOf, git, gitLine } from "./command.ts"
+import { commitOf, git, gitLine } from "./command.ts"
 import { checkedOutIn } from "./commits.ts"
+import { headsOf, stillLanded } from "./heads.ts"
 import { ignoredWork, keepIgnoredWork, noteInstalledFiles } from "./ignored.ts"
 import { collect, fetchIfWhole, isCollected } from "./own-folder/collect.ts"
 import { migrate, needsMigration } from "./own-folder/migrate.ts"
@@ -19,7 +20,7 @@ import { sandboxVariables } from "./own-folder/tool-state.ts"
 import { rescue } from "./rescue.ts"
 import { sandboxLimits, trySigning } from "./sandbox-limits.ts"
 import { offline } from "./shadow.ts"
-import { uncollectedTip, workOf } from "./work.ts"
+import { workOf } from "./work.ts"
 import { addWorktree, isBeingRemoved, removeWorktree, requireOurs } from "./worktree.ts"
 
 const branchOf = (ref: string | null) => (ref?.startsWith("refs/heads/") ? ref.slice("refs/heads/".length) : null)
@@ -115,17 +116,12 @@ export const GitLive = live(
             : Effect.void
         }),
 
-      heads: (checkouts) =>
-        commitsOf(
-          project.root,
-          checkouts.map(({ branch }) => branch && `refs/heads/${branch}`)
-        ).pipe(
-          Effect.map((tips) =>
-            checkouts.map((checkout, index) => {
-              const [folder, tip = null] = [ownFolderOf(project, checkout.worktree), tips[index]]
-              return (folder && uncollectedTip(folder, checkout, tip)) ?? tip
-            })
-          )
+      heads: (checkouts) => headsOf(project, checkouts),
+      stillLanded: (checkouts) => stillLanded(project, checkouts),
+      unresolved: (checkout, head, scope, paths) =>
+        Effect.flatMap(
+          Effect.promise(() => import("./preview.ts")),
+          ({ unresolved }) => unresolved(project, checkout, head, scope, paths)
         ),
       work: (checkout) => Effect.zipRight(collectWork(checkout), workOf(project, checkout)),
       ignoredWork: (checkout) =>

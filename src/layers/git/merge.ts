@@ -1,68 +1,59 @@
-/** Merges are made in the object store alone, so a conflict leaves nothing to undo. */
+/** Making the commit that gives a target what a preview showed. */
+import * as fs from "node:fs"
+import { join } from "node:path"
 import { Effect } from "effect"
-import { GitFailed, MergeConflict, NoMergeTarget } from "../../domain/errors/index.ts"
-import type { Checkout, Plan } from "../../services/index.ts"
-import { author, countCommits, fields, git, gitLine, gitResult } from "./command.ts"
-import { commitsOfCheckout } from "./commits.ts"
-import type { Repository } from "./repository.ts"
-import { filtersOff, settingsIn } from "./user-settings.ts"
+import { GitFailed, MessageRejected } from "../../domain/errors/index.ts"
+import type { Commitment, Preview } from "../../services/index.ts"
+import { onFile } from "../node/disk.ts"
+import { neutralEnvironment } from "../node/environment.ts"
+import { run } from "../node/run.ts"
+import { countCommits, git, gitLine } from "./command.ts"
+import { parentFlags } from "./preview.ts"
+import { listCommits } from "./provenance.ts"
+import { type Repository, scratchFolder } from "./repository.ts"
+import { replay, signHistory } from "./rewrite.ts"
+import { settingsIn } from "./user-settings.ts"
 
-const parentFlags = (commits: ReadonlyArray<string>) => commits.flatMap((commit) => ["-p", commit])
-
-const mergeTrees = (root: string, inBase: ReadonlyArray<string>, head: string, config: ReadonlyArray<string> = []) =>
+/** Runs the user's own copy of the `commit-msg` hook, in their checkout. Gives the message as the hook left it. */
+const approved = (repository: Repository, message: string) =>
   Effect.gen(function* () {
-    const [base = "", ...squashed] = inBase
-    // Git can't see that the base holds squashed commits. A stand-in for the base that has them as parents tells it.
-    const standIn = ["commit-tree", ...parentFlags([...new Set(inBase)]), "-m", "Stand-in", `${base}^{tree}`]
-    const ours = squashed.length === 0 ? base : (yield* git(root, standIn, { env: author })).trim()
-    const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, head]
-    const { exitCode, stdout, stderr } = yield* Effect.mapError(gitResult(root, args, { config }), (error) =>
-      error.detail.includes("usage:") ? new GitFailed({ ...error, detail: "it needs git 2.38 or later" }) : error
+    const file = join(yield* scratchFolder(repository), "COMMIT_EDITMSG")
+    yield* onFile(file, () => fs.writeFileSync(file, message))
+    const { exitCode, stdout, stderr } = yield* Effect.mapError(
+      run(["git", "hook", "run", "--ignore-missing", "commit-msg", "--", file], {
+        cwd: repository.root,
+        env: neutralEnvironment({ GIT_EDITOR: ":" })
+      }),
+      (error) => new GitFailed({ command: "hook", detail: error.message })
     )
-    const [tree, ...paths] = fields(stdout)
-    if (tree === undefined) return yield* new GitFailed({ command: "merge-tree", detail: stderr })
-    // A conflict between renamed folders names no file.
-    return { tree, conflicts: exitCode === 0 || paths.length > 0 ? paths : ["(a renamed folder)"] }
-  })
+    if (exitCode !== 0) return yield* new MessageRejected({ output: (stdout + stderr).trim().slice(-2000) })
+    return yield* onFile(file, () => fs.readFileSync(file, "utf8"))
+  }).pipe(Effect.scoped)
 
-/** Looking must run nothing, so git's own text merge stands in for any configured driver. */
-export const conflictsOf = (repository: Repository, checkout: Checkout, head: string) =>
+export const makeLandingCommit = (repository: Repository, preview: Preview, how: Commitment) =>
   Effect.gen(function* () {
     const { root } = repository
-    const { base, inBase } = yield* commitsOfCheckout(repository, checkout)
-    if (base === null || inBase[0] !== base) return []
-    const drivers = yield* gitLine(root, ["config", "-z", "--name-only", "--get-regexp", "^merge\\..*\\.driver$"])
-    const config = [
-      ...fields(drivers ?? "").map((key) => `${key}=git merge-file %A %O %B`),
-      ...filtersOff(yield* settingsIn(root))
-    ]
-    return (yield* mergeTrees(root, inBase, head, config)).conflicts
-  })
+    const { head, onto, to: tree, commits } = preview
+    if (commits.length === 0) return onto
+    const sign = (yield* settingsIn(root)).isOn("commit.gpgsign")
+    const commit = (parents: ReadonlyArray<string>, [message, ...otherWordings]: Commitment["squashMessages"]) =>
+      Effect.gen(function* () {
+        const input = yield* Effect.firstSuccessOf([message, ...otherWordings].map((one) => approved(repository, one)))
+        const args = ["commit-tree", sign ? "-S" : "--no-gpg-sign", ...parentFlags(parents), tree]
+        return (yield* git(root, args, { input })).trim()
+      })
+    const squashed = Effect.flatMap(gitLine(root, ["rev-parse", `${onto}^{tree}`]), (unchanged) =>
+      tree === unchanged ? Effect.succeed(onto) : commit([onto], how.squashMessages)
+    )
+    if (how.squash) return yield* squashed
 
-export const planMerge = (
-  repository: Repository,
-  checkout: Checkout,
-  head: string,
-  { squash, message }: { readonly squash: boolean; readonly message: string }
-) =>
-  Effect.gen(function* () {
-    const { root } = repository
-    const branch = checkout.base
-    // `main~1` would resolve, and a symbolic ref would move a branch whose checkout is never looked for.
-    const listed = yield* git(root, ["for-each-ref", "--format=%(refname)%(symref)", `refs/heads/${branch}`])
-    if (branch === null || branch === checkout.branch || !fields(listed, "\n").includes(`refs/heads/${branch}`)) {
-      return yield* new NoMergeTarget({ branch })
+    const history = yield* listCommits(root, [head], [onto])
+    if (history.length > commits.length) {
+      const landing = new Set(commits.map(({ id }) => id))
+      const own = history.filter(({ id }) => landing.has(id))
+      return (how.mustCommit ? null : yield* replay(root, own, preview, sign)) ?? (yield* squashed)
     }
-    const { base: onto, inBase } = yield* commitsOfCheckout(repository, checkout)
-    if (onto === null || inBase[0] !== onto) return yield* new NoMergeTarget({ branch })
-    const plan = (commit: string): Plan => ({ sessionId: checkout.id, branch, head, onto, commit })
-    if ((yield* countCommits(root, head, inBase)) === 0) return plan(onto)
-    if (!squash && (yield* countCommits(root, onto, [head])) === 0) return plan(head)
-
-    const { tree, conflicts } = yield* mergeTrees(root, inBase, head)
-    if (conflicts.length > 0) return yield* new MergeConflict({ branch, paths: conflicts })
-    if (squash && tree === (yield* gitLine(root, ["rev-parse", `${onto}^{tree}`]))) return plan(onto)
-    const sign = (yield* gitLine(root, ["config", "--type=bool", "commit.gpgSign"])) === "true" ? ["-S"] : []
-    const args = ["commit-tree", ...sign, ...parentFlags(squash ? [onto] : [onto, head]), tree]
-    return plan((yield* git(root, args, { input: message })).trim())
+    const tip = sign ? yield* signHistory(root, history, head) : head
+    const isFastForward = !how.mustCommit && (yield* countCommits(root, onto, [head])) === 0
+    return isFastForward ? tip : yield* commit([onto, tip], how.mergeMessages)
   })

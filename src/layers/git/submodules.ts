@@ -4,7 +4,7 @@ import { Effect } from "effect"
 import { GitFailed } from "../../domain/errors/index.ts"
 import type { Checkout, GitError } from "../../services/index.ts"
 import { onFile } from "../node/disk.ts"
-import { differences, gitlinkMode } from "./changes.ts"
+import { gitlinkMode } from "./changes.ts"
 import { commitOf, fields, git, gitLine } from "./command.ts"
 import { landedRef, unpublishedTips } from "./nested.ts"
 import { gitFolderOf } from "./own-folder/places.ts"
@@ -156,23 +156,3 @@ export const shareSubmoduleWork = (repository: Repository, work: Checkout, commi
   fs.existsSync(join(repository.root, ".gitmodules"))
     ? shareSubmoduleCommits(repository, repository.root, work, commit, { withRef: false })
     : Effect.void
-
-/** Moves each submodule that stood where `from` had it. Gives those that the user's own work kept from moving. */
-export const followSubmodules = (
-  parent: string,
-  from: string,
-  to: string
-): Effect.Effect<ReadonlyArray<string>, GitError> =>
-  Effect.gen(function* () {
-    const stuck: Array<string> = []
-    for (const { path, before, after, isGitlink } of yield* differences(parent, from, to)) {
-      const tree = join(parent, path)
-      if (!isGitlink || before === null || after === null || gitDirOf(tree) === null) continue
-      const at = yield* commitOf(tree, "HEAD")
-      const checkout = ["checkout", "--quiet", "--detach", "--no-overwrite-ignore", "--no-recurse-submodules", after]
-      const moved = at === after || (at === before && (yield* Effect.isSuccess(git(tree, checkout))))
-      const inner = moved ? yield* Effect.orElseSucceed(followSubmodules(tree, before, after), () => [""]) : [""]
-      stuck.push(...inner.map((name) => join(path, name)))
-    }
-    return stuck
-  })

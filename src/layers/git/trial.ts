@@ -1,8 +1,8 @@
 /** The throwaway checkout of a merge that `check` runs in. */
 import { join } from "node:path"
 import { Effect } from "effect"
+import { fingerprint } from "../../domain/naming.ts"
 import { deleteTrees } from "../node/tree.ts"
-import { fingerprint } from "../project.ts"
 import { makeWorktree } from "./own-folder/create.ts"
 import { linkedGitDir, placesFor } from "./own-folder/places.ts"
 import type { Repository } from "./repository.ts"

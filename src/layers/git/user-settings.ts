@@ -45,8 +45,3 @@ export const filtersRunIn = (checkout: string, { values }: UserSettings) =>
     const folder = name.endsWith(".process") ? shellWord(checkout) : shellWord(checkout).replaceAll("%", "%%")
     return [[name, `cd ${folder} || exit; ${leaveWorkersTree}; ${command}`]]
   })
-
-export const filtersOff = ({ values }: UserSettings) =>
-  [...values.keys()]
-    .filter((name) => name.startsWith("filter."))
-    .map((name) => `${name}=${name.endsWith(".required") ? "false" : ""}`)

@@ -1,6 +1,5 @@
 import { Effect, Schedule } from "effect"
 import {
-  BadUsage,
   BranchDiverged,
   HeadMoved,
   NothingToMerge,
@@ -33,9 +32,6 @@ const turnGoesOn = (session: Session) =>
 export const headToLand = (session: Session, expected: string | undefined) =>
   Effect.gen(function* () {
     const sessionId = session.id
-    if (expected !== undefined && !/^[0-9a-f]{7,64}$/i.test(expected)) {
-      return yield* new BadUsage({ detail: "The expected commit must be its id, or at least the first 7 digits of it" })
-    }
     if (inTurn(session) || (yield* turnGoesOn(session))) return yield* new SessionWorking({ sessionId })
     const work = yield* (yield* Git).work(session)
     const loose =
@@ -45,7 +41,7 @@ export const headToLand = (session: Session, expected: string | undefined) =>
     // A close that was killed may have removed the branch already.
     const head = work.head ?? session.landed?.head ?? null
     if (head === null || head === session.baseCommit) return yield* new NothingToMerge({ sessionId })
-    if (expected !== undefined && !head.startsWith(expected.toLowerCase())) {
+    if (expected !== undefined && !head.startsWith(expected)) {
       return yield* new HeadMoved({ sessionId, expected, head })
     }
     return head

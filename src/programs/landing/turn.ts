@@ -5,6 +5,7 @@ import { amend, note, when } from "../../domain/transition.ts"
 import { listPaths } from "../../domain/work.ts"
 import { type Landed, Landing, Reporter, SessionStore } from "../../services/index.ts"
 import { change } from "../record.ts"
+import { forgetSentBack } from "./sent-back.ts"
 
 /** The branch that took the work becomes the session's base, which is what its work is measured against. */
 export const recordLanding = ({ sessionId, branch, head, commit, leftAlone }: Landed) =>
@@ -15,6 +16,7 @@ export const recordLanding = ({ sessionId, branch, head, commit, leftAlone }: La
       note("notice", `Landed on ${branch} as ${commit.slice(0, 12)}.`)
     )
     yield* Effect.catchTag(change(sessionId, transition), "UnknownSession", () => Effect.void)
+    yield* forgetSentBack(sessionId)
     yield* (yield* Landing).forget
     if (leftAlone.length === 0) return
     const paths = listPaths(leftAlone)

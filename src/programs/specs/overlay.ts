@@ -1,16 +1,22 @@
 import { Effect } from "effect"
 import type { Session } from "../../domain/session.ts"
 import { isSpecPath, overlayOf } from "../../domain/specs.ts"
-import { type Changes, Files, Git, Landing } from "../../services/index.ts"
+import type { Work } from "../../domain/work.ts"
+import { type Changes, Files, Git, type GitError, Landing } from "../../services/index.ts"
 
-const nothing: Omit<Changes, "from"> & { readonly from: null } = { baseHead: null, from: null, commits: [], files: [] }
+type Committed = Omit<Changes, "from"> & { readonly from: string | null }
 
-/** All that a session has changed and not landed, committed or not, and the nodes among it. */
-export const survey = (session: Session) =>
+export const changesSinceBase = (session: Session, head: string | null) =>
+  Effect.flatMap(
+    Landing,
+    (landing): Effect.Effect<Committed, GitError> =>
+      head === null ? Effect.succeed({ from: null, commits: [], files: [] }) : landing.changes(session, head)
+  )
+
+/** The paths that a session has changed, committed or not, and the nodes among them. */
+export const overlayFrom = (session: Session, work: Work, changes: Committed) =>
   Effect.gen(function* () {
     const [files, landing] = yield* Effect.all([Files, Landing])
-    const work = yield* (yield* Git).work(session)
-    const changes = work.head === null ? nothing : yield* landing.changes(session, work.head)
     const committed = changes.files.flatMap(({ path, oldPath }) => (oldPath === null ? [path] : [oldPath, path]))
     const touched = [...new Set([...committed, ...work.uncommitted])]
 
@@ -26,5 +32,12 @@ export const survey = (session: Session) =>
         (after) => ({ path, before: existed.has(path), after })
       )
     )
-    return { work, changes, touched, overlay: overlayOf(states) }
+    return { touched, overlay: overlayOf(states) }
+  })
+
+/** The same for all that it has not landed. */
+export const survey = (session: Session) =>
+  Effect.gen(function* () {
+    const work = yield* (yield* Git).work(session)
+    return yield* overlayFrom(session, work, yield* changesSinceBase(session, work.head))
   })

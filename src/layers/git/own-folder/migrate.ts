@@ -8,6 +8,7 @@ import { ifPresent, listFolder, onFile, readUntrusted, writeAtomic } from "../..
 import { copyTree, deleteTrees } from "../../node/tree.ts"
 import { commitsOf } from "../command.ts"
 import { noteInstalledFiles } from "../ignored.ts"
+import { guessOwnCommits } from "../provenance.ts"
 import type { Repository } from "../repository.ts"
 import { scanWorktree } from "../scan.ts"
 import { lineIn } from "../user-checkouts.ts"
@@ -36,7 +37,7 @@ const copyState = (repository: Repository, checkout: Checkout, folder: OwnFolder
     const user = yield* makeGitFolder(repository, folder, { branch: checkout.branch, commit })
     yield* holdBorrowedObjects(repository, folder)
     yield* writeOverrides(repository, folder, user, { nameHooks: true })
-    yield* writeLedger(folder, { placed: [commit], own: null })
+    yield* writeLedger(folder, { placed: [commit], own: yield* guessOwnCommits(repository, checkout, commit) })
     yield* onFile(linked, () => {
       const patterns = readUntrusted(join(linked, "info/sparse-checkout"), 2 ** 24)
       const patternsFile = join(folder.gitDir, "info/sparse-checkout")

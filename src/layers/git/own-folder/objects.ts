@@ -6,7 +6,7 @@ import { entryAt, walk } from "../../node/tree.ts"
 import type { Repository } from "../repository.ts"
 import type { OwnFolder } from "./places.ts"
 
-const heldObjects = ({ ledgerDir }: OwnFolder) => join(ledgerDir, "objects")
+export const heldObjects = ({ ledgerDir }: OwnFolder) => join(ledgerDir, "objects")
 
 const alternates = ({ commonDir }: Repository, folder: OwnFolder) =>
   `${join(commonDir, "objects")}\n${heldObjects(folder)}\n`

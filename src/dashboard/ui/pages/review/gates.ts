@@ -12,7 +12,8 @@ const gate = (ok: boolean, passed: string, failed: string, state: Gate["state"] 
   ok ? { state: "passes", text: passed } : { state, text: failed }
 
 export const gatesOf = ({ status, approval }: SessionView, review: Review): ReadonlyArray<Gate> => {
-  const { commits, uncommitted, stray, conflicts, changedWithoutSpec, landed, base, baseHead } = review
+  const { commits, inherited, unfinished, uncommitted, stray, conflicts, changedWithoutSpec, landed, base, baseHead } =
+    review
   const unspecified = changedWithoutSpec.map(({ path, nodes }) => `${path} (${nodes.join(", ")})`)
   const ahead = `${count(commits.length, "commit")} to land`
   return [
@@ -20,6 +21,17 @@ export const gatesOf = ({ status, approval }: SessionView, review: Review): Read
     landed && commits.length === 0
       ? { state: "passes", text: "Every commit has landed" }
       : gate(commits.length > 0, ahead, "No commits to land"),
+    ...(inherited.length === 0
+      ? []
+      : [
+          gate(
+            false,
+            "",
+            `Left out, as it did not make them: ${listPaths(inherited.map(({ subject }) => subject))}`,
+            "warns"
+          )
+        ]),
+    ...unfinished.map((what) => gate(false, "", `It has ${what}`)),
     gate(
       uncommitted.length + stray === 0,
       "Everything is committed",

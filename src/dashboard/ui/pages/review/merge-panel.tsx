@@ -36,6 +36,7 @@ export const MergePanel = ({ session, review, moved, canSendBack, merge }: Props
   const { head, base, baseHead, commits, conflicts, overlay } = review
   const [choices, setChoices] = useState({ squash: false, close: false, sendBack: false })
   const [into, setInto] = useState("")
+  const [message, setMessage] = useState("")
   const gates = [...gatesOf(session, review), checkGate(review, merge)].filter((gate) => gate !== null)
   const landed = review.landed && commits.length === 0
   // Trying the merge is how a conflict gets sent back.
@@ -47,7 +48,10 @@ export const MergePanel = ({ session, review, moved, canSendBack, merge }: Props
     scrollTo(0, 0)
     void merge.run(`/sessions/${session.id}/merge`, {
       ...choices,
-      expect: head,
+      expect: review.expect,
+      // The diff shows only its own work.
+      ownOnly: review.inherited.length > 0,
+      message: message.trim() || undefined,
       into: baseHead === null ? into.trim() : undefined
     })
   }
@@ -92,6 +96,12 @@ export const MergePanel = ({ session, review, moved, canSendBack, merge }: Props
             onInput={(event) => setInto(event.currentTarget.value)}
           />
         )}
+        <input
+          aria-label="Commit message"
+          placeholder="Commit message (optional)"
+          value={message}
+          onInput={(event) => setMessage(event.currentTarget.value)}
+        />
         {choice("squash", "Squash into one commit")}
         {choice("close", "Close the session afterwards")}
         {canSendBack && choice("sendBack", "Send a conflict or a failed check back")}

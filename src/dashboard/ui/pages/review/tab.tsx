@@ -10,7 +10,7 @@ import { shortCommit } from "../../parts/text.tsx"
 import { useRoute } from "../../state/api.ts"
 import { useCommand } from "../../state/command.ts"
 import { useDraft } from "../../state/storage.ts"
-import { announceRescued, toast } from "../../state/toasts.ts"
+import { announceSaved, toast } from "../../state/toasts.ts"
 import { Diff } from "./diff.tsx"
 import { MergePanel } from "./merge-panel.tsx"
 
@@ -43,12 +43,15 @@ export const ReviewTab = ({ session, refusal, closed }: Props) => {
   const shown = useRoute<Review>(`/sessions/${session.id}/diff`)
   const latest = useRoute<Review>(
     `/sessions/${session.id}/review`,
-    `${session.updatedAt} ${shown.value?.head}`,
+    `${session.updatedAt} ${shown.value?.expect}`,
     4000
   ).value
-  const merge = useCommand<Merged>(`merge.${session.id}`, (merged) => announceRescued(merged.closed?.rescued ?? []))
+  const merge = useCommand<Merged>(`merge.${session.id}`, (merged) => merged.closed && announceSaved(merged.closed))
   const draft = useDraft(`feedback.${session.id}`)
-  const moved = latest !== null && shown.value !== null && latest.head !== shown.value.head
+  const moved =
+    latest !== null &&
+    shown.value !== null &&
+    (latest.head !== shown.value.head || (latest.commits.length > 0 && latest.expect !== shown.value.expect))
   const nothingShown = shown.value?.commits.length === 0
   useEffect(() => {
     if (moved && nothingShown) shown.reload()
@@ -89,7 +92,8 @@ export const ReviewTab = ({ session, refusal, closed }: Props) => {
                   </button>
                 }
               >
-                The branch has moved since this diff was loaded.
+                {latest?.head === review.head ? "What would land has changed" : "The branch has moved"} since this diff
+                was loaded.
               </Notice>
             )}
             {progress}
@@ -121,7 +125,7 @@ export const ReviewTab = ({ session, refusal, closed }: Props) => {
               />
             </section>
           </aside>
-          <Diff key={review.head} review={review} onQuote={quote} />
+          <Diff key={review.expect} review={review} onQuote={quote} />
         </div>
       )}
     </Await>

@@ -6,7 +6,7 @@ import { Dialog } from "../../parts/dialog.tsx"
 import { JobStatus } from "../../parts/job.tsx"
 import { useCommand } from "../../state/command.ts"
 import { navigate } from "../../state/router.ts"
-import { announceRescued, toast } from "../../state/toasts.ts"
+import { announceSaved, toast } from "../../state/toasts.ts"
 
 interface Props {
   readonly session: SessionView
@@ -19,9 +19,9 @@ export const Controls = ({ session, refusal, closed }: Props) => {
   const { id, status, stopped, server, approval, liveness, origin } = session
   const [closing, setClosing] = useState(false)
   const control = useCommand(`control.${id}`)
-  const close = useCommand<Closed>(`close.${id}`, ({ rescued }) => {
+  const close = useCommand<Closed>(`close.${id}`, (saved) => {
     toast(`Closed ${shortId(id)}.`)
-    announceRescued(rescued)
+    announceSaved(saved)
     navigate("/")
   })
   const unlanded = close.problem?.tag === "UnlandedWork"

@@ -1,0 +1,86 @@
+/** Telling the commits that a session made from those that it only started from, or took in along the way. */
+import { Effect } from "effect"
+import type { Checkout, Commit } from "../../services/index.ts"
+import { differences } from "./changes.ts"
+import { fields, type GitOptions, git, notIn } from "./command.ts"
+import { readLedger } from "./own-folder/ledger.ts"
+import { heldObjects } from "./own-folder/objects.ts"
+import { ownFolderOf } from "./own-folder/places.ts"
+import type { Repository } from "./repository.ts"
+import { borrowing } from "./shadow.ts"
+
+export interface Listed extends Commit {
+  readonly parents: ReadonlyArray<string>
+  /** Its author, their date and its subject, which a rebase keeps. */
+  readonly origin: string
+}
+
+/** The history of `tips` that `others` lack, parents first. */
+export const listCommits = (
+  root: string,
+  tips: ReadonlyArray<string>,
+  others: ReadonlyArray<string>,
+  options: GitOptions = {}
+) => {
+  const format = ["--no-commit-header", "--format=%H%x00%P%x00%an%x00%ae %at%x00%s"]
+  const args = ["rev-list", "--reverse", "--topo-order", ...format, "--ignore-missing", "--stdin"]
+  return Effect.map(git(root, args, { ...options, ...notIn(tips, others) }), (out) =>
+    fields(out, "\n").map((line): Listed => {
+      const [id = "", parents = "", author = "", when, subject = ""] = line.split("\0")
+      return { id, author, subject, parents: fields(parents, " "), origin: `${when} ${subject}` }
+    })
+  )
+}
+
+/**
+ * For a session with no ledger of its commits: all but those that its base has ever held. Once it has landed, its base
+ * has held its own too.
+ */
+export const guessOwnCommits = ({ root }: Repository, { base, baseCommit, landed }: Checkout, head: string) =>
+  Effect.gen(function* () {
+    const branch = base === null || landed !== null ? [] : [`refs/heads/${base}`]
+    const log =
+      branch.length === 0 ? "" : yield* git(root, ["rev-list", "--ignore-missing", "--walk-reflogs", ...branch, "--"])
+    const others = [...(baseCommit === null ? [] : [baseCommit]), ...branch, ...fields(log, "\n")]
+    return (yield* listCommits(root, [head], others)).map(({ id }) => id)
+  })
+
+const pathsChangedBy = (root: string, { id }: Listed, options: GitOptions) =>
+  Effect.map(differences(root, `${id}^`, id, options), (changed) => changed.map(({ path }) => path))
+
+/** Of `pending`, those that are the session's own. `target` is what it would land on. */
+export const ownAmong = (
+  repository: Repository,
+  checkout: Checkout,
+  head: string,
+  target: string,
+  pending: ReadonlyArray<Listed>
+) =>
+  Effect.gen(function* () {
+    const { root } = repository
+    const folder = checkout.origin === "dispatched" ? ownFolderOf(repository, checkout.worktree) : null
+    const ledger = folder && readLedger(folder)
+    const own = new Set(ledger?.own ?? (yield* guessOwnCommits(repository, checkout, head)))
+
+    // "git rebase" onto a base that was rewritten makes new commits out of the ones that the base dropped.
+    const options = folder === null ? {} : { env: borrowing([heldObjects(folder)]) }
+    const startedFrom = [...(ledger?.bases ?? []), ...(checkout.baseCommit === null ? [] : [checkout.baseCommit])]
+    const dropped = (yield* listCommits(root, startedFrom, [target, head], options)).filter(
+      ({ id, parents }) => !own.has(id) && parents.length === 1
+    )
+    const isCopy = (commit: Listed) =>
+      Effect.exists(
+        dropped.filter(({ origin }) => origin === commit.origin && commit.parents.length === 1),
+        (original) =>
+          Effect.zipWith(
+            pathsChangedBy(root, commit, options),
+            pathsChangedBy(root, original, options),
+            (copied, paths) => copied.every((path) => paths.includes(path))
+          )
+      )
+    return yield* Effect.filter(
+      pending.filter(({ id }) => own.has(id)),
+      isCopy,
+      { negate: true }
+    )
+  })

@@ -1,0 +1,102 @@
+/** The sandbox that checks run in, made with bubblewrap. */
+import * as fs from "node:fs"
+import { homedir, tmpdir } from "node:os"
+import { delimiter, dirname, isAbsolute, join } from "node:path"
+import { Effect } from "effect"
+import { NoCheckSandbox } from "../domain/errors/index.ts"
+import { shellWord } from "../domain/naming.ts"
+import { CheckSandbox, Installation, Project } from "../services/index.ts"
+import { realPath } from "./files.ts"
+import { live } from "./live.ts"
+import { makePrivateFolder, onFile, readText } from "./node/disk.ts"
+import { run } from "./node/run.ts"
+import { deleteTrees, entryAt } from "./node/tree.ts"
+import { packageCaches } from "./package-caches.ts"
+import { findOnPath } from "./process/processes.ts"
+
+/** With no capabilities, not even root can mount anything writable again. Every process ends with the command. */
+const isolation = [
+  ...["--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--die-with-parent"],
+  ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+]
+
+const isInside = (path: string, folder: string) => path === folder || path.startsWith(`${folder}/`)
+
+/** A read-only mount doesn't stop a connection, and the servers behind these run commands: Docker, D-Bus, tmux, the agent. */
+const listeningSockets = () =>
+  [...new Set(readText("/proc/net/unix")?.match(/(?<=^(\S+ +){7})\/.*/gm))]
+    .filter((path) => entryAt(path)?.isSocket())
+    .map(realPath)
+    // Names are resolved through these.
+    .filter((path) => !/^\/run\/(nscd|systemd\/resolve)\//.test(path))
+
+export const CheckSandboxLive = live(
+  CheckSandbox,
+  Effect.map(Effect.all([Installation, Project]), ([{ home, node }, { root, commonDir, stateDir }]) => {
+    const [cache, temp] = [join(stateDir, "check-cache"), join(stateDir, "landing", "temp")]
+
+    const findBubblewrap = (others: ReadonlyArray<string>) =>
+      Effect.firstSuccessOf([
+        Effect.fail("bubblewrap (bwrap) was not found"),
+        ...[...others.filter((path) => fs.existsSync(path)), findOnPath("bwrap") ?? []]
+          .flat()
+          .reverse()
+          .map((program) =>
+            run([program, ...isolation, "--unshare-net", "true"]).pipe(
+              Effect.mapError(({ message }) => message),
+              Effect.flatMap(({ exitCode, stderr }) =>
+                exitCode === 0 ? Effect.succeed(program) : Effect.fail(`${program} does not work here: ${stderr}`)
+              )
+            )
+          )
+      ]).pipe(Effect.mapError((detail) => new NoCheckSandbox({ detail })))
+
+    const mounts = (writable: ReadonlyArray<string>) => {
+      // Sockets come and go in these, so they are hidden whole. What a check needs from them is shown again.
+      const hidden = [tmpdir(), "/run/user", home]
+        .map(realPath)
+        .filter((path) => path !== "/tmp" && fs.existsSync(path))
+      const isHidden = (path: string) => ["/tmp", ...hidden].some((folder) => isInside(path, folder))
+      const tools = [dirname(node), ...(process.env.PATH ?? "").split(delimiter).filter(isAbsolute)]
+      const needed = [homedir(), root, commonDir, ...tools.flatMap((folder) => [dirname(folder), folder])]
+      const shown = [...new Set(needed)].filter(
+        (path) => isHidden(path) && !["/tmp", ...hidden].some((folder) => isInside(folder, path))
+      )
+      const sockets = listeningSockets().filter((path) => !isHidden(path) || shown.some((one) => isInside(path, one)))
+      return [
+        ...["--bind", temp, "/tmp"],
+        ...hidden.flatMap((path) => ["--tmpfs", path]),
+        ...shown.flatMap((path) => ["--ro-bind-try", path, path]),
+        ...sockets.flatMap((path) => ["--ro-bind", "/dev/null", path]),
+        ...[...writable, cache].flatMap((path) => ["--bind", path, path]),
+        ...hidden.flatMap((path) => ["--remount-ro", path])
+      ]
+    }
+
+    return CheckSandbox.of({
+      open: (others) =>
+        Effect.gen(function* () {
+          const bubblewrap = yield* findBubblewrap(others)
+          yield* deleteTrees(temp)
+          yield* Effect.acquireRelease(
+            onFile(stateDir, () => [cache, temp].forEach(makePrivateFolder)),
+            () => Effect.ignore(deleteTrees(temp))
+          )
+          return (command, { tree, access, network }) =>
+            onFile(tree, () => {
+              const { variables, prelude } = packageCaches(cache)
+              const argv = [
+                ...[bubblewrap, ...isolation, ...(network ? [] : ["--unshare-net"])],
+                ...mounts([tree, ...access.writable]),
+                ...Object.entries({ ...variables, ...access.variables, TMPDIR: "/tmp" }).flatMap((pair) => [
+                  "--setenv",
+                  ...pair
+                ]),
+                ...["--chdir", tree, "/bin/sh", "-c", `${prelude}; exec /bin/sh -c "$1"`, "spex", command]
+              ]
+              return `exec ${argv.map(shellWord).join(" ")}`
+            })
+        })
+    })
+  })
+)

@@ -1,0 +1,43 @@
+import { Effect } from "effect"
+import type { ProjectConfig } from "../../domain/config.ts"
+import { MergeCheckFailed } from "../../domain/errors/index.ts"
+import type { Session } from "../../domain/session.ts"
+import { CheckSandbox, type Confine, Git, Landing, type Plan } from "../../services/index.ts"
+import { harnessOf } from "../registry.ts"
+import { furnish, runCommand } from "../worktree.ts"
+
+const unconfined: Confine = (command) => Effect.succeed(command)
+
+const openSandbox = (session: Session) =>
+  Effect.gen(function* () {
+    const { bundledBubblewrap } = yield* harnessOf(session)
+    return yield* (yield* CheckSandbox).open(
+      bundledBubblewrap ? yield* bundledBubblewrap(session.launcher.command) : []
+    )
+  })
+
+/** How a command fails when it tries what the sandbox doesn't allow. */
+const refusedBySandbox = /read-only file system|EROFS|network is unreachable|ENETUNREACH|EAI_AGAIN|docker/i
+
+const sandboxAdvice =
+  "It ran in a sandbox: it can write only its tree, /tmp and a cache, and only setup has the network. If it needs " +
+  'more, as Docker does, set "checkSandbox": false in spex.local.json.'
+
+/** The merged result gets all that a session's worktree does, so that `check` can run there. */
+export const runCheck = (session: Session, plan: Plan, { setup, check, checkSandbox = true }: ProjectConfig) =>
+  Effect.gen(function* () {
+    if (check === undefined) return
+    const confine = checkSandbox ? yield* openSandbox(session) : unconfined
+    const tree = yield* (yield* Landing).trialTree(plan.commit)
+    const access = yield* (yield* Git).commitAccess({ worktree: tree })
+    yield* furnish(tree, session)
+    const attempt = (name: string, command: string, network: boolean) =>
+      Effect.flatMap(confine(command, { tree, access, network }), (confined) =>
+        runCommand(name, command, tree, confined)
+      )
+    const failed =
+      (setup === undefined ? null : yield* attempt("setup", setup, true)) ?? (yield* attempt("check", check, false))
+    if (failed === null) return
+    const advice = checkSandbox && refusedBySandbox.test(failed.output) ? sandboxAdvice : null
+    yield* new MergeCheckFailed({ ...failed, branch: plan.branch, advice })
+  }).pipe(Effect.scoped)

@@ -1,0 +1,55 @@
+import { describe, expect, it } from "vitest"
+import { shellWord } from "../../src/domain/naming.ts"
+import { findOnPath } from "../../src/layers/process/processes.ts"
+import { done, entry, openProject } from "./project.js"
+
+/** A suite that needs these programs. Without one it says that it was skipped, and in CI it fails. */
+export const describeWith = (programs, name, suite) => {
+  const missing = programs.filter((program) => !findOnPath(program))
+  if (missing.length === 0) return describe(name, suite)
+  if (process.env.CI) return it(name, () => expect.fail(`CI must run these tests, but lacks ${missing.join(", ")}.`))
+  process.stderr.write(`Skipped "${name}": there is no ${missing.join(" or ")} on PATH.\n`)
+  return describe.skip(name, suite)
+}
+
+let prompts = 0
+
+/**
+ * A project whose workers run the same git and Node as spex does, although a login shell resets `PATH`.
+ * SPEX_TEST_BINARY names an installed spex to test instead of the one in dist.
+ */
+export const openGitProject = async (options = {}) => {
+  const project = await openProject({ entry: process.env.SPEX_TEST_BINARY ?? entry, ...options })
+  project.write(`${project.home}/.profile`, `export PATH=${shellWord(project.env.PATH)}\n`)
+  const steps = (scripts) => scripts.map((step) => (typeof step === "string" ? { run: `set -e; ${step}` } : step))
+  /** `said` is all that the worker's commands printed in the turn, and what the gate told it. */
+  const withTranscript = (cue, session) => {
+    const heard = project.heard(cue)
+    return { ...session, said: heard.slice(heard.findLastIndex((text) => text.includes(cue)) + 1).join("\n") }
+  }
+  return Object.assign(project, {
+    /** Runs a first turn of shell scripts and steps to its end. */
+    worker: async (scripts, ...flags) => {
+      const cue = `Task ${++prompts}.`
+      return withTranscript(cue, await project.start(cue, steps(scripts), "--wait", ...flags))
+    },
+    nextTurn: async (session, scripts) => {
+      const cue = `Task ${++prompts}.`
+      return withTranscript(cue, await project.send(session, cue, steps(scripts), "--wait"))
+    },
+    session: (verb, { id }, ...flags) => project.json(["session", verb, id, ...flags]),
+    refused: (verb, { id }, ...flags) => project.fails(["session", verb, id, ...flags])
+  })
+}
+
+export const proposeMerge = done("Ready.", "merge")
+
+export const addFile = (name, text = name) => `echo '${text}' > ${name}; git add ${name}; git commit -qm 'Add ${name}'`
+
+export const expectReady = (session) => {
+  expect(session, session.said).toMatchObject({ status: "awaiting", proposal: "merge" })
+  expect(session.said).not.toMatch(/Read-only|fatal:|error:|exited with code [1-9]/)
+  return session
+}
+
+export const gitFolder = (project, { id }) => `${project.repo}/.git/spex/${id.slice(0, 6)}`
