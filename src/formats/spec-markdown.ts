@@ -4,6 +4,14 @@ import type { SpecProblem } from "../domain/specs.ts"
 
 export const cleanText = (text: string) => text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n")
 
+/** YAML can also end at a line of three dots. With `code` still to come above the `---`, such a line is only prose. */
+const closingLine = (text: string) => {
+  const [dashes, dots] = [text.search(/^---[ \t]*$/m), text.search(/^\.\.\.[ \t]*$/m)]
+  if (dots < 0 || dashes < 0) return Math.max(dots, dashes)
+  const codeAt = text.search(/^code[ \t]*:/im)
+  return dashes < dots || (dots < codeAt && codeAt < dashes) ? dashes : dots
+}
+
 /** The YAML at the top of clean text. It keeps the lines above it, blank, so that line numbers are the file's. */
 export const splitFrontmatter = (text: string): { readonly yaml: string; readonly problem: SpecProblem | null } => {
   const refuse = (offset: number, message: string) => ({
@@ -19,7 +27,7 @@ export const splitFrontmatter = (text: string): { readonly yaml: string; readonl
       ? { yaml: "", problem: null }
       : refuse(buried.index, '"code" counts only in frontmatter, between two --- lines at the very top')
   }
-  const end = rest.search(/^(---|\.\.\.)[ \t]*$/m)
+  const end = closingLine(rest)
   if (end < 0) return refuse(opening.length - 1, "the frontmatter has no closing --- line")
   if (end > limits.frontmatterCharacters) {
     return refuse(0, `the frontmatter is over the limit of ${limits.frontmatterCharacters} characters`)

@@ -28,7 +28,10 @@ describe("spec nodes on real Codex", () => {
   beforeAll(async () => {
     project = await openProject()
     put(".spec/app/spec.md", spec("README.md", "The whole of [[auth]]."))
-    put(".spec/app/auth/spec.md", spec("[src/auth, 'src/login.ts#login']", "Tokens expire."))
+    put(
+      ".spec/app/auth/spec.md",
+      spec("[src/auth, 'src/login.ts#login']\ndesc: Login: by `token`\ndesc: @ana's", "Tokens expire.")
+    )
     put(
       ".spec/app/billing/spec.md",
       spec("src/billing/*.ts", `Money is integer. ${"More words. ".repeat(2000)}THE END`)

@@ -62,6 +62,76 @@ describe("frontmatter", () => {
   })
 })
 
+describe("free text in frontmatter", () => {
+  const oneLine = [
+    "Uploads: tried twice",
+    "`upload` retries",
+    "@ana owns this",
+    '"Unbalanced',
+    "'tis the season",
+    '"Fast" uploads',
+    "[draft] uploads",
+    "[draft]",
+    "{open",
+    "*new* uploads",
+    "!urgent",
+    "% done",
+    "- a dash",
+    "> quoted",
+    "ends with a colon:"
+  ]
+  const manyLines = ["One\nand two", "One\n  and: two\n\n- three", "Wait\n...\nfor it", "A\n\ttab", "x\ndesc: again"]
+  const list = "code:\n  - src/a\n  - src/b\n"
+
+  it.each([...oneLine, ...manyLines])("%j under an unknown key leaves the node governing its code", (prose) => {
+    const text = `---\ntitle: Uploads\ndesc: ${prose}\n${list}note: ${prose}\n---\n`
+    const line = text.split("\n").indexOf("  - src/a") + 1
+    expect(parse(text)).toMatchObject({
+      title: "Uploads",
+      code: [
+        { pattern: "src/a", line },
+        { pattern: "src/b", line: line + 1 }
+      ],
+      problems: []
+    })
+  })
+
+  it.each(oneLine)("%j is a title as typed", (title) => {
+    expect(parse(`---\ntitle: ${title}\ncode: src\n---\n`)).toMatchObject({
+      title,
+      code: [{ pattern: "src", line: 3 }],
+      problems: []
+    })
+  })
+
+  it("leaves anchors, quoted keys and a margin working", () => {
+    expect(patternsOf('---\n  desc: a: b\n  files: &all [src, lib]\n  "code": *all\n---\n')).toEqual(["src", "lib"])
+  })
+
+  it.each([
+    ["code: [src, lib", 3, "not valid YAML"],
+    ["code: src: lib", 3, "not valid YAML"],
+    ['code: "src', 3, "not valid YAML"],
+    ["code: src\nlib", 4, "not valid YAML"],
+    ["code: src\ncode: lib", 4, "set twice"],
+    ["code: *.ts", 3, "needs in quotes"],
+    ["code:src", 3, "key: value"],
+    ["code = src", 3, "key: value"],
+    ["  code: src", 3, "start of a line"]
+  ])("doesn't hide the fault in %j", (code, line, words) => {
+    expect(parse(`---\ndesc: a: b\n${code}\nnote: fine\n---\n`).problems).toEqual([
+      { line, message: expect.stringContaining(words) }
+    ])
+  })
+
+  it("reports a broken list of related nodes, and still governs", () => {
+    expect(parse("---\nrelated: [a, b\ncode: src\n---\n")).toMatchObject({
+      code: [{ pattern: "src" }],
+      problems: [{ line: 2 }]
+    })
+  })
+})
+
 describe("a code pattern", () => {
   it("is the same however its path is spelled", () => {
     const spelling = [
