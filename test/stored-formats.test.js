@@ -104,14 +104,36 @@ describe("the stored sample of", () => {
     })
   })
 
-  opens("the cache of spec patterns", function* ({ store }) {
+  const gated = function* (store, frontmatter) {
     const { session } = yield* store.update(codexId, amend({ specsSeen: [] }))
-    const cache = `${(yield* Project).stateDir}/runs/${codexId}/spec-patterns.json`
-    const { ino } = fs.statSync(cache)
-    put(`${session.worktree}/.spec/uploads/spec.md`, "---\ncode: upload.txt\n---\nUploads retry.\n")
-    const reply = yield* specGate(session, { cwd: session.worktree, tool: { edits: ["upload.txt"] } })
+    put(`${session.worktree}/.spec/uploads/spec.md`, `---${frontmatter}---\nUploads retry.\n`)
+    return (yield* specGate(session, { cwd: session.worktree, tool: { edits: ["upload.txt"] } }))?.kind
+  }
+  const cacheIn = (home) => `${home}/state/projects/${key}/runs/${codexId}/spec-patterns.json`
+
+  opens("the first cache of spec patterns, whose results no longer count", function* ({ home, store }) {
+    expect(yield* gated(store, "\ncode: upload.txt\n")).toBe("deny")
+    const refused = "\ndesc: Uploads: tried twice\ncode: upload.txt\n"
+    put(cacheIn(home), JSON.stringify({ version: 1, rows: [[refused, []]] }))
+    expect(yield* gated(store, refused)).toBe("deny")
+  })
+
+  opens("the second cache of spec patterns", function* ({ home, store }) {
+    fs.cpSync(`${home}/spec-patterns-2.json`, cacheIn(home))
+    const { ino } = fs.statSync(cacheIn(home))
     // A cache that couldn't be read would have been replaced.
-    expect([reply.kind, fs.statSync(cache).ino]).toEqual(["deny", ino])
+    expect([yield* gated(store, "\ncode: upload.txt\n"), fs.statSync(cacheIn(home)).ino]).toEqual(["deny", ino])
+  })
+
+  opens("a record's spare identity", function* ({ home, store }) {
+    const { stateDir } = yield* Project
+    const sound = yield* store.read(codexId)
+    put(`${stateDir}/sessions/${codexId}.json`, "")
+    expect((yield* store.list).damaged).toMatchObject([{ id: codexId, identity: null, nativeIds: [sound.nativeId] }])
+    fs.cpSync(`${home}/identity.json`, `${stateDir}/runs/${codexId}/identity.json`)
+    const [{ identity }] = (yield* store.list).damaged
+    expect(identity).toMatchObject({ node: "uploads", nativeId: sound.nativeId, branch: sound.branch })
+    expect(sound).toMatchObject(identity)
   })
 
   opens("a z-code run's output, waiting shell and exit code", function* ({ store }) {

@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import { BadUsage } from "../domain/errors/index.ts"
 import { limits } from "../domain/limits.ts"
 import { readInput } from "../layers/node/stdio.ts"
-import { findSession } from "../programs/sessions.ts"
+import { findSessionId } from "../programs/sessions.ts"
 import { indent } from "./text.ts"
 
 export const subcommand = (parent: Command, usage: string, summary: string, ...examples: ReadonlyArray<string>) =>
@@ -12,7 +12,7 @@ export const subcommand = (parent: Command, usage: string, summary: string, ...e
     .description(summary)
     .addHelpText("after", `\nExample${examples.length === 1 ? "" : "s"}:\n${indent(examples.join("\n"))}`)
 
-export const idOf = (selector: string) => Effect.map(findSession(selector), ({ id }) => id)
+export const idOf = findSessionId
 
 /** No flag has a space in its name, so "- fix this" is text. A NUL, which no argument can hold, hides its dash. */
 export const shield = (argument: string) => (/^-[^=]*\s/.test(argument) ? `\0${argument}` : argument)

@@ -2,7 +2,7 @@ import type { SpexError } from "./errors/index.ts"
 import { taxonomy } from "./errors/taxonomy.ts"
 
 /** A remedy that can lose nothing, and so one that `doctor --fix` applies. */
-export type Repair = "init" | "sweep" | "resume" | "restart" | "clearLog"
+export type Repair = "init" | "mend" | "sweep" | "resume" | "restart" | "clearLog"
 
 export interface Finding {
   readonly check: string

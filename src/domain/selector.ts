@@ -2,12 +2,14 @@ import { Either } from "effect"
 import { AmbiguousSession, UnknownSession } from "./errors/index.ts"
 import type { Session } from "./session.ts"
 
+export type Selectable = Pick<Session, "id"> & Partial<Pick<Session, "branch" | "origin" | "node">>
+
 /** Finds a session by id, branch, node or unique id prefix, in that order. */
 export const select = (
-  sessions: ReadonlyArray<Session>,
+  sessions: ReadonlyArray<Selectable>,
   selector: string
-): Either.Either<Session, UnknownSession | AmbiguousSession> => {
-  const rules: ReadonlyArray<(session: Session) => boolean> = [
+): Either.Either<Selectable, UnknownSession | AmbiguousSession> => {
+  const rules: ReadonlyArray<(session: Selectable) => boolean> = [
     ({ id }) => id === selector,
     ({ branch, origin }) => branch === selector && origin === "dispatched",
     ({ branch, node }) => branch === selector || node === selector,

@@ -20,11 +20,14 @@ export interface Fence {
 export const fenceKey = ({ generation: { receipt, socketIdentity }, threadId }: Fence) =>
   [receipt.boot, receipt.pid, receipt.start, socketIdentity, threadId].join(" ")
 
-/** Owners come from the records of every harness, stopped or not. A record that can't be read might be one. */
+/** Owners come from the records of every harness, stopped or not, and from what is known of damaged ones. */
 export const requireSoleOwner = ({ threadId, owner, recorded }: Omit<Fence, "generation">) =>
   Effect.gen(function* () {
-    const { sessions, corrupt } = yield* (yield* SessionStore).list
-    if (corrupt[0] !== undefined) return yield* corrupt[0]
+    const { sessions, damaged } = yield* (yield* SessionStore).list
+    const suspect = damaged.find(
+      ({ id, identity, nativeIds }) => id === owner || identity?.nativeId === threadId || nativeIds.includes(threadId)
+    )
+    if (suspect !== undefined) return yield* suspect.error
     const owners = sessions.flatMap(({ id, nativeId }) =>
       nativeId === (id === owner ? recorded : threadId) ? [id] : []
     )

@@ -1,5 +1,5 @@
 import { Effect } from "effect"
-import { NoControlChannel, UnknownLauncher } from "../domain/errors/index.ts"
+import { NoControlChannel, RecordCorrupt, UnknownLauncher } from "../domain/errors/index.ts"
 import type { Session } from "../domain/session.ts"
 import { type Channel, type Harness, Harnesses, processLiveness } from "../services/index.ts"
 
@@ -9,7 +9,14 @@ export const harnessNamed = (id: string) =>
     return found ? Effect.succeed(found) : new UnknownLauncher({ launcher: id, known: rows.map((row) => row.id) })
   })
 
-export const harnessOf = (session: Session) => harnessNamed(session.launcher.harness)
+export const unknownHarness = ({ id, launcher }: Session) =>
+  new RecordCorrupt({
+    file: `sessions/${id}.json`,
+    detail: `it names the harness "${launcher.harness}", which this spex doesn't have`
+  })
+
+export const harnessOf = (session: Session) =>
+  Effect.mapError(harnessNamed(session.launcher.harness), () => unknownHarness(session))
 
 /** The row that each project surface is named after. Rows composed from it share that surface. */
 export const surfaceRows = Effect.map(Harnesses, ({ rows }) => rows.filter((row) => row.id === row.surface.id))

@@ -1,11 +1,12 @@
 import { Effect } from "effect"
 import { inTurn } from "../domain/lifecycle.ts"
-import { AppServer, SessionStore } from "../services/index.ts"
+import { AppServer } from "../services/index.ts"
+import { listRecords } from "./damage.ts"
 import { channelOf, harnessOf } from "./registry.ts"
 import { reportOutcome } from "./turn-outcome.ts"
 
 /** The sessions that need the shared server: its threads, unless they are stopped. */
-export const sessionsOnServer = Effect.flatMap(SessionStore, (store) => store.list).pipe(
+export const sessionsOnServer = listRecords.pipe(
   Effect.flatMap(({ sessions }) =>
     Effect.filter(sessions, (session) =>
       Effect.map(harnessOf(session), (harness) => !session.stopped && channelOf(harness, session) !== null)

@@ -7,6 +7,7 @@ import { marksFolder } from "../domain/state-paths.ts"
 import { describeUnlanded } from "../domain/work.ts"
 import {
   AppServer,
+  type Damaged,
   Files,
   Git,
   type Harness,
@@ -19,8 +20,10 @@ import {
 } from "../services/index.ts"
 import { close } from "./close.ts"
 import { loadPrivateConfig } from "./config.ts"
+import { listRecords } from "./damage.ts"
 import { commandFor } from "./launchers.ts"
 import { listSessions } from "./sessions.ts"
+import { standInFor } from "./stand-in.ts"
 import { installedRows, readManifest, withoutEdit } from "./surface/manifest.ts"
 import { checkoutEdits } from "./surface/materialize.ts"
 
@@ -32,14 +35,25 @@ const atStake = (session: Session) =>
     return what ? [`${shortId(session.id)} ${what}`] : []
   })
 
+const damagedAtStake = (damaged: Damaged) =>
+  Effect.map(Effect.flatMap(standInFor(damaged), atStake), (reasons) =>
+    reasons.map(
+      (reason) =>
+        `${reason}, and a damaged record, so only "spex session close ${shortId(damaged.id)} --force" closes it`
+    )
+  )
+
 const requireNothingAtStake = Effect.gen(function* () {
-  const store = yield* SessionStore
-  const { corrupt } = yield* listSessions({ all: true })
-  if (corrupt[0] !== undefined) return yield* corrupt[0]
-  const { sessions } = yield* store.list
-  const orphans = (yield* store.leftovers).worktrees.map((path) => `${path} is a worktree with no record`)
-  const reasons = [...(yield* Effect.forEach(sessions, atStake)).flat(), ...orphans]
-  return reasons.length > 0 ? yield* new SessionsRemain({ reasons }) : sessions
+  // Listing ends the turns that have died, which would otherwise read as working.
+  yield* listSessions({ all: true })
+  const { sessions, damaged } = yield* listRecords
+  const { worktrees } = yield* (yield* SessionStore).leftovers
+  const reasons = [
+    ...(yield* Effect.forEach(sessions, atStake)).flat(),
+    ...(yield* Effect.forEach(damaged, damagedAtStake)).flat(),
+    ...worktrees.map((path) => `${path} is a worktree with no record`)
+  ]
+  return reasons.length > 0 ? yield* new SessionsRemain({ reasons }) : { sessions, damaged }
 })
 
 /** Only the files that `init` changed here: entries that came with a clone are the repository's. */
@@ -74,10 +88,11 @@ export const uninstall = Effect.gen(function* () {
   const [files, { root }, { home }, { progress }] = yield* Effect.all([Files, Project, Installation, Reporter])
   const rows = yield* installedRows
   const restores = yield* planRestores(rows)
-  const sessions = yield* requireNothingAtStake
+  const { sessions, damaged } = yield* requireNothingAtStake
 
   yield* progress("Closing the sessions")
   for (const { id } of sessions) yield* close(id, false)
+  for (const { id } of damaged) yield* close(id, true)
   yield* (yield* AppServer).stop
   const distrusted = yield* Effect.forEach(rows, distrust)
 
@@ -97,5 +112,5 @@ export const uninstall = Effect.gen(function* () {
     ...restores.map(({ path, restored }) => ({ path, reason: restored === null ? "removed" : "restored" })),
     ...distrusted.flat()
   ]
-  return { root, closed: sessions.map(({ id }) => id), changed }
+  return { root, closed: [...sessions, ...damaged].map(({ id }) => id), changed }
 })

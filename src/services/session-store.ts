@@ -1,5 +1,6 @@
 import { Context, type Duration, type Effect, type Scope } from "effect"
 import type { RecordCorrupt, StoreFailed, TicketHeld, TicketLost, UnknownSession } from "../domain/errors/index.ts"
+import type { Identity } from "../domain/identity.ts"
 import type { Session, TimelineEvent } from "../domain/session.ts"
 import type { Change, Transition } from "../domain/transition.ts"
 
@@ -11,10 +12,30 @@ export interface Ticket {
 
 export type ReadError = UnknownSession | RecordCorrupt | StoreFailed
 
+/** A session whose record can't be used, with what other files still say of it. */
+export interface Damaged {
+  readonly id: string
+  readonly error: RecordCorrupt
+  /** False if the record may be sound: it can't be opened, or a later release wrote it. */
+  readonly garbled: boolean
+  /** Null unless the spare copy can be read. */
+  readonly identity: Identity | null
+  /** The agent ids that the index gives to it, newest first. */
+  readonly nativeIds: ReadonlyArray<string>
+}
+
+/** The events of a timeline that can be read, and what is wrong if that is not all of them. */
+export interface Salvaged {
+  readonly events: ReadonlyArray<TimelineEvent>
+  readonly damage: RecordCorrupt | null
+}
+
 export interface Listing {
   /** Oldest first. */
   readonly sessions: ReadonlyArray<Session>
   readonly corrupt: ReadonlyArray<RecordCorrupt>
+  /** The sessions that `corrupt` is about. */
+  readonly damaged: ReadonlyArray<Damaged>
 }
 
 export interface Leftovers {
@@ -41,6 +62,15 @@ export class SessionStore extends Context.Tag("spex/SessionStore")<
     readonly remove: (id: string) => Effect.Effect<void, StoreFailed>
     /** Starts watching. The effect that it gives returns once anything was written since its last return. */
     readonly changes: Effect.Effect<Effect.Effect<void>, never, Scope.Scope>
+
+    /** The spare copy of a session's identity. Null unless it can be read. */
+    readonly identity: (id: string) => Effect.Effect<Identity | null>
+    /** Unlike `timeline`, it works when the timeline or the record is damaged. */
+    readonly salvage: (id: string) => Effect.Effect<Salvaged, UnknownSession | StoreFailed>
+    /** Stores a session in place of its damaged record, and says where that is kept. The caller holds the ticket. */
+    readonly replace: (session: Session) => Effect.Effect<string | null, UnknownSession | StoreFailed>
+    /** Rewrites a damaged timeline as what can be read of it, and keeps the damaged file. */
+    readonly mendTimeline: (id: string) => Effect.Effect<void, UnknownSession | StoreFailed>
 
     readonly acquireTicket: (id: string) => Effect.Effect<Ticket, TicketHeld | StoreFailed, Scope.Scope>
     /** Shares a parent's ticket, so that it outlives the parent. */

@@ -57,7 +57,13 @@ const faults = {
       edit(world, s.id, { nativeId: "another-thread" })
     }
   },
-  "a corrupt record": { tag: "RecordCorrupt", cause: ({ store }) => store.corrupt.add("other") },
+  "a corrupt record that had the same thread": {
+    tag: "RecordCorrupt",
+    cause: (world, s) => {
+      addRival(world, s)
+      world.store.corrupt.add("rival")
+    }
+  },
   "a lost ticket": { tag: "TicketLost", cause: ({ store }, s) => store.locks.delete(`ticket.${s.id}`) },
   "a silent server": {
     tag: "FenceTimeout",

@@ -1,5 +1,6 @@
 import { Effect, Either, Layer, Queue } from "effect"
 import { RecordCorrupt, StoreFailed } from "../../domain/errors/index.ts"
+import { type Identity, identityOf } from "../../domain/identity.ts"
 import type { TimelineEvent } from "../../domain/session.ts"
 import { SessionStore } from "../../services/index.ts"
 import { type Entry, makeStore } from "../store/make.ts"
@@ -9,7 +10,10 @@ export const fakeStoreState = () => ({
   entries: new Map<string, Entry>(),
   timelines: new Map<string, ReadonlyArray<TimelineEvent>>(),
   locks: new Map<string, Set<string>>(),
+  identities: new Map<string, Identity>(),
   corrupt: new Set<string>(),
+  /** The sessions whose timelines have lost events. */
+  corruptTimelines: new Set<string>(),
   /** This many commits from now on fail. */
   failingWrites: 0
 })
@@ -55,14 +59,35 @@ export const SessionStoreFake = ({ store, git, step }: World) => {
           }
           const timeline = [...(store.timelines.get(session.id) ?? []), ...events]
           store.timelines.set(session.id, timeline)
+          store.identities.set(session.id, identityOf(session))
+          store.corrupt.delete(session.id)
           store.entries.set(session.id, { session, pending, timelineLength: timeline.length })
           return Effect.sync(changed)
         }),
-      events: ({ session }) => Effect.sync(() => store.timelines.get(session.id) ?? []),
+      events: (id) =>
+        Effect.sync(() => ({
+          events: store.timelines.get(id) ?? [],
+          damage: store.corruptTimelines.has(id)
+            ? new RecordCorrupt({ file: `${id}.jsonl`, detail: "it is cut short" })
+            : null
+        })),
+      identity: (id) => Effect.sync(() => store.identities.get(id) ?? null),
+      evidence: (id) =>
+        Effect.sync(() => {
+          const nativeId = store.entries.get(id)?.session.nativeId
+          return { garbled: true, nativeIds: nativeId ? [nativeId] : [] }
+        }),
+      keep: (id, file) => Effect.succeed(`damaged/${id}/${file}`),
+      rewrite: ({ id }, events) =>
+        Effect.sync(() => {
+          store.timelines.set(id, events)
+          store.corruptTimelines.delete(id)
+          return events.length
+        }),
       erase: (id) =>
         Effect.map(step("store.erase"), () => {
-          store.entries.delete(id)
-          store.timelines.delete(id)
+          for (const kept of [store.entries, store.timelines, store.identities, store.corrupt, store.corruptTimelines])
+            kept.delete(id)
           changed()
         }),
       worktrees: Effect.sync(() => [...git.worktrees.keys()]),

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path"
 import { Effect, Either, Queue, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { RecordCorrupt } from "../../domain/errors/index.ts"
-import { Session, TimelineEvent } from "../../domain/session.ts"
+import { Session } from "../../domain/session.ts"
 import { projectFile, runFolder, worktreesFolder } from "../../domain/state-paths.ts"
 import { Installation, Project, SessionStore } from "../../services/index.ts"
 import { removeEmptyFolders } from "../files.ts"
@@ -14,14 +14,14 @@ import {
   makePrivateFolder,
   onStore,
   readText,
-  syncFolder,
-  withOpen,
   writeAtomic,
   writeIfChanged
 } from "../node/disk.ts"
+import { indexedNativeIds, isGarbled, keepDamaged, nativeFile, readIdentity, saveIdentity } from "./evidence.ts"
 import { lockFolders } from "./lock-folders.ts"
 import { type Backing, type Entry, makeStore } from "./make.ts"
-import { withMarks } from "./marks.ts"
+import { withdrawSkip, withMarks } from "./marks.ts"
+import { appendEvents, readEvents, rewriteEvents } from "./timeline-file.ts"
 
 /** A record's version also covers its timeline. */
 const decodeEntry = jsonDecoder(
@@ -34,13 +34,11 @@ const decodeEntry = jsonDecoder(
 )
 /** Also puts the keys in the schema's order, so that a rollback gives back the same bytes. */
 const canonical = Schema.validateSync(Session)
-const decodeEvent = jsonDecoder(TimelineEvent)
 
 const onDisk = (home: string, stateDir: string): Backing => {
   const records = join(stateDir, "sessions")
   const recordFile = (id: string) => join(records, `${id}.json`)
   const timelineFile = (id: string) => join(runFolder(stateDir, id), "timeline.jsonl")
-  const nativeFile = (nativeId: string) => join(stateDir, "natives", `${encodeURIComponent(nativeId)}.id`)
 
   const load = (id: string): Either.Either<Entry, RecordCorrupt> | null => {
     const file = recordFile(id)
@@ -55,32 +53,17 @@ const onDisk = (home: string, stateDir: string): Backing => {
     )
   }
 
-  /** Events go first, past the committed length. They count only once the record that includes them is in place. */
-  const append = (id: string, committed: number, events: ReadonlyArray<TimelineEvent>) => {
-    if (events.length === 0) return committed
-    const lines = Buffer.from(events.map((event) => `${JSON.stringify(event)}\n`).join(""))
-    makePrivateFolder(runFolder(stateDir, id))
-    const length = withOpen(timelineFile(id), "a", (fd) => {
-      const start = Math.min(committed, fs.fstatSync(fd).size)
-      fs.ftruncateSync(fd, start)
-      fs.writeFileSync(fd, lines)
-      fs.fsyncSync(fd)
-      return start + lines.length
-    })
-    if (committed === 0) [runFolder(stateDir, id), join(stateDir, "runs")].forEach(syncFolder)
-    return length
-  }
-
   return {
     locks: lockFolders(join(stateDir, "locks")),
     ids: onStore(records, () => listFolder(records).flatMap((name) => /^([^.].*)\.json$/.exec(name)?.[1] ?? [])),
     load: (ids) => Effect.sync(() => ids.map(load)),
-    idOfNative: (nativeId) => onStore(stateDir, () => readText(nativeFile(nativeId))),
+    idOfNative: (nativeId) => onStore(stateDir, () => readText(nativeFile(stateDir, nativeId))),
     commit: (previous, { session, events }, pending) =>
       onStore(recordFile(session.id), () => {
-        const timelineLength = append(session.id, previous?.timelineLength ?? 0, events)
+        const timelineLength = appendEvents(timelineFile(session.id), previous?.timelineLength ?? 0, events)
+        saveIdentity(stateDir, session)
         if (session.nativeId !== null && session.nativeId !== previous?.session.nativeId) {
-          writeIfChanged(nativeFile(session.nativeId), session.id)
+          writeIfChanged(nativeFile(stateDir, session.nativeId), session.id)
         }
         if (previous === null) makePrivateFolder(records)
         withMarks(home, previous?.session ?? null, session, () =>
@@ -90,22 +73,24 @@ const onDisk = (home: string, stateDir: string): Backing => {
           )
         )
       }),
-    events: ({ session, timelineLength }) =>
-      Effect.gen(function* () {
-        const file = timelineFile(session.id)
-        if (timelineLength === 0) return []
-        const text = yield* onStore(file, () => fs.readFileSync(file).toString("utf8", 0, timelineLength))
-        return yield* Either.mapLeft(
-          Either.all(text.split("\n").slice(0, -1).map(decodeEvent)),
-          (detail) => new RecordCorrupt({ file, detail })
-        )
+    events: (id, committed) => Effect.sync(() => readEvents(timelineFile(id), committed)),
+    identity: (id) => Effect.sync(() => readIdentity(stateDir, id)),
+    evidence: (id) =>
+      onStore(stateDir, () => ({ garbled: isGarbled(recordFile(id)), nativeIds: indexedNativeIds(stateDir, id) })),
+    keep: (id, file) =>
+      onStore(stateDir, () => keepDamaged(stateDir, id, file === "record" ? recordFile(id) : timelineFile(id))),
+    rewrite: (session, events) =>
+      onStore(timelineFile(session.id), () => {
+        withdrawSkip(home, session)
+        return rewriteEvents(timelineFile(session.id), events)
       }),
     erase: (id) =>
       onStore(recordFile(id), () => {
         const session = Either.getOrNull(load(id) ?? Either.left(null))?.session ?? null
         withMarks(home, session, null, () => fs.rmSync(recordFile(id), { force: true }))
         fs.rmSync(runFolder(stateDir, id), { recursive: true, force: true })
-        if (session?.nativeId && readText(nativeFile(session.nativeId)) === id) fs.rmSync(nativeFile(session.nativeId))
+        const indexed = session?.nativeId && nativeFile(stateDir, session.nativeId)
+        if (indexed && readText(indexed) === id) fs.rmSync(indexed)
       }),
     worktrees: onStore(stateDir, () =>
       listFolder(worktreesFolder(stateDir)).map((name) => join(worktreesFolder(stateDir), name))

@@ -3,8 +3,9 @@ import { type RecordCorrupt, StoreFailed, TicketLost, UnknownSession } from "../
 import { shortId } from "../../domain/naming.ts"
 import type { Session, TimelineEvent } from "../../domain/session.ts"
 import { advance, type Change, type Transition } from "../../domain/transition.ts"
-import { ProcessProbe, type SessionStore, type Ticket } from "../../services/index.ts"
+import { type Damaged, ProcessProbe, type Salvaged, type SessionStore, type Ticket } from "../../services/index.ts"
 import { type LockTable, makeLocks } from "./locks.ts"
+import { makeMending } from "./mending.ts"
 
 export interface Entry {
   readonly session: Session
@@ -27,7 +28,14 @@ export interface Backing {
     change: Change,
     pending: Entry["pending"]
   ) => Effect.Effect<void, StoreFailed>
-  readonly events: (entry: Entry) => Effect.Effect<ReadonlyArray<TimelineEvent>, StoreFailed | RecordCorrupt>
+  /** `committed` is null when the record can't say how much of the timeline counts. */
+  readonly events: (id: string, committed: number | null) => Effect.Effect<Salvaged>
+  readonly identity: (id: string) => Effect.Effect<Damaged["identity"]>
+  readonly evidence: (id: string) => Effect.Effect<Pick<Damaged, "garbled" | "nativeIds">, StoreFailed>
+  /** Saves a file's bytes before mending replaces them, and says where. Null if there is no such file. */
+  readonly keep: (id: string, file: "record" | "timeline") => Effect.Effect<string | null, StoreFailed>
+  /** Replaces a timeline, and gives the length for the commit that must follow. */
+  readonly rewrite: (session: Session, events: ReadonlyArray<TimelineEvent>) => Effect.Effect<number, StoreFailed>
   readonly worktrees: Effect.Effect<ReadonlyArray<string>, StoreFailed>
   readonly destroy: Effect.Effect<boolean, StoreFailed>
   readonly erase: (id: string) => Effect.Effect<void, StoreFailed>
@@ -77,18 +85,31 @@ export const makeStore = (backing: Backing) =>
           : Effect.succeed(false)
       )
 
+    const damagedAs = (id: string, error: RecordCorrupt) =>
+      Effect.zipWith(backing.identity(id), backing.evidence(id), (identity, rest) => ({ id, error, identity, ...rest }))
+
     return {
+      ...makeMending(backing, writing),
+      identity: backing.identity,
       create: (change) => writing(change.session.id, backing.commit(null, change, null)),
       read: (id) => Effect.map(entry(id), ({ session }) => session),
       ids: backing.ids,
-      list: Effect.map(Effect.flatMap(backing.ids, backing.load), (loaded) => {
-        const found = loaded.filter((one) => one !== null)
+      list: Effect.gen(function* () {
+        const ids = yield* backing.ids
+        const loaded = yield* backing.load(ids)
+        const damaged = yield* Effect.all(
+          ids.flatMap((id, index) => {
+            const one = loaded[index]
+            return one && Either.isLeft(one) ? [damagedAs(id, one.left)] : []
+          })
+        )
         const order = (session: Session) => session.createdAt + session.id
         return {
-          sessions: found
-            .flatMap((one) => (Either.isRight(one) ? [one.right.session] : []))
+          sessions: loaded
+            .flatMap((one) => (one && Either.isRight(one) ? [one.right.session] : []))
             .sort((a, b) => (order(a) < order(b) ? -1 : 1)),
-          corrupt: found.flatMap((one) => (Either.isLeft(one) ? [one.left] : []))
+          corrupt: damaged.map(({ error }) => error),
+          damaged
         }
       }),
       findNative: (nativeId) =>
@@ -98,7 +119,11 @@ export const makeStore = (backing: Backing) =>
           return found?.session.nativeId === nativeId ? found.session : null
         }),
       update: (id, transition) => editing(id, (current) => apply(current, transition, current.pending)),
-      timeline: (id) => Effect.flatMap(entry(id), backing.events),
+      timeline: (id) =>
+        entry(id).pipe(
+          Effect.flatMap(({ timelineLength }) => backing.events(id, timelineLength)),
+          Effect.flatMap(({ events, damage }) => damage ?? Effect.succeed(events))
+        ),
       remove: (id) => writing(id, backing.erase(id)),
       changes: backing.changes,
 

@@ -7,6 +7,12 @@ import { marksFolder } from "../../domain/state-paths.ts"
 import { removeEmptyFolders } from "../files.ts"
 import { makePrivateFolder } from "../node/disk.ts"
 
+const prompt = "prompt"
+
+/** A mended record may not hold the prompt that the hook script was allowed to skip. */
+export const withdrawSkip = (home: string, { worktree }: Session) =>
+  fs.rmSync(join(marksFolder(home, worktree), prompt), { force: true })
+
 /**
  * Keeps the files that let the hook script end before Node starts. Permission to skip is withdrawn before `commit` and
  * granted after it, so a kill in between only costs a hook its short cut.
@@ -15,7 +21,7 @@ export const withMarks = (home: string, previous: Session | null, next: Session 
   const session = next ?? previous
   if (session === null) return commit()
   const folder = marksFolder(home, session.worktree)
-  const [watch, prompt] = [`watch.${session.id}`, "prompt"]
+  const watch = `watch.${session.id}`
   const set = (name: string) => {
     makePrivateFolder(folder)
     fs.writeFileSync(join(folder, name), "1")

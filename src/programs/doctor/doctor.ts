@@ -2,6 +2,7 @@ import { Effect } from "effect"
 import type { SpexError } from "../../domain/errors/index.ts"
 import { type Finding, failed, type Repair } from "../../domain/finding.ts"
 import { HookPlane, Reporter, SessionStore } from "../../services/index.ts"
+import { mendAll } from "../damage.ts"
 import { init } from "../init.ts"
 import { restartServer } from "../restart.ts"
 import { resumeAll } from "../resume.ts"
@@ -55,9 +56,10 @@ const sweep = Effect.gen(function* () {
   yield* store.sweep
 })
 
-/** In the order that they are applied: a resume needs the hooks back and the stale marks gone. */
+/** In the order that they are applied: a resume needs the hooks back, the records whole and the stale marks gone. */
 const repairs = {
   init: Effect.flatMap(installedRows, (rows) => init(rows.map(({ id }) => id))),
+  mend: mendAll,
   sweep,
   restart: restartServer,
   resume: resumeAll,

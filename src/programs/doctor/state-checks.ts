@@ -1,9 +1,10 @@
 /** Whether the server and the store are sound. */
 import { Effect } from "effect"
-import { type Finding, failed, fine, problem, warning } from "../../domain/finding.ts"
+import { type Finding, fine, problem, warning } from "../../domain/finding.ts"
 import { inTurn } from "../../domain/lifecycle.ts"
 import { count, shellWord, shortId } from "../../domain/naming.ts"
-import { AppServer, Files, SessionStore } from "../../services/index.ts"
+import { AppServer, type Damaged, Files, SessionStore } from "../../services/index.ts"
+import { damagedTimelines, listRecords, mendedRecord } from "../damage.ts"
 import { serverStatus, sessionsOnServer } from "../server.ts"
 import { listSessions } from "../sessions.ts"
 import { versionOf } from "./setup-checks.ts"
@@ -55,14 +56,28 @@ export const checkServer = Effect.gen(function* () {
       ]
 }).pipe(Effect.scoped)
 
+const damagedRecord = (damaged: Damaged) =>
+  Effect.map(mendedRecord(damaged), (mended) => {
+    const { id, error, garbled } = damaged
+    const close = `"spex session close ${shortId(id)} --force", which saves its work under refs/spex/.`
+    if (mended !== null)
+      return problem("records", error.summary, "--fix rebuilds it, and keeps the damaged file.", "mend")
+    const otherwise = "If a later spex wrote it, use that one; if it can't be opened, put that right. Otherwise run"
+    return problem("records", error.summary, `${garbled ? "It can't be rebuilt. Run" : otherwise} ${close}`)
+  })
+
 export const checkRecords = Effect.gen(function* () {
   const files = yield* Files
-  const { sessions, corrupt } = yield* listSessions({ all: true })
+  const { sessions } = yield* listSessions({ all: true })
+  const timelines = yield* damagedTimelines(sessions.map(({ id }) => id))
   const homeless = yield* Effect.filter(sessions, ({ origin, status, worktree }) =>
     origin === "dispatched" && status !== "active" ? Effect.negate(files.exists(worktree)) : Effect.succeed(false)
   )
   return orFine("records", `${count(sessions.length, "session")}, all readable`, [
-    ...corrupt.map((error) => failed("records", error)),
+    ...(yield* Effect.forEach((yield* listRecords).damaged, damagedRecord)),
+    ...timelines.map(({ damage }) =>
+      problem("records", damage.summary, "--fix rewrites it as what can be read, and keeps the damaged file.", "mend")
+    ),
     ...homeless.map(({ id }) =>
       warning("records", `Session ${shortId(id)} has no worktree.`, `Run "spex session close ${shortId(id)}".`)
     ),

@@ -1,0 +1,61 @@
+/** The files that still say what a session is when its record can't, and the damaged files that mending replaces. */
+import * as fs from "node:fs"
+import { basename, join } from "node:path"
+import { Either, Schema } from "effect"
+import { jsonDecoder } from "../../domain/decode.ts"
+import { Identity, identityOf } from "../../domain/identity.ts"
+import type { Session } from "../../domain/session.ts"
+import { runFolder } from "../../domain/state-paths.ts"
+import { listFolder, makePrivateFolder, nonce, readText, syncFolder, withOpen, writeIfChanged } from "../node/disk.ts"
+
+const decodeIdentity = jsonDecoder(Schema.Struct({ version: Schema.Literal(1), identity: Identity }))
+const decodeVersion = jsonDecoder(Schema.Struct({ version: Schema.Number }))
+
+const identityFile = (stateDir: string, id: string) => join(runFolder(stateDir, id), "identity.json")
+
+export const nativeFile = (stateDir: string, nativeId: string) =>
+  join(stateDir, "natives", `${encodeURIComponent(nativeId)}.id`)
+
+const textIfReadable = (file: string) => Either.getOrNull(Either.try(() => readText(file)))
+
+/** It compares with the file, so any write also replaces a copy that is missing or damaged. */
+export const saveIdentity = (stateDir: string, session: Session) =>
+  writeIfChanged(
+    identityFile(stateDir, session.id),
+    `${JSON.stringify({ version: 1, identity: identityOf(session) })}\n`
+  )
+
+export const readIdentity = (stateDir: string, id: string) => {
+  const identity = Either.getOrNull(decodeIdentity(textIfReadable(identityFile(stateDir, id)) ?? ""))?.identity
+  return identity?.id === id ? identity : null
+}
+
+/** The agent ids that the index gives to a session, newest first. */
+export const indexedNativeIds = (stateDir: string, id: string) =>
+  listFolder(join(stateDir, "natives"))
+    .map((name) => join(stateDir, "natives", name))
+    .filter((file) => file.endsWith(".id") && textIfReadable(file) === id)
+    .sort((a, b) => fs.statSync(b).mtimeMs - fs.statSync(a).mtimeMs)
+    .map((file) => decodeURIComponent(basename(file, ".id")))
+
+/** A record that can't be opened, or that a later release wrote, may be perfectly sound. */
+export const isGarbled = (recordFile: string) => {
+  const text = textIfReadable(recordFile)
+  return text !== null && (Either.getOrNull(decodeVersion(text))?.version ?? 1) <= 1
+}
+
+/** Keeps a file where closing its session doesn't remove it, and says where. Null if there is no such file. */
+export const keepDamaged = (stateDir: string, id: string, file: string) => {
+  if (!fs.existsSync(file)) return null
+  const folder = join(stateDir, "damaged", id)
+  const kept = join(folder, `${nonce()}-${basename(file)}`)
+  makePrivateFolder(folder)
+  // Moving leaves a moment with no file at all, so it is only for one that can't be copied.
+  if (textIfReadable(file) === null) fs.renameSync(file, kept)
+  else {
+    fs.copyFileSync(file, kept)
+    withOpen(kept, "r", fs.fsyncSync)
+  }
+  syncFolder(folder)
+  return kept
+}
