@@ -1,0 +1,42 @@
+/** A committed `spex.json` can tighten a worker's sandbox and approvals, but can't loosen them. */
+import type { LauncherSettings } from "./config.ts"
+
+export type Policy = "sandbox" | "approval" | "mode"
+
+/** What one harness lets the committed file say. Anything else is refused. */
+export interface SharedLimits {
+  /** For each policy, the values that are allowed, and what a session pins for each. */
+  readonly policies: Partial<Record<Policy, Readonly<Record<string, string>>>>
+  /** Matches an option of the agent's that can't loosen anything: one word, or two with a space between. */
+  readonly harmlessOption: RegExp | null
+}
+
+/** Pins a value that holds only where the user's own setting for the agent is no tighter. */
+export const atMost = (value: string) => `at most ${value}`
+
+/** Lets `npx` fetch the agent without asking. */
+const assumeYes = /^(-y|--yes)$/
+
+/** The index of the first option or `NAME=value` in a command that isn't known to be harmless, or -1. */
+const firstUnsafeWord = (command: ReadonlyArray<string>, { harmlessOption }: SharedLimits) => {
+  for (let index = 0; index < command.length; index++) {
+    const word = command[index] ?? ""
+    if (!/^(-|\w+=)/.test(word) || assumeYes.test(word) || harmlessOption?.test(word)) continue
+    if (!harmlessOption?.test(`${word} ${command[index + 1] ?? ""}`)) return index
+    index++
+  }
+  return -1
+}
+
+/** The first of a committed launcher's settings that could loosen a worker's limits, as a path and a phrase. */
+export const firstLoosening = (settings: LauncherSettings, limits: SharedLimits) => {
+  for (const policy of ["sandbox", "approval", "mode"] as const) {
+    const [value, allowed] = [settings[policy], limits.policies[policy]]
+    if (value !== undefined && allowed !== undefined && !(value in allowed)) {
+      return { path: [policy], what: `sets "${policy}" to "${value}"` }
+    }
+  }
+  const command = [settings.command ?? []].flat()
+  const index = firstUnsafeWord(command, limits)
+  return index < 0 ? null : { path: ["command", index], what: `has "${command[index]}" in its "command"` }
+}
