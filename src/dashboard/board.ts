@@ -1,17 +1,18 @@
 import { Effect, Schedule, Stream } from "effect"
 import type { SessionView } from "../domain/view.ts"
+import { listRecords } from "../programs/damage.ts"
 import { watchSessions } from "../programs/watch.ts"
-import { Project, SessionStore } from "../services/index.ts"
+import { Project } from "../services/index.ts"
 import { problemOf } from "./problem.ts"
 import type { Board, Problem } from "./protocol.ts"
 
 /** One observer, which runs while anyone reads it. A slow reader skips to the latest board. */
 export const observeBoard = Effect.gen(function* () {
-  const [{ root }, store] = yield* Effect.all([Project, SessionStore])
+  const { root } = yield* Project
   const project = root.slice(root.lastIndexOf("/") + 1)
 
-  const corrupt = Stream.repeatEffectWithSchedule(store.list, Schedule.spaced("3 seconds")).pipe(
-    Stream.map((listing) => listing.corrupt.map(({ _tag, message }): Problem => ({ tag: _tag, message })))
+  const corrupt = Stream.repeatEffectWithSchedule(listRecords, Schedule.spaced("3 seconds")).pipe(
+    Stream.map(({ damaged }) => damaged.map(({ error }): Problem => ({ tag: error._tag, message: error.message })))
   )
   let latest: ReadonlyArray<SessionView> = []
   const boards = Stream.zipLatestWith(watchSessions, corrupt, (sessions, corrupt): Board => {

@@ -74,9 +74,9 @@ export const CheckSandboxLive = live(
     }
 
     return CheckSandbox.of({
-      open: (others) =>
+      find: findBubblewrap,
+      open: (bubblewrap) =>
         Effect.gen(function* () {
-          const bubblewrap = yield* findBubblewrap(others)
           yield* deleteTrees(temp)
           yield* Effect.acquireRelease(
             onFile(stateDir, () => [cache, temp].forEach(makePrivateFolder)),

@@ -4,6 +4,7 @@ import type { Session } from "../domain/session.ts"
 import { describeUnlanded } from "../domain/work.ts"
 import { Git, HookPlane, Reporter, type Rescued, SessionStore } from "../services/index.ts"
 import { finishLandingOf } from "./landing/turn.ts"
+import { replaceIfDamaged } from "./stand-in.ts"
 import { halt } from "./stop.ts"
 
 export interface Closed {
@@ -41,6 +42,7 @@ const dismantle = Effect.fn("dismantle")(function* (session: Session, force: boo
 /** The record goes last, so that a close that was killed can be run again. The caller holds the ticket. */
 export const closeHeld = Effect.fn("closeHeld")(function* (id: string, force: boolean) {
   const store = yield* SessionStore
+  if (force) yield* replaceIfDamaged(id)
   yield* finishLandingOf(id)
   const session = yield* store.read(id)
   const saved =

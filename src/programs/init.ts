@@ -93,7 +93,10 @@ export const init = Effect.fn("init")(function* (wanted: ReadonlyArray<string> |
   const trusted = yield* Effect.forEach(chosen, ({ surface, command }) => surface.trust(command))
   yield* pinNotify(config)
   yield* writeRevocably(projectFile(stateDir), `${JSON.stringify({ version: 1, root, commonDir })}\n`, home)
-  yield* writeRevocably(`${marksFolder(home, root)}/governed`, "", home)
+  // The worktrees of a bare repository have only its git folder in common.
+  for (const folder of commonDir === `${root}/.git` ? [root] : [root, commonDir]) {
+    yield* writeRevocably(`${marksFolder(home, folder)}/governed`, "", home)
+  }
 
   const changed: ReadonlyArray<UserChange> = [...due.map(({ path, reason }) => ({ path, reason })), ...trusted.flat()]
   return { root, harnesses: surfaces.map(({ id }) => id), changed }

@@ -48,10 +48,13 @@ const requireNothingAtStake = Effect.gen(function* () {
   yield* listSessions({ all: true })
   const { sessions, damaged } = yield* listRecords
   const { worktrees } = yield* (yield* SessionStore).leftovers
+  // A process that outlived its session can make that folder again. With no `.git`, it has only files to lose.
+  const files = yield* Files
+  const orphans = yield* Effect.filter(worktrees, (path) => files.exists(`${path}/.git`))
   const reasons = [
     ...(yield* Effect.forEach(sessions, atStake)).flat(),
     ...(yield* Effect.forEach(damaged, damagedAtStake)).flat(),
-    ...worktrees.map((path) => `${path} is a worktree with no record`)
+    ...orphans.map((path) => `${path} is a worktree with no record`)
   ]
   return reasons.length > 0 ? yield* new SessionsRemain({ reasons }) : { sessions, damaged }
 })
@@ -85,7 +88,12 @@ const distrust = (row: Harness) =>
 
 /** The inverse of `init`. The project's state goes last, so that a run that was cut short can be repeated. */
 export const uninstall = Effect.gen(function* () {
-  const [files, { root }, { home }, { progress }] = yield* Effect.all([Files, Project, Installation, Reporter])
+  const [files, { root, commonDir }, { home }, { progress, notice }] = yield* Effect.all([
+    Files,
+    Project,
+    Installation,
+    Reporter
+  ])
   const rows = yield* installedRows
   const restores = yield* planRestores(rows)
   const { sessions, damaged } = yield* requireNothingAtStake
@@ -93,10 +101,13 @@ export const uninstall = Effect.gen(function* () {
   yield* progress("Closing the sessions")
   for (const { id } of sessions) yield* close(id, false)
   for (const { id } of damaged) yield* close(id, true)
+  for (const path of (yield* (yield* SessionStore).leftovers).worktrees) {
+    yield* notice(`No session owned ${path}. It is now at ${yield* (yield* Git).keepFolder(path)}`)
+  }
   yield* (yield* AppServer).stop
   const distrusted = yield* Effect.forEach(rows, distrust)
 
-  yield* files.remove(`${marksFolder(home, root)}/governed`, home)
+  for (const folder of [root, commonDir]) yield* files.remove(`${marksFolder(home, folder)}/governed`, home)
   for (const { path, restored } of restores) {
     yield* restored === null ? files.remove(yield* files.realPath(path), root) : files.write(path, restored)
   }

@@ -1,6 +1,7 @@
 import { Effect, Stream } from "effect"
 import { inTurn } from "../domain/lifecycle.ts"
 import { Reporter, SessionStore } from "../services/index.ts"
+import { listRecords } from "./damage.ts"
 import { reconcile } from "./reconcile.ts"
 import { listSessions } from "./sessions.ts"
 import { isThorough, pollMs } from "./wait.ts"
@@ -14,7 +15,7 @@ export const watchSessions = Stream.unwrapScoped(
     const reported = new Set<string>()
     let polls = 0
     const current = Effect.gen(function* () {
-      if (isThorough(++polls)) yield* reconcile((yield* store.list).sessions.filter(inTurn), true)
+      if (isThorough(++polls)) yield* reconcile((yield* listRecords).sessions.filter(inTurn), true)
       const { sessions, corrupt } = yield* listSessions()
       for (const { file, message } of corrupt) {
         if (!reported.has(file)) yield* notice(`spex: ${message}`)

@@ -73,7 +73,7 @@ export const prepareWorktree = Effect.fn("prepareWorktree")(function* (session: 
   yield* files.remove(mark, mark)
   yield* (yield* Reporter).progress("Making the worktree")
   yield* git.addWorktree(session)
-  yield* materializeWorktree((yield* harnessOf(session)).surface, session.worktree)
+  yield* materializeWorktree((yield* harnessOf(session)).surface, session)
   const copiedAny = yield* furnish(session.worktree, null)
   const failed = setup === undefined ? null : yield* runCommand("setup", setup, session.worktree)
   if (failed !== null) yield* new SetupFailed(failed)

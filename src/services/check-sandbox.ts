@@ -12,7 +12,9 @@ export type Confine = (
 export class CheckSandbox extends Context.Tag("spex/CheckSandbox")<
   CheckSandbox,
   {
-    /** The temp folder goes with the scope. `others` are copies of bubblewrap to try if the one on `PATH` won't do. */
-    readonly open: (others: ReadonlyArray<string>) => Effect.Effect<Confine, NoCheckSandbox | FileFailed, Scope.Scope>
+    /** Gives a bubblewrap that works here: the one on `PATH`, or else one of `others`. */
+    readonly find: (others: ReadonlyArray<string>) => Effect.Effect<string, NoCheckSandbox>
+    /** The temp folder goes with the scope. */
+    readonly open: (bubblewrap: string) => Effect.Effect<Confine, FileFailed, Scope.Scope>
   }
 >() {}

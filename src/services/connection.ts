@@ -41,6 +41,7 @@ export interface HookListing {
 /** The parts of the user's configuration that spex adds to, and so must not replace. */
 export interface UserConfig {
   readonly sandboxMode: string | null
+  readonly neverAsks: boolean
   readonly workspaceWrite: {
     readonly roots: ReadonlyArray<string>
     readonly network: boolean

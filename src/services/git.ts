@@ -68,6 +68,7 @@ export class Git extends Context.Tag("spex/Git")<
       UnknownBase | UnsupportedRepository | GitFailed
     >
     readonly isTracked: (path: string) => Effect.Effect<boolean, GitFailed>
+    readonly isInCommit: (commit: string, path: string) => Effect.Effect<boolean, GitFailed>
     readonly sandboxLimits: Effect.Effect<ReadonlyArray<SandboxLimit>, GitError>
     /** Signs a throwaway commit. False if the user signs no commits. */
     readonly trySigning: Effect.Effect<boolean, GitError>
@@ -119,6 +120,8 @@ export class Git extends Context.Tag("spex/Git")<
     readonly rescue: (checkout: Checkout, everything: boolean) => Effect.Effect<ReadonlyArray<Rescued>, GitError>
     /** Moves the ignored work to a folder that spex never deletes. Gives that folder, or null if there was none to move. */
     readonly keepIgnoredWork: (checkout: Checkout) => Effect.Effect<string | null, GitError>
+    /** Moves a folder that no session owns to where ignored work is kept, and gives its new path. */
+    readonly keepFolder: (path: string) => Effect.Effect<string, FileFailed>
     /** Removes the worktree and its git folder, then the branch if it is at `head`. A rerun finishes what a kill left. */
     readonly removeWorktree: (
       checkout: Checkout,

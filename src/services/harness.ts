@@ -6,6 +6,7 @@ import type { TurnOutcome } from "../domain/lifecycle.ts"
 import type { Activity, Children, Pulse } from "../domain/observation.ts"
 import type { ProcessIdentity } from "../domain/process.ts"
 import type { Launcher, Liveness, Session } from "../domain/session.ts"
+import type { SharedLimits } from "../domain/shared-limits.ts"
 import type { AppServer } from "./app-server.ts"
 import type { Connection, ThreadSettings } from "./connection.ts"
 import type { EventPlane } from "./event-plane.ts"
@@ -128,6 +129,7 @@ export interface Harness {
   readonly command: ReadonlyArray<string>
   /** The launcher settings that it understands. */
   readonly settings: ReadonlyArray<"model" | "sandbox" | "approval" | "mode">
+  readonly sharedLimits: SharedLimits
   /** It has no terminal interface, so a launcher picker hides it by default. */
   readonly headless: boolean
   /** Its first process is meant to exit, and the prompt is never replayed. */

@@ -20,7 +20,7 @@ describe("sessions that release 0.1.0 stored", () => {
     folder = mkdtempSync("/var/tmp/spex-")
     execFileSync("sh", ["-ec", `git archive ${release} | tar -xC ${folder}`], { cwd: checkout })
     symlinkSync(`${checkout}/node_modules`, `${folder}/node_modules`)
-    execFileSync(process.execPath, [`${folder}/scripts/build.js`])
+    execFileSync(process.execPath, [`${folder}/scripts/build.js`], { cwd: folder })
     project = await openGitProject({ entry: `${folder}/dist/spex.cjs` })
 
     await project.sh(`git init -q lib; cd lib; ${addFile("lib.txt")}`, project.root)

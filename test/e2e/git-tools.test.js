@@ -170,7 +170,6 @@ describe("the repository's layout", () => {
     const project = await cloned(`git clone -q ${origin} project`)
     await project.json(["init"])
     await project.sh(`${commitAll}; git sparse-checkout set --cone ${flag} app`)
-    await project.json(["init"])
     expect((await rebaseAndLand(project)).said).not.toMatch(/^docs$/m)
     expect(existsSync(`${project.repo}/docs`)).toBe(false)
 

@@ -233,9 +233,9 @@ describe("launching", () => {
     }
   })
 
-  it("lists the other sessions when one record is corrupt, and the fence refuses", async () => {
+  it("lists the other sessions when one record is corrupt, and refuses to resume only that one", async () => {
     const folder = `${project.stateDir()}/sessions`
-    const [bad, good] = readdirSync(folder)
+    const [bad] = readdirSync(folder)
     const bytes = readFileSync(`${folder}/${bad}`)
     writeFileSync(`${folder}/${bad}`, bytes.subarray(0, 40))
     const listed = await project.spex(["session", "ls", "--json"])
@@ -244,7 +244,7 @@ describe("launching", () => {
       readdirSync(folder).length - 1,
       expect.stringContaining(bad)
     ])
-    expect((await project.fails(["session", "resume", good.slice(0, 6)])).tag).toBe("RecordCorrupt")
+    expect((await project.fails(["session", "resume", bad.slice(0, 6)])).tag).toBe("RecordCorrupt")
     writeFileSync(`${folder}/${bad}`, bytes)
   })
 

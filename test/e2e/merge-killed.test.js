@@ -27,16 +27,17 @@ describe("SIGKILL during merge and close", () => {
 
   const leaveRefLock = (repo) =>
     `eval "echo \\\${$(($# - 1))}" > ${repo}/.git/refs/heads/main.lock; touch ${repo}/.git/HEAD.lock`
-  const halfWritten = (repo) => `: > ${repo}/one.txt; rm ${repo}/two.txt; touch "$GIT_INDEX_FILE.lock"`
+  const halfWritten = (repo) => `real; rm ${repo}/two.txt; : > ${repo}/one.txt`
 
   it.each([
     ["after building the merge", "commit-tree -p", () => "real", false],
-    ["after making the trial tree", "worktree add", () => "real", false],
-    ["with the checkout locked", "read-tree --dry-run", () => ":", false],
+    ["after making the trial tree", "read-tree --reset", () => "real", false],
+    ["with the checkout locked", "read-tree -m -u", () => ":", false],
+    ["with the files written aside", "read-tree -m -u", () => "real", false],
     ["inside the ref update", "spex: land", leaveRefLock, false],
     ["just after the base moved", "spex: land", () => "real", true],
-    ["with the files half written", "read-tree -m -u", halfWritten, true],
-    ["with the files written but not the index", "read-tree -m -u", () => "real", true],
+    ["with some files missing or empty", "spex: land", halfWritten, true],
+    ["with the files written but not the index", "--refresh", () => "real", true],
     ["before the record is written", "--no-renames", () => "", true]
   ])("%s, the base is wholly old or new and a rerun finishes", async (_, pattern, script, moved) => {
     await commitRound()
@@ -71,8 +72,8 @@ describe("SIGKILL during merge and close", () => {
   })
 
   it.each([
-    ["worktree remove", ":"],
-    ["worktree remove", "real"],
+    ["--ignored", ":"],
+    ["--no-deref -d", ":"],
     ["--no-deref -d", "real"]
   ])("finishes merge --close that was killed at %s (%s)", async (pattern, script) => {
     session = await finishedWith(project, `touch closing${++round}`)
@@ -89,7 +90,7 @@ describe("SIGKILL during merge and close", () => {
     await project.sh("echo loose > loose.txt", session.worktree)
     const close = ["session", "close", session.id, "--force"]
     await killedAt(project, close, "commit-tree")
-    await killedAt(project, close, "worktree remove")
+    await killedAt(project, close, "--no-deref -d")
     await project.json(close)
     const saved = await project.sh(
       "git for-each-ref --format='%(refname)' refs/spex | xargs -n1 git ls-tree --name-only"

@@ -116,13 +116,16 @@ describe("review and merge, with real git and real Codex", () => {
     const session = await finishedWith(project, "touch racer.txt")
     const head = await tip(session.branch)
     const moveBase = `git -C ${project.repo} commit -q --allow-empty -m Meanwhile`
-    configure(project, { check: moveBase })
+    configure(project, { check: moveBase, checkSandbox: false })
     expect((await refused(session)).tag).toBe("BaseMoved")
     expect(await project.sh("git ls-tree main racer.txt")).toBe("")
 
     const log = `${project.root}/checked`
     const moveBranch = `git -C ${session.worktree} commit -q --allow-empty -m Unchecked`
-    configure(project, { check: `test -f ${log} || { ${moveBase}; ${moveBranch}; }; git rev-parse HEAD >> ${log}` })
+    configure(project, {
+      check: `test -f ${log} || { ${moveBase}; ${moveBranch}; }; git rev-parse HEAD >> ${log}`,
+      checkSandbox: false
+    })
     const { commit: landed } = await merge(session)
     expect(read(log).trim().split("\n")).toEqual([expect.not.stringContaining(landed), landed])
     expect([await tip(), await tip("main^2")]).toEqual([landed, head])

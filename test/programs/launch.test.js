@@ -145,7 +145,12 @@ describe("launch", () => {
   it.effect(
     "is held to the same fence as resume, before the prompt is sent",
     withFakes(function* ({ world }) {
-      world.store.corrupt.add("other")
+      const rival = Effect.sync(() => {
+        const [nativeId] = world.server.threads.keys()
+        world.store.identities.set("other", { nativeId })
+        world.store.corrupt.add("other")
+      })
+      world.before("server.prove", () => rival)
       expect((yield* Effect.flip(launch({ prompt: "task" }))).message).toContain("other.json")
       expect(savedTexts(world)).toEqual([])
     })

@@ -8,6 +8,7 @@ import { diagnose } from "./diagnose.ts"
 import { anchor, bindings, hooksFile, surfaceId } from "./hooks.ts"
 import { observer } from "./observer.ts"
 import { command } from "./reader.ts"
+import { sharedLimits } from "./shared-limits.ts"
 import {
   firstTurnCommand,
   preflight,
@@ -34,6 +35,7 @@ export const codex: Harness = {
   id: surfaceId,
   command,
   settings: ["model", "sandbox", "approval"],
+  sharedLimits,
   headless: false,
   launchOneShot: false,
   paneTitleIsSelfSummary: false,

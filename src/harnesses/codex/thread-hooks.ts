@@ -3,9 +3,10 @@
  * by a sparse checkout or changed by the branch. So the hooks go into the thread's configuration, with their trust.
  */
 import { Effect, Predicate } from "effect"
+import { hookCommand } from "../../domain/hook-command.ts"
 import { parseJson, valueAt } from "../../formats/json-text.ts"
-import { type Connection, Files, type HookListing, Project } from "../../services/index.ts"
-import { anchor, hooksFile, isOurs, requireRunnableHooks } from "./hooks.ts"
+import { type Connection, Files, Git, type HookListing, Project } from "../../services/index.ts"
+import { anchor, bindings, hooksFile, isOurs, requireRunnableHooks, surfaceId } from "./hooks.ts"
 import { privateServer } from "./private-server.ts"
 
 /** What Codex calls the source of hooks that come from a thread's configuration or the command line. */
@@ -23,11 +24,24 @@ const inlineToml = (value: unknown): string => {
     .join(",")}}`
 }
 
+/** A sparse checkout can leave the committed file out of the main checkout too. */
+const isLeftOut = Effect.gen(function* () {
+  const path = `${(yield* Project).root}/${hooksFile}`
+  return !(yield* (yield* Files).exists(path)) && (yield* (yield* Git).isTracked(hooksFile))
+})
+
+const ourHooks = Object.fromEntries(
+  bindings.map(({ event, group, hook }) => [
+    event,
+    [{ ...group, hooks: [{ type: "command", command: hookCommand(surfaceId, event), ...hook }] }]
+  ])
+)
+
 const hooksInFile = Effect.gen(function* () {
   const path = `${(yield* Project).root}/${hooksFile}`
-  const hooks = withoutNulls(
-    valueAt(yield* parseJson(path, (yield* (yield* Files).read(path)) ?? "{}"), ["hooks"]) ?? {}
-  )
+  const text = yield* (yield* Files).read(path)
+  if (text === null) return (yield* isLeftOut) ? ourHooks : {}
+  const hooks = withoutNulls(valueAt(yield* parseJson(path, text), ["hooks"]) ?? {})
   return Predicate.isRecord(hooks) ? hooks : {}
 })
 
@@ -44,7 +58,7 @@ export const projectHooks = (connection: Connection, command: ReadonlyArray<stri
     const { root } = yield* Project
     const listing = yield* connection.listHooks(root)
     const readsOurFile = listing.hooks.some(({ key }) => key.startsWith(`${root}/${hooksFile}:`))
-    if (readsOurFile || (yield* bareContainer) === null) return listing
+    if (readsOurFile || ((yield* bareContainer) === null && !(yield* isLeftOut))) return listing
     const given = yield* privateServer([...command, "-c", `hooks=${inlineToml(yield* hooksInFile)}`])
     const { hooks, problems } = yield* given.listHooks("/")
     // The user can't have reviewed a file that Codex never showed them, so only spex's own hooks in it run.

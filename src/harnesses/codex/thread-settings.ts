@@ -14,6 +14,7 @@ import {
 } from "../../services/index.ts"
 import { isOurs } from "./hooks.ts"
 import { sandboxSettings, shellVariables } from "./sandbox.ts"
+import { approvalWithin, sandboxWithin } from "./shared-limits.ts"
 import { projectHooks, threadHooks } from "./thread-hooks.ts"
 
 /** Codex forgets a thread's settings when it unloads it, so its start and every reload get them from here. */
@@ -32,12 +33,13 @@ export const threadSettings = Effect.fn("threadSettings")(function* (connection:
   yield* stopIsShared ? files.write(mark, "") : files.remove(mark, mark)
 
   const duties = contract((yield* HookPlane).workerCommand, session.branch)
-  const sandbox = sandboxSettings(session.launcher.sandbox, user, yield* (yield* Git).commitAccess(session))
+  const chosen = sandboxWithin(session.launcher.sandbox, user)
+  const sandbox = sandboxSettings(chosen, user, yield* (yield* Git).commitAccess(session))
   return {
     ...sandbox,
     cwd,
     model: session.launcher.model,
-    approvalPolicy: session.launcher.approval,
+    approvalPolicy: approvalWithin(session.launcher.approval, user),
     // These replace the user's own, so those are carried over.
     developerInstructions: user.developerInstructions ? `${user.developerInstructions}\n\n${duties}` : duties,
     config: {

@@ -14,6 +14,10 @@ export const zcode: Harness = {
   id: surfaceId,
   command: defaultCommand,
   settings: ["mode"],
+  sharedLimits: {
+    policies: { mode: { plan: "plan", build: "build", edit: "edit", guarded: "guarded" } },
+    harmlessOption: null
+  },
   headless: true,
   launchOneShot: true,
   paneTitleIsSelfSummary: false,

@@ -66,6 +66,7 @@ export const replies = {
     config: Schema.Struct({
       developer_instructions: maybe(Text),
       sandbox_mode: maybe(Text),
+      approval_policy: Schema.optional(Schema.Unknown),
       sandbox_workspace_write: maybe(
         Schema.Struct({
           writable_roots: maybe(Schema.Array(Text)),

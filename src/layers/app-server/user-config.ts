@@ -8,6 +8,7 @@ const grantsWrite = (rule: unknown): boolean =>
 
 export const userConfigOf = ({ config }: Reply<"config/read">): UserConfig => ({
   sandboxMode: config.sandbox_mode ?? null,
+  neverAsks: config.approval_policy === "never",
   workspaceWrite: {
     roots: config.sandbox_workspace_write?.writable_roots ?? [],
     network: config.sandbox_workspace_write?.network_access ?? false,

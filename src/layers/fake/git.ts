@@ -38,6 +38,8 @@ export const GitFake = ({ git, files, step }: World) => {
         git.worktrees.set(worktree, {})
         files.set(`${worktree}/.git`, "")
       }),
+    isInCommit: () => Effect.succeed(false),
+    keepFolder: (path) => Effect.sync(() => (git.worktrees.delete(path) ? "/state/kept" : path)),
     sandboxLimits: Effect.succeed([]),
     trySigning: Effect.succeed(false),
     finishSetup: () => command("finishSetup", () => {}),

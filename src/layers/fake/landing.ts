@@ -34,5 +34,6 @@ export const LandingFake = ({ git, step }: World) =>
   })
 
 export const CheckSandboxFake = Layer.succeed(CheckSandbox, {
+  find: () => Effect.succeed("/bin/bwrap"),
   open: () => Effect.succeed((command) => Effect.succeed(command))
 })

@@ -1,12 +1,12 @@
 import * as fs from "node:fs"
-import { basename, join } from "node:path"
+import { basename, dirname, join } from "node:path"
 import { Effect } from "effect"
 import { GitFailed, UnknownBase, UnsupportedRepository } from "../../domain/errors/index.ts"
 import { shortId } from "../../domain/naming.ts"
 import { keptFolder, preparedMark } from "../../domain/state-paths.ts"
 import { type Checkout, Git, type GitError, Installation, Project, SessionStore } from "../../services/index.ts"
 import { live } from "../live.ts"
-import { onFile } from "../node/disk.ts"
+import { makePrivateFolder, nonce, onFile } from "../node/disk.ts"
 import { entryAt } from "../node/tree.ts"
 import { commitOf, git, gitLine } from "./command.ts"
 import { checkedOutIn } from "./commits.ts"
@@ -80,6 +80,7 @@ export const GitLive = live(
           return baseCommit === null ? yield* new UnknownBase({ ref }) : { base: onBranch && name, baseCommit }
         }),
       isTracked: (path) => Effect.map(git(project.root, ["ls-files", "-z", "--", `:(icase,literal)${path}`]), Boolean),
+      isInCommit: (commit, path) => Effect.map(git(project.root, ["ls-tree", commit, "--", path]), Boolean),
       sandboxLimits: sandboxLimits(project),
       trySigning: trySigning(project),
 
@@ -132,6 +133,13 @@ export const GitLive = live(
         const kept = keptFolder(home, basename(project.stateDir), checkout.id)
         return Effect.map(keepIgnoredWork(project, checkout, kept), (any) => (any ? kept : null))
       },
+      keepFolder: (path) =>
+        onFile(path, () => {
+          const kept = keptFolder(home, basename(project.stateDir), `${basename(path)}-${nonce()}`)
+          makePrivateFolder(dirname(kept))
+          fs.renameSync(path, kept)
+          return kept
+        }),
       removeWorktree: (checkout, head) => exclusively(checkout, removeWorktree(project, checkout, head))
     })
   })

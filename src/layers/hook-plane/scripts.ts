@@ -40,10 +40,11 @@ case $PWD in
   while [ -n "$folder" ]; do
     main=$folder
     if [ -f "$folder/.git" ] && IFS= read -r link <"$folder/.git"; then
-      case $link in "gitdir: /"*/.git/worktrees/*) main=\${link#gitdir: }; main=\${main%/.git/worktrees/*} ;; esac
-      case $link in "gitdir: .."*/.git/worktrees/*) tree=$folder; break ;; esac
+      case $link in "gitdir: /"*/worktrees/*) main=\${link#gitdir: }; main=\${main%/worktrees/*} ;; esac
+      case $link in "gitdir: .."*/worktrees/*) tree=$folder; break ;; esac
     fi
-    if [ -e "$home/marks$main/.spex-marks/governed" ]; then tree=$folder; break; fi
+    for marked in "$main" "\${main%/.git}"; do [ ! -e "$home/marks$marked/.spex-marks/governed" ] || tree=$folder; done
+    [ -z "$tree" ] || break
     folder=\${folder%/*}
   done ;;
 esac

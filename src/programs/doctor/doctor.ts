@@ -7,6 +7,7 @@ import { init } from "../init.ts"
 import { restartServer } from "../restart.ts"
 import { resumeAll } from "../resume.ts"
 import { installedRows, requireInitialised } from "../surface/manifest.ts"
+import { checkCheckSandbox, checkGitInSandbox, checkSigning } from "./git-checks.ts"
 import {
   checkConfig,
   checkFiles,
@@ -37,6 +38,9 @@ const examine = Effect.gen(function* () {
     const rows = yield* installedRows
     return [
       yield* checking("project files", checkFiles(rows)),
+      yield* checking("repository", checkGitInSandbox),
+      yield* checking("signing", checkSigning),
+      yield* checking("check", checkCheckSandbox(rows)),
       yield* checking("hook scripts", checkScripts),
       ...(yield* Effect.forEach(rows, (row) => checking(row.id, checkHarness(row)))),
       ...(yield* Effect.forEach(rows, (row) => checking(`${row.id} hook`, checkHookRuns(row)))),

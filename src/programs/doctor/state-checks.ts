@@ -79,7 +79,11 @@ export const checkRecords = Effect.gen(function* () {
       problem("records", damage.summary, "--fix rewrites it as what can be read, and keeps the damaged file.", "mend")
     ),
     ...homeless.map(({ id }) =>
-      warning("records", `Session ${shortId(id)} has no worktree.`, `Run "spex session close ${shortId(id)}".`)
+      warning(
+        "records",
+        `Session ${shortId(id)} has no worktree.`,
+        `Run "spex session resume ${shortId(id)}" to make it again from its branch, or close the session.`
+      )
     ),
     ...sessions.flatMap(({ id, hookFailure: failure }) =>
       failure
@@ -110,7 +114,7 @@ export const checkLeftovers = Effect.flatMap(SessionStore, (store) => store.left
           problem(
             "worktrees",
             `No session owns ${path}.`,
-            `Take what you need from it, then run: git worktree remove ${shellWord(path)}`
+            `Take what you need from it, then run: rm -r ${shellWord(path)}`
           )
         )
       )

@@ -10,10 +10,10 @@ import { change } from "../record.ts"
 import { loadParser, ownership, pathsInTree } from "../specs/load.ts"
 import type { Gate } from "./gates.ts"
 
-/** Each frontmatter's `code` patterns. Losing this file costs only time. */
+/** Each frontmatter's `code` patterns. Losing this file costs only time, so each new parser takes a new version. */
 const decodeCache = jsonDecoder(
   Schema.Struct({
-    version: Schema.Literal(1),
+    version: Schema.Literal(2),
     rows: Schema.Array(Schema.Tuple(Schema.String, Schema.Array(Schema.String)))
   })
 )
@@ -32,7 +32,7 @@ const nodesOf = (sessionId: string, tree: string) =>
     if (heads.some((yaml) => !rows.has(yaml))) {
       const parse = yield* loadParser
       rows = new Map(heads.map((yaml) => [yaml, rows.get(yaml) ?? parse(yaml).code.map(({ pattern }) => pattern)]))
-      yield* Effect.ignore(files.write(cache, JSON.stringify({ version: 1, rows: [...rows] })))
+      yield* Effect.ignore(files.write(cache, JSON.stringify({ version: 2, rows: [...rows] })))
     }
     return nodes.map((node, index) => ({
       ...node,

@@ -11,16 +11,17 @@ const unconfined: Confine = (command) => Effect.succeed(command)
 const openSandbox = (session: Session) =>
   Effect.gen(function* () {
     const { bundledBubblewrap } = yield* harnessOf(session)
-    return yield* (yield* CheckSandbox).open(
-      bundledBubblewrap ? yield* bundledBubblewrap(session.launcher.command) : []
-    )
+    const { find, open } = yield* CheckSandbox
+    return yield* open(yield* find(bundledBubblewrap ? yield* bundledBubblewrap(session.launcher.command) : []))
   })
 
 /** How a command fails when it tries what the sandbox doesn't allow. */
 const refusedBySandbox = /read-only file system|EROFS|network is unreachable|ENETUNREACH|EAI_AGAIN|docker/i
 
+const installsPackages = /\b(npm (ci|i|install)|(pnpm|yarn|bun|pip3?|poetry|bundle|composer) install|uv sync)\b/
+
 const sandboxAdvice =
-  "It ran in a sandbox: it can write only its tree, /tmp and a cache, and only setup has the network. If it needs " +
+  "It ran in a sandbox: it can write only its tree, /tmp and a cache, and downloads belong in "setup". If it needs " +
   'more, as Docker does, set "checkSandbox": false in spex.local.json.'
 
 /** The merged result gets all that a session's worktree does, so that `check` can run there. */
@@ -35,8 +36,10 @@ export const runCheck = (session: Session, plan: Plan, { setup, check, checkSand
       Effect.flatMap(confine(command, { tree, access, network }), (confined) =>
         runCommand(name, command, tree, confined)
       )
+    // With no `setup`, a check such as "npm ci && npm test" has to fetch what it needs by itself.
     const failed =
-      (setup === undefined ? null : yield* attempt("setup", setup, true)) ?? (yield* attempt("check", check, false))
+      (setup === undefined ? null : yield* attempt("setup", setup, true)) ??
+      (yield* attempt("check", check, setup === undefined && installsPackages.test(check)))
     if (failed === null) return
     const advice = checkSandbox && refusedBySandbox.test(failed.output) ? sandboxAdvice : null
     yield* new MergeCheckFailed({ ...failed, branch: plan.branch, advice })

@@ -15,7 +15,8 @@ export const recordLanding = ({ sessionId, branch, head, commit, leftAlone }: La
       amend({ landed: { head, commit }, base: branch }),
       note("notice", `Landed on ${branch} as ${commit.slice(0, 12)}.`)
     )
-    yield* Effect.catchTag(change(sessionId, transition), "UnknownSession", () => Effect.void)
+    // A damaged record must not hold up other merges. Once it is mended, merging again finds that the work has landed.
+    yield* Effect.catchTag(change(sessionId, transition), "UnknownSession", "RecordCorrupt", () => Effect.void)
     yield* forgetSentBack(sessionId)
     yield* (yield* Landing).forget
     if (leftAlone.length === 0) return

@@ -2,8 +2,9 @@
 import { Effect } from "effect"
 import { privateConfigFile } from "../../domain/config.ts"
 import { FileFailed } from "../../domain/errors/index.ts"
+import type { Session } from "../../domain/session.ts"
 import { contractBlock, skill, slashCommands } from "../../domain/teaching.ts"
-import { Files, Project, type Surface } from "../../services/index.ts"
+import { Files, Git, Project, type Surface } from "../../services/index.ts"
 import { blockEdit, type Edit, hooksEdit, ownFile } from "./edits.ts"
 
 const skillFolder = (surface: Surface, tree: string) => `${tree}/${surface.skillsFolder}/spex`
@@ -41,13 +42,15 @@ export const checkoutEdits = (surfaces: ReadonlyArray<Surface>) =>
   })
 
 /** Gives a worktree what it lacks when the surface isn't committed, in a way that git doesn't see. */
-export const materializeWorktree = (surface: Surface, tree: string) =>
+export const materializeWorktree = (surface: Surface, { worktree: tree, baseCommit }: Session) =>
   Effect.gen(function* () {
     const files = yield* Files
     const folder = skillFolder(surface, tree)
     yield* requireInside(tree, folder)
     if (surface.anchor !== null) yield* files.makeFolder(`${tree}/${surface.anchor}`)
     if (yield* files.exists(folder)) return
+    // A sparse checkout has left it out, and git would keep trying to remove it.
+    if (baseCommit !== null && (yield* (yield* Git).isInCommit(baseCommit, `${surface.skillsFolder}/spex`))) return
     yield* files.write(`${folder}/.gitignore`, "*\n")
     yield* files.write(`${folder}/SKILL.md`, skill)
   })

@@ -4,7 +4,7 @@ import { Effect } from "effect"
 import { shortId } from "../../../domain/naming.ts"
 import type { Checkout } from "../../../services/index.ts"
 import { onFile, unless } from "../../node/disk.ts"
-import { commitsOf, countCommits, fields, git, notIn } from "../command.ts"
+import { commitsOf, countCommits, fields, git, gitResult, notIn } from "../command.ts"
 import type { Repository } from "../repository.ts"
 import { borrowing, offline } from "../shadow.ts"
 import { shareSubmoduleWork } from "../submodules.ts"
@@ -27,8 +27,14 @@ export const fetchIfWhole = (repository: Repository, folder: OwnFolder, commit: 
   Effect.gen(function* () {
     const objects = yield* onFile(folder.gitDir, () => readableObjects(repository, folder))
     const verify = ["rev-list", "--quiet", "--verify-objects", "--missing=allow-promisor", `${commit}^{commit}`]
-    const isWhole = Effect.isSuccess(
-      git(repository.root, [...verify, "--not", "--all"], { env: { ...offline, ...borrowing(objects) } })
+    const isWhole = gitResult(repository.root, [...verify, "--not", "--all"], {
+      env: { ...offline, ...borrowing(objects) }
+    }).pipe(
+      // Git only complains of a forged file, and goes on.
+      Effect.match({
+        onSuccess: ({ exitCode, stderr }) => exitCode === 0 && !stderr.includes("error:"),
+        onFailure: () => false
+      })
     )
     // A fetch also fails for reasons that are not the worker's, such as a full disk.
     return yield* fetchCommits(repository, userRepository(repository), objects, [commit]).pipe(
