@@ -53,6 +53,12 @@ const runManual = async (node) => {
   }
 }
 
+// Workers in a repository with husky, lint-staged and Git LFS.
+execFileSync("npx", ["vitest", "run", "git-team-repository"], {
+  stdio: "inherit",
+  env: { ...process.env, SPEX_TEST_BINARY: binaries["npm pack"] }
+})
+
 for (const node of [process.execPath, ...process.argv.slice(2)]) {
   const version = run(folder, node, "--version").trim()
   for (const [source, binary] of Object.entries(binaries)) {

@@ -57,6 +57,13 @@ const hookRows = (suffix, one = session) => [
   [`A Stop hook that checks a merge proposal${suffix}`, 2.5, () => timed.stopHook(one, "merge")]
 ]
 
+/** Packed, as a clone is. Each ref has a commit of its own. */
+const largeRepository = `awk 'BEGIN {
+    print "commit refs/heads/main\\nmark :1\\ncommitter A <a@b> 0 +0000\\ndata 0\\nfrom refs/heads/main^0"
+    for (n = 0; n < 50000; n++) printf "M 644 inline part%d/file%d\\ndata <<.\\n%d\\n.\\n", n % 500, n, n
+    for (n = 0; n < 10000; n++) printf "commit refs/tags/v%d\\ncommitter A <a@b> %d +0000\\ndata 0\\nfrom :1\\n", n, n
+  }' | git fast-import --quiet; git pack-refs --all; git reset -q --hard`
+
 const groups = {
   turn: async () => {
     const calls = Array(20).fill({ run: "echo work" })
@@ -118,6 +125,28 @@ const groups = {
     report("Peak memory of `new` and `send`", Math.max(...peaks), "MB", 100, "")
     const resident = world.processes().filter(({ command }) => !command.includes("app-server"))
     report("Resident processes beside Codex's server", resident.length, "processes", 0, "")
+  },
+
+  large: async () => {
+    const large = await openWorld(world.entry)
+    try {
+      await large.sh(largeRepository)
+      const timedThere = subjectsOf(large)
+      const ms = await interleave(Math.ceil(rounds / 3), {
+        N: timed.node,
+        git: timedThere.addWorktree,
+        spex: timedThere.launch
+      })
+      report(
+        "`new` with 50,000 files and 10,000 refs, against `git worktree add` plus 12.1 N",
+        ms.spex / (ms.git + 12.1 * ms.N),
+        "x",
+        1.5,
+        `${ms.spex.toFixed(0)} ms; git ${ms.git.toFixed(0)} ms; N = ${ms.N.toFixed(0)} ms`
+      )
+    } finally {
+      await large.close()
+    }
   },
 
   history: async () => {

@@ -86,6 +86,12 @@ export const subjectsOf = (world) => {
       return ms
     },
 
+    addWorktree: async () => {
+      const ms = await timeRun(["git", "worktree", "add", "--quiet", "--detach", "../plain"], { cwd: repo, env })
+      await world.sh("git worktree remove ../plain")
+      return ms
+    },
+
     resume: async ({ id }) => {
       await json("session", "stop", id)
       return spex("session", "resume", id)

@@ -84,6 +84,7 @@ export const auditRemains = async (world, commits) => {
       ...(await lines("git worktree list")).slice(1),
       ...readdirSync(`${world.stateDir}/worktrees`)
     ]),
+    ...left("a git folder", await lines("find .git/spex .git/spex-ledgers -mindepth 1 -maxdepth 1")),
     ...left("a branch", await lines("git for-each-ref refs/heads/spex")),
     ...left("a change in the main checkout", await lines("git status --porcelain"))
   ]

@@ -93,7 +93,7 @@ const landInTurn = (id: string, head: string, options: MergeOptions, token: stri
       const preview = yield* landing.preview(session, head, scopeOf(options))
       yield* requireLandable(session, preview, options, token)
       const { branch, onto } = preview
-      const made = yield* landing.commit(preview, commitmentFor(session, branch, options))
+      const made = yield* landing.commit(session, preview, commitmentFor(session, branch, options))
       const plan = { sessionId: id, branch, head, onto, commit: made }
       if (made === onto) {
         const commit = session.landed?.head === head && session.base === branch ? session.landed.commit : onto

@@ -99,8 +99,15 @@ export const uninstall = Effect.gen(function* () {
   const { sessions, damaged } = yield* requireNothingAtStake
 
   yield* progress("Closing the sessions")
-  for (const { id } of sessions) yield* close(id, false)
-  for (const { id } of damaged) yield* close(id, true)
+  for (const { id, force } of [
+    ...sessions.map(({ id }) => ({ id, force: false })),
+    ...damaged.map(({ id }) => ({ id, force: true }))
+  ]) {
+    const { kept, rescued } = yield* close(id, force)
+    const places = [...(kept === null ? [] : [kept]), ...rescued.map(({ ref }) => ref)]
+    if (places.length > 0)
+      yield* notice(`What session ${shortId(id)} held outside its branch is kept at ${places.join(", ")}`)
+  }
   for (const path of (yield* (yield* SessionStore).leftovers).worktrees) {
     yield* notice(`No session owned ${path}. It is now at ${yield* (yield* Git).keepFolder(path)}`)
   }

@@ -107,7 +107,11 @@ export class Landing extends Context.Tag("spex/Landing")<
      * Makes the commit that has a preview's tree, and no history but the target's and the preview's commits. They are
      * signed if the user signs theirs. Gives the target's own commit if there is nothing to add.
      */
-    readonly commit: (preview: Preview, how: Commitment) => Effect.Effect<string, GitError | MessageRejected>
+    readonly commit: (
+      checkout: Checkout,
+      preview: Preview,
+      how: Commitment
+    ) => Effect.Effect<string, GitError | MessageRejected>
     /** Fails if the branch's checkout could not follow. */
     readonly requireClear: (plan: Plan) => Effect.Effect<void, GitError | CheckoutBusy>
     /** A checkout of the commit, for as long as the scope lasts. There is one at a time, under the landing lock. */

@@ -30,7 +30,7 @@ describe("SIGKILL during merge and close", () => {
   const halfWritten = (repo) => `real; rm ${repo}/two.txt; : > ${repo}/one.txt`
 
   it.each([
-    ["after building the merge", "commit-tree -p", () => "real", false],
+    ["after building the merge", "commit-tree", () => "real", false],
     ["after making the trial tree", "read-tree --reset", () => "real", false],
     ["with the checkout locked", "read-tree -m -u", () => ":", false],
     ["with the files written aside", "read-tree -m -u", () => "real", false],
@@ -41,7 +41,7 @@ describe("SIGKILL during merge and close", () => {
     ["before the record is written", "--no-renames", () => "", true]
   ])("%s, the base is wholly old or new and a rerun finishes", async (_, pattern, script, moved) => {
     await commitRound()
-    const [before, wanted] = [await tree("main"), await tree(session.branch)]
+    const [before, wanted] = [await tree("main"), await project.sh("git rev-parse HEAD^{tree}", session.worktree)]
     const onceIndexed = `[ "$(cat ${project.repo}/one.txt)" = ${round} ] || exec real`
     await killedAt(project, merge(), pattern, script(project.repo) || onceIndexed)
     expect(await tree("main")).toBe(moved ? wanted : before)

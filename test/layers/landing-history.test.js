@@ -77,7 +77,7 @@ const play = (repo, { start, steps, into, squash, withInherited }) =>
         const { branch, onto } = preview
         expect(preview.conflicts).toEqual([])
         const messages = ["Landed\n"]
-        const commit = yield* landing.commit(preview, {
+        const commit = yield* landing.commit(session, preview, {
           ...how,
           mustCommit: false,
           squashMessages: messages,

@@ -35,7 +35,7 @@ export const openPlayground = async ({
   const root = fs.realpathSync(fs.mkdtempSync("/var/tmp/spex-"))
   const [home, repo] = [join(root, "home"), join(root, repositoryName)]
   const model = await startScriptedModel()
-  const tools = [process.execPath, program, findOnPath("git"), findOnPath("tmux")].flatMap((path) =>
+  const tools = [findOnPath("git"), process.execPath, program, findOnPath("tmux")].flatMap((path) =>
     path ? [dirname(path)] : []
   )
   const env: Record<string, string> = {

@@ -20,7 +20,7 @@ export const LandingFake = ({ git, step }: World) =>
       const change = { from: baseHead, to: head, commits, inherited: [], files: [], conflicts: [] }
       return Effect.succeed({ branch, head, onto: baseHead, ...change })
     },
-    commit: ({ head, onto, commits }) => Effect.as(step("landing.plan"), commits.length === 0 ? onto : head),
+    commit: (_, { head, onto, commits }) => Effect.as(step("landing.plan"), commits.length === 0 ? onto : head),
     requireClear: () => Effect.void,
     trialTree: () => Effect.succeed("/state/trial"),
     land: (plan, { worktree }) =>

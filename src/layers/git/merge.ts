@@ -3,11 +3,13 @@ import * as fs from "node:fs"
 import { join } from "node:path"
 import { Effect } from "effect"
 import { GitFailed, MessageRejected } from "../../domain/errors/index.ts"
-import type { Commitment, Preview } from "../../services/index.ts"
+import type { Checkout, Commitment, Preview } from "../../services/index.ts"
 import { onFile } from "../node/disk.ts"
 import { neutralEnvironment } from "../node/environment.ts"
 import { run } from "../node/run.ts"
 import { countCommits, git, gitLine } from "./command.ts"
+import { readLedger, writeLedger } from "./own-folder/ledger.ts"
+import { ownFolderOf } from "./own-folder/places.ts"
 import { parentFlags } from "./preview.ts"
 import { listCommits } from "./provenance.ts"
 import { type Repository, scratchFolder } from "./repository.ts"
@@ -30,7 +32,7 @@ const approved = (repository: Repository, message: string) =>
     return yield* onFile(file, () => fs.readFileSync(file, "utf8"))
   }).pipe(Effect.scoped)
 
-export const makeLandingCommit = (repository: Repository, preview: Preview, how: Commitment) =>
+const build = (repository: Repository, preview: Preview, how: Commitment) =>
   Effect.gen(function* () {
     const { root } = repository
     const { head, onto, to: tree, commits } = preview
@@ -57,3 +59,16 @@ export const makeLandingCommit = (repository: Repository, preview: Preview, how:
     const isFastForward = !how.mustCommit && (yield* countCommits(root, onto, [head])) === 0
     return isFastForward ? tip : yield* commit([onto, tip], how.mergeMessages)
   })
+
+/** What spex makes out of a session's own commits is the session's own too, should it come back with the base. */
+export const makeLandingCommit = (repository: Repository, checkout: Checkout, preview: Preview, how: Commitment) =>
+  Effect.tap(build(repository, preview, how), (commit) =>
+    Effect.gen(function* () {
+      const { head, onto, commits, inherited } = preview
+      const folder = ownFolderOf(repository, checkout.worktree)
+      const own = folder && readLedger(folder).own
+      if (!folder || !own || commit === head || commits.some(({ id }) => id === inherited[0]?.id)) return
+      const made = yield* listCommits(repository.root, [commit], [onto, head])
+      yield* writeLedger(folder, { own: [...(readLedger(folder).own ?? []), ...made.map(({ id }) => id)] })
+    })
+  )

@@ -35,6 +35,40 @@ const tipsOf = (commits: ReadonlyArray<Listed>) => {
   return commits.flatMap(({ id }) => (parents.has(id) ? [] : [id]))
 }
 
+const historyOf = (tips: ReadonlyArray<string>, parentsFirst: ReadonlyArray<Listed>) => {
+  const reached = new Set(tips)
+  for (const { id, parents } of parentsFirst.toReversed())
+    if (reached.has(id)) for (const parent of parents) reached.add(parent)
+  return parentsFirst.filter(({ id }) => reached.has(id))
+}
+
+/**
+ * Merges what `wanted` changed on the way to `tip` into the files of `into`. The rest of `pending` is not to land, and
+ * the target has the history of `inBase`, if only as a squash. As parents of a stand-in, neither is merged.
+ */
+const mergeOnly = (
+  root: string,
+  wanted: ReadonlyArray<Listed>,
+  pending: ReadonlyArray<Listed>,
+  inBase: ReadonlyArray<string>,
+  into: string,
+  tip: string
+): Effect.Effect<{ ours: string; tree: string; conflicts: ReadonlyArray<string> }, GitFailed> =>
+  Effect.gen(function* () {
+    const isWanted = new Set(wanted)
+    const leftOut = tipsOf(historyOf([tip], pending).filter((commit) => !isWanted.has(commit)))
+    // That would hide wanted commits that lie under one that is left out, so those are merged first.
+    let files = into
+    for (const buried of tipsOf(historyOf(leftOut, pending).filter((commit) => isWanted.has(commit)))) {
+      const earlier = yield* mergeOnly(root, wanted, pending, inBase, files, buried)
+      if (earlier.conflicts.length > 0) return earlier
+      files = earlier.tree
+    }
+    const parents = [...inBase, ...leftOut]
+    const ours = parents.length === 1 && files === parents[0] ? files : yield* standIn(root, files, parents)
+    return { ours, ...(yield* mergeTrees(root, ours, tip)) }
+  })
+
 /** `main~1` would resolve, and a symbolic ref would move a branch whose checkout is never looked for. */
 const isBranch = (root: string, branch: string) =>
   Effect.map(git(root, ["for-each-ref", "--format=%(refname)%(symref)", `refs/heads/${branch}`]), (listed) =>
@@ -53,13 +87,11 @@ export const previewMerge = (repository: Repository, checkout: Checkout, head: s
 
     const pending = yield* listCommits(root, [head], inBase)
     const own = pending.length === 0 ? [] : yield* ownAmong(repository, checkout, head, onto, pending)
-    const inherited = pending.filter((commit) => !own.includes(commit))
+    const isOwn = new Set(own)
+    const inherited = pending.filter((commit) => !isOwn.has(commit))
     const commits = scope.withInherited ? pending : own
-    // The target has these as a squash, or is not to have them. As parents of a stand-in, they are not merged.
-    const leftOut = [...inBase.slice(1), ...(scope.withInherited ? [] : tipsOf(inherited))]
-    const ours = leftOut.length === 0 || commits.length === 0 ? onto : yield* standIn(root, onto, [onto, ...leftOut])
-    const { tree, conflicts } =
-      commits.length === 0 ? { tree: onto, conflicts: [] } : yield* mergeTrees(root, ours, head)
+    const merged = commits.length === 0 ? null : yield* mergeOnly(root, commits, pending, inBase, onto, head)
+    const { ours, tree, conflicts } = merged ?? { ours: onto, tree: onto, conflicts: [] }
 
     // With a conflict there is no result to show, so the session's side of it is shown.
     const shared = conflicts.length === 0 ? onto : yield* gitLine(root, ["merge-base", ours, head])

@@ -18,11 +18,23 @@ const openSandbox = (session: Session) =>
 /** How a command fails when it tries what the sandbox doesn't allow. */
 const refusedBySandbox = /read-only file system|EROFS|network is unreachable|ENETUNREACH|EAI_AGAIN|docker/i
 
-const installsPackages = /\b(npm (ci|i|install)|(pnpm|yarn|bun|pip3?|poetry|bundle|composer) install|uv sync)\b/
-
 const sandboxAdvice =
-  "It ran in a sandbox: it can write only its tree, /tmp and a cache, and downloads belong in "setup". If it needs " +
+  'It ran in a sandbox: it can write only its tree, /tmp and a cache, and downloads belong in "setup". If it needs ' +
   'more, as Docker does, set "checkSandbox": false in spex.local.json.'
+
+/** A check that begins as "npm ci && npm test" does has a setup of its own, and the rest. */
+const leadingInstall =
+  /^\s*((?:npm (?:ci|i|install)|(?:pnpm|yarn|bun|pip3?|poetry|bundle|composer) install|uv sync)(?: +[\w./=@:-]+)*) *&&(.+)$/s
+
+const stepsOf = (setup: string | undefined, check: string) => {
+  const [, install, rest = check] = leadingInstall.exec(check) ?? []
+  return [
+    ...[setup, install].flatMap((command) =>
+      command === undefined ? [] : [{ name: "setup", command, network: true }]
+    ),
+    { name: "check", command: rest.trim(), network: false }
+  ]
+}
 
 /** The merged result gets all that a session's worktree does, so that `check` can run there. */
 export const runCheck = (session: Session, plan: Plan, { setup, check, checkSandbox = true }: ProjectConfig) =>
@@ -32,15 +44,10 @@ export const runCheck = (session: Session, plan: Plan, { setup, check, checkSand
     const tree = yield* (yield* Landing).trialTree(plan.commit)
     const access = yield* (yield* Git).commitAccess({ worktree: tree })
     yield* furnish(tree, session)
-    const attempt = (name: string, command: string, network: boolean) =>
-      Effect.flatMap(confine(command, { tree, access, network }), (confined) =>
-        runCommand(name, command, tree, confined)
-      )
-    // With no `setup`, a check such as "npm ci && npm test" has to fetch what it needs by itself.
-    const failed =
-      (setup === undefined ? null : yield* attempt("setup", setup, true)) ??
-      (yield* attempt("check", check, setup === undefined && installsPackages.test(check)))
-    if (failed === null) return
-    const advice = checkSandbox && refusedBySandbox.test(failed.output) ? sandboxAdvice : null
-    yield* new MergeCheckFailed({ ...failed, branch: plan.branch, advice })
+    for (const { name, command, network } of stepsOf(setup, check)) {
+      const failed = yield* runCommand(name, command, tree, yield* confine(command, { tree, access, network }))
+      if (failed === null) continue
+      const advice = checkSandbox && refusedBySandbox.test(failed.output) ? sandboxAdvice : null
+      return yield* new MergeCheckFailed({ ...failed, branch: plan.branch, advice })
+    }
   }).pipe(Effect.scoped)
