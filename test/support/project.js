@@ -1,4 +1,5 @@
-import { readdirSync, realpathSync } from "node:fs"
+import { execFileSync } from "node:child_process"
+import { mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { ConfigProvider, Effect, Layer } from "effect"
@@ -14,6 +15,19 @@ import { killAll, processesIn } from "./processes.js"
 const checkout = fileURLToPath(new URL("../..", import.meta.url))
 export const entry = join(checkout, "dist/spex.cjs")
 export const codex = join(checkout, "node_modules/.bin/codex")
+
+/** The model that the installed Codex uses unless it is told otherwise. Give it to a project as `modelName`. */
+export const defaultModel = () => {
+  const home = mkdtempSync("/var/tmp/spex-")
+  try {
+    const env = { PATH: process.env.PATH, HOME: home, CODEX_HOME: home }
+    const options = { cwd: home, env, maxBuffer: 2 ** 26, stdio: ["ignore", "pipe", "ignore"] }
+    const { models } = JSON.parse(execFileSync(codex, ["debug", "models", "--bundled"], options))
+    return models.sort((a, b) => a.priority - b.priority)[0].slug
+  } finally {
+    rmSync(home, { recursive: true })
+  }
+}
 
 /** A script step that keeps a turn open until the test lets it go. */
 export const hold = (then = { run: "true" }) => {
@@ -41,8 +55,9 @@ export const done = (note, proposal) => ({
  * A throwaway repository with the built binary, the real Codex and a scripted model. `close` fails if any process
  * outlives the server, after ending it.
  */
-export const openProject = async ({ init = true, codexSettings = "", ...options } = {}) => {
-  const playground = await openPlayground({ entry, program: codex, agent: scriptedCodex(codexSettings), ...options })
+export const openProject = async ({ init = true, codexSettings = "", modelName, ...options } = {}) => {
+  const agent = scriptedCodex(codexSettings, modelName)
+  const playground = await openPlayground({ entry, program: codex, agent, ...options })
   const { spex, exec, root, env, model } = playground
 
   const project = {
@@ -109,6 +124,18 @@ export const openProject = async ({ init = true, codexSettings = "", ...options 
           yield* codex.writeConfig(hooks.map(({ key, hash }) => [["hooks", "state", key, "trusted_hash"], hash]))
         })
       )
+    },
+    /** Changes Codex's config.toml, with the arguments of `String.replace`. */
+    editCodexConfig: (...change) => {
+      const file = `${env.CODEX_HOME}/config.toml`
+      playground.write(file, readFileSync(file, "utf8").replace(...change))
+    },
+    /** Makes the default launcher run this shell script in place of Codex. */
+    wrapCodex: async (script) => {
+      playground.write(`${root}/agent`, `#!/bin/sh\n${script}\n`)
+      await project.sh(`chmod +x ${root}/agent`)
+      const launchers = { "codex-headless": { command: `${root}/agent` } }
+      playground.write(`${playground.repo}/spex.local.json`, JSON.stringify({ launchers }))
     },
     processes: () => processesIn(root),
     /** SIGKILL for the server's whole process group. */

@@ -1,49 +1,34 @@
 import { createServer } from "node:http"
 import type { AddressInfo } from "node:net"
 import { json } from "node:stream/consumers"
+import { itemFor, type Step } from "./scripted-steps.ts"
 
-export type Step =
-  /** A shell command. With `escalate` as its reason, it asks to run outside the sandbox. */
-  | { readonly run: string; readonly escalate?: string; readonly yieldMs?: number }
-  /** Arguments for spex, run with the command that the agent was taught. */
-  | { readonly spex: string }
-  | { readonly spawn: string }
-  /** Any other of the agent's tools. */
-  | { readonly tool: string; readonly input: object; readonly namespace?: string }
-  | { readonly say: string }
-  | { readonly fail: true }
+export type { Step }
 
 /** A function can look at the conversation, and hold the turn open until it returns. */
 export type Script = ReadonlyArray<Step | ((conversation: string) => Step | Promise<Step>)>
 
+type Parts = ReadonlyArray<{ readonly text?: string; readonly encrypted_content?: string }>
+type Tools = ReadonlyArray<{ readonly name?: string; readonly tools?: Tools }>
+
 export interface ConversationItem {
   readonly type: string
   readonly role?: string
-  readonly content?: ReadonlyArray<{ readonly text?: string }>
-  readonly output?: unknown
+  readonly content?: Parts
+  readonly output?: string | Parts
+  readonly tools?: Tools
 }
 
-export const textOf = ({ content, output }: ConversationItem) =>
-  content?.map(({ text }) => text ?? "").join("\n") ?? (typeof output === "string" ? output : "")
-
-const itemFor = (step: Exclude<Step, { fail: true }>, id: string, conversation: string) => {
-  const call = (name: string, input: object) => ({
-    type: "function_call",
-    call_id: id,
-    name,
-    arguments: JSON.stringify(input)
-  })
-  if ("say" in step)
-    return { type: "message", role: "assistant", id, content: [{ type: "output_text", text: step.say }] }
-  if ("spawn" in step) return { ...call("spawn_agent", { message: step.spawn }), namespace: "multi_agent_v1" }
-  if ("tool" in step) return { ...call(step.tool, step.input), namespace: step.namespace }
-  if ("spex" in step) {
-    const taught = /^(['/].*) session ask --note/m.exec(conversation)?.[1] ?? "spex-was-never-taught"
-    return call("exec_command", { cmd: `${taught} ${step.spex}`, yield_time_ms: 30_000 })
-  }
-  const escalation = step.escalate && { sandbox_permissions: "require_escalated", justification: step.escalate }
-  return call("exec_command", { cmd: step.run, yield_time_ms: step.yieldMs ?? 30_000, ...escalation })
+/** A message between agents arrives as "encrypted", in whatever form the model wrote it. */
+export const textOf = ({ content, output }: ConversationItem) => {
+  const body = content ?? output ?? ""
+  return typeof body === "string" ? body : body.map((part) => part.text ?? part.encrypted_content ?? "").join("\n")
 }
+
+const offersExec = (tools: Tools = []): boolean => tools.some((tool) => tool.name === "exec" || offersExec(tool.tools))
+
+const isReply = ({ type, role }: ConversationItem) =>
+  type === "function_call" || type === "custom_tool_call" || role === "assistant"
 
 /**
  * A model on loopback that speaks the Responses API. It finds the last user message that holds a cue, and plays that
@@ -51,13 +36,17 @@ const itemFor = (step: Exclude<Step, { fail: true }>, id: string, conversation: 
  */
 export const startScriptedModel = async () => {
   const scripts = new Map<string, Script>()
-  const requests: Array<{ readonly at: number; readonly input: ReadonlyArray<ConversationItem> }> = []
+  const requests: Array<{
+    readonly at: number
+    readonly input: ReadonlyArray<ConversationItem>
+    readonly authorization: string | undefined
+  }> = []
 
   const nextStep = (input: ReadonlyArray<ConversationItem>) => {
     let replies = 0
     for (const item of input.toReversed()) {
-      if (item.type === "function_call" || item.role === "assistant") replies++
-      if (item.role !== "user") continue
+      if (isReply(item)) replies++
+      if (item.role !== "user" && item.type !== "agent_message") continue
       const text = textOf(item)
       const [cue] = [...scripts.keys()].filter((one) => text.includes(one)).sort((a, b) => b.length - a.length)
       if (cue !== undefined) return scripts.get(cue)?.[replies]
@@ -65,9 +54,10 @@ export const startScriptedModel = async () => {
     return undefined
   }
 
-  const answer = async (body: unknown) => {
-    const { input } = body as { input: ReadonlyArray<ConversationItem> }
-    const id = `r${requests.push({ at: performance.now(), input })}`
+  const answer = async (body: unknown, authorization: string | undefined) => {
+    const { input, tools } = body as { input: ReadonlyArray<ConversationItem>; tools?: Tools }
+    const hasRealTools = offersExec(tools) || input.some((item) => offersExec(item.tools))
+    const id = `r${requests.push({ at: performance.now(), input, authorization })}`
     const conversation = input.map(textOf).join("\n")
     const next = nextStep(input) ?? { say: "Done." }
     const step = typeof next === "function" ? await next(conversation) : next
@@ -75,7 +65,7 @@ export const startScriptedModel = async () => {
     const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 }
     return [
       { type: "response.created", response: { id } },
-      { type: "response.output_item.done", item: itemFor(step, id, conversation) },
+      { type: "response.output_item.done", item: itemFor(step, { id, conversation, hasRealTools }) },
       { type: "response.completed", response: { id, usage } }
     ]
       .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
@@ -84,18 +74,22 @@ export const startScriptedModel = async () => {
 
   const server = createServer((request, response) => {
     json(request)
-      .then(answer)
+      .then((body) => answer(body, request.headers.authorization))
       .then(
         (events) => response.writeHead(200, { "content-type": "text/event-stream" }).end(events),
         (error) => response.writeHead(500).end(String(error))
       )
   })
-  await new Promise<void>((listening) => server.listen(0, "127.0.0.1", listening))
+  const listen = (port: number) => new Promise<void>((listening) => server.listen(port, "127.0.0.1", listening))
+  await listen(0)
+  const { port } = server.address() as AddressInfo
 
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    url: `http://127.0.0.1:${port}/v1`,
     requests,
     on: (cue: string, script: Script) => void scripts.set(cue, script),
+    /** Listens at the same address again, after `close`. */
+    reopen: () => listen(port),
     close: () => {
       server.close()
       server.closeAllConnections()
