@@ -7,6 +7,7 @@ import { requireInitialised } from "../programs/surface/manifest.ts"
 import { Reporter } from "../services/index.ts"
 import { entry } from "./entry.ts"
 import { terminalReporter } from "./reporter.ts"
+import { refuseInSandbox } from "./sandbox.ts"
 import { jsonLine, plain } from "./text.ts"
 
 /** What a command has to say. With `failure` it is printed all the same, and the exit code is the failure's. */
@@ -76,7 +77,9 @@ export const runAnywhere = (action: Action<never>) =>
 
 export const runInRepository = (action: Action, innermost = false) =>
   runAnywhere(
-    Effect.flatMap(liveServices({ cwd: ".", entry, innermost }), (services) => Effect.provide(action, services))
+    Effect.flatMap(liveServices({ cwd: ".", entry, innermost }), (services) =>
+      Effect.provide(Effect.zipRight(refuseInSandbox(flags.filter((word) => !word.startsWith("-"))), action), services)
+    )
   )
 
 /** Runs a command in a repository that has been set up. */

@@ -9,12 +9,16 @@ const standing = ({ status, proposal }: Pick<SessionView, "status" | "proposal">
   proposal ? `${status} ${proposal}` : status
 
 const statusOf = (session: SessionView): readonly [string, Colour] => {
+  if (session.statusError && session.status === "active") return ["unknown", "red"]
   if (session.stuck && session.status === "active") return ["active, stuck", "red"]
   return [session.landed ? "landed" : standing(session), colours[session.status]]
 }
 
 const livenessOf = ({ liveness, stopped, server }: SessionView): Cell =>
   server === "down" ? ["server down", "red"] : [stopped ? "stopped" : liveness, liveness === "online" ? null : "dim"]
+
+const remarkOf = ({ stuck, note, statusError }: SessionView) =>
+  stuck ? `${stuck.failures} failures: ${stuck.lastError}` : (note ?? statusError?.message ?? "")
 
 export const sessionTable = (sessions: ReadonlyArray<SessionView>) => {
   if (sessions.length === 0) return 'No sessions. Start one with: spex session new "what to do"'
@@ -24,7 +28,7 @@ export const sessionTable = (sessions: ReadonlyArray<SessionView>) => {
     livenessOf(session),
     age(session.createdAt),
     session.title,
-    session.stuck ? `${session.stuck.failures} failures: ${session.stuck.lastError}` : (session.note ?? "")
+    remarkOf(session)
   ])
   const down = sessions.some(({ server }) => server === "down")
   return (
@@ -36,9 +40,10 @@ export const sessionTable = (sessions: ReadonlyArray<SessionView>) => {
 /** What needs doing, beside the status. */
 const warnings = (session: SessionView) => {
   const id = shortId(session.id)
-  const { stuck, hookFailure, unread, status } = session
+  const { stuck, hookFailure, unread, status, statusError } = session
   return [
     session.server === "down" && `The Codex server is down. Run "spex session resume ${id}" to bring it back.`,
+    statusError && `Its status could not be brought up to date. ${statusError.message}`,
     stuck && `Stuck: ${count(stuck.failures, "tool call")} failed in a row. The last error: ${stuck.lastError}`,
     hookFailure && `The ${hookFailure.event} hook failed at ${hookFailure.at}: ${hookFailure.detail}`,
     unread > 0 &&

@@ -14,10 +14,12 @@ export interface AgentRequest {
   readonly reason: string | null
   /** Where a command would run. */
   readonly cwd: string | null
-  /** A hook words an edit or a tool call in its own way. Its words for this one would hold each of these. */
+  /** Paths, lines or arguments that a hook's report of this request must contain. A hook spells an edit differently. */
   readonly mentions: ReadonlyArray<string>
   /** Whatever else a yes would grant, or an answer needs, one a line. */
   readonly terms: ReadonlyArray<string>
+  /** The answer is a password or the like, and must not be stored. */
+  readonly secret?: boolean
 }
 
 export type Decision = { readonly allow: true; readonly answer: string | null } | { readonly allow: false }
@@ -31,11 +33,41 @@ export const approvalId = ({ at, subject }: Approval) => handle(`${subject}${at}
 
 export const shortened = (text: string) => clip(text, limits.noteCharacters)
 
-/** Whether the record's approval is this request. A hook reports only the command or the patch, and only the root's. */
-export const isRecorded = ({ approval, nativeId, cwd }: Session, request: AgentRequest) => {
+/*
+ * A record's `approval.requestId` takes one of these forms:
+ *
+ *   null              a hook announced the agent's request, and no reader has matched it to the server's yet
+ *   subagent:hook:ID  the same for the sub-agent whose thread is ID
+ *   subagent:KEY      a sub-agent's request, which can outlast its parent's turn
+ *   question:KEY      a question that doesn't pause the turn, and that any message answers
+ *   KEY               any other request
+ */
+const [subagent, subagentHook, question] = ["subagent:", "subagent:hook:", "question:"]
+
+export const askedBySubagent = "Asked by a sub-agent."
+
+export const announcedBySubagent = (threadId: string) => `${subagentHook}${threadId}`
+export const questionKey = (key: string) => `${question}${key}`
+
+export const storedKey = ({ nativeId }: Session, { key, threadId }: AgentRequest) =>
+  threadId === nativeId ? key : `${subagent}${key}`
+
+export const isSubagentKey = (requestId: string | null | undefined) => requestId?.startsWith(subagent) === true
+export const awaitsSubagent = ({ approval }: Session) => isSubagentKey(approval?.requestId)
+export const awaitsMessage = ({ approval }: Session) => approval?.requestId?.startsWith(question) === true
+
+/** The thread whose request a hook has announced, until a reader matches that to the server's. */
+export const announcingThread = ({ approval, nativeId }: Session) => {
+  if (approval === null) return null
+  if (approval.requestId === null) return nativeId
+  return approval.requestId.startsWith(subagentHook) ? approval.requestId.slice(subagentHook.length) : null
+}
+
+/** Whether the record's approval is this request. A hook reports only the command or the patch. */
+export const isRecorded = (session: Session, request: AgentRequest) => {
+  const { approval, cwd } = session
   if (approval === null) return false
-  if (approval.requestId !== null) return approval.requestId === request.key
-  if (request.threadId !== nativeId) return false
+  if (announcingThread(session) !== request.threadId) return approval.requestId === storedKey(session, request)
   if (request.mentions.length === 0) return approval.subject === shortened(request.subject)
   return request.mentions.every((text) =>
     approval.subject.includes(text.startsWith(`${cwd}/`) ? text.slice(cwd.length + 1) : text)
@@ -54,6 +86,13 @@ export const requestText = (session: Session, request: AgentRequest) => {
     ...(request.reason ? [`Reason: ${request.reason}`] : []),
     ...(request.cwd !== null && request.cwd !== session.cwd ? [`In: ${request.cwd}`] : []),
     ...request.terms,
-    ...(request.threadId === session.nativeId ? [] : ["Asked by a sub-agent."])
+    ...(request.threadId === session.nativeId ? [] : [askedBySubagent])
   ].join("\n")
+}
+
+/** The timeline's entry for a decision. An answer comes first, so that a long question can't crowd it out. */
+export const decisionText = ({ subject, secret }: AgentRequest, decision: Decision) => {
+  if (!decision.allow) return shortened(`Denied: ${subject}`)
+  if (decision.answer === null) return shortened(`Approved: ${subject}`)
+  return shortened(`Answered: ${secret ? "(a secret, which is not kept)" : decision.answer}\nAsked: ${subject}`)
 }

@@ -29,7 +29,10 @@ export interface HookEvent {
   readonly cwd: string
   /** The same for every hook that one occurrence of the event runs. Null if the payload can't tell two apart. */
   readonly occurrence: string | null
-  readonly fromSubagent: boolean
+  /** The sub-agent that it is about, if any. `nativeId` is its parent's all the same. */
+  readonly subagentId: string | null
+  /** The file that the harness saves the conversation in. */
+  readonly transcript: string | null
   /** Why a session starts: `startup`, `resume` and so on. */
   readonly source: string | null
   /** The prompt, or at Stop the agent's last message. */
@@ -40,3 +43,6 @@ export interface HookEvent {
 
 /** Null lets the agent go on. */
 export type HookReply = { readonly kind: "block" | "deny" | "context"; readonly text: string } | null
+
+/** What the hook program exits with to have its script refuse the action. Node itself never gives this code. */
+export const refusalExitCode = 42

@@ -1,3 +1,4 @@
+import { awaitsSubagent, isSubagentKey } from "./approval.ts"
 import type { Proposal, Session, Status } from "./session.ts"
 import { amend, note, type Transition, together, when } from "./transition.ts"
 
@@ -48,14 +49,27 @@ export const markStopped = (declared: Standing | null): Transition =>
     note("stopped")
   )
 
+/** What the Stop gate publishes. While a sub-agent waits for a person, that comes first, and this is kept for after. */
+export const declareOutcome =
+  (standing: Standing): Transition =>
+  (session, at) =>
+    (awaitsSubagent(session) ? amend({ provisional: standing }) : stand(standing))(session, at)
+
+/** Only a sub-agent can ask once the turn has ended. How the turn ended is then kept until it has its answer. */
 export const awaitApproval =
   (subject: string, text: string, requestId: string | null = null): Transition =>
-  (session, at) =>
-    mayBeInTurn(session) && !session.stopped
-      ? together(stand(asking(text)), amend({ approval: { subject, requestId, at } }))(session, at)
-      : null
+  (session, at) => {
+    const { status, proposal, note } = session
+    const hasEnded = !mayBeInTurn(session)
+    if (session.stopped || (hasEnded && !isSubagentKey(requestId))) return null
+    return together(
+      stand(asking(text)),
+      amend({ approval: { subject, requestId, at }, ...(hasEnded && { provisional: { status, proposal, note } }) })
+    )(session, at)
+  }
 
-export const approvalAnswered: Transition = when((session) => session.approval !== null, stand(working))
+export const approvalAnswered: Transition = (session, at) =>
+  session.approval && stand((awaitsSubagent(session) && session.provisional) || working)(session, at)
 
 /** This many failed tool calls in a row make a worker stuck. */
 export const stuckAfter = 3

@@ -9,6 +9,7 @@
  *   read     the agent's prompt hook saw it
  */
 import { Hash } from "effect"
+import { awaitsMessage, awaitsSubagent } from "./approval.ts"
 import { endFailureStreak, stand, working } from "./lifecycle.ts"
 import type { Outgoing, Session } from "./session.ts"
 import { amend, type Transition, together, when } from "./transition.ts"
@@ -38,12 +39,12 @@ const said =
   (id: string | null, text: string): Transition =>
   (session, at) => ({ session, events: [{ type: "message", at, id, text }] })
 
-/** A steer doesn't answer an approval, so the session goes on asking. */
+/** A steer answers only a question that asked for one. After any other request the session goes on asking. */
 const turnUnderWay =
   (turnId: string | null): Transition =>
   (session, at) =>
     together(
-      when((s) => s.approval === null, stand(working)),
+      when((s) => s.approval === null || awaitsMessage(s), stand(working)),
       amend({ turn: { id: turnId, at }, provisional: null })
     )(session, at)
 
@@ -79,17 +80,19 @@ export const promptRead =
     const entry = matches.find(({ state }) => state !== "started") ?? matches[0]
     return together(
       when(() => entry === undefined || entry.state === "sending", said(entry?.id ?? null, text)),
-      stand(working),
+      when((s) => !awaitsSubagent(s), stand(working)),
       endFailureStreak,
       turnUnderWay(turnId),
       ...(entry === undefined ? [] : [mark(entry.id, { state: "read", turnId })])
     )(session, at)
   }
 
-/** A turn that reached its Stop hook has saved everything that it read. */
-export const turnSaved = (turnId: string | null) => {
+/** A turn that reached its Stop hook has saved everything that it read, except what is missing from its transcript. */
+export const turnSaved = (turnId: string | null, missing: ReadonlyArray<string> = []) => {
   const saved = (entry: Outgoing) =>
-    (entry.state === "started" || entry.state === "read") && (entry.turnId === null || entry.turnId === turnId)
+    !missing.includes(entry.id) &&
+    (entry.state === "started" || entry.state === "read") &&
+    (entry.turnId === null || entry.turnId === turnId)
   return when(
     (session) => session.outbox.some(saved),
     editOutbox((outbox) => outbox.filter((entry) => !saved(entry)))

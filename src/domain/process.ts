@@ -17,7 +17,10 @@ export type Verdict = "alive" | "dead" | "unproven"
 export const Receipt = Schema.Struct({
   version: Schema.Literal(4),
   ...ProcessIdentity.fields,
+  /** Empty if the receipt was lost, and has been worked out from the running processes. */
   command: Schema.Array(Schema.String),
+  /** Its socket's resolved path, once it has become ready. */
+  socket: Schema.optional(Schema.String),
   /** The rest of its process group when it became ready: the real server can outlive the npm wrapper that leads it. */
   members: Schema.Array(ProcessIdentity)
 })

@@ -1,4 +1,5 @@
 import { approvalId } from "./approval.ts"
+import type { ErrorTag } from "./errors/index.ts"
 import { stuckAfter } from "./lifecycle.ts"
 import type { Liveness, Session } from "./session.ts"
 
@@ -32,6 +33,8 @@ export const viewOf = (session: Session, liveness: Liveness, server: ServerHealt
       ? { failures: session.toolFailures.count, lastError: session.toolFailures.lastError }
       : null,
   unread: session.outbox.filter(({ state }) => state === "queued" || state === "steered").length,
-  hookFailure: session.hookFailure
+  hookFailure: session.hookFailure,
+  /** Why the status could not be checked against the agent, or could not be stored once it had been. */
+  statusError: null as { readonly tag: ErrorTag; readonly message: string } | null
 })
 export type SessionView = ReturnType<typeof viewOf>

@@ -1,17 +1,27 @@
 import { Effect, Either } from "effect"
-import { approvalId, type Decision, isRecorded, requestId, requestText, shortened } from "../domain/approval.ts"
+import {
+  type AgentRequest,
+  announcingThread,
+  approvalId,
+  type Decision,
+  decisionText,
+  isRecorded,
+  requestId,
+  requestText
+} from "../domain/approval.ts"
 import { BadUsage, NoApprovalPending } from "../domain/errors/index.ts"
 import { approvalAnswered, inTurn } from "../domain/lifecycle.ts"
 import { checkText, limits } from "../domain/limits.ts"
 import type { Session } from "../domain/session.ts"
 import { note, together, when } from "../domain/transition.ts"
-import { AppServer, type PendingRequest, SessionStore } from "../services/index.ts"
+import { AppServer, SessionStore } from "../services/index.ts"
 import { openLine } from "./deliver.ts"
 import { reconcileThread } from "./reconcile.ts"
 import { change } from "./record.ts"
 import { channelOf, harnessOf } from "./registry.ts"
-import { pendingRequests, showRequest } from "./requests.ts"
+import { pendingRequests, recordRequests, showRequest } from "./requests.ts"
 import { freshView } from "./sessions.ts"
+import { type Line, sendMessage } from "./transmit.ts"
 
 export interface DenyOptions {
   /** The id of the request that the user saw. Without it, the one that the session last showed is meant. */
@@ -23,13 +33,15 @@ export interface ApproveOptions extends DenyOptions {
   readonly answer?: string | undefined
 }
 
-/** Every request that the session waits on, in full. The note holds only one, and none once the turn has ended. */
+/** Every request that the session waits on, in full. The note holds only one. */
 export const requestsOf = Effect.fn("requestsOf")(function* (id: string) {
   const session = yield* (yield* SessionStore).read(id)
   const threadId = session.nativeId
   if (threadId === null || session.stopped || channelOf(yield* harnessOf(session), session) === null) return []
   const connection = yield* (yield* AppServer).connect
   const pending = yield* pendingRequests(connection, session, threadId, yield* connection.threadState(threadId))
+  // No hook announces a sub-agent's form, and once the turn has ended no other reader looks for one.
+  if (pending.length > 0 && !inTurn(session)) yield* Effect.ignore(recordRequests(session, pending))
   return pending.map((one) => ({ id: requestId(session, one), kind: one.kind, text: requestText(session, one) }))
 }, Effect.scoped)
 
@@ -37,17 +49,18 @@ export const requestsOf = Effect.fn("requestsOf")(function* (id: string) {
  * A hook records the next request moments after the last was answered, so a repeated command could take it unseen.
  * Such a request counts as shown only once a reader has matched it to the server's.
  */
-const shownRequest = ({ id, approval }: Session) =>
+const shownRequest = (session: Session) =>
   Effect.gen(function* () {
+    const { id, approval } = session
     if (approval === null) return null
-    if (approval.requestId !== null) return approvalId(approval)
+    if (announcingThread(session) === null) return approvalId(approval)
     const events = yield* (yield* SessionStore).timeline(id)
     const sinceMessage = events.slice(events.findLastIndex(({ type }) => type === "message") + 1)
     const asked = sinceMessage.filter((event) => event.type === "status" && event.status === "asking")
     return asked.length > 1 ? null : approvalId(approval)
   })
 
-const mismatch = (session: Session, pending: ReadonlyArray<PendingRequest>) => {
+const mismatch = (session: Session, pending: ReadonlyArray<AgentRequest>) => {
   const other = pending.find((one) => isRecorded(session, one)) ?? pending[0]
   const detail =
     other === undefined
@@ -55,6 +68,16 @@ const mismatch = (session: Session, pending: ReadonlyArray<PendingRequest>) => {
       : `is waiting on request ${requestId(session, other)}, which is not the one that you were shown, so nothing was answered`
   return new NoApprovalPending({ sessionId: session.id, detail })
 }
+
+const declined = "I won't answer that. Use your own judgement."
+
+/** A question that doesn't pause its turn takes its answer as a message. */
+const answerByMessage = (line: Line, decision: Decision) =>
+  Effect.gen(function* () {
+    const text = decision.allow ? decision.answer : declined
+    if (text === null) return yield* new BadUsage({ detail: "Give --answer your answer" })
+    return yield* freshView(yield* sendMessage(line, text))
+  })
 
 const decide = Effect.fn("decide")(function* (id: string, named: string | undefined, decision: Decision) {
   // Read before waiting for the ticket, whose holder may be answering this very request.
@@ -69,6 +92,8 @@ const decide = Effect.fn("decide")(function* (id: string, named: string | undefi
     return yield* mismatch(session, pending)
   }
 
+  if (!("decide" in request)) return yield* answerByMessage(line, decision)
+
   const send = yield* Either.mapLeft(request.decide(decision), (detail) => new BadUsage({ detail }))
   const next = pending.find((one) => one !== request)
   // The record moves first, as the agent's next hook can fire before Codex confirms. If the reply is lost, the
@@ -76,7 +101,7 @@ const decide = Effect.fn("decide")(function* (id: string, named: string | undefi
   const answered = yield* change(
     id,
     together(
-      note("notice", shortened(`${decision.allow ? "Approved" : "Denied"}: ${request.subject}`)),
+      note("notice", decisionText(request, decision)),
       when((latest) => isRecorded(latest, request), next ? showRequest(next) : approvalAnswered)
     )
   )

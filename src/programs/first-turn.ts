@@ -32,5 +32,5 @@ export const firstTurn = Effect.fn("firstTurn")(function* (parent: Ticket) {
   yield* Effect.tapErrorTag(transmit(line, prompt), "RpcFailed", () =>
     change(sessionId, checked([prompt.id], new Set()))
   )
-  yield* awaitSaved(line, prompt, session.createdAt)
+  yield* awaitSaved(line, prompt)
 }, Effect.scoped)

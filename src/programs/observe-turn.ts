@@ -31,12 +31,13 @@ export const endedTurn = (connection: Connection, session: Session, threadId: st
     const expected = session.turn?.id ?? null
     if (turn !== null && turn.status !== "open" && turn.id === expected) {
       const opening = turn.status === "completed" ? givenTo(session, turn.id)[0] : undefined
-      const refused = opening && (yield* connection.savedMessages(threadId, [opening.id], opening.at)).size === 0
+      const refused = opening && (yield* connection.savedMessages(threadId, [opening.id])).size === 0
       return refused ? ({ kind: "failed", detail: blockedByHook } satisfies TurnOutcome) : outcomes[turn.status](turn)
     }
 
     if (state !== "notLoaded") {
-      const age = (yield* Clock.currentTimeMillis) - Date.parse(session.turn?.at ?? session.createdAt)
+      // The sender's clock may have been ahead of this one.
+      const age = Math.abs((yield* Clock.currentTimeMillis) - Date.parse(session.turn?.at ?? session.createdAt))
       if (age < settlingMs || isBusy(yield* connection.threadState(threadId))) return null
     }
     if (turn === null) return neverBegan

@@ -1,16 +1,19 @@
 /** A failed turn, a dead server and a killed agent fire no hook. Readers find them here, so no record stays `active`. */
 
 import { Effect } from "effect"
+import { awaitsSubagent } from "../domain/approval.ts"
+import type { SpexError } from "../domain/errors/index.ts"
 import { inTurn, mayBeInTurn, stand, type TurnOutcome, working } from "../domain/lifecycle.ts"
 import type { Session } from "../domain/session.ts"
 import { unlessChanged } from "../domain/transition.ts"
-import type { ServerHealth } from "../domain/view.ts"
+import type { ServerHealth, SessionView } from "../domain/view.ts"
 import { AppServer, type Connection, Harnesses, ProcessProbe, SessionStore } from "../services/index.ts"
 import { cutOff, endedTurn, isBusy, neverBegan } from "./observe-turn.ts"
 import { change } from "./record.ts"
 import { channelOf, harnessOf } from "./registry.ts"
 import { pendingRequests, recordRequests } from "./requests.ts"
 import { reportInferredOutcome } from "./turn-outcome.ts"
+import { withoutStoring } from "./unstored.ts"
 import { viewsOf } from "./views.ts"
 
 const deadline = "3 seconds"
@@ -32,6 +35,12 @@ export const reconcileThread = (connection: Connection, session: Session, thorou
       const busy = inTurn(session) ? session : yield* change(session.id, unlessChanged(session, stand(working)))
       return yield* recordRequests(busy, yield* pendingRequests(connection, busy, threadId, state, thorough))
     }
+    // A sub-agent's request outlasts its parent's turn.
+    const pending =
+      state === "notLoaded" && !awaitsSubagent(session)
+        ? []
+        : yield* pendingRequests(connection, session, threadId, state)
+    if (pending.length > 0) return yield* recordRequests(session, pending)
     const outcome = yield* endedTurn(connection, session, threadId, state)
     return outcome === null ? session : yield* reportInferredOutcome(session, outcome)
   })
@@ -45,19 +54,47 @@ const reconcileProcess = (session: Session) =>
     return yield* reportInferredOutcome(session, dispatched && outcome ? yield* outcome(session) : agentGone)
   })
 
-/** Brings these sessions up to date, over at most one connection, and gives them as the user sees them. */
-export const reconcile = Effect.fn("reconcile")(function* (sessions: ReadonlyArray<Session>, thorough = false) {
+/** The reason is shown as the note, and never stored: it ends without any hook to say so. */
+const withRetryReason = (connection: Connection, session: Session) =>
+  Effect.gen(function* () {
+    const { status, nativeId, turn } = session
+    const reason = status === "active" && nativeId && turn?.id ? yield* connection.retryReason(nativeId, turn.id) : null
+    return reason === null
+      ? session
+      : { ...session, note: `The model can't be reached, and Codex keeps trying: ${reason}.` }
+  })
+
+/** A session as the user sees it, and what kept its status from being checked or stored. */
+export interface Reading {
+  readonly view: SessionView
+  readonly error: SpexError | null
+}
+
+/** Brings these sessions up to date, over at most one connection. One session's failure is no other's. */
+export const readSessions = Effect.fn("readSessions")(function* (sessions: ReadonlyArray<Session>, thorough = false) {
   const [store, server, { rows }] = yield* Effect.all([SessionStore, AppServer, Harnesses])
   const onServer = (session: Session) =>
     !session.stopped && rows.some((row) => row.id === session.launcher.harness && channelOf(row, session) !== null)
 
   const latest = new Map<string, Session>()
-  /** A reader that can't write, or whose session has just been closed, still shows what it read. */
-  const each = <E, R>(some: ReadonlyArray<Session>, settle: (session: Session) => Effect.Effect<Session, E, R>) =>
-    Effect.forEach(some, (one) => Effect.ignore(Effect.tap(settle(one), (next) => latest.set(next.id, next))), {
-      concurrency: 16,
-      discard: true
-    })
+  const errors = new Map<string, SpexError>()
+  const each = <R>(some: ReadonlyArray<Session>, settle: (session: Session) => Effect.Effect<Session, SpexError, R>) =>
+    Effect.forEach(
+      some,
+      (one) =>
+        settle(one).pipe(
+          // A reader that can't write still shows what it found out.
+          Effect.catchTag("StoreFailed", (error) =>
+            Effect.tap(withoutStoring(one, settle(one)), () => errors.set(one.id, error))
+          ),
+          Effect.match({
+            onSuccess: (next) => latest.set(next.id, next),
+            // A session that has just been closed is shown as it was read, and a lost server is shown as down.
+            onFailure: (error) => ["UnknownSession", "SocketRefused"].includes(error._tag) || errors.set(one.id, error)
+          })
+        ),
+      { concurrency: 16, discard: true }
+    )
 
   // Whoever holds a ticket is changing that session, and reports how its turn ends.
   const due = yield* Effect.filter(sessions.filter(mayBeInTurn), ({ id }) => Effect.negate(store.ticketIsHeld(id)))
@@ -69,7 +106,9 @@ export const reconcile = Effect.fn("reconcile")(function* (sessions: ReadonlyArr
 
   const askServer = Effect.gen(function* () {
     const connection = yield* Effect.timeout(server.connect, deadline)
-    const settled = each(threads, (session) => reconcileThread(connection, session, thorough))
+    const settled = each(threads, (session) =>
+      Effect.flatMap(reconcileThread(connection, session, thorough), (next) => withRetryReason(connection, next))
+    )
     // A server that is only slow, with many threads to read, still counts as up.
     yield* Effect.orElse(Effect.timeout(settled, deadline), () =>
       Effect.timeout(connection.anyThreadLoaded, "1 second")
@@ -85,5 +124,13 @@ export const reconcile = Effect.fn("reconcile")(function* (sessions: ReadonlyArr
   const health: ServerHealth = sessions.some(onServer) ? ((yield* isUp) ? "up" : "down") : null
 
   const current = sessions.map((read) => latest.get(read.id) ?? read)
-  return yield* viewsOf(current, (session) => (onServer(session) ? health : null))
+  const views = yield* viewsOf(current, (session) => (onServer(session) ? health : null))
+  return views.map((view): Reading => {
+    const error = errors.get(view.id) ?? null
+    return { view: { ...view, statusError: error && { tag: error._tag, message: error.message } }, error }
+  })
 })
+
+/** The same, as the user sees them. */
+export const reconcile = (sessions: ReadonlyArray<Session>, thorough = false) =>
+  Effect.map(readSessions(sessions, thorough), (readings) => readings.map(({ view }) => view))

@@ -1,10 +1,17 @@
 /** Keeps a record's approval true to what its thread, and its sub-agents' threads, are waiting for. */
 import { Clock, Effect } from "effect"
-import { type AgentRequest, isRecorded, requestText, shortened } from "../domain/approval.ts"
+import {
+  type AgentRequest,
+  announcingThread,
+  isRecorded,
+  requestText,
+  shortened,
+  storedKey
+} from "../domain/approval.ts"
 import { approvalAnswered, asking, awaitApproval, stand } from "../domain/lifecycle.ts"
 import type { Session } from "../domain/session.ts"
 import { amend, type Transition, together, unlessChanged } from "../domain/transition.ts"
-import { type Connection, SessionStore, type ThreadState } from "../services/index.ts"
+import { type Connection, type PendingRequest, SessionStore, type ThreadState } from "../services/index.ts"
 import { isBusy } from "./observe-turn.ts"
 import { change } from "./record.ts"
 
@@ -13,6 +20,16 @@ const hookLeadMs = 2000
 
 export const busySubagents = (connection: Connection, threadId: string) =>
   Effect.map(connection.subagents(threadId), (all) => all.flatMap(({ id, state }) => (isBusy(state) ? [id] : [])))
+
+/** A message that is on its way will answer the question, so it isn't shown again meanwhile. */
+const unansweredQuestion = (connection: Connection, { outbox, turn }: Session, threadId: string) =>
+  Effect.gen(function* () {
+    const question = yield* connection.openQuestion(threadId)
+    const sent = outbox.flatMap(({ id, state, turnId }) => (turnId === turn?.id && state !== "started" ? [id] : []))
+    if (question === null || sent.length === 0) return question
+    const arrived = (yield* connection.savedMessages(threadId, sent)).size === sent.length
+    return arrived ? yield* connection.openQuestion(threadId) : null
+  })
 
 /**
  * An unwatched sub-agent's state shows none of its requests, so each busy one is asked. The root's shows the kinds that
@@ -28,10 +45,14 @@ export const pendingRequests = (
   Effect.gen(function* () {
     const askRoot = state === "waiting" || (state === "running" && (thorough || session.approval !== null))
     const threads = [...(askRoot ? [threadId] : []), ...(yield* busySubagents(connection, threadId))]
-    const announced = isBusy(state) && session.approval?.requestId === null ? Date.parse(session.approval.at) : null
+    const announcer = announcingThread(session)
+    const announced = session.approval && threads.includes(announcer ?? "") ? Date.parse(session.approval.at) : null
     const patienceMs =
       announced === null ? 0 : Math.min(hookLeadMs, announced + hookLeadMs - (yield* Clock.currentTimeMillis))
-    return yield* connection.requests(threads, { threadId, patienceMs })
+    const paused = yield* connection.requests(threads, { threadId: announcer ?? threadId, patienceMs })
+    const question = isBusy(state) ? yield* unansweredQuestion(connection, session, threadId) : null
+    const all: ReadonlyArray<PendingRequest | AgentRequest> = question === null ? paused : [...paused, question]
+    return all
   })
 
 /** Makes this the request that the record shows. */
@@ -40,9 +61,10 @@ export const showRequest =
   (session, at) => {
     const text = shortened(requestText(session, request))
     const { approval } = session
+    const requestId = storedKey(session, request)
     return approval !== null && isRecorded(session, request)
-      ? together(stand(asking(text)), amend({ approval: { ...approval, requestId: request.key } }))(session, at)
-      : awaitApproval(shortened(request.subject), text, request.key)(session, at)
+      ? together(stand(asking(text)), amend({ approval: { ...approval, requestId } }))(session, at)
+      : awaitApproval(shortened(request.subject), text, requestId)(session, at)
   }
 
 export const recordRequests = (session: Session, pending: ReadonlyArray<AgentRequest>) =>
@@ -51,9 +73,9 @@ export const recordRequests = (session: Session, pending: ReadonlyArray<AgentReq
     const request = pending.find((one) => isRecorded(session, one)) ?? pending[0]
     if (request === undefined)
       return approval === null ? session : yield* change(id, unlessChanged(session, approvalAnswered))
-    if (approval?.requestId === request.key) return session
+    if (approval?.requestId === storedKey(session, request)) return session
     const shown = unlessChanged(session, showRequest(request))
     // The user has already been notified of what a hook recorded, even if the server words it differently.
-    const notified = approval?.requestId === null && request.threadId === session.nativeId
+    const notified = announcingThread(session) === request.threadId
     return notified ? (yield* (yield* SessionStore).update(id, shown)).session : yield* change(id, shown)
   })

@@ -1,9 +1,17 @@
 import { Effect, Schedule } from "effect"
 import { DeliveryUnconfirmed, RpcFailed, type ServerSilent, type SocketRefused } from "../domain/errors/index.ts"
 import { inTurn } from "../domain/lifecycle.ts"
-import { accepted, checked, givenTo, type Message } from "../domain/outbox.ts"
+import { accepted, checked, givenTo, intend, type Message, withdraw } from "../domain/outbox.ts"
 import type { Session } from "../domain/session.ts"
-import { AppServer, type Channel, type Connection, HookPlane, SessionStore } from "../services/index.ts"
+import {
+  AppServer,
+  type Channel,
+  type Connection,
+  HookPlane,
+  Processes,
+  SessionStore,
+  type Turn
+} from "../services/index.ts"
 import { blockedByHook, isBusy } from "./observe-turn.ts"
 import { change } from "./record.ts"
 
@@ -31,7 +39,7 @@ const lookFor = (line: Line, message: Message, cause: SocketRefused | ServerSile
     const arrived = Effect.gen(function* () {
       const entry = (yield* current(line)).outbox.find(({ id }) => id === message.id)
       if (entry === undefined || entry.state === "read") return true
-      return (yield* connection.savedMessages(line.threadId, [message.id], entry.at)).has(message.id)
+      return (yield* connection.savedMessages(line.threadId, [message.id])).has(message.id)
     })
     yield* Effect.retry(Effect.filterOrFail(arrived, Boolean), Schedule.spaced(200))
     return { state: "started", turnId: null } as const
@@ -62,6 +70,8 @@ const offer = (line: Line, message: Message, attempt: number) =>
       )
     }
 
+    // A launch has only just checked, and its prompt's id is the session's own.
+    if (message.id !== session.id) yield* line.channel.requireReady(connection, session.launcher)
     if (state === "notLoaded") yield* reload(line, session)
     yield* (yield* HookPlane).retract(session)
     return yield* connection.startTurn(threadId, message).pipe(
@@ -81,13 +91,25 @@ export const transmit = Effect.fn("transmit")(function* (line: Line, message: Me
   return yield* new RpcFailed({ method: "turn/steer", detail: "the running turn would take no input for 20 s" })
 })
 
+/** Sends a new message. It is taken out of the outbox again if Codex certainly never got it. */
+export const sendMessage = (line: Line, text: string) =>
+  Effect.gen(function* () {
+    const message = { id: yield* (yield* Processes).newId, text }
+    yield* change(line.sessionId, intend(message))
+    return yield* Effect.tapError(transmit(line, message), ({ _tag }) =>
+      _tag === "DeliveryUnconfirmed" || _tag === "StoreFailed"
+        ? Effect.void
+        : change(line.sessionId, withdraw(message.id))
+    )
+  })
+
 /** Returns once the message that began a turn is in the saved conversation. */
-export const awaitSaved = (line: Line, message: Message, since: string) =>
+export const awaitSaved = (line: Line, message: Message) =>
   Effect.gen(function* () {
     const { connection, threadId } = line
     while (true) {
       const turn = yield* connection.lastTurn(threadId)
-      if ((yield* connection.savedMessages(threadId, [message.id], since)).size > 0) return
+      if ((yield* connection.savedMessages(threadId, [message.id])).size > 0) return
       if (turn !== null && turn.status !== "open") {
         const detail = turn.status === "completed" ? blockedByHook : (turn.error ?? "its turn was interrupted")
         return yield* new DeliveryUnconfirmed({ sessionId: line.sessionId, detail })
@@ -114,17 +136,36 @@ export const queuedMessages = (session: Session) =>
     )
   })
 
+/**
+ * The messages that a loaded thread has read while its file has fallen behind, as it does on a full disk. Codex saves
+ * them once it can, so they are lost only if the thread has been loaded afresh since.
+ */
+const heldInMemory = (session: Session, last: Turn | null) =>
+  Effect.gen(function* () {
+    if (last !== null && last.status !== "open" && last.id === session.turn?.id) return []
+    const events = yield* (yield* SessionStore).timeline(session.id)
+    const loadedAt = events.findLastIndex(({ type }) => type === "resumed")
+    const sentSince = events.slice(loadedAt + 1).flatMap((event) => (event.type === "message" ? [event.id] : []))
+    return session.outbox.flatMap(({ id, state, turnId }) =>
+      (state === "started" || state === "read") && turnId !== null && sentSince.includes(id) ? [id] : []
+    )
+  })
+
 /** Delivers what a dead turn was given but never saved, and says how many messages that was. */
 export const redeliver = Effect.fn("redeliver")(function* (line: Line) {
+  const { connection, threadId } = line
   const session = yield* current(line)
-  const [oldest] = session.outbox
-  if (oldest === undefined || inTurn(session) || isBusy(yield* line.connection.threadState(line.threadId))) return 0
+  if (session.outbox.length === 0 || inTurn(session)) return 0
+  const state = yield* connection.threadState(threadId)
+  if (isBusy(state)) return 0
   const ids = session.outbox.map(({ id }) => id)
-  const saved = yield* line.connection.savedMessages(line.threadId, ids, oldest.at)
+  const saved = yield* connection.savedMessages(threadId, ids)
+  const last = yield* connection.lastTurn(threadId)
   // What a hook refused is not offered again.
-  const last = yield* line.connection.lastTurn(line.threadId)
   const refused = last?.status === "completed" ? givenTo(session, last.id).map(({ id }) => id) : []
-  const missing = yield* queuedMessages(yield* change(session.id, checked(ids, new Set([...saved, ...refused]))))
+  const held = state === "idle" ? yield* heldInMemory(session, last) : []
+  const settled = ids.filter((id) => saved.has(id) || !held.includes(id))
+  const missing = yield* queuedMessages(yield* change(session.id, checked(settled, new Set([...saved, ...refused]))))
   for (const message of missing) yield* transmit(line, message)
   return missing.length
 })

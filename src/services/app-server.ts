@@ -1,9 +1,11 @@
 import { Context, type Effect, type Scope } from "effect"
 import type {
   ProcessUnproven,
+  ProfileUnsupported,
   RecordCorrupt,
   RpcError,
   ServerMismatch,
+  SocketLost,
   SocketRefused,
   SpawnRefused,
   StoreFailed,
@@ -30,7 +32,8 @@ export interface ServerStatus {
 
 type ReceiptError = StoreFailed | RecordCorrupt
 export type ProveError = ReceiptError | SocketRefused | ProcessUnproven
-export type EnsureError = ProveError | SpawnRefused | ServerMismatch | TicketHeld
+type StartError = SpawnRefused | ProfileUnsupported
+export type EnsureError = ProveError | StartError | SocketLost | ServerMismatch | TicketHeld
 
 /** The project's one shared Codex app-server. */
 export class AppServer extends Context.Tag("spex/AppServer")<
@@ -45,6 +48,9 @@ export class AppServer extends Context.Tag("spex/AppServer")<
     /** Says whether there was a server to stop. */
     readonly stop: Effect.Effect<boolean, ReceiptError | ProcessUnproven | TicketHeld>
     /** A private server that ends with the scope, for reading and writing configuration. */
-    readonly temporary: (command: ReadonlyArray<string>) => Effect.Effect<Connection, SpawnRefused, Scope.Scope>
+    readonly temporary: (
+      command: ReadonlyArray<string>,
+      env?: Readonly<Record<string, string>>
+    ) => Effect.Effect<Connection, StartError, Scope.Scope>
   }
 >() {}

@@ -1,5 +1,5 @@
 /** What can be asked of a Codex server over one connection. */
-import type { Effect, Either } from "effect"
+import type { Effect, Either, Redacted } from "effect"
 import type { AgentRequest, Decision } from "../domain/approval.ts"
 import type { FileFailed, RpcError, ThreadLocked, ThreadMissing, ThreadUnloaded } from "../domain/errors/index.ts"
 import type { Activity, Usage } from "../domain/observation.ts"
@@ -54,6 +54,15 @@ export interface UserConfig {
   readonly hookKeys: ReadonlyArray<string>
 }
 
+/** The credentials that a server holds. It reads them once, when it starts. */
+export interface Login {
+  readonly kind: "notNeeded" | "missing" | "apiKey" | "account"
+  /** The API key, or what names the account. */
+  readonly identity: Redacted.Redacted<string>
+  /** True proves that they are still the stored ones. False proves nothing, as Codex can store them in a keyring. */
+  readonly isInFile: boolean
+}
+
 type Call<A, E = never> = Effect.Effect<A, RpcError | E>
 
 export interface PendingRequest extends AgentRequest {
@@ -65,7 +74,7 @@ export interface PendingRequest extends AgentRequest {
 export interface ThreadSummary {
   readonly state: ThreadState
   readonly role: string | null
-  /** Its first prompt. */
+  /** Its first prompt, or the name of its task where the prompt can't be read. */
   readonly task: string
   readonly startedAt: number
   readonly turn: Turn | null
@@ -101,12 +110,24 @@ export interface ThreadReader {
 export interface Connection extends ThreadReader {
   /** The version of Codex that answered. */
   readonly version: string | null
+  /** The folder of its configuration and credentials. */
+  readonly home: string | null
   readonly loggedIn: Call<boolean>
+  readonly login: Call<Login>
+  /** Stores the key, and makes every thread use it. Codex fails any turn that is running. */
+  readonly useApiKey: (key: Redacted.Redacted<string>) => Call<void>
+  /** Submits a prompt to this one hook, in a thread that is never saved and has no model, and says what Codex heard. */
+  readonly tryPromptHook: (
+    cwd: string,
+    hookKey: string,
+    text: string
+  ) => Call<{ readonly blocked: boolean; readonly said: string }>
   readonly readConfig: (cwd: string) => Call<UserConfig>
   /** A null value removes the key. */
   readonly writeConfig: (edits: ReadonlyArray<readonly [path: ReadonlyArray<string>, string | null]>) => Call<string>
   readonly listHooks: (cwd: string) => Call<HookListing>
   readonly anyThreadLoaded: Call<boolean>
+  readonly anyTurnRunning: Call<boolean>
   readonly startThread: (settings: ThreadSettings) => Call<string>
   /**
    * Loads a saved thread, archived or not, and subscribes to it. One that is busy or has a subscriber keeps the settings
@@ -115,8 +136,8 @@ export interface Connection extends ThreadReader {
   readonly loadThread: (threadId: string, settings: ThreadSettings) => Call<void, ThreadMissing | ThreadLocked>
   /** Ends the thread's turn and shell commands, and unloads it. */
   readonly releaseThread: (threadId: string) => Call<void, ThreadLocked>
-  /** Which of these messages, none sent before `since`, are in the saved conversation. */
-  readonly savedMessages: (threadId: string, ids: ReadonlyArray<string>, since: string) => Call<ReadonlySet<string>>
+  /** Which of these messages are in the saved conversation. */
+  readonly savedMessages: (threadId: string, ids: ReadonlyArray<string>) => Call<ReadonlySet<string>>
   /** Gives the turn's id. A thread that Codex is in the middle of unloading counts as unloaded. */
   readonly startTurn: (threadId: string, message: Message) => Call<string, ThreadUnloaded>
   /** False when that turn can't take it, in which case nothing was delivered. */
@@ -124,6 +145,10 @@ export interface Connection extends ThreadReader {
   readonly interruptTurn: (threadId: string, turnId: string) => Call<void>
   /** Ends every shell command of the thread, and leaves it loaded. */
   readonly endCommands: (threadId: string) => Call<void>
+  /** What the running turn has asked the user without pausing, if no message has followed. A message answers it. */
+  readonly openQuestion: (threadId: string) => Call<AgentRequest | null>
+  /** Why the running turn can't reach its model, while Codex keeps trying. */
+  readonly retryReason: (threadId: string, turnId: string) => Call<string | null, FileFailed>
   /**
    * Subscribes to these threads, which must be busy, and gives what they wait for. If a request is `expected` from one
    * of them, it is given that long to come.

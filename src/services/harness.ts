@@ -64,10 +64,26 @@ export interface Surface {
   readonly commandsFolder: string | null
   /** Holds the harness's session id in the agent's shell. */
   readonly sessionVariable: string
+  /** What process 1 is called inside the agent's sandbox, if that has processes of its own. */
+  readonly sandboxProgram?: string
   /** Whether a hook's inherited `SPEX_SESSION_ID` can be believed. It can't where one process serves many sessions. */
   readonly ownsItsEnvironment: boolean
   readonly parseHook: (payload: string) => Either.Either<HookEvent, string>
   readonly renderReply: (event: HookEventName, reply: HookReply) => string
+  /**
+   * The harness runs hooks through the user's shell, and ignores a reply that follows anything that the shell prints.
+   * So a block or a denial is also given as exit code 2, with its reason on standard error.
+   */
+  readonly refusesByExitCode?: boolean
+  /** Whether the harness settles this request for approval by itself, with nobody asked. */
+  readonly isReviewedByAgent?: (event: HookEvent) => Effect.Effect<boolean, never, HookPlane>
+  /** Has the real harness pass a prompt to spex's hook, with no call to a model, and says what it made of the reply. */
+  readonly tryPrompt?: (
+    command: ReadonlyArray<string>,
+    text: string
+  ) => Step<{ readonly blocked: boolean; readonly said: string }>
+  /** Refuses a version of the harness that can't run a session. */
+  readonly requireSupported?: (command: ReadonlyArray<string>) => Step<void>
   /** Makes the harness run the hooks, once the files are in place. */
   readonly trust: (command: ReadonlyArray<string>) => Step<ReadonlyArray<UserChange>>
   /** Whatever else `doctor` should check: that the harness can run, and would run the hooks. */
@@ -80,6 +96,8 @@ export interface Surface {
 export interface Channel {
   /** The whole configuration of a thread, for its start and for every reload. It fails if the hooks wouldn't run. */
   readonly settings: (connection: Connection, session: Session) => Step<ThreadSettings>
+  /** Refuses to start a turn on a server that is too old, or whose login is no longer the user's. */
+  readonly requireReady: (connection: Connection, launcher: Launcher) => Step<void>
   /** Puts a loaded thread in front of the user, if the harness does that, and gives the process that shows it. */
   readonly present: (session: Session, socket: string) => Step<ProcessIdentity | null>
   readonly dismiss: (session: Session) => Step<void>

@@ -50,7 +50,6 @@ describe.each([
     developerInstructions: "",
     config: {}
   })
-  const since = new Date().toISOString()
 
   const runningTurn = (server) =>
     Effect.gen(function* () {
@@ -58,7 +57,7 @@ describe.each([
       const connection = yield* server.connect
       const thread = yield* connection.startThread(settings())
       const turn = yield* connection.startTurn(thread, { id: "first", text: "keep going" })
-      yield* until(connection.savedMessages(thread, ["first"], since), ({ size }) => size === 1)
+      yield* until(connection.savedMessages(thread, ["first"]), ({ size }) => size === 1)
       return { connection, thread, turn }
     })
 
@@ -78,7 +77,7 @@ describe.each([
     const connection = yield* server.connect
     const thread = yield* connection.startThread(settings())
     expect([yield* connection.threadState(thread), yield* connection.lastTurn(thread)]).toEqual(["idle", null])
-    expect([yield* connection.anyThreadLoaded, (yield* connection.savedMessages(thread, ["x"], since)).size]).toEqual([
+    expect([yield* connection.anyThreadLoaded, (yield* connection.savedMessages(thread, ["x"])).size]).toEqual([
       true,
       0
     ])
@@ -101,9 +100,7 @@ describe.each([
     yield* until(connection.threadState(thread), (state) => state === "idle")
     yield* until(connection.lastTurn(thread), ({ status }) => status === "interrupted")
     expect(yield* connection.steerTurn(thread, turn, { id: "late", text: "x" })).toBe(false)
-    expect([...(yield* connection.savedMessages(thread, ["first", "wrong", "steer", "late"], since))]).toEqual([
-      "first"
-    ])
+    expect([...(yield* connection.savedMessages(thread, ["first", "wrong", "steer", "late"]))]).toEqual(["first"])
   })
 
   contract("releases a thread in the middle of a turn, twice over, and loads it again", function* (server) {

@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process"
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
+import { refusalExitCode } from "../../src/domain/hook.ts"
 import { hookCommand } from "../../src/domain/hook-command.ts"
 import { toolFailed } from "../../src/domain/lifecycle.ts"
 import { accepted, intend } from "../../src/domain/outbox.ts"
@@ -154,6 +155,16 @@ describe("the hook command, executed", () => {
       "skipped",
       "started"
     ])
+  })
+
+  executed("turns spex's refusal into exit code 2 and a reason, also when it can keep no log", function* (_, { cwd }) {
+    yield* wired
+    const { home, entry } = yield* Installation
+    writeFileSync(entry, `console.log("reply"); console.error("Go\\nback"); process.exitCode = ${refusalExitCode}`)
+    mkdirSync(`${home}/hook-failures.log`)
+    const env = { PATH: "/usr/bin:/bin", SPEX_HOME: home }
+    const ran = spawnSync("sh", ["-c", hookCommand("codex", "Stop")], { cwd, env, input: "", encoding: "utf8" })
+    expect(ran).toMatchObject({ status: 2, stdout: "reply\n", stderr: "Go\nback\n" })
   })
 
   executed("never blocks the agent when spex crashes or has moved, and logs it", function* (plane) {

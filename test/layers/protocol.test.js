@@ -1,10 +1,11 @@
 /** What spex sends and reads, against the schema that the installed Codex prints, so that an upgrade fails loudly. */
 import { execFileSync } from "node:child_process"
 import { mkdtempSync, readFileSync, rmSync } from "node:fs"
-import { Effect, JSONSchema } from "effect"
+import { Effect, JSONSchema, Redacted } from "effect"
 import { beforeAll, describe, expect, it } from "vitest"
 import { openConnection } from "../../src/layers/app-server/connection.ts"
-import { Item, notifications, replies, serverRequests } from "../../src/layers/app-server/protocol.ts"
+import { Item, notifications, replies } from "../../src/layers/app-server/protocol.ts"
+import { serverRequests } from "../../src/layers/app-server/server-requests.ts"
 import { codex } from "../support/project.js"
 
 let root
@@ -38,9 +39,14 @@ const under = (all, pick) => all.flatMap((form) => (pick(form) === undefined ? [
 const typesOf = (all) => all.flatMap((form) => form.type ?? []).map((type) => (type === "integer" ? "number" : type))
 
 /** Keys of config.toml, which the protocol passes through without describing. The end-to-end tests cover them. */
-const undescribed = ["projects", "hooks", "permissions", "default_permissions"].map(
-  (key) => `config/read.config.${key}`
-)
+const undescribed = [
+  "projects",
+  "hooks",
+  "permissions",
+  "default_permissions",
+  "mcp_servers",
+  "shell_environment_policy"
+].map((key) => `config/read.config.${key}`)
 
 /** Where our schema reads something that Codex's doesn't offer. */
 const misreads = (ours, theirs, path) =>
@@ -100,6 +106,9 @@ const missends = (value, theirs, path) => {
   ]
 }
 
+/** Codex serves this, but leaves it out of its schema. The tests of logins cover it. */
+const isDescribed = (method) => method !== "getAuthStatus"
+
 const paramsOf = (union, method) =>
   forms(root.definitions[union]).find((form) => form.properties?.method?.enum[0] === method)?.properties.params
 
@@ -141,7 +150,8 @@ const framesSent = async () => {
     startTurn: ["t", message],
     steerTurn: ["t", "u", message],
     interruptTurn: ["t", "u"],
-    savedMessages: ["t", ["m"], "2030-01-01"],
+    savedMessages: ["t", ["m"]],
+    useApiKey: [Redacted.make("key")],
     activities: ["t", { newestFirst: false, cursor: "c", limit: 1 }],
     writeConfig: [
       [
@@ -175,13 +185,17 @@ describe("Codex's protocol", () => {
     const frames = await framesSent()
     expect([...new Set(frames.map(({ method }) => method))].sort()).toEqual(Object.keys(replies).sort())
     expect(
-      frames.flatMap(({ method, params }) => missends(params, forms(paramsOf("ClientRequest", method) ?? {}), method))
+      frames
+        .filter(({ method }) => isDescribed(method))
+        .flatMap(({ method, params }) => missends(params, forms(paramsOf("ClientRequest", method) ?? {}), method))
     ).toEqual([])
   })
 
   it("has every field that spex reads from a reply, a request, a notification or an item", () => {
     const read = [
-      ...Object.entries(replies).map(([method, schema]) => [method, schema, responseOf(method)]),
+      ...Object.entries(replies)
+        .filter(([method]) => isDescribed(method))
+        .map(([method, schema]) => [method, schema, responseOf(method)]),
       ...Object.entries(serverRequests).map(([method, schema]) => [
         method,
         schema,

@@ -1,10 +1,12 @@
 import type { Command } from "commander"
 import { Effect } from "effect"
 import { taxonomy } from "../../domain/errors/index.ts"
+import { errorLine } from "../../domain/errors/transfer.ts"
 import { registry } from "../../harnesses/registry.ts"
+import { write } from "../../layers/node/stdio.ts"
 import { firstTurn } from "../../programs/first-turn.ts"
 import { runEnded } from "../../programs/run-ended.ts"
-import { Reporter, runEndedCommand } from "../../services/index.ts"
+import { runEndedCommand } from "../../services/index.ts"
 import { run } from "../run.ts"
 
 /** Commands that only spex runs. `internal hook` never gets here: it has a bundle of its own. */
@@ -14,10 +16,10 @@ export const addInternalCommands = (internal: Command) => {
     internal.command(`${name} <session> <ticket>`).action((sessionId: string, holder: string) =>
       run(
         firstTurn({ sessionId, holder }).pipe(
-          // The parent adds the remedy, so only the cause is printed.
+          // The parent reads the error back, and reports it.
           Effect.catchAll((error) => {
             process.exitCode = taxonomy[error._tag].exitCode
-            return Effect.flatMap(Reporter, ({ notice }) => notice(error.summary))
+            return write(process.stderr, `${errorLine(error)}\n`)
           }),
           Effect.as(null)
         )

@@ -23,14 +23,16 @@ const ifReadable = <A, R>(what: string, read: Effect.Effect<A, SpexError, R>, ot
 const detailed = (id: string) =>
   Effect.gen(function* () {
     yield* (yield* Reporter).progress("Reading the session")
-    const session = yield* showSession(id)
+    const first = yield* showSession(id)
     const [seen, requests] = yield* Effect.all(
       [
         ifReadable("its usage and last activity", pulse(id), { usage: null, lastActivity: null }),
-        session.server === "up" ? ifReadable("its requests", requestsOf(id), []) : Effect.succeed([])
+        first.server === "up" ? ifReadable("its requests", requestsOf(id), []) : Effect.succeed([])
       ],
       { concurrency: 2 }
     )
+    // Looking for requests records one that nothing had announced.
+    const session = requests.length > 0 && first.approval === null ? yield* showSession(id) : first
     const others = requests.filter(({ text }) => text !== session.note)
     return shown({ ...session, ...seen, requests }, () =>
       [

@@ -1,8 +1,15 @@
-import { failure, sentence } from "./failure.ts"
+import { shortId } from "../naming.ts"
+import { type Explained, failure, sentence } from "./failure.ts"
+import type { ErrorTag } from "./taxonomy.ts"
 
 export class SocketRefused extends failure(
   "SocketRefused",
   (f: { detail: string }) => `The project's Codex server is not reachable (${f.detail}).`
+) {}
+
+export class SocketLost extends failure(
+  "SocketLost",
+  (f: { pid: number }) => `The project's Codex server (process ${f.pid}) is running, but its socket is gone.`
 ) {}
 
 export class ServerSilent extends failure(
@@ -40,9 +47,16 @@ export class DeliveryUnconfirmed extends failure(
   (f: { sessionId: string; detail: string }) => `Codex never confirmed the message: ${sentence(f.detail)}`
 ) {}
 
+export class PaneFailed extends failure(
+  "PaneFailed",
+  (f: { sessionId: string; detail: string }) =>
+    `Session ${shortId(f.sessionId)} has started and is running, but its terminal did not open: ${sentence(f.detail)}`
+) {}
+
+/** `cause` is the error that the launch process ended with. One that was killed has none. */
 export class LaunchFailed extends failure(
   "LaunchFailed",
-  (f: { sessionId: string; exitCode: number; detail: string }) =>
+  (f: { sessionId: string; exitCode: number; detail: string; cause?: Explained<ErrorTag> }) =>
     `The launch ended with exit code ${f.exitCode}: ${sentence(f.detail)}`
 ) {}
 

@@ -8,8 +8,8 @@ export class SessionFailed extends failure(
 
 export class WaitTimeout extends failure(
   "WaitTimeout",
-  (f: { ids: ReadonlyArray<string>; seconds: number }) =>
-    `Still working after ${f.seconds} s: ${f.ids.map(shortId).join(", ")}.`
+  (f: { ids: ReadonlyArray<string>; seconds: number; remarks?: ReadonlyArray<string> }) =>
+    [`Still working after ${f.seconds} s: ${f.ids.map(shortId).join(", ")}.`, ...(f.remarks ?? [])].join(" ")
 ) {}
 
 export class SessionStopped extends failure(

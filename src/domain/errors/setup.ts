@@ -24,7 +24,30 @@ export class CommandMissing extends failure(
 
 export class NotLoggedIn extends failure(
   "NotLoggedIn",
-  (f: { login: string }) => `The agent is not logged in: it needs "${f.login}".`
+  (f: { login: string; ignored?: string }) =>
+    `The agent is not logged in${f.ignored ? `, and its server doesn't read ${f.ignored}` : ""}: it needs "${f.login}".`
+) {}
+
+export class LoginChanged extends failure(
+  "LoginChanged",
+  (_: object) => "You have logged in again since this project's server started, and it still holds the earlier login."
+) {}
+
+export class AgentTooOld extends failure(
+  "AgentTooOld",
+  (f: { agent: string; version: string; minimum: string }) =>
+    `${f.agent} ${f.version} is too old: spex needs ${f.minimum} or later.`
+) {}
+
+export class ProfileUnsupported extends failure(
+  "ProfileUnsupported",
+  (f: { command: string }) => `"${f.command}" passes --profile, which Codex's server doesn't take.`
+) {}
+
+export class InSandbox extends failure(
+  "InSandbox",
+  (f: { command: string }) =>
+    `This is an agent's sandbox, where "spex ${f.command}" can neither see nor change the sessions.`
 ) {}
 
 export class HooksWouldNotRun extends failure(

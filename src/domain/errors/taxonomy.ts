@@ -51,7 +51,14 @@ export const taxonomy = {
   ),
   NotInitialised: row("setup", 'Run "spex init" first.'),
   CommandMissing: row("setup", "Install it, or put it on your PATH."),
+  AgentTooOld: row("setup", 'Upgrade it. If a server is running, then run "spex server restart".'),
+  ProfileUnsupported: row(
+    "setup",
+    `Take it out of the launcher's command, and give its settings as "-c", "key=value" arguments there.`
+  ),
   NotLoggedIn: row("setup", "Log in, then run the command again."),
+  LoginChanged: row("setup", 'Once no turn is running, run "spex server restart" and then the command again.'),
+  InSandbox: row("setup", "Run it in your own terminal, or ask for approval to run it outside the sandbox."),
   HooksWouldNotRun: row("setup", 'Put that right, then run "spex init".'),
   NoCheckSandbox: row(
     "setup",
@@ -60,6 +67,7 @@ export const taxonomy = {
   ServerMismatch: row("setup", 'Use the same command for both, or run "spex server stop" first.'),
 
   SocketRefused: row("harness", 'Run "spex session resume SEL" to bring it back.', rolledBack),
+  SocketLost: row("harness", 'Its turns go on. When they have ended, run "spex server restart".'),
   ServerSilent: row("harness", 'Try again; if it stays silent, run "spex server stop" and resume.', retry),
   RpcFailed: row("harness", 'Read the log that "spex server status" names.'),
   SpawnRefused: row("harness", "Check that the launcher's command runs in a terminal."),
@@ -67,6 +75,7 @@ export const taxonomy = {
   ThreadMissing: row("harness", "Restore the Codex home it ran under, or start a new session from its branch."),
   ThreadLocked: row("harness", 'End that Codex process, then run "spex session resume SEL".'),
   DeliveryUnconfirmed: row("harness", 'Look for it in "spex session log SEL" before you send it again.'),
+  PaneFailed: row("harness", 'Put that right, then run "spex session resume SEL" to open it.'),
   LaunchFailed: row("harness", 'Run "spex session resume SEL" if the session is listed; else launch again.', {
     retry: true,
     record: "error"

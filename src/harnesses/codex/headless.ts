@@ -1,7 +1,14 @@
 import { Effect } from "effect"
 import type { Harness } from "../../services/index.ts"
 import { codex } from "./interactive.ts"
-import { firstTurnCommand, preflight, releaseThread, runFirstTurn, terminalInterface } from "./thread-runtime.ts"
+import {
+  firstTurnCommand,
+  preflight,
+  releaseThread,
+  requireReady,
+  runFirstTurn,
+  terminalInterface
+} from "./thread-runtime.ts"
 import { threadSettings } from "./thread-settings.ts"
 
 /** The same project surface as `codex`, with nothing resident but the shared server. */
@@ -19,6 +26,7 @@ export const codexHeadless: Harness = {
     release: releaseThread,
     channel: {
       settings: threadSettings,
+      requireReady,
       present: () => Effect.succeed(null),
       dismiss: () => Effect.void,
       attach: (session, socket) => Effect.succeed(terminalInterface(session, socket))

@@ -1,9 +1,11 @@
 import { Effect } from "effect"
+import { PaneFailed } from "../../domain/errors/index.ts"
 import type { Session } from "../../domain/session.ts"
 import { amend } from "../../domain/transition.ts"
 import { AppServer, type Harness, Panes, Processes, processLiveness, SessionStore } from "../../services/index.ts"
-import { parseHook, renderReply } from "../claude-family.ts"
+import { parseHook } from "../claude-family.ts"
 import { diagnose } from "./diagnose.ts"
+import { isReviewedByAgent, renderReply, tryPrompt } from "./gates.ts"
 import { anchor, bindings, hooksFile, surfaceId } from "./hooks.ts"
 import { observer } from "./observer.ts"
 import { command } from "./reader.ts"
@@ -11,12 +13,14 @@ import {
   firstTurnCommand,
   preflight,
   releaseThread,
+  requireReady,
   resumeArg,
   runFirstTurn,
   terminalInterface
 } from "./thread-runtime.ts"
 import { threadSettings } from "./thread-settings.ts"
 import { distrust, trust } from "./trust.ts"
+import { requireSupported } from "./version.ts"
 
 const present = (session: Session, socket: string) =>
   Effect.flatMap(Panes, (panes) =>
@@ -47,9 +51,14 @@ export const codex: Harness = {
     skillsFolder: `${anchor}/skills`,
     commandsFolder: null,
     sessionVariable: "CODEX_THREAD_ID",
+    sandboxProgram: "codex-linux-sandbox",
     ownsItsEnvironment: false,
     parseHook,
     renderReply,
+    refusesByExitCode: true,
+    isReviewedByAgent,
+    tryPrompt,
+    requireSupported,
     trust,
     diagnose,
     distrust
@@ -60,13 +69,18 @@ export const codex: Harness = {
     start: Effect.fn("start")(function* (session, ticket) {
       const store = yield* SessionStore
       yield* runFirstTurn(session, ticket)
-      const process = yield* present(yield* store.read(session.id), (yield* (yield* AppServer).prove).socket)
+      const { socket } = yield* (yield* AppServer).prove
+      const process = yield* Effect.mapError(
+        present(yield* store.read(session.id), socket),
+        ({ summary }) => new PaneFailed({ sessionId: session.id, detail: summary })
+      )
       yield* store.update(session.id, amend({ process }))
     }),
     liveness: processLiveness,
     release: (session) => Effect.zipRight(dismiss(session), releaseThread(session)),
     channel: {
       settings: threadSettings,
+      requireReady,
       present,
       dismiss,
       attach: ({ id }) => Effect.map(Panes, (panes) => panes.attachCommand(id))

@@ -1,9 +1,12 @@
 /** What both Codex rows do with a thread on the shared server. */
 import { Effect } from "effect"
-import { LaunchFailed, NotLoggedIn } from "../../domain/errors/index.ts"
+import { LaunchFailed } from "../../domain/errors/index.ts"
+import { errorIn } from "../../domain/errors/transfer.ts"
 import type { Launcher, Session } from "../../domain/session.ts"
-import { AppServer, Processes, Project, Strays, type Ticket } from "../../services/index.ts"
+import { AppServer, type Connection, Processes, Project, Strays, type Ticket } from "../../services/index.ts"
 import { needsBypass } from "./hooks.ts"
+import { requireCurrentLogin } from "./login.ts"
+import { requireSupported, requireVersion } from "./version.ts"
 
 export const firstTurnCommand = "codex-launch"
 
@@ -15,25 +18,35 @@ export const terminalInterface = (session: Session, socket: string) => [
   ...resumeArg(session.nativeId ?? "")
 ]
 
-export const preflight = Effect.fn("preflight")(function* (launcher: Launcher) {
+export const requireReady = (connection: Connection, { command }: Launcher) =>
+  Effect.zipRight(requireVersion(connection.version), requireCurrentLogin(connection, command))
+
+export const preflight = Effect.fn("preflight")(function* (chosen: Launcher) {
   const server = yield* AppServer
-  const command = yield* (yield* Processes).resolve(launcher.command)
-  yield* server.ensure(command)
-  const connection = yield* server.connect
-  const ready = Effect.gen(function* () {
-    if (!(yield* connection.loggedIn)) return yield* new NotLoggedIn({ login: "codex login" })
-    yield* needsBypass(yield* connection.listHooks((yield* Project).root))
-  })
-  // A server with nothing to do is not left behind, where it would also go on remembering that nobody is logged in.
-  yield* Effect.tapError(ready, () => Effect.ignore(Effect.unlessEffect(server.stop, connection.anyThreadLoaded)))
-  return { ...launcher, command }
-}, Effect.scoped)
+  const launcher = { ...chosen, command: yield* (yield* Processes).resolve(chosen.command) }
+  const attempt = Effect.gen(function* () {
+    if ((yield* server.status).verdict === "dead") yield* requireSupported(launcher.command)
+    yield* server.ensure(launcher.command)
+    const connection = yield* server.connect
+    const ready = Effect.gen(function* () {
+      yield* requireReady(connection, launcher)
+      yield* needsBypass(yield* connection.listHooks((yield* Project).root))
+    })
+    // A server with nothing to do is not left behind.
+    yield* Effect.tapError(ready, () => Effect.ignore(Effect.unlessEffect(server.stop, connection.anyThreadLoaded)))
+  }).pipe(Effect.scoped)
+  // If the server that was refused has been stopped, the next one has today's login and today's Codex.
+  yield* Effect.retry(attempt, { times: 1, while: ({ _tag }) => _tag === "LoginChanged" || _tag === "AgentTooOld" })
+  return launcher
+})
 
 /** The one-shot process reads the prompt from the store. It is run once, whatever it returns. */
 export const runFirstTurn = Effect.fn("runFirstTurn")(function* ({ id }: Session, ticket: Ticket) {
   const { exitCode, stderr } = yield* (yield* Processes).runSelf(["internal", firstTurnCommand, id, ticket.holder])
-  if (exitCode !== 0)
-    yield* new LaunchFailed({ sessionId: id, exitCode, detail: stderr.trim() || "it printed nothing" })
+  if (exitCode === 0) return
+  const cause = errorIn(stderr, id)
+  const detail = cause?.summary ?? (stderr.trim() || "it printed nothing")
+  yield* new LaunchFailed({ sessionId: id, exitCode, detail, ...(cause && { cause }) })
 })
 
 /**

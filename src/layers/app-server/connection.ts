@@ -3,11 +3,15 @@ import { type RpcError, ServerSilent, ThreadUnloaded } from "../../domain/errors
 import { versionIn } from "../../domain/finding.ts"
 import type { Message } from "../../domain/outbox.ts"
 import { version } from "../../domain/version.ts"
-import type { Connection } from "../../services/index.ts"
+import type { Connection, ThreadSettings } from "../../services/index.ts"
 import { callOver, on } from "./call.ts"
+import { tryPromptHook } from "./hook-trial.ts"
 import { openInbox } from "./inbox.ts"
 import { threadLoader } from "./loading.ts"
+import { logins } from "./login.ts"
 import { makePeer, type Transport } from "./peer.ts"
+import { openQuestion } from "./questions.ts"
+import { retryReason, withoutRetryLogging } from "./retries.ts"
 import { threadReader } from "./threads.ts"
 import { userConfigOf } from "./user-config.ts"
 
@@ -18,24 +22,39 @@ const keyPath = (path: ReadonlyArray<string>) => path.map((key) => `"${key.repla
 /** Without this, Codex hides the extra permissions that a request asks for, and has no call to end commands. */
 const capabilities = { experimentalApi: true }
 
-export const openConnection = (transport: Transport): Effect.Effect<Connection, RpcError, Scope.Scope> =>
+/** `log` is the server's own, if it is one that logs its retries. */
+export const openConnection = (
+  transport: Transport,
+  log: string | null = null
+): Effect.Effect<Connection, RpcError, Scope.Scope> =>
   Effect.gen(function* () {
     const peer = makePeer(transport)
     const call = callOver(peer)
     const requests = yield* openInbox(peer, call)
 
-    const { userAgent } = yield* call("initialize", { clientInfo: { name: "spex", version }, capabilities })
+    const { userAgent, codexHome = null } = yield* call("initialize", {
+      clientInfo: { name: "spex", version },
+      capabilities
+    })
     yield* peer.send({ method: "initialized" })
 
     const reader = threadReader(call)
-    const { holdThread, ...loader } = threadLoader(peer, call, reader)
+    const { holdThread, startThread, loadThread, releaseThread } = threadLoader(peer, call, reader)
+    const completed = (settings: ThreadSettings) =>
+      log === null ? Effect.succeed(settings) : withoutRetryLogging(call, settings)
 
     return {
       ...reader,
-      ...loader,
+      ...logins(call, codexHome),
+      startThread: (settings) => Effect.flatMap(completed(settings), startThread),
+      loadThread: (threadId, settings) => Effect.flatMap(completed(settings), (all) => loadThread(threadId, all)),
+      releaseThread,
       requests,
+      openQuestion: openQuestion(call),
+      retryReason: retryReason(call, log),
+      tryPromptHook: tryPromptHook(peer, call),
+      home: codexHome,
       version: versionIn(userAgent),
-      loggedIn: Effect.map(call("account/read", {}), (reply) => Boolean(reply.account) || !reply.requiresOpenaiAuth),
       readConfig: (cwd) => Effect.map(call("config/read", { cwd }), userConfigOf),
       writeConfig: (edits) =>
         call("config/batchWrite", {
@@ -61,17 +80,21 @@ export const openConnection = (transport: Transport): Effect.Effect<Connection, 
           problems: data.flatMap(({ errors, warnings }) => [...errors.map(({ message }) => message), ...warnings])
         })),
       anyThreadLoaded: Effect.map(call("thread/loaded/list", { limit: 1 }), ({ data }) => data.length > 0),
+      anyTurnRunning: Effect.flatMap(call("thread/loaded/list", {}), ({ data }) =>
+        Effect.exists(data, (id) =>
+          Effect.map(reader.threadState(id), (state) => state === "running" || state === "waiting")
+        )
+      ),
 
-      savedMessages: (threadId, ids, since) =>
+      savedMessages: (threadId, ids) =>
         Effect.gen(function* () {
           const saved = new Set<string>()
-          // The margin allows for the clock having been set back.
-          const horizon = Date.parse(since) - 60 * 60_000
+          // Times can't cut the search short: the sender's clock and the server's may be hours apart.
           let cursor: string | null | undefined
           do {
             const page = yield* call("thread/items/list", { threadId, cursor, limit: 50, sortDirection: "desc" })
             for (const { item } of page.data) if (item.clientId && ids.includes(item.clientId)) saved.add(item.clientId)
-            cursor = (page.data.at(-1)?.completedAtMs ?? horizon) < horizon ? null : page.nextCursor
+            cursor = page.nextCursor
           } while (cursor && saved.size < ids.length)
           return saved
         }).pipe(on("nothingSaved", () => Effect.succeed(new Set<string>()))),

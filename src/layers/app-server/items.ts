@@ -26,6 +26,17 @@ const decodeItem = decoder(Item)
 /** Null for the kinds that spex doesn't read, such as reasoning. */
 export const itemOf = (value: unknown) => Either.getOrNull(decodeItem(value))
 
+export const knownItems = (items: ReadonlyArray<unknown> = []) => items.flatMap((item) => itemOf(item) ?? [])
+
+/** The name that a parent gave its sub-agent's task. Codex keeps it as a path below the root agent. */
+export const taskName = (agentPath: string) => agentPath.replace(/^\/root\//, "")
+
+/** The threads of the sub-agents that an item started. */
+export const spawnedBy = (item: Item) => {
+  if (item.type === "subAgentActivity") return item.kind === "started" ? [item.agentThreadId] : []
+  return item.type === "collabAgentToolCall" && item.tool === "spawnAgent" ? item.receiverThreadIds : []
+}
+
 const ending = (status: string) => (status === "completed" ? null : status === "inProgress" ? "running" : status)
 
 const lines = (...parts: ReadonlyArray<string | null | undefined>) => parts.filter(Boolean).join("\n") || null
@@ -57,6 +68,10 @@ const described = (item: Item): readonly [Activity["kind"], text: string, detail
       ]
     case "collabAgentToolCall":
       return ["tool", `${item.tool} ${item.prompt ?? item.receiverThreadIds.join(" ")}`, ending(item.status)]
+    case "subAgentActivity":
+      return ["tool", `sub-agent ${taskName(item.agentPath)} ${item.kind}`]
+    case "sleep":
+      return ["tool", `sleep for up to ${Math.ceil(item.durationMs / 1000)} s`]
     case "webSearch":
       return ["tool", `webSearch ${item.query}`]
   }

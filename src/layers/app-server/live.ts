@@ -1,26 +1,36 @@
 import * as fs from "node:fs"
 import { join } from "node:path"
-import { Clock, Effect, Either } from "effect"
-import { jsonDecoder } from "../../domain/decode.ts"
+import { Clock, Effect } from "effect"
 import {
   ProcessUnproven,
-  RecordCorrupt,
+  ProfileUnsupported,
   ServerMismatch,
+  SocketLost,
   SocketRefused,
   SpawnRefused
 } from "../../domain/errors/index.ts"
-import { anyOf, Receipt } from "../../domain/process.ts"
+import { anyOf, type Receipt } from "../../domain/process.ts"
 import { AppServer, Installation, Processes, ProcessProbe, Project, SessionStore } from "../../services/index.ts"
 import { realPath } from "../files.ts"
 import { live } from "../live.ts"
-import { ifPresent, makePrivateFolder, onStore, readText, writeIfChanged } from "../node/disk.ts"
+import { ifPresent, makePrivateFolder, onStore, readText } from "../node/disk.ts"
 import { openConnection } from "./connection.ts"
+import { receiptsIn } from "./receipts.ts"
+import { retryLogging } from "./retries.ts"
 import { accepts, socketTransport } from "./socket-transport.ts"
 import { stdioTransport } from "./stdio-transport.ts"
 
-const decodeReceipt = jsonDecoder(Receipt)
 const processesOf = (receipt: Receipt | null) => (receipt === null ? [] : [receipt, ...receipt.members])
 const startUpMs = 25_000
+/** A server that has been told to end removes its socket this much before it exits, at most. */
+const shutDownMs = 3000
+
+const canonical = ([program = "", ...args]: ReadonlyArray<string>) => [realPath(program), ...args].join("\0")
+
+const didNotStart = (command: ReadonlyArray<string>, detail: string) =>
+  detail.includes("--profile only applies")
+    ? new ProfileUnsupported({ command: command.join(" ") })
+    : new SpawnRefused({ command: command.join(" "), detail })
 
 export const AppServerLive = live(
   AppServer,
@@ -29,14 +39,12 @@ export const AppServerLive = live(
     const { home } = yield* Installation
     // The server runs here, in a folder that outlives every worktree and holds no project's configuration.
     const folder = join((yield* Project).stateDir, "server")
-    const [file, link, log] = [join(folder, "receipt.json"), join(folder, "socket"), join(folder, "server.log")]
+    const [link, log] = [join(folder, "socket"), join(folder, "server.log")]
+    const args = ["app-server", "--listen", `unix://${link}`]
+    const { file, read, save } = yield* receiptsIn(folder, args)
 
     const status = Effect.gen(function* () {
-      const text = yield* onStore(file, () => readText(file))
-      const receipt =
-        text === null
-          ? null
-          : yield* Either.mapLeft(decodeReceipt(text), (detail) => new RecordCorrupt({ file, detail }))
+      const receipt = yield* read
       return { verdict: anyOf(yield* Effect.forEach(processesOf(receipt), probe.verify)), receipt, log }
     })
 
@@ -51,14 +59,16 @@ export const AppServerLive = live(
     )
 
     /** Codex makes the path that it is given a link to a short one, so a long SPEX_HOME does no harm. */
-    const socket = Effect.try({
-      try: () => {
-        const path = fs.realpathSync.native(link)
+    const socketAt = (given: string) =>
+      Effect.try(() => {
+        const path = fs.realpathSync.native(given)
         const { dev, ino, ctimeNs } = fs.statSync(path, { bigint: true })
         return { socket: path, socketIdentity: `${dev}:${ino}:${ctimeNs}` }
-      },
-      catch: () => new SocketRefused({ detail: "it has no socket" })
-    })
+      })
+    const socket = socketAt(link).pipe(
+      Effect.orElse(() => Effect.flatMap(running, (receipt) => socketAt(receipt?.socket ?? link))),
+      Effect.mapError(() => new SocketRefused({ detail: "it has no socket" }))
+    )
 
     const listening = Effect.flatMap(socket, (found) => accepts(found.socket)).pipe(Effect.orElseSucceed(() => false))
 
@@ -67,9 +77,6 @@ export const AppServerLive = live(
       if (receipt === null) return yield* new SocketRefused({ detail: "it is not running" })
       return { receipt, ...(yield* socket) }
     })
-
-    const save = (receipt: Receipt) =>
-      onStore(file, () => writeIfChanged(file, `${JSON.stringify(receipt)}\n`)).pipe(Effect.as(receipt))
 
     const spawn = (command: ReadonlyArray<string>) =>
       Effect.gen(function* () {
@@ -81,33 +88,61 @@ export const AppServerLive = live(
           makePrivateFolder(folder)
           ifPresent(() => fs.renameSync(log, `${log}.1`))
         })
-        const argv = [...command, "app-server", "--listen", `unix://${link}`]
-        return yield* processes.spawnDetached({ argv, cwd: folder, stdout: log, stderr: log }, (identity) =>
+        const request = { argv: [...command, ...args], cwd: folder, env: retryLogging(), stdout: log, stderr: log }
+        return yield* processes.spawnDetached(request, (identity) =>
           save({ version: 4, ...identity, command, members: [] })
         )
       })
 
-    /** Also finishes the start-up of a server whose spawner was killed. */
-    const awaitReady = (receipt: Receipt) =>
+    /** False if it ends or the time is up first. */
+    const listensWithin = (ms: number) =>
       Effect.gen(function* () {
-        const refuse = (detail: string) => new SpawnRefused({ command: receipt.command.join(" "), detail })
-        const deadline = (yield* Clock.currentTimeMillis) + startUpMs
+        const deadline = (yield* Clock.currentTimeMillis) + ms
         while (!(yield* listening)) {
-          if ((yield* running) === null) {
-            return yield* refuse((yield* onStore(log, () => readText(log)))?.trim().slice(-1000) || "it exited at once")
-          }
-          if ((yield* Clock.currentTimeMillis) > deadline) {
-            yield* processes.terminate(processesOf(receipt))
-            return yield* refuse(`it had no socket after ${startUpMs / 1000} s, and has been ended`)
-          }
+          if ((yield* running) === null || (yield* Clock.currentTimeMillis) > deadline) return false
           yield* Effect.sleep(15)
         }
-        const members = (yield* probe.family(receipt)).filter(({ group }) => group === receipt.group)
-        if (receipt.members.length === 0) yield* save({ ...receipt, members })
+        return true
+      })
+
+    const markReady = (receipt: Receipt) =>
+      Effect.gen(function* () {
+        const family = (yield* probe.family(receipt)).filter(({ group }) => group === receipt.group)
+        const members = receipt.members.length > 0 ? receipt.members : family
+        yield* save({ ...receipt, members, socket: (yield* socket).socket })
+      })
+
+    const start = (command: ReadonlyArray<string>) =>
+      Effect.gen(function* () {
+        const receipt = yield* spawn(command)
+        if (yield* listensWithin(startUpMs)) return yield* markReady(receipt)
+        if ((yield* running) === null) {
+          const said = yield* onStore(log, () => readText(log))
+          return yield* didNotStart(command, said?.trim().slice(-1000) || "it exited at once")
+        }
+        yield* processes.terminate(processesOf(receipt))
+        return yield* didNotStart(command, `it had no socket after ${startUpMs / 1000} s, and has been ended`)
+      })
+
+    /**
+     * Goes on with a server that another command spawned, and is false if that ends meanwhile. It is never ended here:
+     * with or without a socket, it may be running turns.
+     */
+    const reuse = (receipt: Receipt, command: ReadonlyArray<string>) =>
+      Effect.gen(function* () {
+        const wasLost = receipt.command.length === 0
+        if (!wasLost && canonical(receipt.command) !== canonical(command)) {
+          return yield* new ServerMismatch({ running: receipt.command, wanted: command })
+        }
+        const wasReady = receipt.socket !== undefined
+        if (!(yield* listensWithin(wasReady ? shutDownMs : startUpMs))) {
+          return (yield* running) === null ? false : yield* new SocketLost({ pid: receipt.pid })
+        }
+        if (!wasReady) yield* markReady(wasLost ? { ...receipt, command } : receipt)
+        return true
       })
 
     const exclusively = store.lock("server", "60 seconds")
-    const canonical = ([program = "", ...args]: ReadonlyArray<string>) => [realPath(program), ...args].join("\0")
 
     return AppServer.of({
       status,
@@ -115,16 +150,13 @@ export const AppServerLive = live(
       ensure: (command) =>
         Effect.gen(function* () {
           yield* exclusively
-          const receipt = (yield* running) ?? (yield* spawn(command))
-          if (canonical(receipt.command) !== canonical(command)) {
-            return yield* new ServerMismatch({ running: receipt.command, wanted: command })
-          }
-          if (receipt.members.length === 0 || !(yield* listening)) yield* awaitReady(receipt)
+          const receipt = yield* running
+          if (receipt === null || !(yield* reuse(receipt, command))) yield* start(command)
           return yield* prove
         }).pipe(Effect.scoped),
       connect: socket.pipe(
         Effect.flatMap((found) => socketTransport(found.socket)),
-        Effect.flatMap(openConnection)
+        Effect.flatMap((transport) => openConnection(transport, log))
       ),
       stop: Effect.gen(function* () {
         yield* exclusively
@@ -135,13 +167,10 @@ export const AppServerLive = live(
         })
         return receipt !== null
       }).pipe(Effect.scoped),
-      temporary: (command) =>
-        stdioTransport([...command, "app-server"], "/", { SPEX_HOME: home }).pipe(
-          Effect.flatMap(openConnection),
-          Effect.mapError(
-            (error) =>
-              new SpawnRefused({ command: command.join(" "), detail: "detail" in error ? error.detail : error.summary })
-          )
+      temporary: (command, env) =>
+        stdioTransport([...command, "app-server"], "/", { ...env, SPEX_HOME: home }).pipe(
+          Effect.flatMap((transport) => openConnection(transport)),
+          Effect.mapError((error) => didNotStart(command, "detail" in error ? error.detail : error.summary))
         )
     })
   })

@@ -1,10 +1,10 @@
 import { Schema } from "effect"
 
-const Text = Schema.String
-const maybe = <A, I>(schema: Schema.Schema<A, I>) => Schema.optional(Schema.NullOr(schema))
-const table = <A, I>(value: Schema.Schema<A, I>) => Schema.Record({ key: Text, value })
+export const Text = Schema.String
+export const maybe = <A, I>(schema: Schema.Schema<A, I>) => Schema.optional(Schema.NullOr(schema))
+export const table = <A, I>(value: Schema.Schema<A, I>) => Schema.Record({ key: Text, value })
 const page = <A, I>(item: Schema.Schema<A, I>) => Schema.Struct({ data: Schema.Array(item), nextCursor: maybe(Text) })
-const Ignored = Schema.Unknown
+export const Ignored = Schema.Unknown
 
 const Hook = Schema.Struct({
   key: Text,
@@ -20,6 +20,7 @@ const Thread = Schema.Struct({
   path: maybe(Text),
   preview: Text,
   agentRole: maybe(Text),
+  source: maybe(Ignored),
   createdAt: Schema.Number,
   status: Schema.Struct({ type: Text, activeFlags: maybe(Schema.Array(Text)) })
 })
@@ -36,7 +37,7 @@ const item = <const Type extends string, Fields extends Schema.Struct.Fields>(ty
 export const Item = Schema.Union(
   item("userMessage", { content: Schema.Array(Schema.Struct({ type: Text, text: maybe(Text) })) }),
   item("hookPrompt", { fragments: Schema.Array(Schema.Struct({ text: Text })) }),
-  item("agentMessage", { text: Text }),
+  item("agentMessage", { text: Text, delivery: maybe(Text), questions: maybe(Schema.Array(Ignored)) }),
   item("plan", { text: Text }),
   item("commandExecution", {
     command: Text,
@@ -54,14 +55,21 @@ export const Item = Schema.Union(
     error: maybe(Schema.Struct({ message: Text }))
   }),
   item("collabAgentToolCall", { tool: Text, status: Text, prompt: maybe(Text), receiverThreadIds: Schema.Array(Text) }),
+  item("subAgentActivity", { kind: Text, agentThreadId: Text, agentPath: Text }),
+  item("sleep", { durationMs: Schema.Number }),
   item("webSearch", { query: Text })
 )
 export type Item = typeof Item.Type
 
 /** Each method that spex calls, with only the fields that it reads from the reply. */
 export const replies = {
-  initialize: Schema.Struct({ userAgent: Text }),
-  "account/read": Schema.Struct({ account: maybe(Ignored), requiresOpenaiAuth: Schema.Boolean }),
+  initialize: Schema.Struct({ userAgent: Text, codexHome: maybe(Text) }),
+  getAuthStatus: Schema.Struct({
+    authMethod: maybe(Text),
+    authToken: maybe(Text),
+    requiresOpenaiAuth: maybe(Schema.Boolean)
+  }),
+  "account/login/start": Ignored,
   "config/read": Schema.Struct({
     config: Schema.Struct({
       developer_instructions: maybe(Text),
@@ -76,6 +84,10 @@ export const replies = {
       ),
       default_permissions: maybe(Text),
       permissions: maybe(table(Schema.Struct({ extends: maybe(Text), filesystem: maybe(table(Ignored)) }))),
+      mcp_servers: maybe(table(Ignored)),
+      shell_environment_policy: maybe(
+        Schema.Struct({ exclude: maybe(Schema.Array(Text)), filters: maybe(table(Ignored)) })
+      ),
       projects: maybe(table(Schema.Struct({ trust_level: maybe(Text) }))),
       hooks: maybe(Schema.Struct({ state: maybe(table(Ignored)) }))
     })
@@ -123,58 +135,14 @@ export type Method = keyof typeof replies
 export type Reply<M extends Method> = Schema.Schema.Type<(typeof replies)[M]>
 
 /** Each notification that spex listens for. */
-export const notifications = { "thread/closed": Schema.Struct({ threadId: Text }) }
-
-const ofItem = { threadId: Text, turnId: Text, itemId: Text, reason: maybe(Text), startedAtMs: maybe(Schema.Number) }
-const ofCall = { conversationId: Text, callId: Text, reason: maybe(Text) }
-
-/** Each request from the server that a person can answer, with the parameters that spex reads. */
-export const serverRequests = {
-  "item/commandExecution/requestApproval": Schema.Struct({
-    ...ofItem,
-    kind: maybe(Text),
-    approvalId: maybe(Text),
-    command: maybe(Text),
-    cwd: maybe(Text),
-    networkApprovalContext: maybe(Schema.Struct({ host: Text })),
-    additionalPermissions: maybe(Ignored)
-  }),
-  "item/fileChange/requestApproval": Schema.Struct({ ...ofItem, grantRoot: maybe(Text) }),
-  "item/permissions/requestApproval": Schema.Struct({ ...ofItem, permissions: table(Ignored) }),
-  "item/tool/requestUserInput": Schema.Struct({
+export const notifications = {
+  "thread/closed": Schema.Struct({ threadId: Text }),
+  "turn/completed": Schema.Struct({ threadId: Text }),
+  "hook/completed": Schema.Struct({
     threadId: Text,
-    turnId: Text,
-    itemId: Text,
-    questions: Schema.Array(
-      Schema.Struct({
-        id: Text,
-        question: Text,
-        options: maybe(Schema.Array(Schema.Struct({ label: Text, description: Text })))
-      })
-    )
-  }),
-  "mcpServer/elicitation/request": Schema.Struct({
-    threadId: Text,
-    turnId: maybe(Text),
-    serverName: Text,
-    message: maybe(Text),
-    description: maybe(Text),
-    url: maybe(Text),
-    requestedSchema: maybe(Schema.Struct({ properties: maybe(table(Ignored)), required: maybe(Schema.Array(Text)) })),
-    _meta: maybe(table(Ignored))
-  }),
-  execCommandApproval: Schema.Struct({ ...ofCall, approvalId: maybe(Text), command: Schema.Array(Text), cwd: Text }),
-  applyPatchApproval: Schema.Struct({
-    ...ofCall,
-    grantRoot: maybe(Text),
-    fileChanges: table(
-      Schema.Struct({ type: Text, content: maybe(Text), unified_diff: maybe(Text), move_path: maybe(Text) })
-    )
+    run: Schema.Struct({ status: Text, entries: Schema.Array(Schema.Struct({ text: Text })) })
   })
 }
-
-export type RequestMethod = keyof typeof serverRequests
-export type RequestParams<M extends RequestMethod> = Schema.Schema.Type<(typeof serverRequests)[M]>
 
 /** Codex gives nearly every refusal the same code, so only its words tell them apart. */
 export const refusals = {

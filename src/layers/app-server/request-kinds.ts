@@ -4,7 +4,8 @@ import type { AgentRequest, Decision } from "../../domain/approval.ts"
 import { decoder, jsonDecoder } from "../../domain/decode.ts"
 import { shellWord } from "../../domain/naming.ts"
 import { changesText, scriptOf } from "./items.ts"
-import { type FileChanges, type RequestMethod, type RequestParams, serverRequests } from "./protocol.ts"
+import type { FileChanges } from "./protocol.ts"
+import { type RequestMethod, type RequestParams, serverRequests } from "./server-requests.ts"
 
 export interface Understood {
   readonly request: AgentRequest
@@ -114,7 +115,8 @@ const kinds: { readonly [M in RequestMethod]: (params: RequestParams<M>, id: str
       request: request(threadId, [turnId, itemId], {
         kind: "question",
         subject: asked.join("\n"),
-        terms: [`Give --answer ${how}.`]
+        terms: [`Give --answer ${how}.`],
+        secret: questions.some(({ isSecret }) => isSecret)
       }),
       reply: (decision) => {
         if (!decision.allow) return Either.right({ answers: {} })

@@ -1,11 +1,11 @@
 /** Reading threads. Nothing here loads one: a load without the session's settings would silently drop them. */
-import { Effect } from "effect"
+import { Effect, Schema } from "effect"
 import { ThreadMissing } from "../../domain/errors/index.ts"
 import type { Activity } from "../../domain/observation.ts"
 import type { ThreadReader, ThreadState, Turn } from "../../services/index.ts"
 import { onFile } from "../node/disk.ts"
 import { type Call, on } from "./call.ts"
-import { activityOf, itemOf } from "./items.ts"
+import { activityOf, knownItems, spawnedBy, taskName } from "./items.ts"
 import type { Reply } from "./protocol.ts"
 import { usageIn } from "./rollout.ts"
 
@@ -21,13 +21,19 @@ const turnOf = (turn: Reply<"thread/turns/list">["data"][number]): Turn => ({
   error: turn.error?.message ?? null
 })
 
-const known = (items: ReadonlyArray<unknown> = []) => items.flatMap((item) => itemOf(item) ?? [])
+const isNamedTask = Schema.is(
+  Schema.Struct({ subAgent: Schema.Struct({ thread_spawn: Schema.Struct({ agent_path: Schema.String }) }) })
+)
+
+/** A real model encrypts the task that it gives a sub-agent, so only the task's name can be read. */
+const taskOf = ({ source, preview }: Reply<"thread/read">["thread"]) =>
+  isNamedTask(source) ? taskName(source.subAgent.thread_spawn.agent_path) : preview
 
 /** What a running turn has begun is not saved yet, and only a subscriber is told of it. The thread must be busy. */
 export const unfinishedItems = (call: Call, threadId: string) =>
   call("thread/resume", { threadId, excludeTurns: true, initialTurnsPage: { limit: 1, itemsView: "full" } }).pipe(
     Effect.map(({ initialTurnsPage }) =>
-      known(initialTurnsPage?.data[0]?.items).filter((item) => "status" in item && item.status === "inProgress")
+      knownItems(initialTurnsPage?.data[0]?.items).filter((item) => "status" in item && item.status === "inProgress")
     ),
     on("archived", () => Effect.succeed([]))
   )
@@ -57,12 +63,12 @@ export const threadReader = (call: Call): ThreadReader => {
         return {
           state: stateOf(thread),
           role: thread.agentRole ?? null,
-          task: thread.preview,
+          task: taskOf(thread),
           startedAt: thread.createdAt * 1000,
           turn: turn ? turnOf(turn) : null,
           endedAt: turn?.completedAt ? turn.completedAt * 1000 : null,
           lastMessage:
-            known(turn?.items)
+            knownItems(turn?.items)
               .flatMap((item) => (item.type === "agentMessage" ? [item.text] : []))
               .at(-1) ?? null
         }
@@ -83,9 +89,9 @@ export const threadReader = (call: Call): ThreadReader => {
       call("thread/items/list", { threadId, cursor, limit, sortDirection: newestFirst ? "desc" : "asc" }).pipe(
         Effect.map(({ data, nextCursor }) => ({
           entries: data.flatMap(({ item: raw, completedAtMs }) =>
-            known([raw]).map((item) => ({
+            knownItems([raw]).map((item) => ({
               activity: activityOf(item, completedAtMs),
-              spawned: item.type === "collabAgentToolCall" && item.tool === "spawnAgent" ? item.receiverThreadIds : []
+              spawned: spawnedBy(item)
             }))
           ),
           next: nextCursor ?? null

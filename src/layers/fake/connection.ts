@@ -1,4 +1,4 @@
-import { Effect, Either } from "effect"
+import { Effect, Either, Redacted } from "effect"
 import {
   type RpcError,
   RpcFailed,
@@ -37,11 +37,22 @@ export const connection = ({ server, step, nextId }: World, isOpen: Effect.Effec
 
   return {
     version: "1.0.0",
-    loggedIn: call("account/read", () => server.loggedIn),
+    home: "/home",
+    loggedIn: call("getAuthStatus", () => server.loggedIn),
+    login: call("getAuthStatus", () => ({
+      kind: server.loggedIn ? "apiKey" : "missing",
+      identity: Redacted.make("key"),
+      isInFile: server.loggedIn
+    })),
+    useApiKey: () => call("account/login/start", () => {}),
+    tryPromptHook: () => call("turn/start", () => ({ blocked: false, said: "" })),
+    openQuestion: () => Effect.succeed(null),
+    retryReason: () => Effect.succeed(null),
     readConfig: () => call("config/read", () => userConfigOf({ config: {} })),
     writeConfig: () => call("config/batchWrite", () => "/home/config.toml"),
     listHooks: () => call("hooks/list", () => server.hooks),
     anyThreadLoaded: call("thread/loaded/list", () => [...server.threads.values()].some(({ loaded }) => loaded)),
+    anyTurnRunning: call("thread/loaded/list", () => [...server.threads.values()].some(({ running }) => running)),
     startThread: (settings) =>
       call("thread/start", () => {
         const id = nextId()
@@ -85,7 +96,10 @@ export const connection = ({ server, step, nextId }: World, isOpen: Effect.Effec
           lastMessage: null
         })
       }),
-    subagents: () => call("thread/list", () => []),
+    subagents: (parent) =>
+      call("thread/list", () =>
+        [...server.threads].flatMap(([id, one]) => (one.parent === parent ? [{ id, state: stateOf(id, one) }] : []))
+      ),
     activities: (threadId, { newestFirst, cursor, limit }) =>
       onThread("thread/items/list", threadId, (thread) => {
         const saved = (newestFirst ? thread?.saved.toReversed() : thread?.saved) ?? []

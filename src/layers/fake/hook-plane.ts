@@ -9,7 +9,7 @@ const keysOf = ({ worktree, nativeId, origin }: Declarer) => [
   ...(origin === "dispatched" ? [key(worktree, null)] : [])
 ]
 
-export const HookPlaneFake = ({ declarations, hookFailures }: World) => {
+export const HookPlaneFake = ({ declarations, files, hookFailures }: World) => {
   let installed = false
   return Layer.succeed(HookPlane, {
     workerCommand: "/state/bin/spex",
@@ -29,6 +29,15 @@ export const HookPlaneFake = ({ declarations, hookFailures }: World) => {
       Effect.sync(() => {
         for (const one of keysOf(by)) declarations.delete(one)
       }),
+    findInTranscript: (path, text) =>
+      Effect.sync(
+        () =>
+          files
+            .get(path)
+            ?.split("\n")
+            .slice(0, -1)
+            .findLast((line) => line.includes(text)) ?? null
+      ),
     logFailure: (line) => Effect.sync(() => void hookFailures.push(line.replaceAll("\n", " "))),
     failures: Effect.sync(() => [...hookFailures]),
     clearFailures: Effect.sync(() => void hookFailures.splice(0))

@@ -14,6 +14,8 @@ export interface FakeThread {
   turn: Turn | null
   running: boolean
   lockedElsewhere: boolean
+  /** The thread whose sub-agent it is. */
+  parent?: string
 }
 
 interface Processes {

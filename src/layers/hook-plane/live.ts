@@ -20,6 +20,7 @@ import {
   writeAtomic,
   writeIfChanged
 } from "../node/disk.ts"
+import { findFromEnd } from "../node/tail.ts"
 import { hookScript, workerScript } from "./scripts.ts"
 
 const decode = jsonDecoder(Declaration)
@@ -95,6 +96,10 @@ export const HookPlaneLive = live(
         onFile(by.worktree, () => {
           for (const file of filesOf(by)) unless(["ENOENT", "EISDIR", "EPERM"], () => fs.unlinkSync(file))
         }),
+      findInTranscript: (path, text) =>
+        onFile(path, () => findFromEnd(path, 2 ** 25, (line) => (line.includes(text) ? line : null))).pipe(
+          Effect.orElseSucceed(() => null)
+        ),
       logFailure: (line) => Effect.ignore(onFile(log, () => fs.appendFileSync(log, `${line.replaceAll("\n", " ")}\n`))),
       failures: onFile(log, () => (readText(log) ?? "").split("\n").filter(Boolean)),
       clearFailures: onFile(log, () => void ifPresent(() => fs.truncateSync(log)))

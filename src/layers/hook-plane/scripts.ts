@@ -1,3 +1,4 @@
+import { refusalExitCode } from "../../domain/hook.ts"
 import { shellWord } from "../../domain/naming.ts"
 import { observingVariable } from "../../domain/variables.ts"
 
@@ -57,8 +58,11 @@ PreToolUse) [ -d "$tree/.spec" ] || skip ;;
 PostToolUse) for mark in "$marks"/watch.*; do [ -e "$mark" ] || skip; done ;;
 esac
 
-# Any failure lets the agent go on: exit code 2 would block it.
-"$home/bin/spex" internal hook "$1" "$2" 2>>"$home/hook-failures.log" ||
-  echo "$1 $2 in $tree: spex ended with exit code $?" >>"$home/hook-failures.log"
+# Exit code 2 blocks the agent, so only a refusal gives it. Any failure lets the agent go on.
+{ said=$("$home/bin/spex" internal hook "$1" "$2" 2>&1 >&3 3>&-); code=$?; } 3>&1
+[ "$code" != ${refusalExitCode} ] || { printf '%s\\n' "$said" >&2; exit 2; }
+log() { printf '%s\\n' "$1" 2>/dev/null >>"$home/hook-failures.log"; }
+[ -z "$said" ] || log "$said"
+[ "$code" = 0 ] || log "$1 $2 in $tree: spex ended with exit code $code"
 exit 0
 `

@@ -2,7 +2,7 @@
 import { Effect, Either } from "effect"
 import { failed, fine, isAtLeast, problem, versionIn, warning } from "../../domain/finding.ts"
 import { hookCommand } from "../../domain/hook-command.ts"
-import { count } from "../../domain/naming.ts"
+import { clip, count } from "../../domain/naming.ts"
 import { Files, type Harness, HookPlane, Installation, Processes, Project } from "../../services/index.ts"
 import { loadConfig, loadPrivateConfig } from "../config.ts"
 import { probeAnswer, probePayload } from "../hooks/probe.ts"
@@ -43,9 +43,16 @@ export const checkConfig = Effect.flatMap(loadConfig, (config) =>
 )
 
 /** A command that the repository's own spex.json names is not run. */
+const privateCommand = (row: Harness) =>
+  Effect.flatMap(
+    Effect.orElseSucceed(loadPrivateConfig, () => ({})),
+    (config) => commandFor(row, config)
+  )
+
 export const checkHarness = (row: Harness) =>
   Effect.gen(function* () {
-    const command = yield* commandFor(row, yield* Effect.orElseSucceed(loadPrivateConfig, () => ({})))
+    const command = yield* privateCommand(row)
+    yield* row.surface.requireSupported?.(command) ?? Effect.void
     const version = yield* checkVersion(row.id, command, null)
     return [
       ...version,
@@ -63,16 +70,37 @@ export const checkFiles = (rows: ReadonlyArray<Harness>) =>
     return stale.map(({ path }) => problem("project files", `${path} lacks spex's entries.`, runInit, "init"))
   })
 
-/** Runs the very command that is in the hooks file, all the way to the store and back. */
-export const checkHookRuns = ({ surface }: Harness) =>
+/** Has the harness itself run a hook that blocks, through whatever shell and start-up files it uses for this user. */
+const checkBlockArrives = (row: Harness, check: string) =>
   Effect.gen(function* () {
+    const { tryPrompt, requireSupported } = row.surface
+    const command = yield* privateCommand(row)
+    // A harness that is missing or too old has a finding of its own.
+    const usable = yield* Effect.isSuccess(requireSupported?.(command) ?? Effect.void)
+    if (tryPrompt === undefined || !usable) return fine(check, "the Stop hook ran and answered")
+    const { blocked, said } = yield* tryPrompt(command, probePayload)
+    if (blocked && said.includes(probeAnswer((yield* Project).stateDir))) {
+      return fine(check, "a gate's block reached the agent through your shell")
+    }
+    return problem(
+      check,
+      `A gate's block doesn't reach the agent, so sessions run ungoverned${said ? `. It heard: ${clip(said, 300)}` : "."}`,
+      `Run "spex init". If that doesn't help, see that your shell's start-up files don't exit, read input, change folder or change SPEX_HOME.`,
+      "init"
+    )
+  })
+
+/** Runs the very command that is in the hooks file, all the way to the store and back. */
+export const checkHookRuns = (row: Harness) =>
+  Effect.gen(function* () {
+    const { surface } = row
     const { root, stateDir } = yield* Project
     const check = `${surface.id} hook`
     const argv = ["/bin/sh", "-c", hookCommand(surface.id, "Stop")]
     const { stdout } = yield* (yield* Processes).run(argv, { cwd: root, input: probePayload })
     return [
       stdout === probeAnswer(stateDir)
-        ? fine(check, "the Stop hook ran and answered")
+        ? yield* checkBlockArrives(row, check)
         : problem(check, "The Stop hook doesn't reach spex, so sessions run ungoverned.", runInit, "init")
     ]
   })

@@ -1,7 +1,14 @@
 import { Effect } from "effect"
+import { announcedBySubagent, askedBySubagent, awaitsSubagent } from "../../domain/approval.ts"
 import type { SpexError } from "../../domain/errors/index.ts"
 import type { HookEvent, HookEventName, HookReply, ToolCall } from "../../domain/hook.ts"
-import { approvalAnswered, awaitApproval, endFailureStreak, stand, toolFailed } from "../../domain/lifecycle.ts"
+import {
+  approvalAnswered,
+  awaitApproval,
+  declareOutcome,
+  endFailureStreak,
+  toolFailed
+} from "../../domain/lifecycle.ts"
 import { limits } from "../../domain/limits.ts"
 import { clip, headline } from "../../domain/naming.ts"
 import { hasUnreadSteer, promptRead, turnSaved } from "../../domain/outbox.ts"
@@ -77,6 +84,17 @@ const prompt: Gate = (session, { text, turnId }, row) =>
     )
   })
 
+/** A harness whose disk is full still ends its turn, with the conversation held only in its memory. */
+const unsavedIds = ({ outbox }: Session, { transcript }: HookEvent) =>
+  transcript === null
+    ? Effect.succeed([])
+    : Effect.flatMap(HookPlane, ({ findInTranscript }) =>
+        Effect.filter(
+          outbox.map(({ id }) => id),
+          (id) => Effect.map(findInTranscript(transcript, JSON.stringify(id)), (line) => line === null)
+        )
+      )
+
 const stop: Gate = (session, event) =>
   Effect.gen(function* () {
     // The agent is about to read a message that cancels whatever it has declared, and will stop again after that.
@@ -91,23 +109,42 @@ const stop: Gate = (session, event) =>
     if ("block" in verdict) return { kind: "block", text: verdict.block }
     const isShared = yield* (yield* Files).exists(sharedStopMark((yield* Project).stateDir, session.id))
     const publish = together(
-      stand(verdict.publish),
+      declareOutcome(verdict.publish),
       endFailureStreak,
       when(() => isShared, amend({ provisional: verdict.publish }))
     )
-    return yield* write(session, turnSaved(event.turnId), when(ending, publish))
+    return yield* write(session, turnSaved(event.turnId, yield* unsavedIds(session, event)), when(ending, publish))
   })
+
+const permissionRequest: Gate = (session, event, row) =>
+  Effect.gen(function* () {
+    if (event.tool === null || (row.surface.isReviewedByAgent && (yield* row.surface.isReviewedByAgent(event))))
+      return null
+    const { subject, reason, callId } = event.tool
+    // There is nobody to ask, so the harness denies the call.
+    if (isUnattended(session, row))
+      return yield* write(session, toolFailed(callId, short(`Denied for want of approval: ${subject}`)))
+    const text = [
+      `Approval needed: ${subject}`,
+      ...(reason ? [`Reason: ${reason}`] : []),
+      ...(event.subagentId === null ? [] : [askedBySubagent])
+    ].join("\n")
+    const requestId = event.subagentId === null ? null : announcedBySubagent(event.subagentId)
+    return yield* write(session, awaitApproval(short(subject), short(text), requestId))
+  })
+
+export const subagentGates: Partial<Record<HookEventName, Gate>> = {
+  PermissionRequest: permissionRequest,
+  PostToolUse: onTool(({ subject }) =>
+    when((session) => awaitsSubagent(session) && session.approval?.subject === short(subject), approvalAnswered)
+  )
+}
 
 export const gates: Record<HookEventName, Gate> = {
   SessionStart: sessionStart,
   UserPromptSubmit: prompt,
   PreToolUse: specGate,
-  PermissionRequest: onTool(({ subject, reason, callId }, session, row) =>
-    // There is nobody to ask, so the harness denies the call.
-    isUnattended(session, row)
-      ? toolFailed(callId, short(`Denied for want of approval: ${subject}`))
-      : awaitApproval(short(subject), short(`Approval needed: ${subject}${reason ? `\nReason: ${reason}` : ""}`))
-  ),
+  PermissionRequest: permissionRequest,
   PostToolUse: onTool(({ subject }, { origin }) =>
     together(
       endFailureStreak,

@@ -1,14 +1,15 @@
 import { Cause, Effect, Either } from "effect"
 import { BadUsage, isSpexError } from "../../domain/errors/index.ts"
-import type { HookEvent } from "../../domain/hook.ts"
+import type { HookEvent, HookReply } from "../../domain/hook.ts"
 import type { Session } from "../../domain/session.ts"
 import { amend, note, together } from "../../domain/transition.ts"
-import { HookPlane } from "../../services/index.ts"
+import { type Harness, HookPlane, SessionStore } from "../../services/index.ts"
 import { change, now } from "../record.ts"
-import { harnessNamed } from "../registry.ts"
+import { channelOf, harnessNamed, harnessOf } from "../registry.ts"
 import { isInitialised } from "../surface/manifest.ts"
-import { type GateServices, gates, teach } from "./gates.ts"
+import { type Gate, type GateServices, gates, subagentGates, teach } from "./gates.ts"
 import { identify, isReopening } from "./identify.ts"
+import { answerProbe, probePayload } from "./probe.ts"
 
 export interface HookCall {
   readonly surface: string
@@ -40,38 +41,71 @@ const isFirstToSee = ({ id, origin }: Session, event: HookEvent) =>
     return first
   })
 
-/** Runs one hook and gives what to print. It can't fail: a fault is recorded, and the agent goes on. */
-export const handleHook = ({ surface, payload, launchedAs }: HookCall): Effect.Effect<string, never, GateServices> =>
+const ownRow = (session: Session, fallback: Harness) => Effect.orElseSucceed(harnessOf(session), () => fallback)
+
+/** A gate that fails is recorded on its session, and lets the agent go on. */
+const runGate = (gate: Gate, session: Session, event: HookEvent, row: Harness) => {
+  const record = (detail: string, at: string) =>
+    together(
+      amend({ hookFailure: { event: event.name, detail, at } }),
+      note("notice", `The ${event.name} hook failed: ${detail}`)
+    )
+  return Effect.catchAllCause(gate(session, event, row), (cause) =>
+    Effect.flatMap(now, (at) => change(session.id, record(explain(cause), at))).pipe(
+      Effect.as(null),
+      Effect.orElse(() => Effect.failCause(cause))
+    )
+  )
+}
+
+/** A sub-agent's hooks carry its parent's id, but say nothing about the parent's own turn. */
+const replyToSubagent = (surfaceRow: Harness, event: HookEvent) =>
+  Effect.gen(function* () {
+    const gate = subagentGates[event.name]
+    const session = gate && (yield* (yield* SessionStore).findNative(event.nativeId))
+    if (!gate || !session) return null
+    const row = yield* ownRow(session, surfaceRow)
+    // Without a channel, no reader could find out that the request has gone.
+    return channelOf(row, session) === null ? null : yield* runGate(gate, session, event, row)
+  })
+
+const replyTo = (surfaceRow: Harness, event: HookEvent, launchedAs: string | null) =>
+  Effect.gen(function* () {
+    if (event.subagentId !== null) return yield* replyToSubagent(surfaceRow, event)
+    if (event.name === "UserPromptSubmit" && event.text === probePayload) {
+      return { kind: "block", text: yield* answerProbe } satisfies HookReply
+    }
+    const session = yield* identify(surfaceRow, event, launchedAs)
+    if (session === null) return isReopening(event) && (yield* isInitialised) ? yield* teach(null) : null
+    if (!(yield* isFirstToSee(session, event))) return null
+    return yield* runGate(gates[event.name], session, event, yield* ownRow(session, surfaceRow))
+  })
+
+export interface HookResult {
+  /** What to print. */
+  readonly reply: string
+  /** The reason, if the action has to be refused by exit code too. */
+  readonly refusal: string | null
+}
+
+/** Runs one hook. It can't fail: a fault is recorded, and the agent goes on. */
+export const runHook = ({ surface, payload, launchedAs }: HookCall): Effect.Effect<HookResult, never, GateServices> =>
   Effect.gen(function* () {
     const row = yield* harnessNamed(surface)
     const event = yield* Either.mapLeft(
       row.surface.parseHook(payload),
       (why) => new BadUsage({ detail: `The payload can't be read: ${why}` })
     )
-    // A sub-agent's hooks carry its parent's id, but say nothing about the parent.
-    if (event.fromSubagent) return ""
-    const session = yield* identify(row, event, launchedAs)
-    if (session === null) {
-      return isReopening(event) && (yield* isInitialised) ? row.surface.renderReply(event.name, yield* teach(null)) : ""
-    }
-    if (!(yield* isFirstToSee(session, event))) return ""
-
-    const record = (detail: string, at: string) =>
-      together(
-        amend({ hookFailure: { event: event.name, detail, at } }),
-        note("notice", `The ${event.name} hook failed: ${detail}`)
-      )
-    const reply = yield* Effect.catchAllCause(gates[event.name](session, event, row), (cause) =>
-      Effect.flatMap(now, (at) => change(session.id, record(explain(cause), at))).pipe(
-        Effect.as(null),
-        Effect.orElse(() => Effect.failCause(cause))
-      )
-    )
-    return row.surface.renderReply(event.name, reply)
+    const reply = yield* replyTo(row, event, launchedAs)
+    const refuses = reply !== null && reply.kind !== "context" && row.surface.refusesByExitCode
+    return { reply: row.surface.renderReply(event.name, reply), refusal: refuses ? reply.text : null }
   }).pipe(
     Effect.catchAllCause((cause) =>
       Effect.flatMap(Effect.all([HookPlane, now]), ([plane, at]) =>
         plane.logFailure(`${at} ${surface}: ${explain(cause)}`)
-      ).pipe(Effect.as(""))
+      ).pipe(Effect.as({ reply: "", refusal: null }))
     )
   )
+
+/** Runs one hook and gives what to print. */
+export const handleHook = (call: HookCall) => Effect.map(runHook(call), ({ reply }) => reply)

@@ -6,6 +6,7 @@ import { amend, when } from "../../domain/transition.ts"
 import {
   Git,
   type Harness,
+  Harnesses,
   Processes,
   type ProcessInfo,
   ProcessProbe,
@@ -55,11 +56,13 @@ const adopt = (row: Harness, event: HookEvent) =>
 
 /** A launch that couldn't know the agent's id declared its own in the environment. The first hook joins the two. */
 const bind = (row: Harness, event: HookEvent, launchedAs: string) =>
-  Effect.flatMap(agentProcess, (agent) =>
+  Effect.flatMap(Effect.all([agentProcess, Harnesses]), ([agent, { rows }]) =>
     change(
       launchedAs,
       when(
-        ({ nativeId, launcher }) => nativeId === null && launcher.harness === row.id,
+        // A hook names its surface, which several rows can share.
+        ({ nativeId, launcher }) =>
+          nativeId === null && rows.some(({ id, surface }) => id === launcher.harness && surface.id === row.surface.id),
         amend({ nativeId: event.nativeId }),
         // `stop` signals this process, so it has to be in the group that the launch made.
         when(({ process }) => agent !== null && agent.group === process?.pid, amend({ process: agent }))
