@@ -55,6 +55,7 @@ export const init = Effect.fn("init")(function* (wanted: ReadonlyArray<string> |
   const [files, { home }, { root, commonDir, stateDir }] = yield* Effect.all([Files, Installation, Project])
   const config = yield* loadConfig
   const chosen = yield* chooseRows(wanted)
+  for (const { surface, command } of chosen) yield* surface.requireSupported?.(command) ?? Effect.void
   const surfaces = chosen.map(({ surface }) => surface)
 
   // Every file is read and understood before any is written.

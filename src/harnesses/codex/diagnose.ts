@@ -2,6 +2,7 @@ import { Effect, Either } from "effect"
 import { type Finding, failed, fine, problem } from "../../domain/finding.ts"
 import { Project } from "../../services/index.ts"
 import { requireOurHooks, surfaceId } from "./hooks.ts"
+import { notLoggedIn } from "./login.ts"
 import { privateServer } from "./trust.ts"
 
 /** Asks Codex itself, through a server that ends with the question. */
@@ -9,9 +10,7 @@ export const diagnose = Effect.fn("diagnose")(function* (command: ReadonlyArray<
   const codex = yield* privateServer(command)
   const [login, trust] = [`${surfaceId} login`, `${surfaceId} trust`]
   return [
-    (yield* codex.loggedIn)
-      ? fine(login, "ready to call its model")
-      : problem(login, "Codex is not logged in.", 'Run "codex login".'),
+    (yield* codex.loggedIn) ? fine(login, "ready to call its model") : failed(login, yield* notLoggedIn),
     Either.match(requireOurHooks(yield* codex.listHooks((yield* Project).root)), {
       onLeft: (error) => failed(trust, error, "init"),
       onRight: (ours): Finding =>

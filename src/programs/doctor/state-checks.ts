@@ -41,6 +41,13 @@ export const checkServer = Effect.gen(function* () {
     busy ? null : "restart"
   ] as const
   if (state === "unreachable") return [problem("server", `It runs but doesn't answer; see ${log}.`, ...restart)]
+  if (receipt.command.length === 0) {
+    const detail = `Its receipt is missing or garbled, but it still runs, as process ${receipt.pid}.`
+    // A resume writes the receipt again, and cuts no turn short.
+    return sessions.length > 0
+      ? [problem("server", detail, 'Run "spex session resume --all".', "resume")]
+      : [problem("server", detail, ...restart)]
+  }
 
   const { version } = yield* (yield* AppServer).connect
   const installed = yield* Effect.orElseSucceed(versionOf(receipt.command), () => null)
