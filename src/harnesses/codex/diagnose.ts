@@ -1,6 +1,7 @@
 import { Effect, Either } from "effect"
 import { type Finding, failed, fine, problem, warning } from "../../domain/finding.ts"
 import { requireOurHooks, surfaceId } from "./hooks.ts"
+import { notLoggedIn } from "./login.ts"
 import { privateServer } from "./private-server.ts"
 import { projectHooks, selfStartedLimit } from "./thread-hooks.ts"
 
@@ -10,9 +11,7 @@ export const diagnose = Effect.fn("diagnose")(function* (command: ReadonlyArray<
   const [login, trust] = [`${surfaceId} login`, `${surfaceId} trust`]
   const limit = yield* selfStartedLimit(codex)
   return [
-    (yield* codex.loggedIn)
-      ? fine(login, "ready to call its model")
-      : problem(login, "Codex is not logged in.", 'Run "codex login".'),
+    (yield* codex.loggedIn) ? fine(login, "ready to call its model") : failed(login, yield* notLoggedIn),
     Either.match(requireOurHooks(yield* projectHooks(codex, command)), {
       onLeft: (error) => failed(trust, error, "init"),
       onRight: (ours): Finding =>
