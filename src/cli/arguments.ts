@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import { BadUsage } from "../domain/errors/index.ts"
 import { limits } from "../domain/limits.ts"
 import { readInput } from "../layers/node/stdio.ts"
-import { findSessionId } from "../programs/sessions.ts"
+import { findSessionId } from "../programs/observe/sessions.ts"
 import { indent } from "./text.ts"
 
 export const subcommand = (parent: Command, usage: string, summary: string, ...examples: ReadonlyArray<string>) =>

@@ -1,7 +1,7 @@
 /** `log --full` and `log --follow`. */
 import { Chunk, Effect, Stream } from "effect"
 import { lendTerminal } from "../layers/node/terminal.ts"
-import { follow, history, standings } from "../programs/activity.ts"
+import { follow, history, standings } from "../programs/observe/activity.ts"
 import { Reporter } from "../services/index.ts"
 import { activityEntry } from "./activity-text.ts"
 import { type Action, emit, shown, wantsJson } from "./run.ts"

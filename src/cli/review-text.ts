@@ -1,6 +1,6 @@
 import { limits } from "../domain/limits.ts"
 import { count, shellWord, shortId } from "../domain/naming.ts"
-import type { Review, ReviewOptions } from "../programs/review.ts"
+import type { Review, ReviewOptions } from "../programs/landing/review.ts"
 import type { ChangedFile, Commit } from "../services/index.ts"
 import { sessionSummary } from "./session-text.ts"
 import { type Colour, oneLine, paint, plain } from "./text.ts"

@@ -1,7 +1,7 @@
 import { Effect, RcMap, Schedule, Stream } from "effect"
 import { clip } from "../domain/naming.ts"
 import type { Activity } from "../domain/observation.ts"
-import { follow, pulse } from "../programs/activity.ts"
+import { follow, pulse } from "../programs/observe/activity.ts"
 import { problemOf } from "./problem.ts"
 import type { Feed } from "./protocol.ts"
 

@@ -2,14 +2,14 @@
 import type { Effect } from "effect"
 import type { Activity, Usage } from "../domain/observation.ts"
 import type { SessionView } from "../domain/view.ts"
-import type { requestsOf } from "../programs/approvals.ts"
+import type { requestsOf } from "../programs/session/approvals.ts"
 import type { readSpec } from "../programs/specs/list.ts"
 import type { conversationOf, launchOptions, reviewOf, specTree } from "./reads.ts"
 
 export type { Activity, Children } from "../domain/observation.ts"
 export type { TimelineEvent } from "../domain/session.ts"
-export type { Closed } from "../programs/close.ts"
-export type { Merged } from "../programs/merge.ts"
+export type { Closed } from "../programs/session/close.ts"
+export type { Merged } from "../programs/landing/merge.ts"
 export type { SpecNode } from "../programs/specs/list.ts"
 export type { SessionView }
 

@@ -1,12 +1,12 @@
 /** What a page needs that no single program gives. */
 import { Cache, Effect, Fiber } from "effect"
-import { loadConfig } from "../programs/config.ts"
-import { listLaunchers } from "../programs/launchers.ts"
-import { requireChannel } from "../programs/registry.ts"
-import { review } from "../programs/review.ts"
-import { conversation } from "../programs/sessions.ts"
+import { loadConfig } from "../programs/helpers/config.ts"
+import { listLaunchers } from "../programs/helpers/launchers.ts"
+import { requireChannel } from "../programs/helpers/registry.ts"
+import { review } from "../programs/landing/review.ts"
+import { conversation } from "../programs/observe/sessions.ts"
 import { listSpecs } from "../programs/specs/list.ts"
-import { parseSpecs, specFilesHere } from "../programs/specs/load.ts"
+import { parseSpecs, specFilesHere } from "../programs/specs/helpers/load.ts"
 import { Git, Project, Reporter, SessionStore } from "../services/index.ts"
 
 /** The note conversation, and why nothing can be added to it from here, if that is so. */

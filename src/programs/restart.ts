@@ -1,8 +1,8 @@
 import { Effect } from "effect"
 import { TurnsRunning } from "../domain/errors/index.ts"
-import { reconcile } from "./reconcile.ts"
-import { resumeAll } from "./resume.ts"
-import { sessionsOnServer, stopServer } from "./server.ts"
+import { reconcile } from "./observe/helpers/reconcile.ts"
+import { resumeAll } from "./session/resume.ts"
+import { sessionsOnServer, stopServer } from "./session/server.ts"
 
 /** Replaces the server, as after an upgrade, and brings every session back on the new one. It cuts no turn short. */
 export const restartServer = Effect.gen(function* () {

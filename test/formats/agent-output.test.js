@@ -1,7 +1,7 @@
 import { Effect, Either, FastCheck as fc } from "effect"
 import { describe, expect, it } from "vitest"
 import { hookEventNames } from "../../src/domain/hook.ts"
-import { parseHook, patchedFiles } from "../../src/harnesses/claude-family.ts"
+import { parseHook, patchedFiles } from "../../src/harnesses/shared/claude-family.ts"
 import { packPrompt } from "../../src/harnesses/zcode/prompt.ts"
 import { openStream } from "../../src/harnesses/zcode/stream.ts"
 import { EventPlaneFake, fakeRunState } from "../../src/layers/fake/runs.ts"

@@ -1,7 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Stream } from "effect"
-import { follow, history } from "../../src/programs/activity.ts"
-import { launch } from "../../src/programs/launch.ts"
+import { follow, history } from "../../src/programs/observe/activity.ts"
+import { launch } from "../../src/programs/session/launch.ts"
 import { hurry, withFakes } from "../support/fakes.js"
 
 const numbered = (from, length) => Array.from({ length }, (_, n) => ({ id: `m${from + n}`, text: "" }))

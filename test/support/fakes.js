@@ -1,5 +1,5 @@
 import { Effect, Fiber, Option, TestClock } from "effect"
-import { launch } from "../../src/programs/launch.ts"
+import { launch } from "../../src/programs/session/launch.ts"
 import { makeFakes } from "../../src/testing.ts"
 
 /** Wraps a generator that gets `{ world, agent }` and runs with every service faked. */

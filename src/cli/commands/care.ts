@@ -19,7 +19,7 @@ const findingLines = (level: keyof typeof colours, { check, detail, remedy, repa
 
 const examined = (fix: boolean) =>
   Effect.gen(function* () {
-    const { doctor } = yield* Effect.promise(() => import("../../programs/doctor/doctor.ts"))
+    const { doctor } = yield* Effect.promise(() => import("../../programs/setup/doctor.ts"))
     const report = yield* doctor(fix)
     const problems = report.findings.filter(({ level }) => level === "problem").length
     const failure = problems === 0 ? undefined : new ChecksFailed({ problems })
@@ -35,7 +35,7 @@ const examined = (fix: boolean) =>
   })
 
 const uninstalled = Effect.gen(function* () {
-  const { uninstall } = yield* Effect.promise(() => import("../../programs/uninstall.ts"))
+  const { uninstall } = yield* Effect.promise(() => import("../../programs/setup/uninstall.ts"))
   return shown(yield* uninstall, ({ root, closed, changed }) =>
     [
       `Removed spex from this repository${closed.length > 0 ? `, closing ${count(closed.length, "session")}` : ""}.`,

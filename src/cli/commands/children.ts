@@ -1,7 +1,7 @@
 import type { Command } from "commander"
 import { Effect } from "effect"
 import type { SubagentRow } from "../../domain/observation.ts"
-import { type ChildrenView, children } from "../../programs/children.ts"
+import { type ChildrenView, children } from "../../programs/observe/children.ts"
 import { idOf, subcommand } from "../arguments.ts"
 import { run, shown } from "../run.ts"
 import { type Colour, oneLine, paint, table } from "../text.ts"

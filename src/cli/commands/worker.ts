@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander"
 import { Effect } from "effect"
 import type { Declaration } from "../../domain/declaration.ts"
-import { declare } from "../../programs/declare.ts"
+import { declare } from "../../programs/session/declare.ts"
 import { subcommand, unshield } from "../arguments.ts"
 import { run, shown } from "../run.ts"
 

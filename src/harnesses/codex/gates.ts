@@ -3,7 +3,7 @@ import { Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { hookCommand } from "../../domain/hook-command.ts"
 import { AppServer, HookPlane, Processes, Project, type Surface } from "../../services/index.ts"
-import * as family from "../claude-family.ts"
+import * as family from "../shared/claude-family.ts"
 import { surfaceId } from "./hooks.ts"
 
 /** Codex takes plain text as context too, and that still reads well after whatever the user's shell prints. */

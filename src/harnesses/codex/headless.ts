@@ -8,7 +8,7 @@ import {
   requireReady,
   runFirstTurn,
   terminalInterface
-} from "./thread-runtime.ts"
+} from "./launch.ts"
 import { threadSettings } from "./thread-settings.ts"
 
 /** The same project surface as `codex`, with nothing resident but the shared server. */

@@ -3,7 +3,7 @@ import { PaneFailed } from "../../domain/errors/index.ts"
 import type { Session } from "../../domain/session.ts"
 import { amend } from "../../domain/transition.ts"
 import { AppServer, type Harness, Panes, Processes, processLiveness, SessionStore } from "../../services/index.ts"
-import { parseHook } from "../claude-family.ts"
+import { parseHook } from "../shared/claude-family.ts"
 import { bundledBubblewrap } from "./bubblewrap.ts"
 import { diagnose } from "./diagnose.ts"
 import { isReviewedByAgent, renderReply, tryPrompt } from "./gates.ts"
@@ -19,7 +19,7 @@ import {
   resumeArg,
   runFirstTurn,
   terminalInterface
-} from "./thread-runtime.ts"
+} from "./launch.ts"
 import { threadSettings } from "./thread-settings.ts"
 import { distrust, trust } from "./trust.ts"
 import { requireSupported } from "./version.ts"

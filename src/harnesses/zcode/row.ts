@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { type Harness, processLiveness } from "../../services/index.ts"
-import { parseHook, renderReply } from "../claude-family.ts"
+import { parseHook, renderReply } from "../shared/claude-family.ts"
 import { bindings, defaultCommand, surfaceId } from "./hooks.ts"
 
 // Every hook loads this row, and needs none of these.

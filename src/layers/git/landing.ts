@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { Landing, Project } from "../../services/index.ts"
 import { live } from "../live.ts"
-import { forget, land, recover, requireClear, unfinished } from "./advance.ts"
+import { forget, land, recover, requireClear, unfinished } from "./move-base.ts"
 import { diffOf } from "./changes.ts"
 import { copyIncluded } from "./include.ts"
 import { makeLandingCommit } from "./merge.ts"

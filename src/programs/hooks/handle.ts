@@ -4,12 +4,12 @@ import type { HookEvent, HookReply } from "../../domain/hook.ts"
 import type { Session } from "../../domain/session.ts"
 import { amend, note, together } from "../../domain/transition.ts"
 import { type Harness, HookPlane, SessionStore } from "../../services/index.ts"
-import { change, now } from "../record.ts"
-import { channelOf, harnessNamed, harnessOf } from "../registry.ts"
-import { isInitialised } from "../surface/manifest.ts"
-import { type Gate, type GateServices, gates, subagentGates, teach } from "./gates.ts"
-import { identify, isReopening } from "./identify.ts"
-import { answerProbe, probePayload } from "./probe.ts"
+import { change, now } from "../helpers/record.ts"
+import { channelOf, harnessNamed, harnessOf } from "../helpers/registry.ts"
+import { isInitialised } from "../setup/helpers/manifest.ts"
+import { type Gate, type GateServices, gates, subagentGates, teach } from "./helpers/gates.ts"
+import { identify, isReopening } from "./helpers/identify.ts"
+import { answerProbe, probePayload } from "./helpers/probe.ts"
 
 export interface HookCall {
   readonly surface: string

@@ -4,7 +4,7 @@ import { listPaths } from "../../domain/work.ts"
 import { fixedStart, loadMatcher } from "../../formats/code-pattern.ts"
 import { linksIn } from "../../formats/spec-markdown.ts"
 import { Landing } from "../../services/index.ts"
-import { parseSpecs, specFilesHere } from "./load.ts"
+import { parseSpecs, specFilesHere } from "./helpers/load.ts"
 
 export interface Finding extends SpecProblem {
   readonly kind: "unreadable" | "frontmatter" | "duplicate-id" | "unmatched-code" | "dead-link" | "drift"

@@ -1,0 +1,45 @@
+import { Clock, Effect } from "effect"
+import type { TurnOutcome } from "../../domain/lifecycle.ts"
+import { givenTo } from "../../domain/outbox.ts"
+import type { Session } from "../../domain/session.ts"
+import type { Connection, ThreadState, Turn } from "../../services/index.ts"
+
+/** Codex answers `turn/start` before its own reads show the turn. This is far longer than that gap. */
+const settlingMs = 10_000
+
+export const cutOff: TurnOutcome = { kind: "failed", detail: "The Codex server ended in the middle of the turn." }
+export const neverBegan: TurnOutcome = { kind: "failed", detail: "The launch was cut short before the agent began." }
+
+const outcomes: Record<Turn["status"], (turn: Turn) => TurnOutcome> = {
+  open: () => cutOff,
+  failed: ({ error }) => ({ kind: "failed", detail: `The turn failed: ${error ?? "Codex gave no reason."}` }),
+  interrupted: () => ({ kind: "interrupted", detail: "The turn was interrupted." }),
+  completed: () => ({
+    kind: "completed",
+    detail: 'The turn ended without passing the Stop gate. Run "spex doctor" to check the hooks.'
+  })
+}
+
+export const blockedByHook = "Codex refused the message, as it does when one of your UserPromptSubmit hooks blocks it."
+
+export const isBusy = (state: ThreadState) => state === "running" || state === "waiting"
+
+/** How the session's current turn ended, given a thread that isn't busy. Null while that isn't proven. */
+export const endedTurn = (connection: Connection, session: Session, threadId: string, state: ThreadState) =>
+  Effect.gen(function* () {
+    const turn = yield* connection.lastTurn(threadId)
+    const expected = session.turn?.id ?? null
+    if (turn !== null && turn.status !== "open" && turn.id === expected) {
+      const opening = turn.status === "completed" ? givenTo(session, turn.id)[0] : undefined
+      const refused = opening && (yield* connection.savedMessages(threadId, [opening.id])).size === 0
+      return refused ? ({ kind: "failed", detail: blockedByHook } satisfies TurnOutcome) : outcomes[turn.status](turn)
+    }
+
+    if (state !== "notLoaded") {
+      // The sender's clock may have been ahead of this one.
+      const age = Math.abs((yield* Clock.currentTimeMillis) - Date.parse(session.turn?.at ?? session.createdAt))
+      if (age < settlingMs || isBusy(yield* connection.threadState(threadId))) return null
+    }
+    if (turn === null) return neverBegan
+    return expected === null || state !== "notLoaded" ? outcomes[turn.status](turn) : cutOff
+  })

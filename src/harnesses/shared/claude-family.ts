@@ -1,0 +1,84 @@
+/** The hook contract that Claude Code began, and that both agents follow. */
+import { Either, Schema } from "effect"
+import { jsonDecoder } from "../../domain/decode.ts"
+import { type HookEvent, type HookEventName, type HookReply, hookEventNames, type ToolCall } from "../../domain/hook.ts"
+
+const MaybeText = Schema.optional(Schema.NullOr(Schema.String))
+
+const Payload = Schema.Struct({
+  hook_event_name: Schema.Literal(...hookEventNames),
+  session_id: Schema.String,
+  cwd: Schema.String,
+  turn_id: MaybeText,
+  turnId: MaybeText,
+  timestamp: MaybeText,
+  agent_id: MaybeText,
+  transcript_path: MaybeText,
+  source: MaybeText,
+  prompt: MaybeText,
+  last_assistant_message: MaybeText,
+  stop_hook_active: Schema.optional(Schema.Boolean),
+  tool_name: MaybeText,
+  tool_use_id: MaybeText,
+  tool_input: Schema.optional(Schema.Unknown),
+  reason: MaybeText,
+  error: MaybeText
+})
+const decode = jsonDecoder(Payload)
+
+const textField = (input: unknown, key: string) => {
+  const value: unknown = typeof input === "object" && input !== null ? Reflect.get(input, key) : null
+  return typeof value === "string" ? value : null
+}
+
+/** The files that a Codex patch names. Codex takes an indented header too, but within an update that is a line of context. */
+export const patchedFiles = (patch: string) => {
+  let updating = false
+  return patch.split("\n").flatMap((line) => {
+    const header = /^\*\*\* (?:(Add|Update|Delete) File|Move to): (.+)$/s.exec(updating ? line : line.trimStart())
+    if (header?.[1] !== undefined) updating = header[1] === "Update"
+    return header?.[2]?.trim() ?? []
+  })
+}
+
+const toolCall = (name: string, payload: typeof Payload.Type): ToolCall => {
+  const input = payload.tool_input
+  const command = textField(input, "command")
+  const file = name === "Edit" || name === "Write" ? textField(input, "file_path") : null
+  return {
+    name,
+    callId: payload.tool_use_id ?? null,
+    subject: command ?? `${name} ${file ?? JSON.stringify(input ?? {})}`,
+    reason: payload.reason ?? textField(input, "description"),
+    edits: name === "apply_patch" ? patchedFiles(command ?? "") : file === null ? [] : [file],
+    error: payload.error ?? null
+  }
+}
+
+const occurrenceOf = ({ timestamp, hook_event_name, tool_use_id, stop_hook_active }: typeof Payload.Type) =>
+  timestamp ? [timestamp, hook_event_name, tool_use_id ?? stop_hook_active ?? ""].join(" ") : null
+
+export const parseHook = (text: string): Either.Either<HookEvent, string> =>
+  Either.map(decode(text), (payload) => ({
+    name: payload.hook_event_name,
+    nativeId: payload.session_id,
+    turnId: payload.turn_id ?? payload.turnId ?? null,
+    cwd: payload.cwd,
+    occurrence: occurrenceOf(payload),
+    subagentId: payload.agent_id || null,
+    transcript: payload.transcript_path || null,
+    source: payload.source ?? null,
+    text: payload.prompt ?? payload.last_assistant_message ?? null,
+    blockedBefore: payload.stop_hook_active ?? false,
+    tool: payload.tool_name ? toolCall(payload.tool_name, payload) : null
+  }))
+
+export const renderReply = (hookEventName: HookEventName, reply: HookReply) => {
+  if (reply === null) return ""
+  const { kind, text } = reply
+  const details =
+    kind === "deny" ? { permissionDecision: "deny", permissionDecisionReason: text } : { additionalContext: text }
+  return JSON.stringify(
+    kind === "block" ? { decision: "block", reason: text } : { hookSpecificOutput: { hookEventName, ...details } }
+  )
+}

@@ -1,0 +1,71 @@
+import { Effect, Either, Schema } from "effect"
+import {
+  overlayConfig,
+  PrivateConfig,
+  type ProjectConfig,
+  privateConfigFile,
+  privateOnly,
+  SharedConfig,
+  sharedConfigFile
+} from "../../domain/config.ts"
+import { firstIssue } from "../../domain/decode.ts"
+import { ConfigInvalid } from "../../domain/errors/index.ts"
+import { invalidAt, type JsonText, parseJson, valueAt } from "../../formats/json-text.ts"
+import { Files, Git, Notifier, Project } from "../../services/index.ts"
+
+/** One file's settings, with its text so that an error can name a line. */
+export interface ConfigFile {
+  readonly settings: ProjectConfig
+  readonly json: JsonText
+}
+
+/** The settings in force, and the files that they came from. */
+export interface LoadedConfig extends ProjectConfig {
+  readonly files: { readonly shared: ConfigFile | null; readonly local: ConfigFile | null }
+}
+
+/** Always from the main checkout: a worktree's copy is the worker's to write. */
+const read = <A extends ProjectConfig, I>(name: string, schema: Schema.Schema<A, I>) =>
+  Effect.gen(function* () {
+    const file = `${(yield* Project).root}/${name}`
+    const text = yield* (yield* Files).read(file)
+    if (text === null || text.trim() === "") return null
+    const json = yield* parseJson(file, text)
+    for (const [key, reason] of name === sharedConfigFile ? Object.entries(privateOnly) : []) {
+      if (valueAt(json, [key]) === undefined) continue
+      return yield* invalidAt(json, [key], `"${key}" may be set only in ${privateConfigFile}, because ${reason}`)
+    }
+    const decoded = Schema.decodeUnknownEither(schema, { onExcessProperty: "error" })(valueAt(json, []))
+    const settings = yield* Either.mapLeft(decoded, (error) => {
+      const { path, detail } = firstIssue(error)
+      return invalidAt(json, path, detail)
+    })
+    return { settings, json } satisfies ConfigFile
+  })
+
+/** A copy that came with the repository is not the user's own. */
+const readPrivate = Effect.gen(function* () {
+  const local = yield* read(privateConfigFile, PrivateConfig)
+  if (local !== null && (yield* (yield* Git).isTracked(privateConfigFile))) {
+    const { file } = local.json
+    return yield* new ConfigInvalid({ file, line: null, detail: "it is private, so git must not track it" })
+  }
+  return local
+})
+
+/** The user's own settings. */
+export const loadPrivateConfig = Effect.map(readPrivate, (local): ProjectConfig => local?.settings ?? {})
+
+export const loadConfig = Effect.zipWith(
+  read(sharedConfigFile, SharedConfig),
+  readPrivate,
+  (shared, local): LoadedConfig => ({
+    ...overlayConfig(shared?.settings ?? {}, local?.settings ?? {}),
+    files: { shared, local }
+  })
+)
+
+/** For a command that needs no configuration, and so must not fail for a broken one. The last pin then stands. */
+export const refreshNotify = Effect.ignore(Effect.flatMap(loadPrivateConfig, (config) => pinNotify(config)))
+
+export const pinNotify = ({ notify }: ProjectConfig) => Effect.flatMap(Notifier, ({ pin }) => pin(notify ?? null))

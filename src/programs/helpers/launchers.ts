@@ -1,0 +1,92 @@
+import { Effect, Either } from "effect"
+import { type LauncherSettings, type ProjectConfig, privateConfigFile, sharedConfigFile } from "../../domain/config.ts"
+import { type ConfigInvalid, UnknownLauncher } from "../../domain/errors/index.ts"
+import type { Launcher } from "../../domain/session.ts"
+import { firstLoosening, type Policy } from "../../domain/shared-limits.ts"
+import { invalidAt } from "../../formats/json-text.ts"
+import { type Harness, Harnesses } from "../../services/index.ts"
+import type { ConfigFile, LoadedConfig } from "./config.ts"
+
+const policies = ["model", "sandbox", "approval", "mode"] as const
+
+export const launcherFor = (harness: Harness, name = harness.id, settings: LauncherSettings = {}): Launcher => ({
+  name,
+  harness: harness.id,
+  command: [settings.command ?? harness.command].flat(),
+  model: settings.model ?? null,
+  sandbox: settings.sandbox ?? null,
+  approval: settings.approval ?? null,
+  mode: settings.mode ?? null
+})
+
+const settingsIn = (file: ConfigFile | null, name: string) =>
+  new Map(Object.entries(file?.settings.launchers ?? {})).get(name)
+
+/** A launcher that `last` names, where `last` is the private file if that does. An error blames the line at fault. */
+const configured = (name: string, last: ConfigFile, { files, launchers }: LoadedConfig, rows: ReadonlyArray<Harness>) =>
+  Either.gen(function* () {
+    const [settings = {}, shared = {}, local = {}] = [
+      launchers?.[name],
+      settingsIn(files.shared, name),
+      settingsIn(files.local, name)
+    ]
+    const invalid = (file: ConfigFile | null, path: ReadonlyArray<string | number>, detail: string) =>
+      Either.left(invalidAt((file ?? last).json, ["launchers", name, ...path], `launcher "${name}" ${detail}`))
+    const setter = (key: keyof LauncherSettings) => (key in local ? files.local : key in shared ? files.shared : null)
+
+    const harness = rows.find(({ id }) => id === (settings.harness ?? name))
+    if (harness === undefined) {
+      const ids = rows.map(({ id }) => id).join(", ")
+      return yield* invalid(setter("harness"), ["harness"], `needs "harness" to be one of ${ids}`)
+    }
+    const foreign = policies.find((policy) => policy in settings && !harness.settings.includes(policy))
+    if (foreign !== undefined) {
+      const switched = !(foreign in local) && harness.id === local.harness && harness.id !== (shared.harness ?? name)
+      const key = switched ? "harness" : foreign
+      return yield* invalid(setter(key), [key], `sets "${foreign}", which ${harness.id} doesn't have`)
+    }
+    const loosening = firstLoosening(shared, harness.sharedLimits)
+    if (loosening !== null) {
+      const rule = `${sharedConfigFile} may only tighten a worker's sandbox and approvals`
+      const step = `To keep this setting, move it to ${privateConfigFile}`
+      return yield* invalid(files.shared, loosening.path, `${loosening.what}, but ${rule}. ${step}`)
+    }
+
+    const pinned = (policy: Policy) =>
+      local[policy] ?? harness.sharedLimits.policies[policy]?.[shared[policy] ?? ""] ?? null
+    const limits = { sandbox: pinned("sandbox"), approval: pinned("approval"), mode: pinned("mode") }
+    const launcher: Launcher = { ...launcherFor(harness, name, settings), ...limits }
+    return { launcher, headless: harness.headless }
+  })
+
+/** One launcher for each harness, and those that the configuration adds. */
+export const listLaunchers = (config: LoadedConfig) =>
+  Effect.gen(function* () {
+    const { rows, defaultLauncher } = yield* Harnesses
+    const all = new Map(rows.map((row) => [row.id, { launcher: launcherFor(row), headless: row.headless }]))
+    for (const name of Object.keys(config.launchers ?? {})) {
+      const last = [config.files.local, config.files.shared].find((file) => settingsIn(file, name))
+      if (last) all.set(name, yield* configured(name, last, config, rows))
+    }
+    return [...all].map(([name, one]) => ({ ...one, isDefault: name === (config.defaultLauncher ?? defaultLauncher) }))
+  })
+
+export const resolveLauncher = (config: LoadedConfig, name: string | undefined) =>
+  Effect.flatMap(listLaunchers(config), (all): Effect.Effect<Launcher, ConfigInvalid | UnknownLauncher> => {
+    const found = all.find(({ launcher, isDefault }) => (name === undefined ? isDefault : launcher.name === name))
+    if (found !== undefined) return Effect.succeed(found.launcher)
+    const known = all.map(({ launcher }) => launcher.name)
+    const file = [config.files.local, config.files.shared].find((one) => one?.settings.defaultLauncher !== undefined)
+    if (name !== undefined || !file) return new UnknownLauncher({ launcher: name ?? "", known })
+    return invalidAt(file.json, ["defaultLauncher"], `"defaultLauncher" must be one of ${known.join(", ")}`)
+  })
+
+/** The command for setting a surface up or checking it: the user's private choice if they made one, else the row's. */
+export const commandFor = (row: Harness, privateConfig: ProjectConfig) =>
+  Effect.map(Harnesses, ({ rows }) => {
+    const sharing = rows.filter(({ surface }) => surface === row.surface).map(({ id }) => id)
+    const chosen = Object.entries(privateConfig.launchers ?? {}).find(
+      ([name, { harness = name, command }]) => command !== undefined && sharing.includes(harness)
+    )
+    return launcherFor(row, row.id, chosen?.[1]).command
+  })

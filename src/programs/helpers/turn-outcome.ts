@@ -1,0 +1,49 @@
+import { Effect } from "effect"
+import { asking, endTurn, mayBeInTurn, type TurnOutcome } from "../../domain/lifecycle.ts"
+import { hasUnreadSteer } from "../../domain/outbox.ts"
+import type { Session } from "../../domain/session.ts"
+import { type Claim, finalStanding } from "../../domain/stop-gate.ts"
+import { type Transition, unlessChanged } from "../../domain/transition.ts"
+import { Git, HookPlane, SessionStore } from "../../services/index.ts"
+import { stillUnresolved } from "../landing/helpers/sent-back.ts"
+import { change } from "./record.ts"
+
+/** However a turn ends, its commits go to the user's repository. A failure here must not hide how it ended. */
+const collectBranch = (session: Session) =>
+  Effect.catchAll(
+    Effect.flatMap(Git, (git) => git.collect(session)),
+    ({ summary }) =>
+      Effect.flatMap(HookPlane, (plane) => plane.logFailure(`The branch ${session.branch} was not fetched: ${summary}`))
+  )
+
+/** What the worker has declared, with the facts that the gate checks it against. */
+export const claimOf = (session: Session) =>
+  Effect.gen(function* () {
+    const declaration = yield* (yield* HookPlane).declaration(session)
+    const proposes = declaration?.kind === "done" && declaration.proposal !== null
+    const work = proposes ? yield* (yield* Git).work(session) : yield* Effect.as(collectBranch(session), null)
+    const unresolved = work && declaration?.proposal === "merge" ? yield* stillUnresolved(session, work.head) : null
+    return declaration && ({ declaration, work, unresolved } satisfies Claim)
+  })
+
+/** A declaration left before a turn died still counts, unless a message that the agent never read came after it. */
+export const declaredStanding = (session: Session) =>
+  !mayBeInTurn(session) || hasUnreadSteer(session, session.turn?.id ?? null)
+    ? Effect.as(collectBranch(session), null)
+    : claimOf(session).pipe(
+        Effect.map((claim) => claim && finalStanding(claim)),
+        Effect.catchAll((error) => Effect.succeed(asking(`Its declaration could not be checked. ${error.summary}`)))
+      )
+
+export const ending = (session: Session, outcome: TurnOutcome) =>
+  Effect.map(declaredStanding(session), (declared): Transition => endTurn(outcome, declared))
+
+/** The one seam for a turn that ended without a Stop hook. Only an active, undeclared record takes the outcome. */
+export const reportOutcome = (id: string, outcome: TurnOutcome) =>
+  Effect.gen(function* () {
+    return yield* change(id, yield* ending(yield* (yield* SessionStore).read(id), outcome))
+  })
+
+/** The same for an outcome that was inferred from `seen`, and is dropped if the record has moved on. */
+export const reportInferredOutcome = (seen: Session, outcome: TurnOutcome) =>
+  Effect.flatMap(ending(seen, outcome), (transition) => change(seen.id, unlessChanged(seen, transition)))

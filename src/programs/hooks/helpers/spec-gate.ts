@@ -1,0 +1,63 @@
+import { Effect, Either, Schema } from "effect"
+import { jsonDecoder } from "../../../domain/decode.ts"
+import { denialReason } from "../../../domain/spec-text.ts"
+import { isSpecPath, nodeIdOf } from "../../../domain/specs.ts"
+import { runFolder } from "../../../domain/state-paths.ts"
+import { amend } from "../../../domain/transition.ts"
+import { cleanText, splitFrontmatter } from "../../../formats/spec-markdown.ts"
+import { Files, Project } from "../../../services/index.ts"
+import { change } from "../../helpers/record.ts"
+import { loadParser, ownership, pathsInTree } from "../../specs/helpers/load.ts"
+import type { Gate } from "./gates.ts"
+
+/** Each frontmatter's `code` patterns. Losing this file costs only time, so each new parser takes a new version. */
+const decodeCache = jsonDecoder(
+  Schema.Struct({
+    version: Schema.Literal(2),
+    rows: Schema.Array(Schema.Tuple(Schema.String, Schema.Array(Schema.String)))
+  })
+)
+
+/** The nodes of a session's tree. Parsing YAML is most of the cost, so its result is kept by the text that gave it. */
+const nodesOf = (sessionId: string, tree: string) =>
+  Effect.gen(function* () {
+    const files = yield* Files
+    const nodes = (yield* files.specs(tree))
+      .filter(({ path }) => isSpecPath(path))
+      .map(({ path, text }) => ({ id: nodeIdOf(path), path, text: cleanText(text) }))
+    const heads = nodes.map(({ text }) => splitFrontmatter(text).yaml)
+    const cache = `${runFolder((yield* Project).stateDir, sessionId)}/spec-patterns.json`
+    const cached = yield* Effect.orElseSucceed(files.read(cache), () => null)
+    let rows = new Map(Either.getOrNull(decodeCache(cached ?? ""))?.rows)
+    if (heads.some((yaml) => !rows.has(yaml))) {
+      const parse = yield* loadParser
+      rows = new Map(heads.map((yaml) => [yaml, rows.get(yaml) ?? parse(yaml).code.map(({ pattern }) => pattern)]))
+      yield* Effect.ignore(files.write(cache, JSON.stringify({ version: 2, rows: [...rows] })))
+    }
+    return nodes.map((node, index) => ({
+      ...node,
+      code: (rows.get(heads[index] ?? "") ?? []).map((pattern) => ({ pattern }))
+    }))
+  })
+
+/** More would leave no room for any one's text. The rest are given when the edit is made again. */
+const nodesAtOnce = 20
+
+/** Denies the first edit of each node's files, with that node's spec as the reason. */
+export const specGate: Gate = ({ id, worktree }, { tool, cwd }) =>
+  Effect.gen(function* () {
+    if (tool === null || tool.edits.length === 0) return null
+    const paths = (yield* Effect.forEach(new Set(tool.edits), (edit) => pathsInTree(worktree, cwd, edit))).flat()
+    const nodes = paths.length === 0 ? [] : yield* nodesOf(id, worktree)
+    const governing = nodes.length === 0 ? [] : [...new Set(paths.flatMap(yield* ownership(nodes)))]
+    if (governing.length === 0) return null
+
+    // Chosen inside the write, so that of two edits at once only one is given each spec.
+    let due: typeof governing = []
+    yield* change(id, (session, at) => {
+      due = governing.filter((node) => !session.specsSeen.includes(node.id)).slice(0, nodesAtOnce)
+      const specsSeen = [...new Set([...session.specsSeen, ...due.map((node) => node.id)])]
+      return due.length === 0 ? null : amend({ specsSeen })(session, at)
+    })
+    return due.length === 0 ? null : ({ kind: "deny", text: denialReason(due) } as const)
+  })

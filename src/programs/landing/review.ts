@@ -1,0 +1,72 @@
+import { Effect } from "effect"
+import { reviewToken } from "../../domain/review-token.ts"
+import { Git, Landing, type MergeScope, SessionStore } from "../../services/index.ts"
+import { showSession } from "../observe/sessions.ts"
+import { ownership, parseSpecs } from "../specs/helpers/load.ts"
+import { changesSinceBase, overlayFrom } from "../specs/helpers/overlay.ts"
+
+export interface ReviewOptions {
+  readonly diff?: boolean | undefined
+  /** The branch to land on, instead of the session's base. */
+  readonly into?: string | undefined
+  /** Also take the commits that the session holds but did not make, and that the target lacks. */
+  readonly withInherited?: boolean | undefined
+}
+
+export const scopeOf = ({ into, withInherited = false }: ReviewOptions): MergeScope => ({
+  into: into?.replace(/^refs\/heads\//, "") ?? null,
+  withInherited
+})
+
+/** All that a person needs to decide on a merge: the very change that its target would get. It runs nothing of the worker's. */
+export const review = Effect.fn("review")(function* (id: string, options: ReviewOptions = {}) {
+  const [landing, git] = yield* Effect.all([Landing, Git])
+  const view = yield* showSession(id)
+  const session = yield* (yield* SessionStore).read(id)
+  const work = yield* git.work(session)
+  const { head } = work
+  const scope = scopeOf(options)
+  const preview =
+    head === null
+      ? null
+      : yield* Effect.catchTag(landing.preview(session, head, scope), "NoMergeTarget", (error) =>
+          scope.into === null ? Effect.succeed(null) : error
+        )
+  const changes = preview ?? { ...(yield* changesSinceBase(session, head)), to: head }
+  const { from, to, commits, files } = changes
+  const { touched, overlay } = yield* overlayFrom(session, work, changes)
+
+  const rulebook = preview?.onto ?? from
+  const specs = rulebook === null ? [] : yield* Effect.flatMap(landing.specsAt(rulebook), parseSpecs)
+  const ownersOf = yield* ownership(specs.filter((spec) => !overlay.some(({ node }) => node === spec.id)))
+  const diff = options.diff && from !== null && to !== null ? yield* landing.diff(from, to) : null
+  return {
+    session: view,
+    head,
+    /** What to give `merge` as `expect`, so that it lands this or nothing. */
+    expect: preview === null ? head : reviewToken(preview, session.note),
+    base: preview?.branch ?? session.base,
+    baseHead: preview?.onto ?? null,
+    landed: preview === null || preview.branch === session.base ? work.landed : false,
+    commits,
+    /** Commits that it holds but did not make, and that the target lacks. They are in `commits` only if asked for. */
+    inherited: preview?.inherited ?? [],
+    files,
+    uncommitted: work.uncommitted,
+    /** Commits in the worktree that are not on the branch. */
+    stray: work.stray,
+    /** What else keeps it from landing, such as "a rebase in progress". */
+    unfinished: [...work.unfinished, ...(work.diverged === null ? [] : ["a branch that lacks your own commits on it"])],
+    /** Ignored files that the worker made or changed. They don't land, and `close` keeps them. */
+    ignored: yield* git.ignoredWork(session),
+    conflicts: preview?.conflicts ?? [],
+    overlay,
+    changedWithoutSpec: touched
+      .map((path) => ({ path, nodes: ownersOf(path).map((spec) => spec.id) }))
+      .filter(({ nodes }) => nodes.length > 0),
+    diff: options.diff ? (diff?.text ?? "") : null,
+    diffTruncated: diff?.truncated ?? false
+  }
+})
+
+export type Review = Effect.Effect.Success<ReturnType<typeof review>>

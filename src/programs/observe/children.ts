@@ -1,0 +1,16 @@
+import { Effect } from "effect"
+import type { Children } from "../../domain/observation.ts"
+import { SessionStore } from "../../services/index.ts"
+import { harnessOf } from "../helpers/registry.ts"
+
+/** A session's sub-agents, with the ids that tie each `childSessionId` to its session and node. It writes nothing. */
+export const children = Effect.fn("children")(function* (id: string) {
+  const session = yield* (yield* SessionStore).read(id)
+  const { observer } = yield* harnessOf(session)
+  const seen = yield* Effect.catchAll(observer.children(session), ({ summary }) =>
+    Effect.succeed<Children>({ tier: "floor", reason: summary, rows: null })
+  )
+  return { id, node: session.node, nativeId: session.nativeId, ...seen }
+})
+
+export type ChildrenView = Effect.Effect.Success<ReturnType<typeof children>>

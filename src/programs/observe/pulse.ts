@@ -1,0 +1,12 @@
+import { Effect } from "effect"
+import { SessionStore } from "../../services/index.ts"
+import { harnessOf } from "../helpers/registry.ts"
+
+export const observed = (id: string) =>
+  Effect.gen(function* () {
+    const session = yield* (yield* SessionStore).read(id)
+    return { session, observer: (yield* harnessOf(session)).observer }
+  })
+
+/** Token usage, where the harness reports it, and the last thing that the agent did. */
+export const pulse = (id: string) => Effect.flatMap(observed(id), ({ session, observer }) => observer.pulse(session))

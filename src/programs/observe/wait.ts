@@ -1,0 +1,54 @@
+import { Clock, Effect } from "effect"
+import { WaitTimeout } from "../../domain/errors/index.ts"
+import { shortId } from "../../domain/naming.ts"
+import type { SessionView } from "../../domain/view.ts"
+import { Reporter, SessionStore } from "../../services/index.ts"
+import { readSessions } from "./helpers/reconcile.ts"
+
+/** A hook's write ends a wait at once. A failed turn writes nothing, and is found by asking this often. */
+export const pollMs = 500
+
+/** Which polls also look for requests that a thread's state doesn't show. */
+export const isThorough = (poll: number) => poll % 10 === 0
+
+/** A status that can't be checked this many times in a row is no passing refusal. */
+const failuresAllowed = 4
+
+/** Why a session that reads as working may not be getting anywhere. */
+const remarksOn = ({ id, note, server }: SessionView) => [
+  ...(note === null ? [] : [`${shortId(id)}: ${note}`]),
+  ...(server === "down" ? [`${shortId(id)}: Its server doesn't answer, so its turn can't be checked.`] : [])
+]
+
+/** Returns when none of the sessions is still working. It fails if that can't be found out. */
+export const waitFor = Effect.fn("waitFor")(function* (ids: ReadonlyArray<string>, seconds: number | null) {
+  const [store, { notice }] = yield* Effect.all([SessionStore, Reporter])
+  const changed = yield* store.changes
+  const deadline = (yield* Clock.currentTimeMillis) + (seconds ?? Number.POSITIVE_INFINITY) * 1000
+  let failures = 0
+  let said: ReadonlyArray<string> = []
+  for (let poll = 1; ; poll++) {
+    const readings = yield* readSessions(yield* Effect.forEach(ids, store.read), isThorough(poll))
+    // While a ticket is held, a process that has ended is about to be accounted for.
+    const working = yield* Effect.filter(readings, ({ view: { id, status, liveness, server } }) =>
+      status !== "active"
+        ? Effect.succeed(false)
+        : liveness !== "offline" || server === null
+          ? Effect.succeed(true)
+          : store.ticketIsHeld(id)
+    )
+    if (working.length === 0) return readings.map(({ view }) => view)
+
+    const left = deadline - (yield* Clock.currentTimeMillis)
+    const [error] = working.flatMap((reading) => reading.error ?? [])
+    failures = error === undefined ? 0 : failures + 1
+    if (error !== undefined && (failures > failuresAllowed || left <= 0)) return yield* error
+    const remarks = working.flatMap(({ view }) => remarksOn(view))
+    if (left <= 0) {
+      return yield* new WaitTimeout({ ids: working.map(({ view }) => view.id), seconds: seconds ?? 0, remarks })
+    }
+    for (const remark of remarks) if (!said.includes(remark)) yield* notice(remark)
+    said = remarks
+    yield* Effect.timeoutOption(changed, Math.min(left, pollMs))
+  }
+}, Effect.scoped)

@@ -1,0 +1,121 @@
+import { Effect, Either } from "effect"
+import {
+  type AgentRequest,
+  announcingThread,
+  approvalId,
+  type Decision,
+  decisionText,
+  isRecorded,
+  requestId,
+  requestText
+} from "../../domain/approval.ts"
+import { BadUsage, NoApprovalPending } from "../../domain/errors/index.ts"
+import { approvalAnswered, inTurn } from "../../domain/lifecycle.ts"
+import { checkText, limits } from "../../domain/limits.ts"
+import type { Session } from "../../domain/session.ts"
+import { note, together, when } from "../../domain/transition.ts"
+import { AppServer, SessionStore } from "../../services/index.ts"
+import { openLine } from "./deliver.ts"
+import { reconcileThread } from "../observe/helpers/reconcile.ts"
+import { change } from "../helpers/record.ts"
+import { channelOf, harnessOf } from "../helpers/registry.ts"
+import { pendingRequests, recordRequests, showRequest } from "../helpers/requests.ts"
+import { freshView } from "../observe/sessions.ts"
+import { type Line, sendMessage } from "./helpers/outbox.ts"
+
+export interface DenyOptions {
+  /** The id of the request that the user saw. Without it, the one that the session last showed is meant. */
+  readonly request?: string | undefined
+}
+
+export interface ApproveOptions extends DenyOptions {
+  /** For a question or a form. */
+  readonly answer?: string | undefined
+}
+
+/** Every request that the session waits on, in full. The note holds only one. */
+export const requestsOf = Effect.fn("requestsOf")(function* (id: string) {
+  const session = yield* (yield* SessionStore).read(id)
+  const threadId = session.nativeId
+  if (threadId === null || session.stopped || channelOf(yield* harnessOf(session), session) === null) return []
+  const connection = yield* (yield* AppServer).connect
+  const pending = yield* pendingRequests(connection, session, threadId, yield* connection.threadState(threadId))
+  // No hook announces a sub-agent's form, and once the turn has ended no other reader looks for one.
+  if (pending.length > 0 && !inTurn(session)) yield* Effect.ignore(recordRequests(session, pending))
+  return pending.map((one) => ({ id: requestId(session, one), kind: one.kind, text: requestText(session, one) }))
+}, Effect.scoped)
+
+/**
+ * A hook records the next request moments after the last was answered, so a repeated command could take it unseen.
+ * Such a request counts as shown only once a reader has matched it to the server's.
+ */
+const shownRequest = (session: Session) =>
+  Effect.gen(function* () {
+    const { id, approval } = session
+    if (approval === null) return null
+    if (announcingThread(session) === null) return approvalId(approval)
+    const events = yield* (yield* SessionStore).timeline(id)
+    const sinceMessage = events.slice(events.findLastIndex(({ type }) => type === "message") + 1)
+    const asked = sinceMessage.filter((event) => event.type === "status" && event.status === "asking")
+    return asked.length > 1 ? null : approvalId(approval)
+  })
+
+const mismatch = (session: Session, pending: ReadonlyArray<AgentRequest>) => {
+  const other = pending.find((one) => isRecorded(session, one)) ?? pending[0]
+  const detail =
+    other === undefined
+      ? "is not waiting for an approval"
+      : `is waiting on request ${requestId(session, other)}, which is not the one that you were shown, so nothing was answered`
+  return new NoApprovalPending({ sessionId: session.id, detail })
+}
+
+const declined = "I won't answer that. Use your own judgement."
+
+/** A question that doesn't pause its turn takes its answer as a message. */
+const answerByMessage = (line: Line, decision: Decision) =>
+  Effect.gen(function* () {
+    const text = decision.allow ? decision.answer : declined
+    if (text === null) return yield* new BadUsage({ detail: "Give --answer your answer" })
+    return yield* freshView(yield* sendMessage(line, text))
+  })
+
+const decide = Effect.fn("decide")(function* (id: string, named: string | undefined, decision: Decision) {
+  // Read before waiting for the ticket, whose holder may be answering this very request.
+  const meant = named ?? (yield* shownRequest(yield* (yield* SessionStore).read(id)))
+  const { session, line } = yield* openLine(id)
+  const { connection, threadId } = line
+  const pending = yield* pendingRequests(connection, session, threadId, yield* connection.threadState(threadId))
+  const request = pending.find((one) => requestId(session, one) === meant)
+  if (request === undefined) {
+    // With nothing pending, the record may be behind. A new request is left for a reader, who will show it.
+    if (pending.length === 0 && inTurn(session)) yield* reconcileThread(connection, session)
+    return yield* mismatch(session, pending)
+  }
+
+  if (!("decide" in request)) return yield* answerByMessage(line, decision)
+
+  const send = yield* Either.mapLeft(request.decide(decision), (detail) => new BadUsage({ detail }))
+  const next = pending.find((one) => one !== request)
+  // The record moves first, as the agent's next hook can fire before Codex confirms. If the reply is lost, the
+  // request is still pending, and the next reader puts it back.
+  const answered = yield* change(
+    id,
+    together(
+      note("notice", decisionText(request, decision)),
+      when((latest) => isRecorded(latest, request), next ? showRequest(next) : approvalAnswered)
+    )
+  )
+  yield* Effect.tapError(send, ({ summary }) =>
+    change(id, note("notice", `That may not have reached Codex. ${summary}`))
+  )
+  return yield* freshView(answered)
+}, Effect.scoped)
+
+/** Allows one request, once. */
+export const approve = Effect.fn("approve")(function* (id: string, { request, answer }: ApproveOptions = {}) {
+  if (answer !== undefined) yield* checkText("answer", answer, limits.messageCharacters)
+  return yield* decide(id, request, { allow: true, answer: answer ?? null })
+})
+
+/** Refuses one request. The agent is told, and its turn goes on. */
+export const deny = (id: string, { request }: DenyOptions = {}) => decide(id, request, { allow: false })

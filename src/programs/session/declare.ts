@@ -1,0 +1,38 @@
+import { Config, Effect } from "effect"
+import type { Declaration } from "../../domain/declaration.ts"
+import { NotInSession } from "../../domain/errors/index.ts"
+import { checkText, limits } from "../../domain/limits.ts"
+import { HookPlane, Project } from "../../services/index.ts"
+import { surfaceRows } from "../helpers/registry.ts"
+
+/** The id that the agent's own harness put in its shell. A sub-agent has another, so it can't declare for its parent. */
+const declarer = (agent: string | null) =>
+  Effect.gen(function* () {
+    const rows = (yield* surfaceRows).filter(({ id }) => agent === null || id === agent)
+    const set = yield* Effect.forEach(rows, ({ id, surface }) =>
+      Effect.map(
+        Effect.orElseSucceed(Config.string(surface.sessionVariable), () => ""),
+        (nativeId) => ({ id, nativeId })
+      )
+    )
+    const [only, ...others] = set.filter(({ nativeId }) => nativeId !== "")
+    if (only !== undefined && others.length > 0) {
+      const flags = [only, ...others].map(({ id }) => `--agent ${id}`).join(" or ")
+      return yield* new NotInSession({ detail: `one agent is running inside another, so add ${flags}` })
+    }
+    if (only === undefined && !(yield* Project).inSessionTree) {
+      return yield* new NotInSession({ detail: "this is neither an agent's shell nor a session's worktree" })
+    }
+    return only?.nativeId ?? null
+  })
+
+/** Runs inside the sandbox, so it touches only the working tree. The Stop gate checks and publishes what it leaves. */
+export const declare = Effect.fn("declare")(function* (
+  what: Omit<Declaration, "version">,
+  agent: string | null = null
+) {
+  yield* checkText("note", what.note, limits.noteCharacters)
+  const { tree, cwd } = yield* Project
+  yield* (yield* HookPlane).declare({ worktree: tree, cwd, nativeId: yield* declarer(agent) }, { version: 1, ...what })
+  return what
+})

@@ -1,0 +1,89 @@
+import { Effect } from "effect"
+import { SetupFailed } from "../../../domain/errors/index.ts"
+import { limits } from "../../../domain/limits.ts"
+import type { Session } from "../../../domain/session.ts"
+import { preparedMark } from "../../../domain/state-paths.ts"
+import { note } from "../../../domain/transition.ts"
+import { listPaths } from "../../../domain/work.ts"
+import { Files, Git, Landing, Processes, Project, Reporter } from "../../../services/index.ts"
+import { loadConfig } from "../../helpers/config.ts"
+import { change } from "../../helpers/record.ts"
+import { harnessOf } from "../../helpers/registry.ts"
+import { materializeWorktree } from "../../setup/helpers/materialize.ts"
+
+/** Runs the user's own command in a tree, as `confined` if that is given. Gives the end of its output if it failed, and otherwise null. */
+export const runCommand = (name: string, command: string, cwd: string, confined = command) =>
+  Effect.gen(function* () {
+    const { progress, output: show } = yield* Reporter
+    yield* progress(`Running ${name}: ${command}`)
+    let output = ""
+    const onOutput = (text: string) => {
+      output = (output + text).slice(-limits.outputCharacters)
+      return show(text)
+    }
+    const exitCode = yield* (yield* Processes).shell(confined, { cwd, onOutput })
+    if (output !== "" && !output.endsWith("\n")) yield* show("\n")
+    return exitCode === 0 ? null : { command, exitCode, output }
+  })
+
+/**
+ * Gives a fresh checkout the ignored files and the submodules that it needs, and says whether it copied any such file.
+ * `work` may hold submodule commits.
+ */
+export const furnish = (tree: string, work: Session | null) =>
+  Effect.gen(function* () {
+    const [landing, { notice, progress }] = yield* Effect.all([Landing, Reporter])
+    yield* progress("Fetching submodules and copying ignored files")
+    const { copied, skipped, tied } = yield* landing.furnish(tree, work)
+    if (skipped.length > 0) yield* notice(`Not copied, as git would not ignore them there: ${listPaths(skipped)}.`)
+    for (const folder of tied) {
+      yield* notice(
+        `Not copied: ${folder} has an editable install of the main checkout, and would run that code instead of this tree's. Make it in "setup".`
+      )
+    }
+    return copied > 0
+  })
+
+const markOf = ({ id }: Session) => Effect.map(Project, ({ stateDir }) => preparedMark(stateDir, id))
+
+export const wasPrepared = (session: Session) =>
+  Effect.flatMap(Effect.all([Files, markOf(session)]), ([files, mark]) => files.exists(mark))
+
+export const isPrepared = (session: Session) =>
+  Effect.zipWith(
+    wasPrepared(session),
+    Effect.flatMap(Files, (files) => files.exists(`${session.worktree}/.git`)),
+    (marked, present) => marked && present
+  )
+
+/** Lets the next turn see the user's refs as they are now. No turn may be running. */
+export const refreshGitFolder = (session: Session) =>
+  Effect.gen(function* () {
+    const saved = yield* (yield* Git).refresh(session)
+    if (saved === null) return
+    const text =
+      "Its git folder was damaged, and has been made again from the last commit that could be read. Its files are as " +
+      `they were.${saved.length === 0 ? "" : ` Its other commits are saved at ${saved.join(", ")}.`}`
+    yield* change(session.id, note("notice", text))
+    yield* (yield* Reporter).notice(text)
+  })
+
+export const prepareWorktree = Effect.fn("prepareWorktree")(function* (session: Session) {
+  const [{ setup }, files, git, mark] = yield* Effect.all([loadConfig, Files, Git, markOf(session)])
+  yield* files.remove(mark, mark)
+  yield* (yield* Reporter).progress("Making the worktree")
+  yield* git.addWorktree(session)
+  yield* materializeWorktree((yield* harnessOf(session)).surface, session)
+  const copiedAny = yield* furnish(session.worktree, null)
+  const failed = setup === undefined ? null : yield* runCommand("setup", setup, session.worktree)
+  if (failed !== null) yield* new SetupFailed(failed)
+  yield* git.finishSetup(session, { hasIgnoredFiles: copiedAny || setup !== undefined })
+  yield* git.refresh(session)
+  yield* files.write(mark, "")
+})
+
+/** For a worktree that no agent has worked in. */
+export const discardWorktree = (session: Session) =>
+  Effect.flatMap(Git, (git) =>
+    Effect.flatMap(git.heads([session]), ([head = null]) => git.removeWorktree(session, head))
+  )

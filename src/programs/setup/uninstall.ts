@@ -1,0 +1,134 @@
+import { Effect } from "effect"
+import { SessionsRemain } from "../../domain/errors/index.ts"
+import { inTurn } from "../../domain/lifecycle.ts"
+import { shortId } from "../../domain/naming.ts"
+import type { Session } from "../../domain/session.ts"
+import { marksFolder } from "../../domain/state-paths.ts"
+import { describeUnlanded } from "../../domain/work.ts"
+import {
+  AppServer,
+  type Damaged,
+  Files,
+  Git,
+  type Harness,
+  HookPlane,
+  Installation,
+  Project,
+  Reporter,
+  SessionStore,
+  type UserChange
+} from "../../services/index.ts"
+import { close } from "../session/close.ts"
+import { loadPrivateConfig } from "../helpers/config.ts"
+import { listRecords } from "../helpers/damage.ts"
+import { commandFor } from "../helpers/launchers.ts"
+import { listSessions } from "../observe/sessions.ts"
+import { standInFor } from "../session/helpers/stand-in.ts"
+import { installedRows, readManifest, withoutEdit } from "./helpers/manifest.ts"
+import { checkoutEdits } from "./helpers/materialize.ts"
+
+const atStake = (session: Session) =>
+  Effect.gen(function* () {
+    if (session.origin === "self-started") return []
+    const unlanded = describeUnlanded(yield* (yield* Git).work(session))
+    const what = unlanded === null ? inTurn(session) && "is working" : `has ${unlanded}`
+    return what ? [`${shortId(session.id)} ${what}`] : []
+  })
+
+const damagedAtStake = (damaged: Damaged) =>
+  Effect.map(Effect.flatMap(standInFor(damaged), atStake), (reasons) =>
+    reasons.map(
+      (reason) =>
+        `${reason}, and a damaged record, so only "spex session close ${shortId(damaged.id)} --force" closes it`
+    )
+  )
+
+const requireNothingAtStake = Effect.gen(function* () {
+  // Listing ends the turns that have died, which would otherwise read as working.
+  yield* listSessions({ all: true })
+  const { sessions, damaged } = yield* listRecords
+  const { worktrees } = yield* (yield* SessionStore).leftovers
+  // A process that outlived its session can make that folder again. With no `.git`, it has only files to lose.
+  const files = yield* Files
+  const orphans = yield* Effect.filter(worktrees, (path) => files.exists(`${path}/.git`))
+  const reasons = [
+    ...(yield* Effect.forEach(sessions, atStake)).flat(),
+    ...(yield* Effect.forEach(damaged, damagedAtStake)).flat(),
+    ...orphans.map((path) => `${path} is a worktree with no record`)
+  ]
+  return reasons.length > 0 ? yield* new SessionsRemain({ reasons }) : { sessions, damaged }
+})
+
+/** Only the files that `init` changed here: entries that came with a clone are the repository's. */
+const planRestores = (rows: ReadonlyArray<Harness>) =>
+  Effect.gen(function* () {
+    const [files, manifest] = [yield* Files, yield* readManifest]
+    const plans = yield* Effect.forEach(yield* checkoutEdits(rows.map(({ surface }) => surface)), (edit) =>
+      Effect.gen(function* () {
+        const [written, current] = [manifest.files[edit.path], yield* files.read(edit.path)]
+        if (written === undefined || current === null) return []
+        const restored = yield* withoutEdit(edit, written, current)
+        return restored === current ? [] : [{ path: edit.path, restored }]
+      })
+    )
+    return plans.flat()
+  })
+
+/** An agent that is no longer installed can't be asked to edit its configuration, and that must not trap the user. */
+const distrust = (row: Harness) =>
+  Effect.gen(function* () {
+    const command = yield* commandFor(row, yield* Effect.orElseSucceed(loadPrivateConfig, () => ({})))
+    const { notice } = yield* Reporter
+    return yield* Effect.catchIf(
+      row.surface.distrust(command),
+      ({ _tag }) => _tag === "CommandMissing",
+      ({ summary }) => Effect.as(notice(`${summary} Its own configuration was left as it is.`), [])
+    )
+  })
+
+/** The inverse of `init`. The project's state goes last, so that a run that was cut short can be repeated. */
+export const uninstall = Effect.gen(function* () {
+  const [files, { root, commonDir }, { home }, { progress, notice }] = yield* Effect.all([
+    Files,
+    Project,
+    Installation,
+    Reporter
+  ])
+  const rows = yield* installedRows
+  const restores = yield* planRestores(rows)
+  const { sessions, damaged } = yield* requireNothingAtStake
+
+  yield* progress("Closing the sessions")
+  for (const { id, force } of [
+    ...sessions.map(({ id }) => ({ id, force: false })),
+    ...damaged.map(({ id }) => ({ id, force: true }))
+  ]) {
+    const { kept, rescued } = yield* close(id, force)
+    const places = [...(kept === null ? [] : [kept]), ...rescued.map(({ ref }) => ref)]
+    if (places.length > 0)
+      yield* notice(`What session ${shortId(id)} held outside its branch is kept at ${places.join(", ")}`)
+  }
+  for (const path of (yield* (yield* SessionStore).leftovers).worktrees) {
+    yield* notice(`No session owned ${path}. It is now at ${yield* (yield* Git).keepFolder(path)}`)
+  }
+  yield* (yield* AppServer).stop
+  const distrusted = yield* Effect.forEach(rows, distrust)
+
+  for (const folder of [root, commonDir]) yield* files.remove(`${marksFolder(home, folder)}/governed`, home)
+  for (const { path, restored } of restores) {
+    yield* restored === null ? files.remove(yield* files.realPath(path), root) : files.write(path, restored)
+  }
+  for (const folder of new Set([
+    root,
+    ...sessions.flatMap(({ origin, worktree, cwd }) => (origin === "self-started" ? [worktree, cwd] : []))
+  ])) {
+    yield* files.remove(`${folder}/.spex/.gitignore`, folder)
+  }
+  if (yield* (yield* SessionStore).destroy) yield* (yield* HookPlane).uninstall
+
+  const changed: ReadonlyArray<UserChange> = [
+    ...restores.map(({ path, restored }) => ({ path, reason: restored === null ? "removed" : "restored" })),
+    ...distrusted.flat()
+  ]
+  return { root, closed: [...sessions, ...damaged].map(({ id }) => id), changed }
+})

@@ -1,0 +1,45 @@
+import { Effect } from "effect"
+import { NodeClaimed } from "../../../domain/errors/index.ts"
+import { firstPromptIn } from "../../../domain/identity.ts"
+import { worktreePath } from "../../../domain/state-paths.ts"
+import type { Change } from "../../../domain/transition.ts"
+import { cleanText, linksIn } from "../../../formats/spec-markdown.ts"
+import { type Damaged, Files, Landing, Project, SessionStore } from "../../../services/index.ts"
+import { findNode } from "./load.ts"
+
+/** The node that a prompt names. In a repository with no specs, `[[x]]` is only text. */
+export const claimIn = (prompt: string, where: { readonly tree: string } | { readonly commit: string }) =>
+  Effect.gen(function* () {
+    const [link] = linksIn(cleanText(prompt))
+    if (link === undefined) return null
+    const files = yield* "tree" in where ? (yield* Files).specs(where.tree) : (yield* Landing).specsAt(where.commit)
+    if (files.length === 0) return null
+    const { path, text } = yield* findNode(files, link.id)
+    return { id: link.id, path, text: cleanText(text) }
+  })
+
+/** Without its identity, a session's first prompt names its node. Without either, any launched session might hold it. */
+const mayHold = ({ id, identity }: Damaged, node: string) =>
+  Effect.gen(function* () {
+    if (identity !== null) return identity.node === node
+    const salvaged = yield* Effect.orElseSucceed((yield* SessionStore).salvage(id), () => null)
+    const prompt = firstPromptIn(id, salvaged?.events ?? [])
+    if (prompt !== null) return linksIn(cleanText(prompt.text))[0]?.id === node
+    return yield* (yield* Files).exists(worktreePath((yield* Project).stateDir, id))
+  })
+
+/** The record is the claim, so it ends exactly when the session does. */
+export const createClaiming = (created: Change) =>
+  Effect.gen(function* () {
+    const store = yield* SessionStore
+    const { node } = created.session
+    if (node !== null) {
+      yield* store.lock("claims", "1 minute")
+      const { sessions, damaged } = yield* store.list
+      const holder = sessions.find((session) => session.node === node)
+      if (holder !== undefined) return yield* new NodeClaimed({ node, sessionId: holder.id, title: holder.title })
+      const [suspect] = yield* Effect.filter(damaged, (one) => mayHold(one, node))
+      if (suspect !== undefined) return yield* suspect.error
+    }
+    yield* store.create(created)
+  }).pipe(Effect.scoped)
