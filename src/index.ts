@@ -1,36 +1,41 @@
 import { fileURLToPath } from "node:url"
+import type { Layer } from "effect"
 import { liveAt } from "./live.ts"
 
 export * from "./domain/errors/index.ts"
 export type { Finding } from "./domain/finding.ts"
+export type { NativeId, SessionId, TurnId } from "./domain/ids.ts"
 export type * from "./domain/observation.ts"
 export type { Launcher, Liveness, Proposal, Session, Status, TimelineEvent } from "./domain/session.ts"
 export type { SessionView } from "./domain/view.ts"
 export type { Services } from "./live.ts"
+export { handleHook } from "./programs/hooks/handle.ts"
+export { type Merged, type MergeOptions, merge } from "./programs/landing/merge.ts"
+export { type Review, type ReviewOptions, review } from "./programs/landing/review.ts"
 export { follow, history, pulse } from "./programs/observe/activity.ts"
-export { approve, deny, requestsOf } from "./programs/session/approvals.ts"
 export { type ChildrenView, children } from "./programs/observe/children.ts"
+export { conversation, findSession, listSessions, showSession } from "./programs/observe/sessions.ts"
+export { waitFor } from "./programs/observe/wait.ts"
+export { watchSessions } from "./programs/observe/watch.ts"
+export { approve, deny, requestsOf } from "./programs/session/approvals.ts"
 export { type Closed, close } from "./programs/session/close.ts"
 export { declare } from "./programs/session/declare.ts"
 export { deliver } from "./programs/session/deliver.ts"
-export { doctor } from "./programs/setup/doctor.ts"
-export { handleHook } from "./programs/hooks/handle.ts"
-export { init } from "./programs/setup/init.ts"
 export { interrupt } from "./programs/session/interrupt.ts"
 export { type LaunchRequest, launch } from "./programs/session/launch.ts"
-export { type Merged, type MergeOptions, merge } from "./programs/landing/merge.ts"
-export { restartServer } from "./programs/restart.ts"
 export { resume, resumeAll } from "./programs/session/resume.ts"
-export { type Review, type ReviewOptions, review } from "./programs/landing/review.ts"
-export { serverStatus, stopServer } from "./programs/session/server.ts"
-export { conversation, findSession, listSessions, showSession } from "./programs/observe/sessions.ts"
+export { restartServer, serverStatus, stopServer } from "./programs/session/server.ts"
+export { stop } from "./programs/session/stop.ts"
+export { doctor } from "./programs/setup/doctor.ts"
+export { init } from "./programs/setup/init.ts"
+export { uninstall } from "./programs/setup/uninstall.ts"
 export { lintSpecs } from "./programs/specs/lint.ts"
 export { listSpecs, readSpec, type SpecNode, specOwners } from "./programs/specs/list.ts"
-export { stop } from "./programs/session/stop.ts"
-export { uninstall } from "./programs/setup/uninstall.ts"
-export { waitFor } from "./programs/observe/wait.ts"
-export { watchSessions } from "./programs/observe/watch.ts"
 export * from "./services/index.ts"
 
-/** Every live service, for the repository around `cwd`. Hooks and launches run this package's own binary. */
-export const SpexLive = (cwd: string) => liveAt({ cwd, entry: fileURLToPath(new URL("../spex.cjs", import.meta.url)) })
+/**
+ * Every live service, for the repository around `cwd`. Those that `swap` provides replace spex's own, also for the
+ * services that depend on them. Hooks and launches run this package's own binary, which has none of the swaps.
+ */
+export const SpexLive = <E = never, R = never>(cwd: string, swap?: Layer.Layer<never, E, R>) =>
+  liveAt({ cwd, entry: fileURLToPath(new URL("../spex.cjs", import.meta.url)) }, swap)

@@ -1,27 +1,31 @@
-import { Context, Effect, Layer } from "effect"
+import { type Context, Effect, Layer } from "effect"
 import { registry } from "./harnesses/registry.ts"
 import { AppServerLive } from "./layers/app-server/live.ts"
 import { EventPlaneLive } from "./layers/event-plane.ts"
 import { gateServices, type Place } from "./layers/gate.ts"
 import { LandingLive } from "./layers/git/landing.ts"
-import { add } from "./layers/live.ts"
+import { add, live } from "./layers/live.ts"
 import { PanesLive } from "./layers/panes.ts"
 import { StraysLive } from "./layers/process/strays.ts"
 import { CheckSandboxLive } from "./layers/sandbox.ts"
-import { Harnesses } from "./services/index.ts"
+import { type FailureLog, Harnesses } from "./services/index.ts"
 
-/** Every live service, for the repository around `place.cwd`. */
-export const liveServices = (place: Place) =>
-  gateServices(place).pipe(
+/** Every live service, for the repository around `place.cwd`. One that is in `swapped` is used instead of its own. */
+export const liveServices = (place: Place, swapped?: Context.Context<never>) =>
+  gateServices(place, swapped).pipe(
     add(PanesLive),
     add(LandingLive),
     add(CheckSandboxLive),
     add(StraysLive),
     add(EventPlaneLive),
     add(AppServerLive),
-    Effect.map(Context.add(Harnesses, registry))
+    add(live(Harnesses, Effect.succeed(registry)))
   )
 
-export const liveAt = (place: Place) => Layer.effectContext(liveServices(place))
+export type Services =
+  Effect.Effect.Success<ReturnType<typeof liveServices>> extends Context.Context<infer All>
+    ? Exclude<All, FailureLog>
+    : never
 
-export type Services = Layer.Layer.Success<ReturnType<typeof liveAt>>
+export const liveAt = <E = never, R = never>(place: Place, swap: Layer.Layer<never, E, R> = Layer.empty) =>
+  Layer.scopedContext(Effect.flatMap(Layer.build(swap), (swapped) => liveServices(place, swapped)))

@@ -3,13 +3,14 @@
 import { type Context, Effect, Layer } from "effect"
 import type { Declaration } from "./domain/declaration.ts"
 import { taxonomy } from "./domain/errors/index.ts"
+import { errorLine } from "./domain/errors/transfer.ts"
 import type { HookEventName } from "./domain/hook.ts"
 import { hookCommand } from "./domain/hook-command.ts"
 import { projectFile } from "./domain/state-paths.ts"
 import { HarnessesLive, registry } from "./harnesses/registry.ts"
 import { AppServerFake } from "./layers/fake/app-server.ts"
 import { GitFake } from "./layers/fake/git.ts"
-import { HookPlaneFake } from "./layers/fake/hook-plane.ts"
+import { FailureLogFake, HookPlaneFake } from "./layers/fake/hook-plane.ts"
 import { CheckSandboxFake, LandingFake } from "./layers/fake/landing.ts"
 import { ProcessesFake, ProcessProbeFake, type RunSelf } from "./layers/fake/processes.ts"
 import { EventPlaneFake, fakeRunState, StraysFake } from "./layers/fake/runs.ts"
@@ -17,9 +18,9 @@ import { SessionStoreFake } from "./layers/fake/session-store.ts"
 import { FilesFake, fakeProject, NotifierFake, PanesFake, ProjectFake } from "./layers/fake/surroundings.ts"
 import { makeWorld, type World } from "./layers/fake/world.ts"
 import type { Services } from "./live.ts"
-import { firstTurn } from "./harnesses/codex/first-turn.ts"
-import { handleHook } from "./programs/hooks/handle.ts"
 import { harnessOf } from "./programs/helpers/registry.ts"
+import { handleHook } from "./programs/hooks/handle.ts"
+import { runInternal } from "./programs/session/internal.ts"
 import { manifestFile } from "./programs/setup/helpers/manifest.ts"
 import { HookPlane, SessionStore } from "./services/index.ts"
 
@@ -100,13 +101,13 @@ export const makeFakes = () => {
   let services: Context.Context<Services> | undefined
 
   // The one-shot launch process runs in this one.
-  const runSelf: RunSelf = ([, , sessionId = "", holder = ""]) =>
+  const runSelf: RunSelf = ([, name = "", sessionId = "", ...args]) =>
     Effect.suspend(() =>
-      services ? Effect.provide(firstTurn({ sessionId, holder }), services) : Effect.dieMessage("no layer")
+      services ? Effect.provide(runInternal(name, sessionId, args), services) : Effect.dieMessage("no layer")
     ).pipe(
       Effect.match({
         onSuccess: () => ({ exitCode: 0, stderr: "" }),
-        onFailure: ({ _tag, summary }) => ({ exitCode: taxonomy[_tag].exitCode, stderr: summary })
+        onFailure: (error) => ({ exitCode: taxonomy[error._tag].exitCode, stderr: errorLine(error) })
       })
     )
 
@@ -114,6 +115,7 @@ export const makeFakes = () => {
     AppServerFake(world),
     EventPlaneFake(world, runs),
     StraysFake(runs),
+    FailureLogFake(world),
     FilesFake(world),
     GitFake(world),
     HarnessesLive,

@@ -26,7 +26,7 @@ export const fullLog = (id: string): Action =>
     const all = Chunk.toReadonlyArray(yield* Stream.runCollect(history(id)))
     if (wantsJson || all.length === 0) return shown(all, () => "The agent has done nothing yet.")
     yield* progress("")
-    yield* lendTerminal(pager, all.map((one) => `${activityEntry(one)}\n`).join(""))
+    yield* lendTerminal({ argv: pager }, all.map((one) => `${activityEntry(one)}\n`).join(""))
     return null
   })
 

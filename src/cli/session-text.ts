@@ -1,3 +1,4 @@
+import type { SessionId } from "../domain/ids.ts"
 import { count, shortId } from "../domain/naming.ts"
 import type { Status, TimelineEvent } from "../domain/session.ts"
 import type { SessionView } from "../domain/view.ts"
@@ -59,14 +60,14 @@ const headline = (session: SessionView) => {
 }
 
 /** Commands to copy. With the request's id in them, they can't answer a later one. */
-export const howToAnswer = (sessionId: string, request: string) =>
+export const howToAnswer = (sessionId: SessionId, request: string) =>
   ["approve", "deny"]
     .map((verb) => paint("yellow", `spex session ${verb} ${shortId(sessionId)} --request ${request}`))
     .join("\n")
 
-const noteOf = ({ id, note, approval, server }: SessionView) => [
+const noteOf = ({ id, note, approval, origin, server }: SessionView) => [
   ...(note === null ? [] : [plain(note)]),
-  ...(approval && server === "up" ? [howToAnswer(id, approval.id)] : [])
+  ...(approval && origin === "dispatched" && server !== "down" ? [howToAnswer(id, approval.id)] : [])
 ]
 
 export const sessionSummary = (session: SessionView) =>

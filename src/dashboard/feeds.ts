@@ -1,7 +1,9 @@
 import { Effect, RcMap, Schedule, Stream } from "effect"
+import type { SessionId } from "../domain/ids.ts"
 import { clip } from "../domain/naming.ts"
 import type { Activity } from "../domain/observation.ts"
 import { follow, pulse } from "../programs/observe/activity.ts"
+import { logFailure } from "../services/index.ts"
 import { problemOf } from "./problem.ts"
 import type { Feed } from "./protocol.ts"
 
@@ -15,7 +17,7 @@ const add = (entries: ReadonlyArray<Activity>, entry: Activity) =>
     { ...entry, text: clip(entry.text, longest), detail: entry.detail && clip(entry.detail, longest) }
   ].slice(-kept)
 
-const openFeed = (id: string) =>
+const openFeed = (id: SessionId) =>
   Effect.gen(function* () {
     const feed: { -readonly [K in keyof Feed]: Feed[K] } = { entries: [], usage: null, failure: null }
     const started = yield* Effect.makeLatch()
@@ -42,7 +44,7 @@ const openFeed = (id: string) =>
     const every = (pause: number) => Effect.repeat(Schedule.spaced(pause))
     yield* Effect.forkScoped(read.pipe(every(3000), Effect.interruptible))
     yield* Effect.forkScoped(
-      Effect.zipRight(started.await, count).pipe(Effect.ignore, every(2000), Effect.interruptible)
+      Effect.zipRight(started.await, count).pipe(logFailure("Reading token usage"), every(2000), Effect.interruptible)
     )
     return Effect.as(Effect.timeoutOption(started.await, "500 millis"), feed)
   })
@@ -50,5 +52,5 @@ const openFeed = (id: string) =>
 /** One reader for each session that some tab is looking at. Tabs poll it, and so hold no connection open. */
 export const makeFeeds = Effect.map(
   RcMap.make({ lookup: openFeed, idleTimeToLive: "5 seconds" }),
-  (feeds) => (id: string) => Effect.scoped(Effect.flatten(RcMap.get(feeds, id)))
+  (feeds) => (id: SessionId) => Effect.scoped(Effect.flatten(RcMap.get(feeds, id)))
 )

@@ -1,6 +1,9 @@
-import { Effect, Fiber } from "effect"
+import { Effect, Fiber, Stream } from "effect"
 import { Unexpected } from "../domain/errors/index.ts"
-import { runScript } from "../layers/node/child.ts"
+import type { SessionId } from "../domain/ids.ts"
+import { keepErrors, startChild } from "../layers/node/child.ts"
+import { outputLines } from "../layers/node/line-stream.ts"
+
 import { Installation, Processes, Project } from "../services/index.ts"
 import type { CommandName } from "./commands.ts"
 import type { Job, JobReport } from "./protocol.ts"
@@ -20,7 +23,7 @@ const advance = (job: Job, report: JobReport): Job => {
  * Ctrl-C or killing the dashboard can then never leave a launch or a merge half done.
  */
 export const makeJobs = Effect.gen(function* () {
-  const [{ entry }, { root, tree, inSessionTree }, { newId }, scope] = yield* Effect.all([
+  const [{ node, entry }, { root, tree, inSessionTree }, { newId }, scope] = yield* Effect.all([
     Installation,
     Project,
     Processes,
@@ -28,7 +31,7 @@ export const makeJobs = Effect.gen(function* () {
   ])
   const jobs = new Map<string, Job>()
 
-  const start = (name: CommandName, sessionId: string, body: string) =>
+  const start = (name: CommandName, sessionId: SessionId, body: string) =>
     Effect.gen(function* () {
       const id = yield* newId
       let job: Job = { id, progress: null, notices: [], output: "", outputCut: false, outcome: null }
@@ -37,12 +40,20 @@ export const makeJobs = Effect.gen(function* () {
         jobs.set(id, job)
       }
       jobs.set(id, job)
-      const running = yield* runScript([entry, "internal", "dashboard", name, sessionId], {
+      const running = yield* Effect.gen(function* () {
         // A session's own tree goes when that session is closed.
-        cwd: inSessionTree ? root : tree,
-        input: body,
-        independent: true,
-        onLine: (line) => take(JSON.parse(line))
+        const cwd = inSessionTree ? root : tree
+        const child = yield* startChild([node, entry, "internal", "dashboard", name, sessionId], {
+          cwd,
+          detached: true
+        })
+        const stderr = keepErrors(child, 2000)
+        const handedOver = new Promise<void>((done) => child.process.stdin?.on("error", () => done()).end(body, done))
+        yield* Stream.runForEach(outputLines(child), (line) => Effect.sync(() => take(JSON.parse(line)))).pipe(
+          // The command needs the whole of its request, even if the dashboard is ending.
+          Effect.onInterrupt(() => Effect.promise(() => handedOver))
+        )
+        return { exitCode: yield* child.closed, stderr: stderr() }
       }).pipe(
         Effect.match({
           onFailure: ({ message }) => message,

@@ -8,8 +8,8 @@ import type { conversationOf, launchOptions, reviewOf, specTree } from "./reads.
 
 export type { Activity, Children } from "../domain/observation.ts"
 export type { TimelineEvent } from "../domain/session.ts"
-export type { Closed } from "../programs/session/close.ts"
 export type { Merged } from "../programs/landing/merge.ts"
+export type { Closed } from "../programs/session/close.ts"
 export type { SpecNode } from "../programs/specs/list.ts"
 export type { SessionView }
 

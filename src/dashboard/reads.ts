@@ -1,18 +1,20 @@
 /** What a page needs that no single program gives. */
 import { Cache, Effect, Fiber } from "effect"
+import type { SessionId } from "../domain/ids.ts"
 import { loadConfig } from "../programs/helpers/config.ts"
 import { listLaunchers } from "../programs/helpers/launchers.ts"
-import { requireChannel } from "../programs/helpers/registry.ts"
+import { controlOf } from "../programs/helpers/registry.ts"
+
 import { review } from "../programs/landing/review.ts"
 import { conversation } from "../programs/observe/sessions.ts"
-import { listSpecs } from "../programs/specs/list.ts"
 import { parseSpecs, specFilesHere } from "../programs/specs/helpers/load.ts"
+import { listSpecs } from "../programs/specs/list.ts"
 import { Git, Project, Reporter, SessionStore } from "../services/index.ts"
 
 /** The note conversation, and why nothing can be added to it from here, if that is so. */
-export const conversationOf = (id: string) =>
+export const conversationOf = (id: SessionId) =>
   Effect.gen(function* () {
-    const refusal = yield* requireChannel(yield* (yield* SessionStore).read(id)).pipe(
+    const refusal = yield* controlOf(yield* (yield* SessionStore).read(id)).pipe(
       Effect.as(null),
       Effect.catchTag("NoControlChannel", ({ summary }) => Effect.succeed(summary))
     )
@@ -38,7 +40,7 @@ export const launchOptions = Effect.gen(function* () {
 })
 
 /** A review, and the command that a merge would have to pass. */
-export const reviewOf = (id: string, diff: boolean) =>
+export const reviewOf = (id: SessionId, diff: boolean) =>
   Effect.zipWith(review(id, { diff }), loadConfig, (found, { check }) => ({ ...found, check: check ?? null }))
 
 /** The node tree, and which sessions' overlays are missing from it. */
@@ -49,13 +51,13 @@ export const specTree = Effect.gen(function* () {
 })
 
 /** For a read that starts processes: tabs that ask at about the same time get one answer, which none of them can abort. */
-export const shared = <A, E, R>(lookup: (id: string) => Effect.Effect<A, E, R>) =>
+export const shared = <A, E, R>(lookup: (id: SessionId) => Effect.Effect<A, E, R>) =>
   Effect.map(
     Cache.make({
       capacity: 64,
       timeToLive: "1 second",
       // In a fiber of its own, so that its deadlines can still interrupt it.
-      lookup: (id: string) => Effect.flatMap(Effect.forkDaemon(Effect.interruptible(lookup(id))), Fiber.join)
+      lookup: (id: SessionId) => Effect.flatMap(Effect.forkDaemon(Effect.interruptible(lookup(id))), Fiber.join)
     }),
-    (cache) => (id: string) => Effect.uninterruptible(cache.get(id))
+    (cache) => (id: SessionId) => Effect.uninterruptible(cache.get(id))
   )

@@ -1,4 +1,5 @@
 import { Hash } from "effect"
+import type { NativeId } from "./ids.ts"
 import { limits } from "./limits.ts"
 import { clip } from "./naming.ts"
 import type { Session } from "./session.ts"
@@ -8,7 +9,7 @@ export interface AgentRequest {
   /** Unlike the server's own request ids, this is never used twice. */
   readonly key: string
   readonly kind: "command" | "edit" | "permissions" | "question" | "form"
-  readonly threadId: string
+  readonly threadId: NativeId
   /** The exact command, change or question. */
   readonly subject: string
   readonly reason: string | null
@@ -22,7 +23,9 @@ export interface AgentRequest {
   readonly secret?: boolean
 }
 
-export type Decision = { readonly allow: true; readonly answer: string | null } | { readonly allow: false }
+/** With `forSession`, the same request is allowed for the rest of the session. */
+export type Decision =
+  { readonly allow: true; readonly answer: string | null; readonly forSession?: boolean } | { readonly allow: false }
 
 type Approval = NonNullable<Session["approval"]>
 
@@ -46,7 +49,7 @@ const [subagent, subagentHook, question] = ["subagent:", "subagent:hook:", "ques
 
 export const askedBySubagent = "Asked by a sub-agent."
 
-export const announcedBySubagent = (threadId: string) => `${subagentHook}${threadId}`
+export const announcedBySubagent = (threadId: NativeId) => `${subagentHook}${threadId}`
 export const questionKey = (key: string) => `${question}${key}`
 
 export const storedKey = ({ nativeId }: Session, { key, threadId }: AgentRequest) =>

@@ -5,15 +5,15 @@ import type { SessionView } from "./view.ts"
 const kept = { sessions: 5, millis: 60 * 60 * 1000 }
 
 /** `records` are oldest first. */
-export const withoutBygones = (views: ReadonlyArray<SessionView>, records: ReadonlyArray<Session>, now: number) => {
-  // One terminal or desktop app holds many conversations in turn, so its living on speaks only for its latest.
+export const hideEnded = (views: ReadonlyArray<SessionView>, records: ReadonlyArray<Session>, now: number) => {
+  // One terminal or desktop app holds many conversations in turn, so a live process counts only for its latest one.
   const current = new Set(new Map(records.map(({ id, process }) => [`${process?.pid} ${process?.start}`, id])).values())
-  const bygones = new Set(
+  const hidden = new Set(
     views
       .filter(({ origin, status, approval }) => origin === "self-started" && status !== "active" && approval === null)
       .filter(({ id, liveness }) => liveness !== "online" || !current.has(id))
       .sort((a, b) => Date.parse(b.updatedAt) - Date.parse(a.updatedAt))
       .filter(({ updatedAt }, rank) => rank >= kept.sessions || now - Date.parse(updatedAt) > kept.millis)
   )
-  return views.filter((view) => !bygones.has(view))
+  return views.filter((view) => !hidden.has(view))
 }

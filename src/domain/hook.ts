@@ -1,3 +1,5 @@
+import type { NativeId, TurnId } from "./ids.ts"
+
 export const hookEventNames = [
   "SessionStart",
   "UserPromptSubmit",
@@ -24,13 +26,13 @@ export interface ToolCall {
 /** A hook's payload in spex's own words. */
 export interface HookEvent {
   readonly name: HookEventName
-  readonly nativeId: string
-  readonly turnId: string | null
+  readonly nativeId: NativeId
+  readonly turnId: TurnId | null
   readonly cwd: string
   /** The same for every hook that one occurrence of the event runs. Null if the payload can't tell two apart. */
   readonly occurrence: string | null
   /** The sub-agent that it is about, if any. `nativeId` is its parent's all the same. */
-  readonly subagentId: string | null
+  readonly subagentId: NativeId | null
   /** The file that the harness saves the conversation in. */
   readonly transcript: string | null
   /** Why a session starts: `startup`, `resume` and so on. */

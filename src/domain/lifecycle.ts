@@ -8,10 +8,18 @@ export interface Standing {
   readonly note: string | null
 }
 
+/** Why a turn failed, which decides whether trying again could help. */
+export interface FailureCause {
+  readonly kind: "rateLimit" | "overload" | "network" | "agentDied" | "login" | "quota" | "contextFull" | "other"
+  /** When the limit lifts, if the agent says. */
+  readonly resetAt: string | null
+}
+
 /** How a turn ended when no Stop hook said so. */
 export interface TurnOutcome {
   readonly kind: "failed" | "interrupted" | "completed"
   readonly detail: string
+  readonly cause?: FailureCause
 }
 
 export const working: Standing = { status: "active", proposal: null, note: null }

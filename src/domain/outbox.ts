@@ -1,5 +1,5 @@
 /**
- * Codex's "accepted" is not "saved": it drops a steer when the turn is interrupted first, and the server can die before
+ * An agent's "accepted" is not "saved": it drops a steer when the turn is interrupted first, and it can die before
  * it writes a prompt. So each message stays in the record's outbox until it is known to be in the conversation.
  *
  *   sending  about to be sent; nobody has been told that it arrived, and it is not in the timeline
@@ -10,8 +10,9 @@
  */
 import { Hash } from "effect"
 import { awaitsMessage, awaitsSubagent } from "./approval.ts"
+import type { TurnId } from "./ids.ts"
 import { endFailureStreak, stand, working } from "./lifecycle.ts"
-import type { Outgoing, Session } from "./session.ts"
+import type { Outgoing, Session, TimelineEvent } from "./session.ts"
 import { amend, type Transition, together, when } from "./transition.ts"
 
 export interface Message {
@@ -41,7 +42,7 @@ const said =
 
 /** A steer answers only a question that asked for one. After any other request the session goes on asking. */
 const turnUnderWay =
-  (turnId: string | null): Transition =>
+  (turnId: TurnId | null): Transition =>
   (session, at) =>
     together(
       when((s) => s.approval === null || awaitsMessage(s), stand(working)),
@@ -62,7 +63,7 @@ export const withdraw = (id: string) =>
   )
 
 /** The harness took it. This writes nothing if the prompt hook got there first: the turn may even be over. */
-export const accepted = (message: Message, state: "started" | "steered", turnId: string | null) =>
+export const accepted = (message: Message, state: "started" | "steered", turnId: TurnId | null) =>
   when(
     isIn(message.id, "sending", "queued", "started"),
     when(isIn(message.id, "sending"), said(message.id, message.text)),
@@ -72,7 +73,7 @@ export const accepted = (message: Message, state: "started" | "steered", turnId:
 
 /** The agent is about to read a prompt, sent by spex or typed into the agent itself. */
 export const promptRead =
-  (text: string, turnId: string | null): Transition =>
+  (text: string, turnId: TurnId | null): Transition =>
   (session, at) => {
     const digest = digestOf(text)
     const matches = session.outbox.filter((entry) => entry.digest === digest && entry.state !== "read")
@@ -88,7 +89,7 @@ export const promptRead =
   }
 
 /** A turn that reached its Stop hook has saved everything that it read, except what is missing from its transcript. */
-export const turnSaved = (turnId: string | null, missing: ReadonlyArray<string> = []) => {
+export const turnSaved = (turnId: TurnId | null, missing: ReadonlyArray<string> = []) => {
   const saved = (entry: Outgoing) =>
     !missing.includes(entry.id) &&
     (entry.state === "started" || entry.state === "read") &&
@@ -109,10 +110,10 @@ export const checked = (checkedIds: ReadonlyArray<string>, saved: ReadonlySet<st
   )
 
 /** The messages that a turn began with or read. If it completed without saving one, a hook refused it. */
-export const givenTo = ({ outbox }: Session, turnId: string) =>
+export const givenTo = ({ outbox }: Session, turnId: TurnId) =>
   outbox.filter((entry) => entry.turnId === turnId && (entry.state === "started" || entry.state === "read"))
 
-export const hasUnreadSteer = (session: Session, turnId: string | null) =>
+export const hasUnreadSteer = (session: Session, turnId: TurnId | null) =>
   session.outbox.some((entry) => entry.state === "steered" && entry.turnId === turnId)
 
 /** The message whose prompt hook would find everything already recorded, and so may end before Node starts. */
@@ -120,3 +121,17 @@ export const announcedPrompt = (session: Session) => {
   const last = session.outbox.at(-1)
   return session.status === "active" && last?.state === "started" ? last.id : null
 }
+
+/** A launch's prompt, while it is not known to be saved. It has the session's own id. */
+export const firstPrompt = ({ id, outbox }: Session) => outbox.find((entry) => entry.id === id)
+
+/** The queued messages, oldest first, with their text from the timeline. */
+export const queuedIn = ({ outbox }: Session, events: ReadonlyArray<TimelineEvent>) =>
+  events.flatMap(
+    (event): ReadonlyArray<Message> =>
+      event.type === "message" &&
+      event.id !== null &&
+      outbox.some(({ id, state }) => id === event.id && state === "queued")
+        ? [{ id: event.id, text: event.text }]
+        : []
+  )

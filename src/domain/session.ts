@@ -1,4 +1,5 @@
 import { Schema } from "effect"
+import { NativeId, SessionId, TurnId } from "./ids.ts"
 import { ProcessIdentity } from "./process.ts"
 
 const Text = Schema.String
@@ -12,15 +13,13 @@ export type Proposal = typeof Proposal.Type
 
 export type Liveness = "online" | "offline" | "unknown"
 
-/** A launcher's settings, pinned at launch. Null leaves the user's own setting in force. */
+/** How a session's agent is run, pinned at launch. */
 export const Launcher = Schema.Struct({
   name: Text,
   harness: Text,
   command: Schema.Array(Text),
-  model: MaybeText,
-  sandbox: MaybeText,
-  approval: MaybeText,
-  mode: MaybeText
+  /** By the names in its harness's row. For one that is absent, the user's own setting for the agent is in force. */
+  settings: Schema.Record({ key: Text, value: Text })
 })
 export type Launcher = typeof Launcher.Type
 
@@ -29,13 +28,13 @@ export const Outgoing = Schema.Struct({
   id: Text,
   digest: Text,
   state: Schema.Literal("sending", "queued", "started", "steered", "read"),
-  turnId: MaybeText,
+  turnId: Schema.NullOr(TurnId),
   at: Text
 })
 export type Outgoing = typeof Outgoing.Type
 
 export const Session = Schema.Struct({
-  id: Text,
+  id: SessionId,
   /** Grows with each write, so that a conclusion drawn from an older record can be dropped. */
   revision: Schema.Number,
   title: Text,
@@ -55,9 +54,9 @@ export const Session = Schema.Struct({
   baseCommit: MaybeText,
   node: MaybeText,
   /** The harness's own id for the conversation. */
-  nativeId: MaybeText,
+  nativeId: Schema.NullOr(NativeId),
   /** The turn that the latest message went to. */
-  turn: Schema.NullOr(Schema.Struct({ id: MaybeText, at: Text })),
+  turn: Schema.NullOr(Schema.Struct({ id: Schema.NullOr(TurnId), at: Text })),
   outbox: Schema.Array(Outgoing),
   /** What the Stop gate published, until the turn is seen to have ended. Set only where another hook could prolong it. */
   provisional: Schema.NullOr(Schema.Struct({ status: Status, proposal: Proposal, note: MaybeText })),

@@ -1,12 +1,10 @@
 /** A committed `spex.json` can tighten a worker's sandbox and approvals, but can't loosen them. */
-import type { LauncherSettings } from "./config.ts"
-
-export type Policy = "sandbox" | "approval" | "mode"
+import type { LauncherEntry } from "./config.ts"
 
 /** What one harness lets the committed file say. Anything else is refused. */
 export interface SharedLimits {
-  /** For each policy, the values that are allowed, and what a session pins for each. */
-  readonly policies: Partial<Record<Policy, Readonly<Record<string, string>>>>
+  /** For each setting that limits a worker, the values that are allowed, and what a session pins for each. */
+  readonly policies: Readonly<Record<string, Readonly<Record<string, string>>>>
   /** Matches an option of the agent's that can't loosen anything: one word, or two with a space between. */
   readonly harmlessOption: RegExp | null
 }
@@ -29,10 +27,10 @@ const firstUnsafeWord = (command: ReadonlyArray<string>, { harmlessOption }: Sha
 }
 
 /** The first of a committed launcher's settings that could loosen a worker's limits, as a path and a phrase. */
-export const firstLoosening = (settings: LauncherSettings, limits: SharedLimits) => {
-  for (const policy of ["sandbox", "approval", "mode"] as const) {
-    const [value, allowed] = [settings[policy], limits.policies[policy]]
-    if (value !== undefined && allowed !== undefined && !(value in allowed)) {
+export const firstLoosening = (settings: LauncherEntry, limits: SharedLimits) => {
+  for (const [policy, allowed] of Object.entries(limits.policies)) {
+    const value = settings[policy]
+    if (typeof value === "string" && !(value in allowed)) {
       return { path: [policy], what: `sets "${policy}" to "${value}"` }
     }
   }

@@ -1,3 +1,4 @@
+import type { SessionId } from "./ids.ts"
 import { shortId } from "./naming.ts"
 
 /** Written by `init`. Its presence is what makes a repository initialised. */
@@ -5,10 +6,10 @@ export const projectFile = (stateDir: string) => `${stateDir}/project.json`
 
 export const worktreesFolder = (stateDir: string) => `${stateDir}/worktrees`
 
-export const worktreePath = (stateDir: string, id: string) => `${worktreesFolder(stateDir)}/${shortId(id)}`
+export const worktreePath = (stateDir: string, id: SessionId) => `${worktreesFolder(stateDir)}/${shortId(id)}`
 
 /** Files that belong to one session and go with its record. */
-export const runFolder = (stateDir: string, id: string) => `${stateDir}/runs/${id}`
+export const runFolder = (stateDir: string, id: SessionId) => `${stateDir}/runs/${id}`
 
 /**
  * The hook script can't parse or hash anything cheaply, so what it needs to know about a working tree is kept as files
@@ -17,10 +18,10 @@ export const runFolder = (stateDir: string, id: string) => `${stateDir}/runs/${i
 export const marksFolder = (home: string, tree: string) => `${home}/marks${tree}/.spex-marks`
 
 /** Says that someone else's Stop hook runs for this session too, and may send the agent back after spex's let it go. */
-export const sharedStopMark = (stateDir: string, id: string) => `${runFolder(stateDir, id)}/stop-is-shared`
+export const sharedStopMark = (stateDir: string, id: SessionId) => `${runFolder(stateDir, id)}/stop-is-shared`
 
 /** Written last, so that a preparation of the worktree which was killed is not taken for a whole one. */
-export const preparedMark = (stateDir: string, id: string) => `${runFolder(stateDir, id)}/worktree-ready`
+export const preparedMark = (stateDir: string, id: SessionId) => `${runFolder(stateDir, id)}/worktree-ready`
 
 /** A closed session's ignored files. It lies outside the project's state, so that only the user ever deletes it. */
-export const keptFolder = (home: string, project: string, id: string) => `${home}/kept/${project}/${id}`
+export const keptFolder = (home: string, project: string, id: SessionId) => `${home}/kept/${project}/${id}`

@@ -1,4 +1,3 @@
-import * as fs from "node:fs"
 import { Effect } from "effect"
 import type { RpcError } from "../domain/errors/index.ts"
 import { observingVariable } from "../domain/variables.ts"
@@ -6,10 +5,6 @@ import { type Ask, EventPlane, Installation } from "../services/index.ts"
 import { makePeer } from "./app-server/peer.ts"
 import { stdioTransport } from "./app-server/stdio-transport.ts"
 import { live } from "./live.ts"
-import { ifPresent, onFile, withOpen } from "./node/disk.ts"
-import { lineSplitter } from "./node/lines.ts"
-
-const chunkBytes = 1024 * 1024
 
 const phrase = (error: RpcError) => (error._tag === "ServerSilent" ? "it did not answer in time" : error.detail)
 
@@ -26,23 +21,15 @@ const connect = (argv: ReadonlyArray<string>, cwd: string) =>
     return ask
   })
 
-const tail = (path: string) =>
-  Effect.sync(() => {
-    const lines: Array<string> = []
-    const split = lineSplitter((line) => lines.push(line))
-    let position = 0
-    return onFile(path, () => {
-      const chunk = Buffer.allocUnsafe(chunkBytes)
-      const size = ifPresent(() => withOpen(path, "r", (fd) => fs.readSync(fd, chunk, 0, chunkBytes, position)))
-      if (!size) return null
-      position += size
-      split(chunk.subarray(0, size))
-      return lines.splice(0)
-    })
-  })
+const lineStream = Effect.promise(() => import("./node/line-stream.ts"))
 
 export const EventPlaneLive = live(
   EventPlane,
   // The server starts outside any checkout, where it would load the project's own settings.
-  Effect.map(Installation, ({ home }) => ({ connect: (argv: ReadonlyArray<string>) => connect(argv, home), tail }))
+  Effect.map(Installation, ({ home }) =>
+    EventPlane.of({
+      connect: (argv) => connect(argv, home),
+      lines: (path, follow) => Effect.map(lineStream, ({ fileLines }) => fileLines(path, follow))
+    })
+  )
 )

@@ -1,4 +1,5 @@
 import { Context, Effect } from "effect"
+import { FailureLogLive } from "./failure-log.ts"
 import { FilesLive } from "./files.ts"
 import { GitLive } from "./git/live.ts"
 import { HookPlaneLive } from "./hook-plane/live.ts"
@@ -20,8 +21,8 @@ export interface Place {
 }
 
 /** The live services that a hook gets. Nothing here connects to anything. */
-export const gateServices = ({ cwd, entry, innermost }: Place) =>
-  Effect.succeed(Context.empty()).pipe(
+export const gateServices = ({ cwd, entry, innermost }: Place, swapped = Context.empty()) =>
+  Effect.succeed(swapped).pipe(
     add(InstallationLive(entry)),
     add(ProjectLive(cwd, innermost)),
     add(ProcessProbeLive),
@@ -29,6 +30,7 @@ export const gateServices = ({ cwd, entry, innermost }: Place) =>
     add(ProcessesLive),
     add(NotifierLive),
     add(HookPlaneLive),
+    add(FailureLogLive),
     add(GitLive),
     add(FilesLive)
   )

@@ -2,11 +2,11 @@ import * as fs from "node:fs"
 import { join } from "node:path"
 import { Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../domain/decode.ts"
-import { Installation, Notifier, Project } from "../services/index.ts"
+import { Installation, logFailure, Notifier, Project } from "../services/index.ts"
 import { live } from "./live.ts"
-import { nonce, onFile, readText, withOpen, writeIfChanged } from "./node/disk.ts"
+import { startChild } from "./node/child.ts"
+import { nonce, onFile, openForScope, readText, writeIfChanged } from "./node/disk.ts"
 import { neutralEnvironment } from "./node/environment.ts"
-import { spawn } from "./node/spawn.ts"
 
 const decodePin = jsonDecoder(Schema.Struct({ version: Schema.Literal(1), command: Schema.String }))
 
@@ -16,19 +16,21 @@ export const NotifierLive = live(
     const pin = join(stateDir, "notify.json")
 
     /** Its input is an unlinked file: a pipe would hold the hook up until a slow command had read it. */
-    const start = (command: string, json: string) => {
-      const input = join(stateDir, `.notify.${nonce()}.tmp`)
-      fs.writeFileSync(input, json, { mode: 0o600 })
-      withOpen(input, "r", (stdin) => {
-        fs.unlinkSync(input)
-        withOpen(join(stateDir, "notify.log"), "a", (log) => {
-          const env = neutralEnvironment({ SPEX_HOME: home })
-          spawn("/bin/sh", ["-c", command], { cwd: root, env, detached: true, stdio: [stdin, log, log] })
-            .on("error", () => {})
-            .unref()
+    const start = (command: string, json: string) =>
+      Effect.gen(function* () {
+        const input = join(stateDir, `.notify.${nonce()}.tmp`)
+        yield* onFile(input, () => fs.writeFileSync(input, json, { mode: 0o600 }))
+        const [stdin, log] = [yield* openForScope(input, "r"), yield* openForScope(join(stateDir, "notify.log"), "a")]
+        yield* onFile(input, () => fs.unlinkSync(input))
+        const env = neutralEnvironment({ SPEX_HOME: home })
+        const child = yield* startChild(["/bin/sh", "-c", command], {
+          cwd: root,
+          env,
+          detached: true,
+          stdio: [stdin, log, log]
         })
-      })
-    }
+        child.process.unref()
+      }).pipe(Effect.scoped)
 
     return Notifier.of({
       pin: (command) =>
@@ -37,9 +39,10 @@ export const NotifierLive = live(
           else writeIfChanged(pin, `${JSON.stringify({ version: 1, command })}\n`)
         }),
       notify: (session) =>
-        onFile(pin, () =>
-          Either.map(decodePin(readText(pin) ?? ""), ({ command }) => start(command, `${JSON.stringify(session)}\n`))
-        ).pipe(Effect.ignore)
+        onFile(pin, () => Either.getOrNull(decodePin(readText(pin) ?? ""))).pipe(
+          Effect.tap((pinned) => pinned && start(pinned.command, `${JSON.stringify(session)}\n`)),
+          logFailure("Starting the notify command")
+        )
     })
   })
 )

@@ -1,7 +1,8 @@
 import { Effect } from "effect"
 import { CommandMissing, SpawnRefused } from "../domain/errors/index.ts"
+import type { SessionId } from "../domain/ids.ts"
 import { fingerprint, shellWord } from "../domain/naming.ts"
-import { Installation, Panes, ProcessProbe, Project } from "../services/index.ts"
+import { Installation, logFailure, Panes, ProcessProbe, Project } from "../services/index.ts"
 import { live } from "./live.ts"
 import { neutralEnvironment } from "./node/environment.ts"
 import { run } from "./node/run.ts"
@@ -24,7 +25,8 @@ export const PanesLive = live(
     const tmux = ["tmux", "-u", "-L", `spex-${fingerprint(stateDir)}`, "-f", "/dev/null"]
     const ask = (...args: ReadonlyArray<string>) =>
       run([...tmux, ...args], { cwd: stateDir, env: neutralEnvironment({ SPEX_HOME: home }) })
-    const close = (sessionId: string) => Effect.ignore(ask("kill-session", "-t", `=${sessionId}`))
+    const close = (sessionId: SessionId) =>
+      ask("kill-session", "-t", `=${sessionId}`).pipe(logFailure("Closing a pane"))
     const refused = (detail: string) => new SpawnRefused({ command: "tmux", detail })
 
     return Panes.of({

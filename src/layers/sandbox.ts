@@ -5,7 +5,7 @@ import { delimiter, dirname, isAbsolute, join } from "node:path"
 import { Effect } from "effect"
 import { NoCheckSandbox } from "../domain/errors/index.ts"
 import { shellWord } from "../domain/naming.ts"
-import { CheckSandbox, Installation, Project } from "../services/index.ts"
+import { CheckSandbox, Installation, logFailure, Project } from "../services/index.ts"
 import { realPath } from "./files.ts"
 import { live } from "./live.ts"
 import { makePrivateFolder, onFile, readText } from "./node/disk.ts"
@@ -80,7 +80,7 @@ export const CheckSandboxLive = live(
           yield* deleteTrees(temp)
           yield* Effect.acquireRelease(
             onFile(stateDir, () => [cache, temp].forEach(makePrivateFolder)),
-            () => Effect.ignore(deleteTrees(temp))
+            () => deleteTrees(temp).pipe(logFailure("Removing a check's temp folder"))
           )
           return (command, { tree, access, network }) =>
             onFile(tree, () => {

@@ -1,9 +1,11 @@
 /** What can be asked of a Codex server over one connection. */
-import type { Effect, Either, Redacted } from "effect"
-import type { AgentRequest, Decision } from "../domain/approval.ts"
+import type { Effect, Redacted } from "effect"
+import type { AgentRequest } from "../domain/approval.ts"
 import type { FileFailed, RpcError, ThreadLocked, ThreadMissing, ThreadUnloaded } from "../domain/errors/index.ts"
+import type { NativeId, TurnId } from "../domain/ids.ts"
 import type { Activity, Usage } from "../domain/observation.ts"
 import type { Message } from "../domain/outbox.ts"
+import type { PendingRequest } from "./driver.ts"
 
 export interface ThreadSettings {
   readonly cwd: string
@@ -49,7 +51,9 @@ export interface UserConfig {
     readonly noTmpdir: boolean
   }
   readonly defaultProfile: string | null
-  readonly profiles: Readonly<Record<string, { readonly extends: string | null; readonly grantsWrite: boolean }>>
+  readonly profiles: Readonly<
+    Record<string, { readonly extends: string | null; readonly grantsWrite: boolean; readonly deniesReading: boolean }>
+  >
   readonly developerInstructions: string | null
   readonly projectTrust: Readonly<Record<string, string | null>>
   readonly hookKeys: ReadonlyArray<string>
@@ -65,11 +69,6 @@ export interface Login {
 }
 
 type Call<A, E = never> = Effect.Effect<A, RpcError | E>
-
-export interface PendingRequest extends AgentRequest {
-  /** Gives the call that delivers the decision, or says what is wrong with its answer. */
-  readonly decide: (decision: Decision) => Either.Either<Call<void>, string>
-}
 
 /** A thread and its last turn. Times are Unix milliseconds. */
 export interface ThreadSummary {
@@ -91,21 +90,21 @@ export interface ActivityPage {
 
 /** What can be asked of any saved thread without loading or changing it. */
 export interface ThreadReader {
-  readonly threadState: (threadId: string) => Call<ThreadState>
-  readonly lastTurn: (threadId: string) => Call<Turn | null>
-  readonly summary: (threadId: string) => Call<ThreadSummary, ThreadMissing>
+  readonly threadState: (threadId: NativeId) => Call<ThreadState>
+  readonly lastTurn: (threadId: NativeId) => Call<Turn | null>
+  readonly summary: (threadId: NativeId) => Call<ThreadSummary, ThreadMissing>
   /** At every depth. Releasing a thread archives its sub-agents, and they are listed apart from then on. */
   readonly subagents: (
-    threadId: string,
+    threadId: NativeId,
     archived?: boolean
   ) => Call<ReadonlyArray<{ readonly id: string; readonly state: ThreadState }>>
   readonly activities: (
-    threadId: string,
+    threadId: NativeId,
     page: { readonly newestFirst: boolean; readonly cursor: string | null; readonly limit: number }
   ) => Call<ActivityPage>
   /** The running turn's commands that have not ended, and so are in no page yet. */
-  readonly runningCommands: (threadId: string) => Call<ReadonlyArray<Activity>>
-  readonly usage: (threadId: string) => Call<Usage | null, FileFailed>
+  readonly runningCommands: (threadId: NativeId) => Call<ReadonlyArray<Activity>>
+  readonly usage: (threadId: NativeId) => Call<Usage | null, FileFailed>
 }
 
 export interface Connection extends ThreadReader {
@@ -134,28 +133,28 @@ export interface Connection extends ThreadReader {
    * Loads a saved thread, archived or not, and subscribes to it. One that is busy or has a subscriber keeps the settings
    * that it has. Codex restarts any other with these.
    */
-  readonly loadThread: (threadId: string, settings: ThreadSettings) => Call<void, ThreadMissing | ThreadLocked>
+  readonly loadThread: (threadId: NativeId, settings: ThreadSettings) => Call<void, ThreadMissing | ThreadLocked>
   /** Ends the thread's turn and shell commands, and unloads it. */
-  readonly releaseThread: (threadId: string) => Call<void, ThreadLocked>
+  readonly releaseThread: (threadId: NativeId) => Call<void, ThreadLocked>
   /** Which of these messages are in the saved conversation. */
-  readonly savedMessages: (threadId: string, ids: ReadonlyArray<string>) => Call<ReadonlySet<string>>
+  readonly savedMessages: (threadId: NativeId, ids: ReadonlyArray<string>) => Call<ReadonlySet<string>>
   /** Gives the turn's id. A thread that Codex is in the middle of unloading counts as unloaded. */
-  readonly startTurn: (threadId: string, message: Message) => Call<string, ThreadUnloaded>
+  readonly startTurn: (threadId: NativeId, message: Message) => Call<string, ThreadUnloaded>
   /** False when that turn can't take it, in which case nothing was delivered. */
-  readonly steerTurn: (threadId: string, turnId: string, message: Message) => Call<boolean>
-  readonly interruptTurn: (threadId: string, turnId: string) => Call<void>
+  readonly steerTurn: (threadId: NativeId, turnId: TurnId, message: Message) => Call<boolean>
+  readonly interruptTurn: (threadId: NativeId, turnId: TurnId) => Call<void>
   /** Ends every shell command of the thread, and leaves it loaded. */
-  readonly endCommands: (threadId: string) => Call<void>
+  readonly endCommands: (threadId: NativeId) => Call<void>
   /** What the running turn has asked the user without pausing, if no message has followed. A message answers it. */
-  readonly openQuestion: (threadId: string) => Call<AgentRequest | null>
+  readonly openQuestion: (threadId: NativeId) => Call<AgentRequest | null>
   /** Why the running turn can't reach its model, while Codex keeps trying. */
-  readonly retryReason: (threadId: string, turnId: string) => Call<string | null, FileFailed>
+  readonly retryReason: (threadId: NativeId, turnId: TurnId) => Call<string | null, FileFailed>
   /**
    * Subscribes to these threads, which must be busy, and gives what they wait for. If a request is `expected` from one
    * of them, it is given that long to come.
    */
   readonly requests: (
     threadIds: ReadonlyArray<string>,
-    expected?: { readonly threadId: string; readonly patienceMs: number }
+    expected?: { readonly threadId: NativeId; readonly patienceMs: number }
   ) => Call<ReadonlyArray<PendingRequest>>
 }

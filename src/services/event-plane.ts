@@ -1,4 +1,4 @@
-import { Context, type Effect, type Schema, type Scope } from "effect"
+import { Context, type Effect, type Schema, type Scope, type Stream } from "effect"
 import type { FileFailed } from "../domain/errors/index.ts"
 
 /** A failure is a phrase saying why: it becomes the reason for falling to the floor. */
@@ -10,7 +10,7 @@ export class EventPlane extends Context.Tag("spex/EventPlane")<
   {
     /** Runs an app-server on stdio until the scope ends. Its own requests are refused, and spex ignores its hooks. */
     readonly connect: (argv: ReadonlyArray<string>) => Effect.Effect<Ask, never, Scope.Scope>
-    /** Opens a growing file. The effect that it gives yields the next whole lines, or null while there is no more. */
-    readonly tail: (path: string) => Effect.Effect<Effect.Effect<ReadonlyArray<string> | null, FileFailed>>
+    /** The whole lines of a file that an agent is writing. With `follow`, it goes on with each new one. */
+    readonly lines: (path: string, follow: boolean) => Effect.Effect<Stream.Stream<string, FileFailed>>
   }
 >() {}

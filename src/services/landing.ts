@@ -1,5 +1,6 @@
 import { Context, type Effect, type Scope } from "effect"
 import type { CheckoutBusy, MessageRejected, NoMergeTarget } from "../domain/errors/index.ts"
+import type { SessionId } from "../domain/ids.ts"
 import type { Edited, SpecFile } from "../domain/specs.ts"
 import type { Checkout, GitError, MergeScope } from "./git.ts"
 
@@ -52,7 +53,7 @@ export interface Commitment {
 
 /** A merge that exists as a commit, and that no branch holds yet. */
 export interface Plan {
-  readonly sessionId: string
+  readonly sessionId: SessionId
   readonly branch: string
   /** The session's commit. */
   readonly head: string

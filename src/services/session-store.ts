@@ -1,12 +1,13 @@
 import { Context, type Duration, type Effect, type Scope } from "effect"
 import type { RecordCorrupt, StoreFailed, TicketHeld, TicketLost, UnknownSession } from "../domain/errors/index.ts"
 import type { Identity } from "../domain/identity.ts"
+import type { NativeId, SessionId } from "../domain/ids.ts"
 import type { Session, TimelineEvent } from "../domain/session.ts"
 import type { Change, Transition } from "../domain/transition.ts"
 
 /** An exclusive claim on one session. It passes to another process only when every holder is proven dead. */
 export interface Ticket {
-  readonly sessionId: string
+  readonly sessionId: SessionId
   readonly holder: string
 }
 
@@ -14,7 +15,7 @@ export type ReadError = UnknownSession | RecordCorrupt | StoreFailed
 
 /** A session whose record can't be used, with what other files still say of it. */
 export interface Damaged {
-  readonly id: string
+  readonly id: SessionId
   readonly error: RecordCorrupt
   /** False if the record may be sound: it can't be opened, or a later release wrote it. */
   readonly garbled: boolean
@@ -51,31 +52,31 @@ export class SessionStore extends Context.Tag("spex/SessionStore")<
   SessionStore,
   {
     readonly create: (change: Change) => Effect.Effect<void, StoreFailed>
-    readonly read: (id: string) => Effect.Effect<Session, ReadError>
+    readonly read: (id: SessionId) => Effect.Effect<Session, ReadError>
     readonly ids: Effect.Effect<ReadonlyArray<string>, StoreFailed>
     readonly list: Effect.Effect<Listing, StoreFailed>
     /** Costs the same however many sessions there are. It is a look-up, never proof of ownership. */
-    readonly findNative: (nativeId: string) => Effect.Effect<Session | null, RecordCorrupt | StoreFailed>
+    readonly findNative: (nativeId: NativeId) => Effect.Effect<Session | null, RecordCorrupt | StoreFailed>
     /** Commits the record and its events together, durably. Concurrent writers take turns. */
-    readonly update: (id: string, transition: Transition) => Effect.Effect<Change, ReadError>
-    readonly timeline: (id: string) => Effect.Effect<ReadonlyArray<TimelineEvent>, ReadError>
-    readonly remove: (id: string) => Effect.Effect<void, StoreFailed>
+    readonly update: (id: SessionId, transition: Transition) => Effect.Effect<Change, ReadError>
+    readonly timeline: (id: SessionId) => Effect.Effect<ReadonlyArray<TimelineEvent>, ReadError>
+    readonly remove: (id: SessionId) => Effect.Effect<void, StoreFailed>
     /** Starts watching. The effect that it gives returns once anything was written since its last return. */
     readonly changes: Effect.Effect<Effect.Effect<void>, never, Scope.Scope>
 
     /** The spare copy of a session's identity. Null unless it can be read. */
-    readonly identity: (id: string) => Effect.Effect<Identity | null>
+    readonly identity: (id: SessionId) => Effect.Effect<Identity | null>
     /** Unlike `timeline`, it works when the timeline or the record is damaged. */
-    readonly salvage: (id: string) => Effect.Effect<Salvaged, UnknownSession | StoreFailed>
+    readonly salvage: (id: SessionId) => Effect.Effect<Salvaged, UnknownSession | StoreFailed>
     /** Stores a session in place of its damaged record, and says where that is kept. The caller holds the ticket. */
     readonly replace: (session: Session) => Effect.Effect<string | null, UnknownSession | StoreFailed>
     /** Rewrites a damaged timeline as what can be read of it, and keeps the damaged file. */
-    readonly mendTimeline: (id: string) => Effect.Effect<void, UnknownSession | StoreFailed>
+    readonly mendTimeline: (id: SessionId) => Effect.Effect<void, UnknownSession | StoreFailed>
 
-    readonly acquireTicket: (id: string) => Effect.Effect<Ticket, TicketHeld | StoreFailed, Scope.Scope>
+    readonly acquireTicket: (id: SessionId) => Effect.Effect<Ticket, TicketHeld | StoreFailed, Scope.Scope>
     /** Shares a parent's ticket, so that it outlives the parent. */
     readonly joinTicket: (parent: Ticket) => Effect.Effect<Ticket, TicketLost | StoreFailed, Scope.Scope>
-    readonly ticketIsHeld: (id: string) => Effect.Effect<boolean, StoreFailed>
+    readonly ticketIsHeld: (id: SessionId) => Effect.Effect<boolean, StoreFailed>
     /** A project-wide lock, under the same rules as a ticket. */
     readonly lock: (
       name: string,

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest"
 import { hookEventNames } from "../../src/domain/hook.ts"
 import { parseHook, patchedFiles } from "../../src/harnesses/shared/claude-family.ts"
 import { packPrompt } from "../../src/harnesses/zcode/prompt.ts"
-import { openStream } from "../../src/harnesses/zcode/stream.ts"
+
 import { EventPlaneFake, fakeRunState } from "../../src/layers/fake/runs.ts"
 import { fakeProject, ProjectFake } from "../../src/layers/fake/surroundings.ts"
 import { lineSplitter } from "../../src/layers/node/lines.ts"

@@ -1,9 +1,9 @@
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { approve, deny } from "../../src/programs/session/approvals.ts"
-import { launch } from "../../src/programs/session/launch.ts"
 import { showSession } from "../../src/programs/observe/sessions.ts"
 import { waitFor } from "../../src/programs/observe/wait.ts"
+import { approve, deny } from "../../src/programs/session/approvals.ts"
+import { launch } from "../../src/programs/session/launch.ts"
 import { hurry, withFakes } from "../support/fakes.js"
 
 const command = (text) => ({

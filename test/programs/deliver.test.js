@@ -1,10 +1,10 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Fiber, TestClock } from "effect"
+import { conversation, showSession } from "../../src/programs/observe/sessions.ts"
+import { waitFor } from "../../src/programs/observe/wait.ts"
 import { deliver } from "../../src/programs/session/deliver.ts"
 import { launch } from "../../src/programs/session/launch.ts"
-import { conversation, showSession } from "../../src/programs/observe/sessions.ts"
 import { stop } from "../../src/programs/session/stop.ts"
-import { waitFor } from "../../src/programs/observe/wait.ts"
 import { awaitingSession, finished, hurry, withFakes } from "../support/fakes.js"
 
 const texts = (agent) => Effect.map(agent.thread, ({ saved, unread }) => [...saved, ...unread].map(({ text }) => text))

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Fiber } from "effect"
+import { listSessions, showSession } from "../../src/programs/observe/sessions.ts"
 import { launch } from "../../src/programs/session/launch.ts"
 import { resume } from "../../src/programs/session/resume.ts"
-import { listSessions, showSession } from "../../src/programs/observe/sessions.ts"
 import { HookPlane, Reporter, SessionStore } from "../../src/services/index.ts"
 import { hurry, withFakes } from "../support/fakes.js"
 

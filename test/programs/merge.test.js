@@ -1,8 +1,8 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
+import { merge } from "../../src/programs/landing/merge.ts"
 import { close } from "../../src/programs/session/close.ts"
 import { launch } from "../../src/programs/session/launch.ts"
-import { merge } from "../../src/programs/landing/merge.ts"
 import { Landing, SessionStore } from "../../src/services/index.ts"
 import { awaitingSession, hurry, withFakes } from "../support/fakes.js"
 

@@ -1,9 +1,10 @@
 import type { Command } from "commander"
 import { Effect } from "effect"
-import { SharedConfig } from "../../domain/config.ts"
+import { sharedConfig } from "../../domain/config.ts"
 import { ChecksFailed } from "../../domain/errors/index.ts"
 import type { Finding } from "../../domain/finding.ts"
 import { count } from "../../domain/naming.ts"
+import { registry } from "../../harnesses/registry.ts"
 import { subcommand } from "../arguments.ts"
 import { errorJson, run, runAnywhere, runInRepository, shown } from "../run.ts"
 import { oneLine, paint } from "../text.ts"
@@ -46,7 +47,8 @@ const uninstalled = Effect.gen(function* () {
 
 const schema = Effect.map(
   Effect.promise(() => import("effect/JSONSchema")),
-  ({ make }) => shown(make(SharedConfig), (json) => JSON.stringify(json, null, 2))
+  ({ make }) =>
+    shown(make(sharedConfig(registry.rows.map(({ settings }) => settings))), (json) => JSON.stringify(json, null, 2))
 )
 
 export const addCareCommands = (spex: Command) => {

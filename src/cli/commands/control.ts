@@ -2,11 +2,11 @@ import type { Command } from "commander"
 import { Effect } from "effect"
 import { BadUsage, SpawnRefused } from "../../domain/errors/index.ts"
 import { lendTerminal } from "../../layers/node/terminal.ts"
+import { controlOf } from "../../programs/helpers/registry.ts"
+import { findSession, showSession } from "../../programs/observe/sessions.ts"
 import { type ApproveOptions, approve, type DenyOptions, deny } from "../../programs/session/approvals.ts"
 import { attach } from "../../programs/session/attach.ts"
 import { interrupt } from "../../programs/session/interrupt.ts"
-import { requireChannel } from "../../programs/helpers/registry.ts"
-import { findSession, showSession } from "../../programs/observe/sessions.ts"
 import { Reporter } from "../../services/index.ts"
 import { idOf, subcommand, unshield } from "../arguments.ts"
 import { run } from "../run.ts"
@@ -18,14 +18,17 @@ const doing = (text: string) => Effect.flatMap(Reporter, ({ progress }) => progr
 
 const attached = (selector: string) =>
   Effect.gen(function* () {
-    const session = yield* Effect.tap(findSession(selector), requireChannel)
+    const session = yield* Effect.tap(findSession(selector), controlOf)
     if (!process.stdin.isTTY || !process.stdout.isTTY) return yield* new BadUsage({ detail: "attach needs a terminal" })
     yield* doing("Opening the session")
-    const argv = yield* attach(session.id)
+    const attachment = yield* attach(session.id)
     yield* doing("")
-    const exitCode = yield* lendTerminal(argv)
+    const exitCode = yield* lendTerminal(attachment)
     if (exitCode !== 0)
-      return yield* new SpawnRefused({ command: argv[0] ?? "", detail: `it ended with exit code ${exitCode}` })
+      return yield* new SpawnRefused({
+        command: attachment.argv[0] ?? "",
+        detail: `it ended with exit code ${exitCode}`
+      })
     return summarised(yield* showSession(session.id))
   })
 

@@ -1,9 +1,9 @@
 import type { Command } from "commander"
 import { Effect } from "effect"
 import type { SpexError } from "../../domain/errors/index.ts"
-import { requestsOf } from "../../programs/session/approvals.ts"
 import { pulse } from "../../programs/observe/pulse.ts"
 import { conversation, listSessions, showSession } from "../../programs/observe/sessions.ts"
+import { requestsOf } from "../../programs/session/approvals.ts"
 import { Reporter } from "../../services/index.ts"
 import { pulseFacts } from "../activity-text.ts"
 import { idOf, subcommand } from "../arguments.ts"
@@ -27,7 +27,7 @@ const detailed = (id: string) =>
     const [seen, requests] = yield* Effect.all(
       [
         ifReadable("its usage and last activity", pulse(id), { usage: null, lastActivity: null }),
-        first.server === "up" ? ifReadable("its requests", requestsOf(id), []) : Effect.succeed([])
+        first.server !== "down" ? ifReadable("its requests", requestsOf(id), []) : Effect.succeed([])
       ],
       { concurrency: 2 }
     )

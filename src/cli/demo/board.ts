@@ -1,6 +1,8 @@
-import { Deferred, Effect } from "effect"
+import { Deferred, Effect, Stream } from "effect"
 import { BadUsage, Unexpected } from "../../domain/errors/index.ts"
-import { runScript } from "../../layers/node/child.ts"
+import { withChild } from "../../layers/node/child.ts"
+import { outputLines } from "../../layers/node/line-stream.ts"
+
 import { Reporter } from "../../services/index.ts"
 import { announce } from "../commands/dashboard.ts"
 import { entry } from "../entry.ts"
@@ -25,17 +27,15 @@ export const board = (port: number | undefined) =>
     for (const [cue, script] of Object.entries(replies)) model.on(cue, script)
 
     const address = yield* Deferred.make<{ url: string; token: string }, BadUsage | Unexpected>()
-    const serving = yield* runScript(
-      [entry, "dashboard", "--json", ...(port === undefined ? [] : ["--port", `${port}`])],
-      {
-        cwd: repo,
-        env,
-        onLine: (line) => {
-          const said = JSON.parse(line)
-          const failure = said.error && new BadUsage({ detail: said.error.message.replace(/\. [^.]*\.$/, "") })
-          Deferred.unsafeDone(address, failure ?? Effect.succeed(said))
-        }
-      }
+    const listened = (line: string) => {
+      const said = JSON.parse(line)
+      const failure = said.error && new BadUsage({ detail: said.error.message.replace(/\. [^.]*\.$/, "") })
+      return Deferred.complete(address, failure ?? Effect.succeed(said))
+    }
+    const serving = yield* withChild(
+      [process.execPath, entry, "dashboard", "--json", ...(port === undefined ? [] : ["--port", `${port}`])],
+      { cwd: repo, env, stdio: ["ignore", "pipe", "ignore"] },
+      (child) => Stream.runForEach(outputLines(child), listened)
     ).pipe(
       Effect.merge,
       Effect.tap(() => Deferred.fail(address, new Unexpected({ detail: "the dashboard ended before it listened" }))),

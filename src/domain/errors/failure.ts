@@ -9,10 +9,13 @@ export interface Explained<Tag extends ErrorTag> extends Cause.YieldableError {
 }
 
 type Failure<Tag extends ErrorTag, Facts> = new (
-  facts: Facts & { readonly sessionId?: string }
+  facts: Facts & { readonly sessionId?: string; readonly cause?: unknown }
 ) => Explained<Tag> & Readonly<Facts>
 
-/** Declares an error that carries facts and derives its message. A `sessionId` fact fills in the remedy. */
+/**
+ * Declares an error that carries facts and derives its message. A `sessionId` fact fills in the remedy, and `cause` is
+ * the failure that led to this one.
+ */
 export const failure = <Tag extends ErrorTag, Facts extends object>(tag: Tag, summarise: (facts: Facts) => string) =>
   class extends Data.TaggedError(tag)<{ readonly sessionId?: string }> {
     get summary() {

@@ -1,6 +1,5 @@
 import { shortId } from "../naming.ts"
-import { type Explained, failure, sentence } from "./failure.ts"
-import type { ErrorTag } from "./taxonomy.ts"
+import { failure, sentence } from "./failure.ts"
 
 export class SocketRefused extends failure(
   "SocketRefused",
@@ -44,7 +43,7 @@ export class ThreadLocked extends failure(
 
 export class DeliveryUnconfirmed extends failure(
   "DeliveryUnconfirmed",
-  (f: { sessionId: string; detail: string }) => `Codex never confirmed the message: ${sentence(f.detail)}`
+  (f: { sessionId: string; detail: string }) => `The agent never confirmed the message: ${sentence(f.detail)}`
 ) {}
 
 export class PaneFailed extends failure(
@@ -53,10 +52,10 @@ export class PaneFailed extends failure(
     `Session ${shortId(f.sessionId)} has started and is running, but its terminal did not open: ${sentence(f.detail)}`
 ) {}
 
-/** `cause` is the error that the launch process ended with. One that was killed has none. */
+/** The launch process ended without an error of its own, as when it is killed. */
 export class LaunchFailed extends failure(
   "LaunchFailed",
-  (f: { sessionId: string; exitCode: number; detail: string; cause?: Explained<ErrorTag> }) =>
+  (f: { sessionId: string; exitCode: number; detail: string }) =>
     `The launch ended with exit code ${f.exitCode}: ${sentence(f.detail)}`
 ) {}
 

@@ -1,11 +1,12 @@
 import { Effect } from "effect"
+import type { NativeId } from "../../domain/ids.ts"
 import type { Children, SubagentRow } from "../../domain/observation.ts"
 import type { Session } from "../../domain/session.ts"
 import { type ActivityPage, processLiveness, type ThreadReader, type ThreadSummary } from "../../services/index.ts"
 import { openReader, pageSize } from "./reader.ts"
 
 /** The call that started each of a thread's sub-agents. */
-const spawnsOf = (reader: ThreadReader, threadId: string) =>
+const spawnsOf = (reader: ThreadReader, threadId: NativeId) =>
   Effect.gen(function* () {
     const calls = new Map<string, string>()
     let cursor: string | null = null

@@ -1,56 +1,88 @@
-import { Effect } from "effect"
-import {
-  FenceTimeout,
-  OwnerDuplicated,
-  OwnerReassigned,
-  ServerRestarted,
-  ThreadUnloaded
-} from "../../domain/errors/index.ts"
-import { AppServer, type Connection, type Generation, SessionStore } from "../../services/index.ts"
+/** The readiness fence: this session, and no other, owns a thread that is loaded in one particular run of the server. */
 
-/** That this session, and no other, owns a thread that is loaded in one particular run of the server. */
-export interface Fence {
+import { Effect } from "effect"
+import { ServerRestarted, ThreadUnloaded } from "../../domain/errors/index.ts"
+import { inTurn } from "../../domain/lifecycle.ts"
+import { firstPrompt } from "../../domain/outbox.ts"
+import type { Session } from "../../domain/session.ts"
+import { amend, note, when } from "../../domain/transition.ts"
+import type { Connection, Control, Generation } from "../../services/index.ts"
+import { AppServer, neverBegan, processLiveness, Reporter } from "../../services/index.ts"
+import type { Ownership } from "../shared/ownership.ts"
+import { requireSoleOwner } from "../shared/ownership.ts"
+import { currentCommand } from "../shared/program.ts"
+import { reopenPane } from "./pane.ts"
+import { threadSettings } from "./thread-settings.ts"
+import { endedTurn, isBusy } from "./turn-end.ts"
+
+export interface Claim extends Ownership {
   readonly generation: Generation
-  readonly threadId: string
-  readonly owner: string
-  /** What the owner's record names until it is published: the same thread, unless a new one is replacing it. */
-  readonly recorded: string | null
 }
 
-export const fenceKey = ({ generation: { receipt, socketIdentity }, threadId }: Fence) =>
+const keyOf = ({ generation: { receipt, socketIdentity }, threadId }: Claim) =>
   [receipt.boot, receipt.pid, receipt.start, socketIdentity, threadId].join(" ")
 
-/** Owners come from the records of every harness, stopped or not, and from what is known of damaged ones. */
-export const requireSoleOwner = ({ threadId, owner, recorded }: Omit<Fence, "generation">) =>
-  Effect.gen(function* () {
-    const { sessions, damaged } = yield* (yield* SessionStore).list
-    const suspect = damaged.find(
-      ({ id, identity, nativeIds }) => id === owner || identity?.nativeId === threadId || nativeIds.includes(threadId)
-    )
-    if (suspect !== undefined) return yield* suspect.error
-    const owners = sessions.flatMap(({ id, nativeId }) =>
-      nativeId === (id === owner ? recorded : threadId) ? [id] : []
-    )
-    if (owners.length > 1) return yield* new OwnerDuplicated({ threadId, owners })
-    if (owners[0] !== owner) return yield* new OwnerReassigned({ threadId, owner: owners[0] ?? null })
-  })
-
-/** Proves each part of the fence afresh, so proving the result again shows that nothing has changed. */
-export const proveFence = Effect.fn("proveFence")(function* (connection: Connection, claim: Fence) {
-  const fence: Fence = { ...claim, generation: yield* (yield* AppServer).prove }
-  if (fenceKey(fence) !== fenceKey(claim)) return yield* new ServerRestarted({ sessionId: claim.owner })
+export const proveFence = Effect.fn("proveFence")(function* (connection: Connection, claim: Claim) {
+  const generation = yield* (yield* AppServer).prove
+  if (keyOf({ ...claim, generation }) !== keyOf(claim)) return yield* new ServerRestarted({ sessionId: claim.owner })
   if ((yield* connection.threadState(claim.threadId)) === "notLoaded") {
     return yield* new ThreadUnloaded({ threadId: claim.threadId })
   }
   yield* requireSoleOwner(claim)
-  return fence
 })
 
-/** Only silence is waited out. Every refusal above returns at once. */
-export const withinDeadline =
-  (sessionId: string) =>
-  <A, E extends { readonly _tag: string }, R>(proof: Effect.Effect<A, E, R>) =>
-    proof.pipe(
-      Effect.mapError((error) => (error._tag === "ServerSilent" ? new FenceTimeout({ sessionId }) : error)),
-      Effect.timeoutFail({ duration: "30 seconds", onTimeout: () => new FenceTimeout({ sessionId }) })
+/** Gives the thread's id, which is a new one only if Codex never saved the first prompt. */
+const loadOrRestart = (connection: Connection, session: Session) =>
+  Effect.gen(function* () {
+    const settings = yield* threadSettings(connection, session)
+    const threadId = session.nativeId
+    if (threadId === null) return yield* connection.startThread(settings)
+    return yield* connection.loadThread(threadId, settings).pipe(
+      Effect.as(threadId),
+      Effect.catchTag("ThreadMissing", (missing) =>
+        Effect.if(firstPrompt(session) !== undefined, {
+          onTrue: () => connection.startThread(settings),
+          onFalse: () => missing
+        })
+      )
     )
+  })
+
+/** Spawns the server if it is absent, loads the thread, and opens a pane on it if the row has one. */
+export const prepareResume: Control["prepareResume"] = (session, resumeArg) =>
+  Effect.gen(function* () {
+    const server = yield* AppServer
+    const { id: owner, nativeId: recorded } = session
+    // Loading a thread applies this session's settings to it, so it must not be another session's.
+    if (recorded !== null) yield* requireSoleOwner({ threadId: recorded, owner, recorded })
+    yield* (yield* Reporter).progress("Starting the server")
+    const launcher = { ...session.launcher, command: yield* currentCommand(session) }
+    const generation = yield* server.ensure(launcher.command)
+    const connection = yield* server.connect
+
+    const before = recorded === null ? "notLoaded" : yield* connection.threadState(recorded)
+    const hasEnded = inTurn(session) && !isBusy(before)
+    const ended = !hasEnded
+      ? null
+      : recorded === null
+        ? neverBegan
+        : yield* endedTurn(connection, session, recorded, before)
+    const threadId = yield* loadOrRestart(connection, session)
+
+    const hasPane = resumeArg(threadId).length > 0
+    const isOnline = hasPane ? (yield* processLiveness(session)) === "online" : !session.stopped
+    const wasReady = before !== "notLoaded" && threadId === recorded && isOnline
+    const reopen = reopenPane({ ...session, launcher, nativeId: threadId }, generation.socket)
+    const process = hasPane && !wasReady ? yield* reopen : null
+
+    const claim = { generation, threadId, owner, recorded }
+    const notice = threadId === recorded ? null : "Codex never saved the first prompt, so this is a new thread."
+    const online = amend({ stopped: false, launcher, nativeId: threadId, process })
+    return {
+      key: keyOf(claim),
+      prove: proveFence(connection, claim),
+      ended,
+      publication: when(() => !wasReady, online, note("resumed", notice)),
+      notice
+    }
+  })

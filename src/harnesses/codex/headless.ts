@@ -1,15 +1,6 @@
-import { Effect } from "effect"
 import type { Harness } from "../../services/index.ts"
+import { threadDriver } from "./driver.ts"
 import { codex } from "./interactive.ts"
-import {
-  firstTurnCommand,
-  preflight,
-  releaseThread,
-  requireReady,
-  runFirstTurn,
-  terminalInterface
-} from "./launch.ts"
-import { threadSettings } from "./thread-settings.ts"
 
 /** The same project surface as `codex`, with nothing resident but the shared server. */
 export const codexHeadless: Harness = {
@@ -18,18 +9,5 @@ export const codexHeadless: Harness = {
   headless: true,
   launchOneShot: true,
   resumeArg: () => [],
-  runtime: {
-    firstTurnCommand,
-    preflight,
-    start: runFirstTurn,
-    liveness: ({ stopped }) => Effect.succeed(stopped ? "offline" : "online"),
-    release: releaseThread,
-    channel: {
-      settings: threadSettings,
-      requireReady,
-      present: () => Effect.succeed(null),
-      dismiss: () => Effect.void,
-      attach: (session, socket) => Effect.succeed(terminalInterface(session, socket))
-    }
-  }
+  driver: threadDriver
 }

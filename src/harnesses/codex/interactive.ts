@@ -1,48 +1,41 @@
-import { Effect } from "effect"
-import { PaneFailed } from "../../domain/errors/index.ts"
-import type { Session } from "../../domain/session.ts"
-import { amend } from "../../domain/transition.ts"
-import { AppServer, type Harness, Panes, Processes, processLiveness, SessionStore } from "../../services/index.ts"
+import { Schema } from "effect"
+import type { Settings } from "../../domain/config.ts"
+import type { Harness } from "../../services/index.ts"
 import { parseHook } from "../shared/claude-family.ts"
+import { model } from "../shared/settings.ts"
 import { bundledBubblewrap } from "./bubblewrap.ts"
 import { diagnose } from "./diagnose.ts"
+import { paneDriver } from "./driver.ts"
 import { isReviewedByAgent, renderReply, tryPrompt } from "./gates.ts"
 import { anchor, bindings, hooksFile, surfaceId } from "./hooks.ts"
 import { observer } from "./observer.ts"
+import { resumeArg } from "./pane.ts"
 import { command } from "./reader.ts"
 import { sharedLimits } from "./shared-limits.ts"
-import {
-  firstTurnCommand,
-  preflight,
-  releaseThread,
-  requireReady,
-  resumeArg,
-  runFirstTurn,
-  terminalInterface
-} from "./launch.ts"
-import { threadSettings } from "./thread-settings.ts"
 import { distrust, trust } from "./trust.ts"
 import { requireSupported } from "./version.ts"
 
-const present = (session: Session, socket: string) =>
-  Effect.flatMap(Panes, (panes) =>
-    Effect.zipRight(panes.require, panes.open(session.id, terminalInterface(session, socket), session.worktree))
-  )
-
-const dismiss = Effect.fn("dismiss")(function* ({ id, process }: Session) {
-  yield* (yield* Processes).terminate(process === null ? [] : [process])
-  yield* (yield* Panes).close(id)
-})
+const settings: Settings = {
+  model,
+  sandbox: {
+    schema: Schema.Literal("read-only", "workspace-write", "danger-full-access"),
+    description: "Codex's sandbox. Only spex.local.json may say danger-full-access."
+  },
+  approval: {
+    schema: Schema.Literal("untrusted", "on-request", "never"),
+    description: "When Codex asks for approval. Only spex.local.json may say never."
+  }
+}
 
 /** Codex with its terminal interface, in a tmux pane. */
 export const codex: Harness = {
   id: surfaceId,
   command,
-  settings: ["model", "sandbox", "approval"],
+  settings,
+  tightestSettings: { sandbox: "read-only" },
   sharedLimits,
   headless: false,
   launchOneShot: false,
-  paneTitleIsSelfSummary: false,
   resumeArg,
   observer,
   bundledBubblewrap,
@@ -67,27 +60,5 @@ export const codex: Harness = {
     diagnose,
     distrust
   },
-  runtime: {
-    firstTurnCommand,
-    preflight: (launcher) => Effect.flatMap(Panes, (panes) => Effect.zipRight(panes.require, preflight(launcher))),
-    start: Effect.fn("start")(function* (session, ticket) {
-      const store = yield* SessionStore
-      yield* runFirstTurn(session, ticket)
-      const { socket } = yield* (yield* AppServer).prove
-      const process = yield* Effect.mapError(
-        present(yield* store.read(session.id), socket),
-        ({ summary }) => new PaneFailed({ sessionId: session.id, detail: summary })
-      )
-      yield* store.update(session.id, amend({ process }))
-    }),
-    liveness: processLiveness,
-    release: (session) => Effect.zipRight(dismiss(session), releaseThread(session)),
-    channel: {
-      settings: threadSettings,
-      requireReady,
-      present,
-      dismiss,
-      attach: ({ id }) => Effect.map(Panes, (panes) => panes.attachCommand(id))
-    }
-  }
+  driver: paneDriver
 }

@@ -1,23 +1,17 @@
-/** What both Codex rows do with a thread on the shared server. */
+/** Starting a session's thread on the shared server, and releasing it. */
 import { Effect } from "effect"
-import { LaunchFailed } from "../../domain/errors/index.ts"
+import { LaunchFailed, PaneFailed } from "../../domain/errors/index.ts"
 import { errorIn } from "../../domain/errors/transfer.ts"
 import type { Launcher, Session } from "../../domain/session.ts"
-import { AppServer, type Connection, Processes, Strays, type Ticket } from "../../services/index.ts"
+import { amend } from "../../domain/transition.ts"
+import type { Driver, StartError } from "../../services/index.ts"
+import { AppServer, type Connection, logFailure, Processes, SessionStore, Strays } from "../../services/index.ts"
+import { firstTurnCommand } from "./driver.ts"
 import { requireRunnableHooks } from "./hooks.ts"
 import { requireCurrentLogin } from "./login.ts"
+import { openPane } from "./pane.ts"
 import { projectHooks } from "./thread-hooks.ts"
 import { requireSupported, requireVersion } from "./version.ts"
-
-export const firstTurnCommand = "codex-launch"
-
-export const resumeArg = (threadId: string) => ["resume", threadId]
-
-export const terminalInterface = (session: Session, socket: string) => [
-  ...session.launcher.command,
-  ...["--remote", `unix://${socket}`, "--cd", session.worktree],
-  ...resumeArg(session.nativeId ?? "")
-]
 
 export const requireReady = (connection: Connection, { command }: Launcher) =>
   Effect.zipRight(requireVersion(connection.version), requireCurrentLogin(connection, command))
@@ -34,7 +28,9 @@ export const preflight = Effect.fn("preflight")(function* (chosen: Launcher) {
       yield* requireRunnableHooks(yield* projectHooks(connection, launcher.command))
     })
     // A server with nothing to do is not left behind.
-    yield* Effect.tapError(ready, () => Effect.ignore(Effect.unlessEffect(server.stop, connection.anyThreadLoaded)))
+    yield* Effect.tapError(ready, () =>
+      Effect.unlessEffect(server.stop, connection.anyThreadLoaded).pipe(logFailure("Stopping an unused server"))
+    )
   }).pipe(Effect.scoped)
   // If the server that was refused has been stopped, the next one has today's login and today's Codex.
   yield* Effect.retry(attempt, { times: 1, while: ({ _tag }) => _tag === "LoginChanged" || _tag === "AgentTooOld" })
@@ -42,13 +38,29 @@ export const preflight = Effect.fn("preflight")(function* (chosen: Launcher) {
 })
 
 /** The one-shot process reads the prompt from the store. It is run once, whatever it returns. */
-export const runFirstTurn = Effect.fn("runFirstTurn")(function* ({ id }: Session, ticket: Ticket) {
-  const { exitCode, stderr } = yield* (yield* Processes).runSelf(["internal", firstTurnCommand, id, ticket.holder])
-  if (exitCode === 0) return
-  const cause = errorIn(stderr, id)
-  const detail = cause?.summary ?? (stderr.trim() || "it printed nothing")
-  yield* new LaunchFailed({ sessionId: id, exitCode, detail, ...(cause && { cause }) })
-})
+export const start: Driver["start"] = ({ session: { id }, ticket, reports }) =>
+  Effect.gen(function* () {
+    const { exitCode, stderr } = yield* (yield* Processes).runSelf(["internal", firstTurnCommand, id, ticket.holder])
+    if (exitCode === 0) return
+    const raised = errorIn<StartError>(stderr, id)
+    const detail = raised?.summary ?? (stderr.trim() || "it printed nothing")
+    const failed = new LaunchFailed({ sessionId: id, exitCode, detail })
+    yield* reports.ended(id, { kind: "failed", detail: failed.summary })
+    return yield* Effect.fail(raised ?? failed)
+  })
+
+/** The same, and then Codex's interface is opened on the thread. */
+export const startInPane: Driver["start"] = (launch) =>
+  Effect.gen(function* () {
+    const [store, server] = yield* Effect.all([SessionStore, AppServer])
+    const sessionId = launch.session.id
+    yield* start(launch)
+    const process = yield* Effect.mapError(
+      openPane(yield* store.read(sessionId), (yield* server.prove).socket),
+      (cause) => new PaneFailed({ sessionId, detail: cause.summary, cause })
+    )
+    yield* store.update(sessionId, amend({ process }))
+  })
 
 /**
  * Archiving is the one call that also ends the thread's shell commands, but only those that this server still tracks.

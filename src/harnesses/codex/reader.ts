@@ -1,4 +1,5 @@
 import { Effect } from "effect"
+import type { NativeId } from "../../domain/ids.ts"
 import type { Activity } from "../../domain/observation.ts"
 import { type ActivityPage, AppServer, Processes, type ThreadReader } from "../../services/index.ts"
 
@@ -22,7 +23,7 @@ export const openReader = Effect.flatMap(AppServer, (server) =>
 export const pageSize = 100
 
 /** The newest entries, oldest first: at most `most`, and only those after the one with the id `after`. */
-export const latest = (reader: ThreadReader, threadId: string, most: number, after: string | null = null) =>
+export const latest = (reader: ThreadReader, threadId: NativeId, most: number, after: string | null = null) =>
   Effect.gen(function* () {
     const found: Array<Activity> = []
     let cursor: string | null = null

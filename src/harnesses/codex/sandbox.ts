@@ -29,6 +29,13 @@ const writes = (user: UserConfig, name: string, seen: ReadonlyArray<string> = []
   )
 }
 
+/** Whether a profile keeps the agent from reading some files. Codex's own profiles, which start with a colon, don't. */
+const hidesFiles = (user: UserConfig, name: string, seen: ReadonlyArray<string> = []): boolean => {
+  const own = seen.includes(name) ? undefined : user.profiles[name]
+  if (own === undefined) return false
+  return own.deniesReading || own.extends === null || hidesFiles(user, own.extends, [...seen, name])
+}
+
 /**
  * The user's own sandbox, plus what a commit needs. That takes a permission profile: writable roots can't keep a file
  * inside them read-only, and Codex runs `git status` in the worktree, outside the sandbox, with whatever settings the
@@ -37,7 +44,7 @@ const writes = (user: UserConfig, name: string, seen: ReadonlyArray<string> = []
 export const sandboxSettings = (
   chosen: string | null,
   user: UserConfig,
-  { writable, sealed, variables }: CommitAccess
+  { writable, sealed, readable, variables }: CommitAccess
 ): Pick<ThreadSettings, "sandbox" | "permissions" | "config"> => {
   // As in Codex, a sandbox mode from anywhere wins over a default profile.
   const mode = chosen ?? user.sandboxMode
@@ -46,7 +53,9 @@ export const sandboxSettings = (
     return { sandbox: chosen, permissions: null, config: {} }
   }
   const base = parent === null ? fromSandboxMode(user) : { extends: parent, filesystem: {} }
-  const filesystem = { ...base.filesystem, ...each(writable, "write"), ...each(sealed, "read") }
+  // The user's own profile may hide everything that it doesn't name.
+  const shown = parent !== null && hidesFiles(user, parent) ? each(readable, "read") : {}
+  const filesystem = { ...shown, ...base.filesystem, ...each(writable, "write"), ...each(sealed, "read") }
   const config = { [`permissions.${profile}`]: { ...base, filesystem }, ...shellVariables(variables) }
   return { sandbox: null, permissions: profile, config }
 }

@@ -16,7 +16,7 @@ const givenHooks = "/<session-flags>/config.toml"
 const withoutNulls = (value: unknown): unknown =>
   JSON.parse(JSON.stringify(value, (_, one: unknown) => one ?? undefined))
 
-const inlineToml = (value: unknown): string => {
+export const inlineToml = (value: unknown): string => {
   if (Array.isArray(value)) return `[${value.map(inlineToml).join(",")}]`
   if (!Predicate.isRecord(value)) return JSON.stringify(value)
   return `{${Object.entries(value)

@@ -12,6 +12,7 @@ import {
   Project,
   type ThreadSettings
 } from "../../services/index.ts"
+import { workerReads } from "../shared/worker-reads.ts"
 import { isOurs } from "./hooks.ts"
 import { sandboxSettings, shellVariables } from "./sandbox.ts"
 import { approvalWithin, sandboxWithin } from "./shared-limits.ts"
@@ -21,6 +22,7 @@ import { projectHooks, threadHooks } from "./thread-hooks.ts"
 export const threadSettings = Effect.fn("threadSettings")(function* (connection: Connection, session: Session) {
   const files = yield* Files
   const cwd = session.worktree
+  const { settings } = session.launcher
   if (!(yield* files.exists(`${cwd}/.git`))) return yield* new WorktreeMissing({ sessionId: session.id })
 
   const { root, stateDir } = yield* Project
@@ -33,13 +35,14 @@ export const threadSettings = Effect.fn("threadSettings")(function* (connection:
   yield* stopIsShared ? files.write(mark, "") : files.remove(mark, mark)
 
   const duties = contract((yield* HookPlane).workerCommand, session.branch)
-  const chosen = sandboxWithin(session.launcher.sandbox, user)
-  const sandbox = sandboxSettings(chosen, user, yield* (yield* Git).commitAccess(session))
+  const chosen = sandboxWithin(settings.sandbox ?? null, user)
+  const access = yield* (yield* Git).commitAccess(session)
+  const sandbox = sandboxSettings(chosen, user, { ...access, readable: [...access.readable, ...(yield* workerReads)] })
   return {
     ...sandbox,
     cwd,
-    model: session.launcher.model,
-    approvalPolicy: approvalWithin(session.launcher.approval, user),
+    model: settings.model ?? null,
+    approvalPolicy: approvalWithin(settings.approval ?? null, user),
     // These replace the user's own, so those are carried over.
     developerInstructions: user.developerInstructions ? `${user.developerInstructions}\n\n${duties}` : duties,
     config: {

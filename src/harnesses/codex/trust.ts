@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { HooksWouldNotRun } from "../../domain/errors/index.ts"
-import { Files, Project, Reporter, type UserChange } from "../../services/index.ts"
+import { Files, logFailure, Project, Reporter, type UserChange } from "../../services/index.ts"
 import { hooksFile, isOurs, requireOurHooks } from "./hooks.ts"
 import { privateServer } from "./private-server.ts"
 import { projectHooks, selfStartedLimit } from "./thread-hooks.ts"
@@ -23,7 +23,9 @@ export const trust = Effect.fn("trust")(function* (command: ReadonlyArray<string
     yield* files.write(ownTrustFile(stateDir), "")
     const path = yield* codex.writeConfig([[["projects", root, "trust_level"], "trusted"]])
     yield* Effect.addFinalizer((exit) =>
-      exit._tag === "Success" ? Effect.void : Effect.ignore(codex.writeConfig([[["projects", root], null]]))
+      exit._tag === "Success"
+        ? Effect.void
+        : codex.writeConfig([[["projects", root], null]]).pipe(logFailure("Taking back Codex's trust"))
     )
     changes.push({ path, reason: "trusts this project" })
   }

@@ -1,14 +1,15 @@
 import { Clock, Effect } from "effect"
+import type { NativeId } from "../../domain/ids.ts"
 import type { TurnOutcome } from "../../domain/lifecycle.ts"
 import { givenTo } from "../../domain/outbox.ts"
 import type { Session } from "../../domain/session.ts"
 import type { Connection, ThreadState, Turn } from "../../services/index.ts"
+import { neverBegan } from "../../services/index.ts"
 
 /** Codex answers `turn/start` before its own reads show the turn. This is far longer than that gap. */
 const settlingMs = 10_000
 
 export const cutOff: TurnOutcome = { kind: "failed", detail: "The Codex server ended in the middle of the turn." }
-export const neverBegan: TurnOutcome = { kind: "failed", detail: "The launch was cut short before the agent began." }
 
 const outcomes: Record<Turn["status"], (turn: Turn) => TurnOutcome> = {
   open: () => cutOff,
@@ -25,7 +26,7 @@ export const blockedByHook = "Codex refused the message, as it does when one of 
 export const isBusy = (state: ThreadState) => state === "running" || state === "waiting"
 
 /** How the session's current turn ended, given a thread that isn't busy. Null while that isn't proven. */
-export const endedTurn = (connection: Connection, session: Session, threadId: string, state: ThreadState) =>
+export const endedTurn = (connection: Connection, session: Session, threadId: NativeId, state: ThreadState) =>
   Effect.gen(function* () {
     const turn = yield* connection.lastTurn(threadId)
     const expected = session.turn?.id ?? null

@@ -2,9 +2,7 @@ import { Effect, Schema, Stream } from "effect"
 import { NoControlChannel } from "../../domain/errors/index.ts"
 import type { Activity, Pulse, Usage } from "../../domain/observation.ts"
 import type { Session } from "../../domain/session.ts"
-import { openStream, type RunEvent, textAt } from "./stream.ts"
-
-const pollMs = 200
+import { type RunEvent, runEvents, textAt } from "./stream.ts"
 
 const isUsage = Schema.is(
   Schema.Struct({ inputTokens: Schema.Number, outputTokens: Schema.Number, totalTokens: Schema.Number })
@@ -68,19 +66,21 @@ const read = (session: Session) =>
       return yield* new NoControlChannel({ refusal })
     }
     const transcript = makeTranscript()
-    const catchUp = yield* openStream(session, transcript.take)
-    yield* catchUp
-    return { ...transcript, catchUp }
+    const events = yield* Stream.runCount(Stream.map(runEvents(session), transcript.take))
+    return { ...transcript, events }
   })
 
 export const history = (session: Session) =>
   Stream.fromIterableEffect(Effect.map(read(session), ({ entries, unfinished }) => [...entries, ...unfinished()]))
 
 export const follow = (session: Session, backlog: number) =>
-  Stream.flatMap(read(session), ({ entries, catchUp }) => {
+  Stream.flatMap(read(session), ({ entries, events, take }) => {
     const recent = entries.splice(0).slice(backlog === 0 ? Number.POSITIVE_INFINITY : -backlog)
-    const fresh = Effect.map(Effect.delay(catchUp, pollMs), () => entries.splice(0))
-    return Stream.flattenIterables(Stream.concat(Stream.succeed(recent), Stream.repeatEffect(fresh)))
+    const fresh = Stream.mapConcat(Stream.drop(runEvents(session, true), events), (event) => {
+      take(event)
+      return entries.splice(0)
+    })
+    return Stream.concat(Stream.fromIterable(recent), fresh)
   })
 
 export const pulse = (session: Session) =>

@@ -1,5 +1,6 @@
 /** The two questions that spex puts to z-code's app-server. */
 import { Effect, Schema } from "effect"
+import type { NativeId } from "../../domain/ids.ts"
 import type { SubagentRow } from "../../domain/observation.ts"
 import type { Ask } from "../../services/index.ts"
 
@@ -25,7 +26,7 @@ const Items = Schema.Struct({
 })
 
 /** Reads z-code's store. It starts no runtime and fires no hook, so it is safe while the run lives. */
-export const storedChildren = (ask: Ask, sessionId: string) =>
+export const storedChildren = (ask: Ask, sessionId: NativeId) =>
   Effect.gen(function* () {
     const found = new Map<string, Item>()
     const cursors = new Set<string | undefined>([undefined])
@@ -56,7 +57,7 @@ const Other = Schema.Struct({ kind: Text.pipe(Schema.filter((kind) => kind !== "
 const Rows = Schema.Struct({ rows: Schema.Array(Schema.Union(Subagent, Other)), hasMore: Schema.Boolean })
 
 /** V4's own rows, oldest first. Asking resumes the session inside the server, so it is only for a run that has ended. */
-export const replayedChildren = (ask: Ask, sessionId: string) =>
+export const replayedChildren = (ask: Ask, sessionId: NativeId) =>
   Effect.gen(function* () {
     const found: Array<SubagentRow> = []
     const cursors = new Set<number | undefined>([undefined])

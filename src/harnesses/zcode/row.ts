@@ -1,7 +1,8 @@
-import { Effect } from "effect"
-import { type Harness, processLiveness } from "../../services/index.ts"
+import { Effect, Schema } from "effect"
+import { NoControlChannel } from "../../domain/errors/index.ts"
+import { type Harness, inspectEach, processLiveness } from "../../services/index.ts"
 import { parseHook, renderReply } from "../shared/claude-family.ts"
-import { bindings, defaultCommand, surfaceId } from "./hooks.ts"
+import { bindings, defaultCommand, runEndedCommand, surfaceId } from "./hooks.ts"
 
 // Every hook loads this row, and needs none of these.
 const plugin = Effect.promise(() => import("./plugin.ts"))
@@ -9,18 +10,25 @@ const run = Effect.promise(() => import("./run.ts"))
 const subagents = Effect.promise(() => import("./subagents.ts"))
 const activity = Effect.promise(() => import("./activity.ts"))
 
+const refusal = "zcode has no control channel; start a new session instead of delivering to an existing one"
+
 /** z-code as one detached `--prompt` run, governed through hooks alone. */
 export const zcode: Harness = {
   id: surfaceId,
   command: defaultCommand,
-  settings: ["mode"],
+  settings: {
+    mode: {
+      schema: Schema.Literal("plan", "build", "edit", "guarded", "yolo"),
+      description: "z-code's permission mode. Only spex.local.json may say yolo."
+    }
+  },
+  tightestSettings: { mode: "plan" },
   sharedLimits: {
     policies: { mode: { plan: "plan", build: "build", edit: "edit", guarded: "guarded" } },
     harmlessOption: null
   },
   headless: true,
   launchOneShot: true,
-  paneTitleIsSelfSummary: false,
   resumeArg: () => [],
   surface: {
     id: surfaceId,
@@ -38,14 +46,19 @@ export const zcode: Harness = {
     diagnose: () => Effect.flatMap(plugin, ({ diagnose }) => diagnose),
     distrust: () => Effect.flatMap(plugin, ({ unregister }) => unregister)
   },
-  runtime: {
-    firstTurnCommand: null,
+  driver: {
+    capabilities: { messages: false, approvals: false, givesContract: false, tracksProcess: false },
     preflight: (launcher) => Effect.flatMap(run, ({ preflight }) => preflight(launcher)),
-    start: (session, _, prompt) => Effect.flatMap(run, ({ start }) => start(session, prompt)),
+    start: ({ session, prompt }) => Effect.flatMap(run, ({ start }) => start(session, prompt.text)),
     liveness: processLiveness,
+    inspect: inspectEach((session) => Effect.flatMap(run, ({ turnStateOf }) => turnStateOf(session))),
     release: (session) => Effect.flatMap(run, ({ release }) => release(session)),
-    outcome: (session) => Effect.flatMap(run, ({ outcome }) => outcome(session)),
-    channel: { refusal: "zcode has no control channel; start a new session instead of delivering to an existing one" }
+    control: Effect.suspend(() => new NoControlChannel({ refusal })),
+    server: null,
+    runInSandbox: null,
+    internalCommands: {
+      [runEndedCommand]: (id, _, reports) => Effect.flatMap(run, ({ reportExit }) => reportExit(id, reports))
+    }
   },
   observer: {
     children: (session) => Effect.flatMap(subagents, ({ children }) => children(session)),

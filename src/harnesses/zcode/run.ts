@@ -1,22 +1,28 @@
 /** One detached `zcode --prompt`, from its launch to its exit. */
 import { Effect, Schedule, Schema } from "effect"
 import { NoControlChannel } from "../../domain/errors/index.ts"
+import type { SessionId } from "../../domain/ids.ts"
 import type { TurnOutcome } from "../../domain/lifecycle.ts"
+import { inTurn } from "../../domain/lifecycle.ts"
 import { checked } from "../../domain/outbox.ts"
 import { ProcessIdentity } from "../../domain/process.ts"
 import type { Launcher, Session } from "../../domain/session.ts"
 import { amend, together } from "../../domain/transition.ts"
 import { observingVariable, runVariable } from "../../domain/variables.ts"
+import type { TurnReports } from "../../services/index.ts"
 import {
+  asRecorded,
+  endedAs,
   Files,
   HookPlane,
+  neverBegan,
   Processes,
   ProcessProbe,
   Project,
-  runEndedCommand,
   SessionStore,
   Strays
 } from "../../services/index.ts"
+import { runEndedCommand } from "./hooks.ts"
 import { requirePlugin } from "./plugin.ts"
 import { packPrompt } from "./prompt.ts"
 import { readStored, runFiles, storedText } from "./stored.ts"
@@ -36,7 +42,7 @@ const waiterScript = (spex: string) =>
 export const preflight = Effect.fn("preflight")(function* (launcher: Launcher) {
   const command = yield* (yield* Processes).resolve(launcher.command)
   yield* requirePlugin
-  return { ...launcher, command, mode: launcher.mode ?? defaultMode }
+  return { ...launcher, command, settings: { mode: defaultMode, ...launcher.settings } }
 })
 
 export const start = Effect.fn("start")(function* ({ id, launcher, worktree }: Session, prompt: string) {
@@ -48,7 +54,15 @@ export const start = Effect.fn("start")(function* ({ id, launcher, worktree }: S
   })
   const agent = [
     ...launcher.command,
-    ...["--cwd", worktree, "--mode", launcher.mode ?? defaultMode, "--output-format", "stream-json", "--no-color"],
+    ...[
+      "--cwd",
+      worktree,
+      "--mode",
+      launcher.settings.mode ?? defaultMode,
+      "--output-format",
+      "stream-json",
+      "--no-color"
+    ],
     // With sub-agents in the background, the turn would reach its Stop gate before their work was done.
     ...["--agent-always-background", "off", `--disallowed-tools=${withheldTools}`],
     ...attachments,
@@ -117,4 +131,17 @@ export const outcome = Effect.fn("outcome")(function* (session: Session) {
   const ungoverned = 'It fired no hook, so anything that it did was ungoverned. Run "spex doctor" to check the hooks.'
   const detail = [describeExit(code), said?.trim().slice(-2000), !governed && ungoverned].filter(Boolean).join("\n")
   return { kind: "failed", detail } satisfies TurnOutcome
+})
+
+export const turnStateOf = (session: Session) =>
+  Effect.gen(function* () {
+    if (session.process === null) return endedAs(neverBegan)
+    const hasExited = (yield* (yield* ProcessProbe).verify(session.process)) === "dead"
+    return hasExited ? endedAs(yield* outcome(session)) : asRecorded
+  })
+
+/** Run by the waiting shell, so that a failure is recorded and announced with nobody watching. */
+export const reportExit = Effect.fn("reportExit")(function* (id: SessionId, reports: TurnReports) {
+  const session = yield* (yield* SessionStore).read(id)
+  if (inTurn(session)) yield* reports.ended(id, yield* outcome(session))
 })

@@ -1,6 +1,7 @@
 import { Effect, Either, type Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { RecordCorrupt } from "../../domain/errors/index.ts"
+import type { SessionId } from "../../domain/ids.ts"
 import { runFolder } from "../../domain/state-paths.ts"
 import { Files, Project } from "../../services/index.ts"
 
@@ -15,7 +16,7 @@ export const readStored = <A, I>(file: string, schema: Schema.Schema<A, I>) =>
   })
 
 /** What a launched run leaves beside its record. */
-export const runFiles = (sessionId: string) =>
+export const runFiles = (sessionId: SessionId) =>
   Effect.map(Project, ({ stateDir }) => {
     const folder = runFolder(stateDir, sessionId)
     return {

@@ -1,12 +1,13 @@
 /** No one source is right about every child, so they are laid over each other, joined by the ids that z-code declares. */
-import { Effect } from "effect"
+import { Effect, Stream } from "effect"
 import { isSpexError } from "../../domain/errors/index.ts"
 import type { Children, SubagentRow } from "../../domain/observation.ts"
 import type { Session } from "../../domain/session.ts"
 import { EventPlane, Processes, Project, processLiveness } from "../../services/index.ts"
 import { registeredCommand } from "./plugin.ts"
 import { type Item, replayedChildren, storedChildren } from "./protocol.ts"
-import { openStream, textAt } from "./stream.ts"
+import type { RunEvent } from "./stream.ts"
+import { runEvents, textAt } from "./stream.ts"
 
 const endings = new Map<unknown, SubagentRow["status"]>([
   ["completed", "success"],
@@ -17,7 +18,7 @@ const endings = new Map<unknown, SubagentRow["status"]>([
 const streamedChildren = (session: Session) =>
   Effect.gen(function* () {
     const rows = new Map<string, SubagentRow>()
-    yield* yield* openStream(session, ({ type, timestamp, payload }) => {
+    const take = ({ type, timestamp, payload }: RunEvent) => {
       const [childSessionId, parentToolCallId] = [
         textAt(payload, "childSessionId"),
         textAt(payload, "parentToolCallId")
@@ -39,7 +40,8 @@ const streamedChildren = (session: Session) =>
         ...(payload.background === true && { backgrounded: true }),
         ...(status && { status, endedAt: timestamp, summaryText: textAt(payload, "error") ?? row.summaryText })
       })
-    })
+    }
+    yield* Stream.runForEach(runEvents(session), (event) => Effect.sync(() => take(event)))
     return [...rows.values()]
   })
 

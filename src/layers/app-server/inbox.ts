@@ -1,5 +1,6 @@
 import { Effect, Either } from "effect"
 import { ServerSilent } from "../../domain/errors/index.ts"
+import type { NativeId } from "../../domain/ids.ts"
 import type { Connection, PendingRequest } from "../../services/index.ts"
 import { type Call, on } from "./call.ts"
 import type { Peer } from "./peer.ts"
@@ -29,14 +30,14 @@ export const openInbox = (peer: Peer, call: Call) =>
     const from = (threadId?: string) => [...received].filter(([, { request }]) => request.threadId === threadId)
 
     /** Subscribing replays what is pending, after its reply. The second reply comes after the first one's replay. */
-    const replay = (threadId: string) =>
+    const replay = (threadId: NativeId) =>
       Effect.gen(function* () {
         for (const [id] of from(threadId)) received.delete(id)
         yield* Effect.repeatN(call("thread/resume", { threadId, excludeTurns: true }), 1)
         return from(threadId)
       }).pipe(on("archived", () => Effect.succeed([])))
 
-    const settle = (threadId: string, id: string | number, result: object) =>
+    const settle = (threadId: NativeId, id: string | number, result: object) =>
       Effect.gen(function* () {
         yield* peer.send({ id, result })
         while ((yield* replay(threadId)).some(([other]) => other === id)) yield* Effect.sleep(pauseMs)

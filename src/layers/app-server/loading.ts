@@ -1,5 +1,6 @@
 import { Effect, Schedule, Schema } from "effect"
 import { ThreadLocked, ThreadMissing } from "../../domain/errors/index.ts"
+import type { NativeId } from "../../domain/ids.ts"
 import type { Connection, ThreadReader } from "../../services/index.ts"
 import { type Call, isRefusal, on } from "./call.ts"
 import type { Peer } from "./peer.ts"
@@ -27,7 +28,7 @@ export const threadLoader = (peer: Peer, call: Call, { threadState }: ThreadRead
     )
   }
 
-  const archive = (threadId: string) =>
+  const archive = (threadId: NativeId) =>
     call("thread/archive", { threadId }).pipe(
       on("nothingSaved", () => Effect.void),
       Effect.andThen(() => void subscribed.delete(threadId))
@@ -46,7 +47,7 @@ export const threadLoader = (peer: Peer, call: Call, { threadState }: ThreadRead
    * Keeps a loaded thread from being unloaded, and is false if it is too late. A thread that is closing still reads
    * as idle, and a turn that is started then gets no reply. Nor does any later call about that thread.
    */
-  const holdThread = (threadId: string) =>
+  const holdThread = (threadId: NativeId) =>
     Effect.gen(function* () {
       if (subscribed.has(threadId)) return true
       let closed = false

@@ -1,11 +1,12 @@
 import { Effect } from "effect"
 import { type AgentRequest, questionKey } from "../../domain/approval.ts"
+import type { NativeId, TurnId } from "../../domain/ids.ts"
 import type { Connection } from "../../services/index.ts"
 import { type Call, on } from "./call.ts"
 import { knownItems } from "./items.ts"
 
 /** The questions since the turn's last user message, which answers whatever was asked before it. Oldest first. */
-const unanswered = (call: Call, threadId: string, turnId: string) =>
+const unanswered = (call: Call, threadId: NativeId, turnId: TurnId) =>
   Effect.gen(function* () {
     const found: Array<{ readonly id: string; readonly text: string }> = []
     let cursor: string | null | undefined

@@ -2,6 +2,7 @@
 import { Either, Schema } from "effect"
 import type { AgentRequest, Decision } from "../../domain/approval.ts"
 import { decoder, jsonDecoder } from "../../domain/decode.ts"
+import type { NativeId } from "../../domain/ids.ts"
 import { shellWord } from "../../domain/naming.ts"
 import { changesText, scriptOf } from "./items.ts"
 import type { FileChanges } from "./protocol.ts"
@@ -17,7 +18,7 @@ export interface Understood {
 
 type Facts = Pick<AgentRequest, "kind" | "subject"> & Partial<AgentRequest>
 
-const request = (threadId: string, key: ReadonlyArray<unknown>, facts: Facts): AgentRequest => ({
+const request = (threadId: NativeId, key: ReadonlyArray<unknown>, facts: Facts): AgentRequest => ({
   key: [threadId, ...key].join(":"),
   threadId,
   reason: null,

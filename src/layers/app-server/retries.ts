@@ -5,6 +5,7 @@
 import * as fs from "node:fs"
 import { stripVTControlCharacters } from "node:util"
 import { Clock, Effect } from "effect"
+import type { TurnId } from "../../domain/ids.ts"
 import type { Connection, ThreadSettings } from "../../services/index.ts"
 import { ifPresent, onFile } from "../node/disk.ts"
 import { findFromEnd } from "../node/tail.ts"
@@ -35,7 +36,7 @@ const retryLine = /^(\S+) .*waiting to retry .* error=(.*) retry_delay=([\d.]+)s
 /** How long one attempt to connect can hang before it fails and is logged. */
 const attemptMs = 120_000
 
-const lastRetry = (log: string, turnId: string) =>
+const lastRetry = (log: string, turnId: TurnId) =>
   findFromEnd(log, 2 ** 16, (line) => {
     const [, at, reason, delay] = (line.includes(turnId) && retryLine.exec(stripVTControlCharacters(line))) || []
     return at && reason ? { at: Date.parse(at), reason, delayMs: Number(delay) * 1000 } : null

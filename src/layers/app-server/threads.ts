@@ -1,6 +1,7 @@
 /** Reading threads. Nothing here loads one: a load without the session's settings would silently drop them. */
 import { Effect, Schema } from "effect"
 import { ThreadMissing } from "../../domain/errors/index.ts"
+import type { NativeId } from "../../domain/ids.ts"
 import type { Activity } from "../../domain/observation.ts"
 import type { ThreadReader, ThreadState, Turn } from "../../services/index.ts"
 import { onFile } from "../node/disk.ts"
@@ -30,7 +31,7 @@ const taskOf = ({ source, preview }: Reply<"thread/read">["thread"]) =>
   isNamedTask(source) ? taskName(source.subAgent.thread_spawn.agent_path) : preview
 
 /** What a running turn has begun is not saved yet, and only a subscriber is told of it. The thread must be busy. */
-export const unfinishedItems = (call: Call, threadId: string) =>
+export const unfinishedItems = (call: Call, threadId: NativeId) =>
   call("thread/resume", { threadId, excludeTurns: true, initialTurnsPage: { limit: 1, itemsView: "full" } }).pipe(
     Effect.map(({ initialTurnsPage }) =>
       knownItems(initialTurnsPage?.data[0]?.items).filter((item) => "status" in item && item.status === "inProgress")
@@ -39,15 +40,15 @@ export const unfinishedItems = (call: Call, threadId: string) =>
   )
 
 export const threadReader = (call: Call): ThreadReader => {
-  const read = (threadId: string) => Effect.map(call("thread/read", { threadId }), ({ thread }) => thread)
+  const read = (threadId: NativeId) => Effect.map(call("thread/read", { threadId }), ({ thread }) => thread)
 
-  const latestTurn = (threadId: string, itemsView: string) =>
+  const latestTurn = (threadId: NativeId, itemsView: string) =>
     call("thread/turns/list", { threadId, limit: 1, itemsView }).pipe(
       Effect.map(({ data }) => data[0]),
       on("nothingSaved", () => Effect.succeed(undefined))
     )
 
-  const threadState = (threadId: string) =>
+  const threadState = (threadId: NativeId) =>
     Effect.map(read(threadId), stateOf).pipe(on("nothingSaved", () => Effect.succeed("notLoaded" as const)))
 
   /** By item id. Null is a command that an earlier turn left running. */

@@ -3,8 +3,10 @@ import type { UserConfig } from "../../services/index.ts"
 import type { Reply } from "./protocol.ts"
 
 /** A rule is an access, or a table of them by relative path. */
-const grantsWrite = (rule: unknown): boolean =>
-  rule === "write" || (typeof rule === "object" && rule !== null && Object.values(rule).some(grantsWrite))
+const hasAccess = (rule: unknown, access: ReadonlyArray<unknown>): boolean =>
+  typeof rule === "object" && rule !== null
+    ? Object.values(rule).some((inner) => hasAccess(inner, access))
+    : access.includes(rule)
 
 export const userConfigOf = ({ config }: Reply<"config/read">): UserConfig => ({
   sandboxMode: config.sandbox_mode ?? null,
@@ -18,7 +20,8 @@ export const userConfigOf = ({ config }: Reply<"config/read">): UserConfig => ({
   defaultProfile: config.default_permissions ?? null,
   profiles: Record.map(config.permissions ?? {}, (one) => ({
     extends: one.extends ?? null,
-    grantsWrite: grantsWrite(one.filesystem)
+    grantsWrite: hasAccess(one.filesystem, ["write"]),
+    deniesReading: hasAccess(one.filesystem, ["deny", "none"])
   })),
   developerInstructions: config.developer_instructions ?? null,
   projectTrust: Record.map(config.projects ?? {}, (project) => project.trust_level ?? null),

@@ -1,8 +1,9 @@
 import { Effect, Layer } from "effect"
-import { type Declarer, HookPlane } from "../../services/index.ts"
+import type { NativeId } from "../../domain/ids.ts"
+import { type Declarer, FailureLog, HookPlane } from "../../services/index.ts"
 import type { World } from "./world.ts"
 
-const key = (worktree: string, nativeId: string | null) => `${worktree}\0${nativeId ?? ""}`
+const key = (worktree: string, nativeId: NativeId | null) => `${worktree}\0${nativeId ?? ""}`
 
 const keysOf = ({ worktree, nativeId, origin }: Declarer) => [
   key(worktree, nativeId),
@@ -43,3 +44,6 @@ export const HookPlaneFake = ({ declarations, files, hookFailures }: World) => {
     clearFailures: Effect.sync(() => void hookFailures.splice(0))
   })
 }
+
+export const FailureLogFake = ({ hookFailures }: World) =>
+  Layer.succeed(FailureLog, { record: (line) => Effect.sync(() => void hookFailures.push(line)) })

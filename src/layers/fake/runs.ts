@@ -1,4 +1,4 @@
-import { Effect, Either, Layer } from "effect"
+import { Effect, Either, Layer, Schedule, Stream } from "effect"
 import { decoder } from "../../domain/decode.ts"
 import type { ProcessIdentity } from "../../domain/process.ts"
 import { type Ask, EventPlane, Strays } from "../../services/index.ts"
@@ -23,14 +23,16 @@ export const EventPlaneFake = ({ files, step }: World, { methods }: RunState) =>
     })
   return Layer.succeed(EventPlane, {
     connect: () => Effect.as(step("eventPlane.connect"), ask),
-    tail: (path) =>
+    lines: (path, follow) =>
       Effect.sync(() => {
         let taken = 0
-        return Effect.sync(() => {
+        const unread = Effect.sync(() => {
           const lines = (files.get(path) ?? "").split("\n").slice(taken, -1)
           taken += lines.length
-          return lines.length === 0 ? null : lines
+          return lines
         })
+        const reads = follow ? Stream.repeatEffectWithSchedule(unread, Schedule.spaced(200)) : Stream.fromEffect(unread)
+        return Stream.flattenIterables(reads)
       })
   })
 }

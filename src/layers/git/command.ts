@@ -15,7 +15,7 @@ export interface GitOptions extends Omit<RunOptions, "cwd"> {
 
 /** Runs git for its exit code too. Codes above 1 are failures. */
 export const gitResult = (cwd: string, args: ReadonlyArray<string>, options: GitOptions = {}) => {
-  const failed = (detail: string) => new GitFailed({ command: args[0] ?? "", detail })
+  const failed = (detail: string, cause?: Error) => new GitFailed({ command: args[0] ?? "", detail, cause })
   const config = [
     ...inert,
     ...(options.ownHooks ? [] : ["core.hooksPath=/dev/null"]),
@@ -23,7 +23,7 @@ export const gitResult = (cwd: string, args: ReadonlyArray<string>, options: Git
   ].flatMap((setting) => ["-c", setting])
   const env = neutralEnvironment({ GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", LC_ALL: "C", ...options.env })
   return run(["git", "-C", cwd, ...config, ...args], { ...options, cwd: "/", env }).pipe(
-    Effect.mapError((error) => failed(error.message)),
+    Effect.mapError((error) => failed(error.message, error)),
     Effect.filterOrFail(
       ({ exitCode }) => exitCode <= 1,
       ({ exitCode, stderr }) => failed(stderr || `exit code ${exitCode}`)

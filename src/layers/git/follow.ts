@@ -7,6 +7,7 @@ import * as fs from "node:fs"
 import { join } from "node:path"
 import { Effect, Schedule } from "effect"
 import { CheckoutBusy } from "../../domain/errors/index.ts"
+import { logFailure } from "../../services/index.ts"
 import { ifPresent, listFolder, nonce, onFile, readUntrusted, unless } from "../node/disk.ts"
 import { bytePath, deleteTrees, entryAt } from "../node/tree.ts"
 import { type Difference, differences } from "./changes.ts"
@@ -113,7 +114,9 @@ export const stage = (checkout: UserCheckout, { onto, commit }: Move) =>
       Effect.gen(function* () {
         yield* onFile(path, () => moveFiles(staging, path, changed))
         // A rename changes a file's recorded times. Without this, the user's next git command reads each again.
-        yield* Effect.ignore(gitResult(path, ["update-index", "-q", "--ignore-submodules", "--refresh"], draft.options))
+        yield* gitResult(path, ["update-index", "-q", "--ignore-submodules", "--refresh"], draft.options).pipe(
+          logFailure("Refreshing the checkout's index")
+        )
         yield* onFile(index, () => fs.renameSync(draft.file, index))
       })
   })

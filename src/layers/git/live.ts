@@ -43,7 +43,7 @@ export const GitLive = live(
     /** Hooks and readers hold no ticket, so whatever moves a session's branch or changes its git folder takes this. */
     const exclusively = <A, E>({ id }: Checkout, change: Effect.Effect<A, E>) =>
       store.lock(`git-${shortId(id)}`, "10 minutes").pipe(
-        Effect.mapError(({ summary }) => new GitFailed({ command: "fetch", detail: summary })),
+        Effect.mapError((cause) => new GitFailed({ command: "fetch", detail: cause.summary, cause })),
         Effect.zipRight(change),
         Effect.scoped
       )

@@ -3,6 +3,7 @@ import * as fs from "node:fs"
 import { tmpdir } from "node:os"
 import { join, resolve } from "node:path"
 import { Effect } from "effect"
+import { logFailure } from "../../services/index.ts"
 import { ifPresent, makePrivateFolder, onFile, readUntrusted, unless } from "../node/disk.ts"
 
 export interface Repository {
@@ -28,6 +29,9 @@ export const scratchFolder = ({ stateDir }: Repository) => {
   }
   return Effect.acquireRelease(
     onFile(scratch, () => unless(["EROFS", "EPERM"], inState) ?? fs.mkdtempSync(join(tmpdir(), "spex-"))),
-    (made) => Effect.ignore(onFile(made, () => fs.rmSync(made, { recursive: true, force: true })))
+    (made) =>
+      onFile(made, () => fs.rmSync(made, { recursive: true, force: true })).pipe(
+        logFailure("Removing a scratch folder")
+      )
   )
 }

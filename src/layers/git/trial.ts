@@ -2,6 +2,7 @@
 import { join } from "node:path"
 import { Effect } from "effect"
 import { fingerprint } from "../../domain/naming.ts"
+import { logFailure } from "../../services/index.ts"
 import { deleteTrees } from "../node/tree.ts"
 import { makeWorktree } from "./own-folder/create.ts"
 import { linkedGitDir, placesFor } from "./own-folder/places.ts"
@@ -19,7 +20,7 @@ export const removeTrial = (repository: Repository) => {
 export const trialTree = (repository: Repository, commit: string) =>
   Effect.gen(function* () {
     const folder = trialFolder(repository)
-    yield* Effect.addFinalizer(() => Effect.ignore(removeTrial(repository)))
+    yield* Effect.addFinalizer(() => removeTrial(repository).pipe(logFailure("Removing the tree of a check")))
     yield* makeWorktree(repository, folder, { branch: null, commit })
     return folder.worktree
   })

@@ -4,6 +4,7 @@ import { Effect, Either } from "effect"
 import { codeCacheName } from "../../domain/code-cache.ts"
 import { Declaration } from "../../domain/declaration.ts"
 import { jsonDecoder } from "../../domain/decode.ts"
+import type { NativeId } from "../../domain/ids.ts"
 import { limits } from "../../domain/limits.ts"
 import { shellWord } from "../../domain/naming.ts"
 import { type Declarer, HookPlane, Installation } from "../../services/index.ts"
@@ -25,6 +26,8 @@ import { hookScript, workerScript } from "./scripts.ts"
 
 const decode = jsonDecoder(Declaration)
 
+const logBytes = 1024 * 1024
+
 /** JSON can take six bytes for a character. */
 const maxBytes = 6 * limits.noteCharacters + 1024
 
@@ -34,7 +37,7 @@ const folders = ({ worktree, cwd }: Pick<Declarer, "worktree" | "cwd">): Readonl
     ? [...folders({ worktree, cwd: dirname(cwd) }), join(cwd, ".spex")]
     : [join(worktree, ".spex")]
 
-const fileName = (nativeId: string | null) =>
+const fileName = (nativeId: NativeId | null) =>
   `declared${nativeId === null ? "" : `.${encodeURIComponent(nativeId)}`}.json`
 
 /** A folder reached through a link is ignored, so a worker can't aim a hook at files outside its tree. */
@@ -100,7 +103,14 @@ export const HookPlaneLive = live(
         onFile(path, () => findFromEnd(path, 2 ** 25, (line) => (line.includes(text) ? line : null))).pipe(
           Effect.orElseSucceed(() => null)
         ),
-      logFailure: (line) => Effect.ignore(onFile(log, () => fs.appendFileSync(log, `${line.replaceAll("\n", " ")}\n`))),
+      logFailure: (line) =>
+        onFile(log, () => {
+          // A reader that polls can meet one failure for hours, so only the later half of a full log is kept.
+          if ((ifPresent(() => fs.statSync(log).size) ?? 0) > logBytes)
+            writeAtomic(log, readText(log)?.slice(logBytes / 2) ?? "")
+          fs.appendFileSync(log, `${line.replaceAll("\n", " ")}\n`)
+          // There is nowhere left to report a failure of the log itself.
+        }).pipe(Effect.orElseSucceed(() => undefined)),
       failures: onFile(log, () => (readText(log) ?? "").split("\n").filter(Boolean)),
       clearFailures: onFile(log, () => void ifPresent(() => fs.truncateSync(log)))
     })

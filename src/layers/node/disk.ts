@@ -73,7 +73,14 @@ export const readUntrusted = (path: fs.PathLike, maxBytes: number, encoding: Buf
   )
 
 export const onFile = <A>(path: string, action: () => A) =>
-  Effect.try({ try: action, catch: (error) => new FileFailed({ path, detail: detailOf(error) }) })
+  Effect.try({ try: action, catch: (cause) => new FileFailed({ path, detail: detailOf(cause), cause }) })
 
 export const onStore = <A>(path: string, action: () => A) =>
-  Effect.try({ try: action, catch: (error) => new StoreFailed({ path, detail: detailOf(error) }) })
+  Effect.try({ try: action, catch: (cause) => new StoreFailed({ path, detail: detailOf(cause), cause }) })
+
+/** Opens a file for as long as the scope lasts, as for a child's input or output. */
+export const openForScope = (path: string, flags: string) =>
+  Effect.acquireRelease(
+    onFile(path, () => fs.openSync(path, flags, 0o600)),
+    (fd) => Effect.sync(() => fs.closeSync(fd))
+  )

@@ -1,6 +1,7 @@
 import * as fs from "node:fs"
 import { Effect } from "effect"
 import { FileFailed, TextRejected } from "../../domain/errors/index.ts"
+import { logFailure } from "../../services/index.ts"
 import { detailOf, onFile } from "./disk.ts"
 
 const text = (what: string, maxBytes: number) => (bytes: Buffer) =>
@@ -36,7 +37,8 @@ export const hookPipes = {
       onFile("-", () => fs.readFileSync(0)),
       text(what, maxBytes)
     ),
-  write: (fd: 1 | 2, reply: string) => Effect.ignore(onFile("-", () => fs.writeFileSync(fd, reply)))
+  write: (fd: 1 | 2, reply: string) =>
+    onFile("-", () => fs.writeFileSync(fd, reply)).pipe(logFailure("Answering a hook"))
 }
 
 /** Returns once the text is handed over, however slow the reader. False means that the reader has gone. */

@@ -3,12 +3,13 @@ import { delimiter, dirname, isAbsolute, resolve } from "node:path"
 import { Effect } from "effect"
 import { CommandMissing, ProcessUnproven, SpawnRefused } from "../../domain/errors/index.ts"
 import type { ProcessIdentity } from "../../domain/process.ts"
-import { type DetachedSpawn, Installation, Processes, ProcessProbe, Project } from "../../services/index.ts"
+import { type DetachedSpawn, Installation, logFailure, Processes, ProcessProbe, Project } from "../../services/index.ts"
 import { live } from "../live.ts"
-import { detailOf, makePrivateFolder, unless, withOpen } from "../node/disk.ts"
+import { startChild } from "../node/child.ts"
+import { detailOf, makePrivateFolder, onFile, openForScope, unless } from "../node/disk.ts"
 import { neutralEnvironment } from "../node/environment.ts"
 import { run } from "../node/run.ts"
-import { spawn } from "../node/spawn.ts"
+
 import { runShell } from "./shell.ts"
 
 const isProgram = (path: string) =>
@@ -29,26 +30,17 @@ export const findOnPath = (name: string) =>
 const gate = 'read -r _ && exec "$@" </dev/null'
 
 const spawnGated = ({ argv, cwd, env, stdout, stderr }: DetachedSpawn, home: string) =>
-  Effect.async<ReturnType<typeof spawn>, unknown>((resume) => {
-    try {
-      makePrivateFolder(dirname(stdout))
-      const child = withOpen(stdout, "a", (out) =>
-        withOpen(stderr, "a", (err) =>
-          spawn("/bin/sh", ["-c", gate, "spex", ...argv], {
-            cwd,
-            env: neutralEnvironment({ SPEX_HOME: home, PWD: cwd, ...env }),
-            detached: true,
-            stdio: ["pipe", out, err]
-          })
-        )
-      )
-      child.stdin?.on("error", () => {})
-      child.on("error", (error) => resume(Effect.fail(error))).on("spawn", () => resume(Effect.succeed(child)))
-      child.unref()
-    } catch (error) {
-      resume(Effect.fail(error))
-    }
-  })
+  Effect.gen(function* () {
+    yield* onFile(stdout, () => makePrivateFolder(dirname(stdout)))
+    const { process: child } = yield* startChild(["/bin/sh", "-c", gate, "spex", ...argv], {
+      cwd,
+      env: neutralEnvironment({ SPEX_HOME: home, PWD: cwd, ...env }),
+      detached: true,
+      stdio: ["pipe", yield* openForScope(stdout, "a"), yield* openForScope(stderr, "a")]
+    })
+    child.unref()
+    return child
+  }).pipe(Effect.scoped)
 
 export const ProcessesLive = live(
   Processes,
@@ -78,7 +70,9 @@ export const ProcessesLive = live(
 
     const runToEnd = (argv: ReadonlyArray<string>, options: { cwd: string; input?: string }) =>
       run(argv, { ...options, env: neutralEnvironment({ SPEX_HOME: home }) }).pipe(
-        Effect.mapError((error) => new SpawnRefused({ command: argv.slice(0, 2).join(" "), detail: error.message }))
+        Effect.mapError(
+          (cause) => new SpawnRefused({ command: argv.slice(0, 2).join(" "), detail: cause.message, cause })
+        )
       )
 
     const terminate = (identities: ReadonlyArray<ProcessIdentity>) =>
@@ -101,12 +95,14 @@ export const ProcessesLive = live(
           ...options,
           env: neutralEnvironment({ SPEX_HOME: home, PWD: options.cwd }),
           endFamily: (pid) =>
-            Effect.ignore(Effect.tap(probe.inspect(pid), (info) => info && terminate([info.identity])))
+            Effect.tap(probe.inspect(pid), (info) => info && terminate([info.identity])).pipe(
+              logFailure(`Ending "${command}"`)
+            )
         }),
       runSelf: (args) => runToEnd([node, entry, ...args], { cwd: root }),
       spawnDetached: (request, record) => {
         const refused = (cause: unknown) =>
-          new SpawnRefused({ command: request.argv[0] ?? "", detail: detailOf(cause) })
+          new SpawnRefused({ command: request.argv[0] ?? "", detail: detailOf(cause), cause })
         return Effect.acquireUseRelease(
           Effect.mapError(spawnGated(request, home), refused),
           (child) =>

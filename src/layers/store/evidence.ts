@@ -4,16 +4,18 @@ import { basename, join } from "node:path"
 import { Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { Identity, identityOf } from "../../domain/identity.ts"
+import type { NativeId, SessionId } from "../../domain/ids.ts"
 import type { Session } from "../../domain/session.ts"
 import { runFolder } from "../../domain/state-paths.ts"
 import { listFolder, makePrivateFolder, nonce, readText, syncFolder, withOpen, writeIfChanged } from "../node/disk.ts"
+import { recordVersion } from "./record-file.ts"
 
 const decodeIdentity = jsonDecoder(Schema.Struct({ version: Schema.Literal(1), identity: Identity }))
 const decodeVersion = jsonDecoder(Schema.Struct({ version: Schema.Number }))
 
-const identityFile = (stateDir: string, id: string) => join(runFolder(stateDir, id), "identity.json")
+const identityFile = (stateDir: string, id: SessionId) => join(runFolder(stateDir, id), "identity.json")
 
-export const nativeFile = (stateDir: string, nativeId: string) =>
+export const nativeFile = (stateDir: string, nativeId: NativeId) =>
   join(stateDir, "natives", `${encodeURIComponent(nativeId)}.id`)
 
 const textIfReadable = (file: string) => Either.getOrNull(Either.try(() => readText(file)))
@@ -25,13 +27,13 @@ export const saveIdentity = (stateDir: string, session: Session) =>
     `${JSON.stringify({ version: 1, identity: identityOf(session) })}\n`
   )
 
-export const readIdentity = (stateDir: string, id: string) => {
+export const readIdentity = (stateDir: string, id: SessionId) => {
   const identity = Either.getOrNull(decodeIdentity(textIfReadable(identityFile(stateDir, id)) ?? ""))?.identity
   return identity?.id === id ? identity : null
 }
 
 /** The agent ids that the index gives to a session, newest first. */
-export const indexedNativeIds = (stateDir: string, id: string) =>
+export const indexedNativeIds = (stateDir: string, id: SessionId) =>
   listFolder(join(stateDir, "natives"))
     .map((name) => join(stateDir, "natives", name))
     .filter((file) => file.endsWith(".id") && textIfReadable(file) === id)
@@ -41,11 +43,11 @@ export const indexedNativeIds = (stateDir: string, id: string) =>
 /** A record that can't be opened, or that a later release wrote, may be perfectly sound. */
 export const isGarbled = (recordFile: string) => {
   const text = textIfReadable(recordFile)
-  return text !== null && (Either.getOrNull(decodeVersion(text))?.version ?? 1) <= 1
+  return text !== null && (Either.getOrNull(decodeVersion(text))?.version ?? 1) <= recordVersion
 }
 
 /** Keeps a file where closing its session doesn't remove it, and says where. Null if there is no such file. */
-export const keepDamaged = (stateDir: string, id: string, file: string) => {
+export const keepDamaged = (stateDir: string, id: SessionId, file: string) => {
   if (!fs.existsSync(file)) return null
   const folder = join(stateDir, "damaged", id)
   const kept = join(folder, `${nonce()}-${basename(file)}`)

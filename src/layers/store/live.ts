@@ -1,11 +1,10 @@
 import * as fs from "node:fs"
 import { dirname, join } from "node:path"
-import { Effect, Either, Queue, Schema } from "effect"
-import { jsonDecoder } from "../../domain/decode.ts"
+import { Effect, Either, Queue } from "effect"
 import { RecordCorrupt } from "../../domain/errors/index.ts"
-import { Session } from "../../domain/session.ts"
+import type { SessionId } from "../../domain/ids.ts"
 import { projectFile, runFolder, worktreesFolder } from "../../domain/state-paths.ts"
-import { Installation, Project, SessionStore } from "../../services/index.ts"
+import { Installation, logFailure, Project, SessionStore } from "../../services/index.ts"
 import { removeEmptyFolders } from "../files.ts"
 import { live } from "../live.ts"
 import {
@@ -21,30 +20,19 @@ import { indexedNativeIds, isGarbled, keepDamaged, nativeFile, readIdentity, sav
 import { lockFolders } from "./lock-folders.ts"
 import { type Backing, type Entry, makeStore } from "./make.ts"
 import { withdrawSkip, withMarks } from "./marks.ts"
+import { decodeRecord, encodeRecord } from "./record-file.ts"
 import { appendEvents, readEvents, rewriteEvents } from "./timeline-file.ts"
-
-/** A record's version also covers its timeline. */
-const decodeEntry = jsonDecoder(
-  Schema.Struct({
-    version: Schema.Literal(1),
-    session: Session,
-    timelineLength: Schema.Number,
-    pending: Schema.NullOr(Schema.Struct({ holder: Schema.String, fence: Schema.String }))
-  })
-)
-/** Also puts the keys in the schema's order, so that a rollback gives back the same bytes. */
-const canonical = Schema.validateSync(Session)
 
 const onDisk = (home: string, stateDir: string): Backing => {
   const records = join(stateDir, "sessions")
-  const recordFile = (id: string) => join(records, `${id}.json`)
-  const timelineFile = (id: string) => join(runFolder(stateDir, id), "timeline.jsonl")
+  const recordFile = (id: SessionId) => join(records, `${id}.json`)
+  const timelineFile = (id: SessionId) => join(runFolder(stateDir, id), "timeline.jsonl")
 
-  const load = (id: string): Either.Either<Entry, RecordCorrupt> | null => {
+  const load = (id: SessionId): Either.Either<Entry, RecordCorrupt> | null => {
     const file = recordFile(id)
     const text = Either.try({ try: () => readText(file), catch: detailOf })
     if (Either.isRight(text) && text.right === null) return null
-    return Either.flatMap(text, (json) => decodeEntry(json ?? "")).pipe(
+    return Either.flatMap(text, (json) => decodeRecord(json ?? "")).pipe(
       Either.filterOrLeft(
         ({ session }) => session.id === id,
         () => "its id is not its file's name"
@@ -67,10 +55,7 @@ const onDisk = (home: string, stateDir: string): Backing => {
         }
         if (previous === null) makePrivateFolder(records)
         withMarks(home, previous?.session ?? null, session, () =>
-          writeAtomic(
-            recordFile(session.id),
-            `${JSON.stringify({ version: 1, session: canonical(session), timelineLength, pending })}\n`
-          )
+          writeAtomic(recordFile(session.id), encodeRecord({ session, timelineLength, pending }))
         )
       }),
     events: (id, committed) => Effect.sync(() => readEvents(timelineFile(id), committed)),
@@ -110,7 +95,7 @@ const onDisk = (home: string, stateDir: string): Backing => {
           return fs.watch(records, onChange).on("error", () => {})
         }),
         (watcher) => Effect.sync(() => watcher.close())
-      ).pipe(Effect.ignore)
+      ).pipe(logFailure("Watching the records"))
       return Queue.take(changed)
     })
   }

@@ -2,6 +2,7 @@ import { Clock, type Context, Duration, Effect } from "effect"
 import { StoreFailed, TicketHeld } from "../../domain/errors/index.ts"
 import type { ProcessIdentity } from "../../domain/process.ts"
 import type { ProcessProbe } from "../../services/index.ts"
+import { logFailure } from "../../services/index.ts"
 
 /** Named sets of holders. Only `claim` has to be atomic. */
 export interface LockTable {
@@ -44,7 +45,7 @@ export const makeLocks = (table: LockTable, probe: Context.Tag.Service<ProcessPr
 
   /** If the release fails, the lock passes on when this process ends. */
   const releaseWithScope = (name: string, holder: string) =>
-    Effect.addFinalizer(() => Effect.ignore(table.drop(name, holder)))
+    Effect.addFinalizer(() => table.drop(name, holder).pipe(logFailure(`Releasing the lock ${name}`)))
 
   const acquire = (name: string, subject: string, patience: Duration.DurationInput) =>
     Effect.gen(function* () {

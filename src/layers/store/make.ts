@@ -1,5 +1,6 @@
 import { Clock, type Context, Effect, Either, type Scope } from "effect"
 import { type RecordCorrupt, StoreFailed, TicketLost, UnknownSession } from "../../domain/errors/index.ts"
+import type { NativeId, SessionId } from "../../domain/ids.ts"
 import { shortId } from "../../domain/naming.ts"
 import type { Session, TimelineEvent } from "../../domain/session.ts"
 import { advance, type Change, type Transition } from "../../domain/transition.ts"
@@ -20,8 +21,8 @@ type Loaded = Either.Either<Entry, RecordCorrupt> | null
 export interface Backing {
   readonly locks: LockTable
   readonly ids: Effect.Effect<ReadonlyArray<string>, StoreFailed>
-  readonly load: (ids: ReadonlyArray<string>) => Effect.Effect<ReadonlyArray<Loaded>, StoreFailed>
-  readonly idOfNative: (nativeId: string) => Effect.Effect<string | null, StoreFailed>
+  readonly load: (ids: ReadonlyArray<SessionId>) => Effect.Effect<ReadonlyArray<Loaded>, StoreFailed>
+  readonly idOfNative: (nativeId: NativeId) => Effect.Effect<string | null, StoreFailed>
   /** All or nothing. */
   readonly commit: (
     previous: Entry | null,
@@ -29,41 +30,41 @@ export interface Backing {
     pending: Entry["pending"]
   ) => Effect.Effect<void, StoreFailed>
   /** `committed` is null when the record can't say how much of the timeline counts. */
-  readonly events: (id: string, committed: number | null) => Effect.Effect<Salvaged>
-  readonly identity: (id: string) => Effect.Effect<Damaged["identity"]>
-  readonly evidence: (id: string) => Effect.Effect<Pick<Damaged, "garbled" | "nativeIds">, StoreFailed>
+  readonly events: (id: SessionId, committed: number | null) => Effect.Effect<Salvaged>
+  readonly identity: (id: SessionId) => Effect.Effect<Damaged["identity"]>
+  readonly evidence: (id: SessionId) => Effect.Effect<Pick<Damaged, "garbled" | "nativeIds">, StoreFailed>
   /** Saves a file's bytes before mending replaces them, and says where. Null if there is no such file. */
-  readonly keep: (id: string, file: "record" | "timeline") => Effect.Effect<string | null, StoreFailed>
+  readonly keep: (id: SessionId, file: "record" | "timeline") => Effect.Effect<string | null, StoreFailed>
   /** Replaces a timeline, and gives the length for the commit that must follow. */
   readonly rewrite: (session: Session, events: ReadonlyArray<TimelineEvent>) => Effect.Effect<number, StoreFailed>
   readonly worktrees: Effect.Effect<ReadonlyArray<string>, StoreFailed>
   readonly destroy: Effect.Effect<boolean, StoreFailed>
-  readonly erase: (id: string) => Effect.Effect<void, StoreFailed>
+  readonly erase: (id: SessionId) => Effect.Effect<void, StoreFailed>
   readonly changes: Effect.Effect<Effect.Effect<void>, never, Scope.Scope>
 }
 
 const patience = "30 seconds"
-const ticketName = (id: string) => `ticket.${id}`
+const ticketName = (id: SessionId) => `ticket.${id}`
 const untouched = ({ session }: Entry): Change => ({ session, events: [] })
 
 export const makeStore = (backing: Backing) =>
   Effect.map(ProcessProbe, (probe): Context.Tag.Service<SessionStore> => {
     const locks = makeLocks(backing.locks, probe)
 
-    const find = (id: string) => Effect.flatMap(backing.load([id]), ([loaded]) => loaded ?? Effect.succeed(null))
+    const find = (id: SessionId) => Effect.flatMap(backing.load([id]), ([loaded]) => loaded ?? Effect.succeed(null))
 
-    const entry = (id: string) =>
+    const entry = (id: SessionId) =>
       Effect.flatMap(find(id), (found) => (found ? Effect.succeed(found) : new UnknownSession({ selector: id })))
 
     /** This lock is held only across one write, and is separate from the ticket, so hooks never wait for maintenance. */
-    const writing = <A, E>(id: string, write: Effect.Effect<A, E>) =>
+    const writing = <A, E>(id: SessionId, write: Effect.Effect<A, E>) =>
       locks.acquire(`write.${id}`, `session ${shortId(id)}`, patience).pipe(
         Effect.catchTag("TicketHeld", (held) => new StoreFailed({ path: `record ${id}`, detail: held.summary })),
         Effect.zipRight(Effect.uninterruptible(write)),
         Effect.scoped
       )
 
-    const editing = <A, E>(id: string, edit: (current: Entry) => Effect.Effect<A, E>) =>
+    const editing = <A, E>(id: SessionId, edit: (current: Entry) => Effect.Effect<A, E>) =>
       writing(id, Effect.flatMap(entry(id), edit))
 
     const apply = (current: Entry, transition: Transition, pending: Entry["pending"]) =>
@@ -78,14 +79,14 @@ export const makeStore = (backing: Backing) =>
     const requireTicket = ({ sessionId, holder }: Ticket) =>
       Effect.filterOrFail(locks.holds(ticketName(sessionId), holder), Boolean, () => new TicketLost({ sessionId }))
 
-    const clearPending = (id: string, matches: (holder: string) => boolean) =>
+    const clearPending = (id: SessionId, matches: (holder: string) => boolean) =>
       editing(id, (current) =>
         current.pending !== null && matches(current.pending.holder)
           ? Effect.as(backing.commit(current, untouched(current), null), true)
           : Effect.succeed(false)
       )
 
-    const damagedAs = (id: string, error: RecordCorrupt) =>
+    const damagedAs = (id: SessionId, error: RecordCorrupt) =>
       Effect.zipWith(backing.identity(id), backing.evidence(id), (identity, rest) => ({ id, error, identity, ...rest }))
 
     return {

@@ -1,19 +1,20 @@
 /** The store's rules for damaged records and timelines. Nothing is replaced before its bytes are kept. */
 import { Clock, Effect, Either } from "effect"
 import { type StoreFailed, UnknownSession } from "../../domain/errors/index.ts"
+import type { SessionId } from "../../domain/ids.ts"
 import type { Session } from "../../domain/session.ts"
 import type { Backing, Entry } from "./make.ts"
 
-type Writing = <A, E>(id: string, write: Effect.Effect<A, E>) => Effect.Effect<A, E | StoreFailed>
+type Writing = <A, E>(id: SessionId, write: Effect.Effect<A, E>) => Effect.Effect<A, E | StoreFailed>
 
 export const makeMending = (backing: Backing, writing: Writing) => {
   /** Null for a record that can't be read. */
-  const entryOf = (id: string) =>
+  const entryOf = (id: SessionId) =>
     Effect.flatMap(backing.load([id]), ([loaded]) =>
       loaded ? Effect.succeed(Either.getOrNull(loaded)) : new UnknownSession({ selector: id })
     )
 
-  const salvage = (id: string) =>
+  const salvage = (id: SessionId) =>
     Effect.flatMap(entryOf(id), (entry) => backing.events(id, entry?.timelineLength ?? null))
 
   /** Commits `session` over what is readable of its timeline, with these notices at the end. */
@@ -41,7 +42,7 @@ export const makeMending = (backing: Backing, writing: Writing) => {
           return kept
         })
       ),
-    mendTimeline: (id: string) =>
+    mendTimeline: (id: SessionId) =>
       writing(
         id,
         Effect.gen(function* () {

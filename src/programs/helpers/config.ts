@@ -1,17 +1,18 @@
 import { Effect, Either, Schema } from "effect"
+import type { Settings } from "../../domain/config.ts"
 import {
   overlayConfig,
-  PrivateConfig,
   type ProjectConfig,
+  privateConfig,
   privateConfigFile,
   privateOnly,
-  SharedConfig,
+  sharedConfig,
   sharedConfigFile
 } from "../../domain/config.ts"
 import { firstIssue } from "../../domain/decode.ts"
 import { ConfigInvalid } from "../../domain/errors/index.ts"
 import { invalidAt, type JsonText, parseJson, valueAt } from "../../formats/json-text.ts"
-import { Files, Git, Notifier, Project } from "../../services/index.ts"
+import { Files, Git, Harnesses, logFailure, Notifier, Project } from "../../services/index.ts"
 
 /** One file's settings, with its text so that an error can name a line. */
 export interface ConfigFile {
@@ -25,7 +26,10 @@ export interface LoadedConfig extends ProjectConfig {
 }
 
 /** Always from the main checkout: a worktree's copy is the worker's to write. */
-const read = <A extends ProjectConfig, I>(name: string, schema: Schema.Schema<A, I>) =>
+const read = <A extends ProjectConfig, I>(
+  name: string,
+  schemaFor: (harnesses: ReadonlyArray<Settings>) => Schema.Schema<A, I>
+) =>
   Effect.gen(function* () {
     const file = `${(yield* Project).root}/${name}`
     const text = yield* (yield* Files).read(file)
@@ -35,6 +39,7 @@ const read = <A extends ProjectConfig, I>(name: string, schema: Schema.Schema<A,
       if (valueAt(json, [key]) === undefined) continue
       return yield* invalidAt(json, [key], `"${key}" may be set only in ${privateConfigFile}, because ${reason}`)
     }
+    const schema = schemaFor((yield* Harnesses).rows.map(({ settings }) => settings))
     const decoded = Schema.decodeUnknownEither(schema, { onExcessProperty: "error" })(valueAt(json, []))
     const settings = yield* Either.mapLeft(decoded, (error) => {
       const { path, detail } = firstIssue(error)
@@ -45,7 +50,7 @@ const read = <A extends ProjectConfig, I>(name: string, schema: Schema.Schema<A,
 
 /** A copy that came with the repository is not the user's own. */
 const readPrivate = Effect.gen(function* () {
-  const local = yield* read(privateConfigFile, PrivateConfig)
+  const local = yield* read(privateConfigFile, privateConfig)
   if (local !== null && (yield* (yield* Git).isTracked(privateConfigFile))) {
     const { file } = local.json
     return yield* new ConfigInvalid({ file, line: null, detail: "it is private, so git must not track it" })
@@ -57,7 +62,7 @@ const readPrivate = Effect.gen(function* () {
 export const loadPrivateConfig = Effect.map(readPrivate, (local): ProjectConfig => local?.settings ?? {})
 
 export const loadConfig = Effect.zipWith(
-  read(sharedConfigFile, SharedConfig),
+  read(sharedConfigFile, sharedConfig),
   readPrivate,
   (shared, local): LoadedConfig => ({
     ...overlayConfig(shared?.settings ?? {}, local?.settings ?? {}),
@@ -65,7 +70,9 @@ export const loadConfig = Effect.zipWith(
   })
 )
 
-/** For a command that needs no configuration, and so must not fail for a broken one. The last pin then stands. */
-export const refreshNotify = Effect.ignore(Effect.flatMap(loadPrivateConfig, (config) => pinNotify(config)))
+/** For a command that needs no configuration, and so must not fail for a broken one. The command that was last copied to the store then stands. */
+export const refreshNotify = Effect.flatMap(loadPrivateConfig, (config) => pinNotify(config)).pipe(
+  logFailure("Reading the notify command")
+)
 
 export const pinNotify = ({ notify }: ProjectConfig) => Effect.flatMap(Notifier, ({ pin }) => pin(notify ?? null))

@@ -1,6 +1,7 @@
 /** Finding the sessions whose records can't be used, and mending what can be mended. */
 import { Effect } from "effect"
 import { rebuild } from "../../domain/identity.ts"
+import type { SessionId } from "../../domain/ids.ts"
 import { type Damaged, Harnesses, SessionStore } from "../../services/index.ts"
 import { now } from "./record.ts"
 import { unknownHarness } from "./registry.ts"
@@ -23,7 +24,7 @@ export const listRecords = Effect.gen(function* () {
   return { sessions: sessions.filter(({ launcher }) => isKnown(launcher.harness)), damaged: [...damaged, ...strangers] }
 })
 
-export const damageOf = (id: string) =>
+export const damageOf = (id: SessionId) =>
   Effect.gen(function* () {
     const { rows } = yield* Harnesses
     const sound = Effect.filterOrFail((yield* SessionStore).read(id), ({ launcher }) =>
@@ -42,7 +43,7 @@ export const mendedRecord = ({ id, garbled, identity }: Damaged) =>
     return readable ? { ...readable, ...identity } : rebuild(identity, (yield* store.salvage(id)).events, yield* now)
   })
 
-const mendRecord = (id: string) =>
+const mendRecord = (id: SessionId) =>
   Effect.gen(function* () {
     const store = yield* SessionStore
     yield* store.acquireTicket(id)
@@ -52,7 +53,7 @@ const mendRecord = (id: string) =>
   }).pipe(Effect.scoped)
 
 /** The sessions whose timelines are damaged, each with what is wrong. */
-export const damagedTimelines = (ids: ReadonlyArray<string>) =>
+export const damagedTimelines = (ids: ReadonlyArray<SessionId>) =>
   Effect.flatMap(SessionStore, (store) =>
     Effect.forEach(ids, (id) =>
       store.salvage(id).pipe(

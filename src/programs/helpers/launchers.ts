@@ -1,23 +1,30 @@
-import { Effect, Either } from "effect"
-import { type LauncherSettings, type ProjectConfig, privateConfigFile, sharedConfigFile } from "../../domain/config.ts"
+import { Effect, Either, Schema } from "effect"
+import type { LauncherEntry } from "../../domain/config.ts"
+import { type ProjectConfig, privateConfigFile, sharedConfigFile } from "../../domain/config.ts"
 import { type ConfigInvalid, UnknownLauncher } from "../../domain/errors/index.ts"
 import type { Launcher } from "../../domain/session.ts"
-import { firstLoosening, type Policy } from "../../domain/shared-limits.ts"
+import { firstLoosening } from "../../domain/shared-limits.ts"
 import { invalidAt } from "../../formats/json-text.ts"
 import { type Harness, Harnesses } from "../../services/index.ts"
 import type { ConfigFile, LoadedConfig } from "./config.ts"
 
-const policies = ["model", "sandbox", "approval", "mode"] as const
+/** The settings in an entry that belong to its harness. */
+const ownSettings = ({ harness: _, command: __, ...settings }: LauncherEntry) =>
+  Object.entries(settings).flatMap(([name, value]) => (typeof value === "string" ? [[name, value] as const] : []))
 
-export const launcherFor = (harness: Harness, name = harness.id, settings: LauncherSettings = {}): Launcher => ({
+export const launcherFor = (harness: Harness, name = harness.id, entry: LauncherEntry = {}): Launcher => ({
   name,
   harness: harness.id,
-  command: [settings.command ?? harness.command].flat(),
-  model: settings.model ?? null,
-  sandbox: settings.sandbox ?? null,
-  approval: settings.approval ?? null,
-  mode: settings.mode ?? null
+  command: [entry.command ?? harness.command].flat(),
+  settings: Object.fromEntries(ownSettings(entry))
 })
+
+/** Why a harness can't take a setting with this value, or null if it can. */
+export const settingProblem = (harness: Harness, name: string, value: string) => {
+  const schema = harness.settings[name]?.schema
+  if (schema === undefined) return `sets "${name}", which ${harness.id} doesn't have`
+  return Schema.is(schema)(value) ? null : `sets "${name}" to "${value}", which ${harness.id} doesn't take`
+}
 
 const settingsIn = (file: ConfigFile | null, name: string) =>
   new Map(Object.entries(file?.settings.launchers ?? {})).get(name)
@@ -32,18 +39,19 @@ const configured = (name: string, last: ConfigFile, { files, launchers }: Loaded
     ]
     const invalid = (file: ConfigFile | null, path: ReadonlyArray<string | number>, detail: string) =>
       Either.left(invalidAt((file ?? last).json, ["launchers", name, ...path], `launcher "${name}" ${detail}`))
-    const setter = (key: keyof LauncherSettings) => (key in local ? files.local : key in shared ? files.shared : null)
+    const setter = (key: string) => (key in local ? files.local : key in shared ? files.shared : null)
 
     const harness = rows.find(({ id }) => id === (settings.harness ?? name))
     if (harness === undefined) {
       const ids = rows.map(({ id }) => id).join(", ")
       return yield* invalid(setter("harness"), ["harness"], `needs "harness" to be one of ${ids}`)
     }
-    const foreign = policies.find((policy) => policy in settings && !harness.settings.includes(policy))
-    if (foreign !== undefined) {
+    for (const [foreign, value] of ownSettings(settings)) {
+      const problem = settingProblem(harness, foreign, value)
+      if (problem === null) continue
       const switched = !(foreign in local) && harness.id === local.harness && harness.id !== (shared.harness ?? name)
       const key = switched ? "harness" : foreign
-      return yield* invalid(setter(key), [key], `sets "${foreign}", which ${harness.id} doesn't have`)
+      return yield* invalid(setter(key), [key], problem)
     }
     const loosening = firstLoosening(shared, harness.sharedLimits)
     if (loosening !== null) {
@@ -52,10 +60,11 @@ const configured = (name: string, last: ConfigFile, { files, launchers }: Loaded
       return yield* invalid(files.shared, loosening.path, `${loosening.what}, but ${rule}. ${step}`)
     }
 
-    const pinned = (policy: Policy) =>
-      local[policy] ?? harness.sharedLimits.policies[policy]?.[shared[policy] ?? ""] ?? null
-    const limits = { sandbox: pinned("sandbox"), approval: pinned("approval"), mode: pinned("mode") }
-    const launcher: Launcher = { ...launcherFor(harness, name, settings), ...limits }
+    const capped = ownSettings(shared).map(([key, value]) => [
+      key,
+      harness.sharedLimits.policies[key]?.[value] ?? value
+    ])
+    const launcher = launcherFor(harness, name, { ...settings, ...Object.fromEntries(capped), ...local })
     return { launcher, headless: harness.headless }
   })
 
@@ -82,10 +91,10 @@ export const resolveLauncher = (config: LoadedConfig, name: string | undefined) 
   })
 
 /** The command for setting a surface up or checking it: the user's private choice if they made one, else the row's. */
-export const commandFor = (row: Harness, privateConfig: ProjectConfig) =>
+export const commandFor = (row: Harness, own: ProjectConfig) =>
   Effect.map(Harnesses, ({ rows }) => {
     const sharing = rows.filter(({ surface }) => surface === row.surface).map(({ id }) => id)
-    const chosen = Object.entries(privateConfig.launchers ?? {}).find(
+    const chosen = Object.entries(own.launchers ?? {}).find(
       ([name, { harness = name, command }]) => command !== undefined && sharing.includes(harness)
     )
     return launcherFor(row, row.id, chosen?.[1]).command

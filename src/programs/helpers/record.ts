@@ -1,4 +1,5 @@
 import { Clock, Effect } from "effect"
+import type { SessionId } from "../../domain/ids.ts"
 import type { Change, Transition } from "../../domain/transition.ts"
 import { Notifier, SessionStore } from "../../services/index.ts"
 import { view } from "./views.ts"
@@ -15,7 +16,7 @@ export const announce = ({ session, events }: Change) =>
   })
 
 /** How programs write a record. */
-export const change = (id: string, transition: Transition) =>
+export const change = (id: SessionId, transition: Transition) =>
   Effect.flatMap(SessionStore, (store) =>
     Effect.uninterruptible(Effect.flatMap(store.update(id, transition), announce))
   )

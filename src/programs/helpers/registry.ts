@@ -1,9 +1,12 @@
 import { Effect } from "effect"
-import { NoControlChannel, RecordCorrupt, UnknownLauncher } from "../../domain/errors/index.ts"
+import { RecordCorrupt, UnknownLauncher } from "../../domain/errors/index.ts"
+import type { SessionId } from "../../domain/ids.ts"
 import type { Session } from "../../domain/session.ts"
-import { type Channel, type Harness, Harnesses, processLiveness } from "../../services/index.ts"
+import type { SessionDriver } from "../../services/index.ts"
+import { type Harness, Harnesses } from "../../services/index.ts"
+import { selfStartedDriver } from "./self-started.ts"
 
-export const harnessNamed = (id: string) =>
+export const harnessNamed = (id: SessionId) =>
   Effect.flatMap(Harnesses, ({ rows }) => {
     const found = rows.find((row) => row.id === id)
     return found ? Effect.succeed(found) : new UnknownLauncher({ launcher: id, known: rows.map((row) => row.id) })
@@ -21,24 +24,21 @@ export const harnessOf = (session: Session) =>
 /** The row that each project surface is named after. Rows composed from it share that surface. */
 export const surfaceRows = Effect.map(Harnesses, ({ rows }) => rows.filter((row) => row.id === row.surface.id))
 
-/** Null unless the session is a thread that spex put on the shared server. */
-export const channelOf = ({ runtime: { channel } }: Harness, session: Session): Channel | null =>
-  "refusal" in channel || session.origin === "self-started" ? null : channel
+export const driverIn = (row: Harness, { origin }: Session): SessionDriver =>
+  origin === "self-started" ? selfStartedDriver : row.driver
 
-export const selfStartedRefusal = "spex did not start this session, so it can only be driven from its own terminal."
+export const driverOf = (session: Session) => Effect.map(harnessOf(session), (row) => driverIn(row, session))
 
-export const requireChannel = (session: Session) =>
-  Effect.flatMap(harnessOf(session), (harness) => {
-    const channel = channelOf(harness, session)
-    if (channel !== null) return Effect.succeed(channel)
-    const own = harness.runtime.channel
-    return new NoControlChannel({ refusal: "refusal" in own ? own.refusal : selfStartedRefusal })
-  })
+/** Fails with the reason if the session can't be sent to. */
+export const controlOf = (session: Session) => Effect.flatMap(driverOf(session), ({ control }) => control)
 
 export const livenessOf = (session: Session) =>
-  session.origin === "self-started"
-    ? processLiveness(session)
-    : harnessOf(session).pipe(
-        Effect.flatMap(({ runtime }) => runtime.liveness(session)),
-        Effect.orElseSucceed(() => "unknown" as const)
-      )
+  driverOf(session).pipe(
+    Effect.flatMap(({ liveness }) => liveness(session)),
+    // Its record names a harness that this spex doesn't have, which every listing reports.
+    Effect.orElseSucceed(() => "unknown" as const)
+  )
+
+export const sharedServers = Effect.map(Harnesses, ({ rows }) => [
+  ...new Set(rows.flatMap(({ driver }) => driver.server ?? []))
+])

@@ -1,20 +1,17 @@
 import { Effect } from "effect"
+import type { SessionId } from "../../domain/ids.ts"
 import { asking, endTurn, mayBeInTurn, type TurnOutcome } from "../../domain/lifecycle.ts"
 import { hasUnreadSteer } from "../../domain/outbox.ts"
 import type { Session } from "../../domain/session.ts"
 import { type Claim, finalStanding } from "../../domain/stop-gate.ts"
 import { type Transition, unlessChanged } from "../../domain/transition.ts"
-import { Git, HookPlane, SessionStore } from "../../services/index.ts"
+import { Git, HookPlane, logFailure, SessionStore } from "../../services/index.ts"
 import { stillUnresolved } from "../landing/helpers/sent-back.ts"
 import { change } from "./record.ts"
 
 /** However a turn ends, its commits go to the user's repository. A failure here must not hide how it ended. */
 const collectBranch = (session: Session) =>
-  Effect.catchAll(
-    Effect.flatMap(Git, (git) => git.collect(session)),
-    ({ summary }) =>
-      Effect.flatMap(HookPlane, (plane) => plane.logFailure(`The branch ${session.branch} was not fetched: ${summary}`))
-  )
+  Effect.flatMap(Git, (git) => git.collect(session)).pipe(logFailure(`Fetching the branch ${session.branch}`))
 
 /** What the worker has declared, with the facts that the gate checks it against. */
 export const claimOf = (session: Session) =>
@@ -39,7 +36,7 @@ export const ending = (session: Session, outcome: TurnOutcome) =>
   Effect.map(declaredStanding(session), (declared): Transition => endTurn(outcome, declared))
 
 /** The one seam for a turn that ended without a Stop hook. Only an active, undeclared record takes the outcome. */
-export const reportOutcome = (id: string, outcome: TurnOutcome) =>
+export const reportOutcome = (id: SessionId, outcome: TurnOutcome) =>
   Effect.gen(function* () {
     return yield* change(id, yield* ending(yield* (yield* SessionStore).read(id), outcome))
   })

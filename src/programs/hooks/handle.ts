@@ -5,7 +5,7 @@ import type { Session } from "../../domain/session.ts"
 import { amend, note, together } from "../../domain/transition.ts"
 import { type Harness, HookPlane, SessionStore } from "../../services/index.ts"
 import { change, now } from "../helpers/record.ts"
-import { channelOf, harnessNamed, harnessOf } from "../helpers/registry.ts"
+import { driverIn, harnessNamed, harnessOf } from "../helpers/registry.ts"
 import { isInitialised } from "../setup/helpers/manifest.ts"
 import { type Gate, type GateServices, gates, subagentGates, teach } from "./helpers/gates.ts"
 import { identify, isReopening } from "./helpers/identify.ts"
@@ -65,8 +65,8 @@ const replyToSubagent = (surfaceRow: Harness, event: HookEvent) =>
     const session = gate && (yield* (yield* SessionStore).findNative(event.nativeId))
     if (!gate || !session) return null
     const row = yield* ownRow(session, surfaceRow)
-    // Without a channel, no reader could find out that the request has gone.
-    return channelOf(row, session) === null ? null : yield* runGate(gate, session, event, row)
+    // Otherwise no reader could find out that the request has gone.
+    return driverIn(row, session).capabilities.approvals ? yield* runGate(gate, session, event, row) : null
   })
 
 const replyTo = (surfaceRow: Harness, event: HookEvent, launchedAs: string | null) =>

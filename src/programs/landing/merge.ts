@@ -8,21 +8,22 @@ import {
   MergeConflict,
   NothingToMerge
 } from "../../domain/errors/index.ts"
+import type { SessionId } from "../../domain/ids.ts"
 import { checkText, limits } from "../../domain/limits.ts"
 import { shortId } from "../../domain/naming.ts"
 import { parseExpected, reviewToken } from "../../domain/review-token.ts"
 import type { Session } from "../../domain/session.ts"
 import { sendBackMessage } from "../../domain/spec-text.ts"
 import { type Commitment, Landing, type Preview, Reporter, SessionStore } from "../../services/index.ts"
-import { type Closed, closeHeld } from "../session/close.ts"
 import { loadConfig } from "../helpers/config.ts"
+import { showSession } from "../observe/sessions.ts"
+import { type Closed, closeHeld } from "../session/close.ts"
 import { deliver } from "../session/deliver.ts"
 import { runCheck } from "./helpers/check.ts"
+import { finishLandingOf, recordLanding, takeLandingTurn } from "./helpers/landing-lock.ts"
 import { headToLand } from "./helpers/ready.ts"
 import { rememberSentBack } from "./helpers/sent-back.ts"
-import { finishLandingOf, recordLanding, takeLandingTurn } from "./helpers/landing-lock.ts"
 import { type ReviewOptions, scopeOf } from "./review.ts"
-import { showSession } from "../observe/sessions.ts"
 
 export interface MergeOptions extends Omit<ReviewOptions, "diff"> {
   /** Land only what a review showed, by its `expect`. A commit's id pins only the session's branch. */
@@ -38,7 +39,7 @@ export interface MergeOptions extends Omit<ReviewOptions, "diff"> {
 }
 
 export interface Merged {
-  readonly id: string
+  readonly id: SessionId
   readonly base: string
   /** The session's commit that landed. */
   readonly head: string
@@ -83,7 +84,7 @@ const requireLandable = (session: Session, preview: Preview, options: MergeOptio
     }
   })
 
-const landInTurn = (id: string, head: string, options: MergeOptions, token: string | null) =>
+const landInTurn = (id: SessionId, head: string, options: MergeOptions, token: string | null) =>
   Effect.gen(function* () {
     const [store, landing, { progress, notice }] = yield* Effect.all([SessionStore, Landing, Reporter])
     yield* takeLandingTurn
@@ -119,7 +120,7 @@ const landInTurn = (id: string, head: string, options: MergeOptions, token: stri
 
 const isForTheWorker = (error: unknown) => error instanceof MergeConflict || error instanceof MergeCheckFailed
 
-const mergeHeld = (id: string, options: MergeOptions) =>
+const mergeHeld = (id: SessionId, options: MergeOptions) =>
   Effect.gen(function* () {
     const store = yield* SessionStore
     const expected = options.expect === undefined ? null : yield* parseExpected(options.expect)
@@ -146,7 +147,7 @@ const mergeHeld = (id: string, options: MergeOptions) =>
     return { ...landed, closed } satisfies Merged
   }).pipe(Effect.scoped)
 
-const sendBack = (id: string, failure: MergeConflict | MergeCheckFailed) =>
+const sendBack = (id: SessionId, failure: MergeConflict | MergeCheckFailed) =>
   Effect.gen(function* () {
     const { notice } = yield* Reporter
     yield* Effect.matchEffect(deliver(id, sendBackMessage(failure)), {
@@ -156,7 +157,7 @@ const sendBack = (id: string, failure: MergeConflict | MergeCheckFailed) =>
   })
 
 /** Lands a session's work on its base: all of it, as it was reviewed and checked, or none. */
-export const merge = Effect.fn("merge")(function* (id: string, options: MergeOptions = {}) {
+export const merge = Effect.fn("merge")(function* (id: SessionId, options: MergeOptions = {}) {
   if (options.ownOnly && options.withInherited) {
     return yield* new BadUsage({ detail: "Give either --own-only or --with-inherited" })
   }

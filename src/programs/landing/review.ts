@@ -1,4 +1,5 @@
 import { Effect } from "effect"
+import type { SessionId } from "../../domain/ids.ts"
 import { reviewToken } from "../../domain/review-token.ts"
 import { Git, Landing, type MergeScope, SessionStore } from "../../services/index.ts"
 import { showSession } from "../observe/sessions.ts"
@@ -19,7 +20,7 @@ export const scopeOf = ({ into, withInherited = false }: ReviewOptions): MergeSc
 })
 
 /** All that a person needs to decide on a merge: the very change that its target would get. It runs nothing of the worker's. */
-export const review = Effect.fn("review")(function* (id: string, options: ReviewOptions = {}) {
+export const review = Effect.fn("review")(function* (id: SessionId, options: ReviewOptions = {}) {
   const [landing, git] = yield* Effect.all([Landing, Git])
   const view = yield* showSession(id)
   const session = yield* (yield* SessionStore).read(id)

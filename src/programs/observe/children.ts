@@ -1,10 +1,11 @@
 import { Effect } from "effect"
+import type { SessionId } from "../../domain/ids.ts"
 import type { Children } from "../../domain/observation.ts"
 import { SessionStore } from "../../services/index.ts"
 import { harnessOf } from "../helpers/registry.ts"
 
 /** A session's sub-agents, with the ids that tie each `childSessionId` to its session and node. It writes nothing. */
-export const children = Effect.fn("children")(function* (id: string) {
+export const children = Effect.fn("children")(function* (id: SessionId) {
   const session = yield* (yield* SessionStore).read(id)
   const { observer } = yield* harnessOf(session)
   const seen = yield* Effect.catchAll(observer.children(session), ({ summary }) =>

@@ -1,5 +1,6 @@
 import { Clock, Effect } from "effect"
 import { WaitTimeout } from "../../domain/errors/index.ts"
+import type { SessionId } from "../../domain/ids.ts"
 import { shortId } from "../../domain/naming.ts"
 import type { SessionView } from "../../domain/view.ts"
 import { Reporter, SessionStore } from "../../services/index.ts"
@@ -21,7 +22,7 @@ const remarksOn = ({ id, note, server }: SessionView) => [
 ]
 
 /** Returns when none of the sessions is still working. It fails if that can't be found out. */
-export const waitFor = Effect.fn("waitFor")(function* (ids: ReadonlyArray<string>, seconds: number | null) {
+export const waitFor = Effect.fn("waitFor")(function* (ids: ReadonlyArray<SessionId>, seconds: number | null) {
   const [store, { notice }] = yield* Effect.all([SessionStore, Reporter])
   const changed = yield* store.changes
   const deadline = (yield* Clock.currentTimeMillis) + (seconds ?? Number.POSITIVE_INFINITY) * 1000

@@ -10,18 +10,21 @@ import {
   requestText
 } from "../../domain/approval.ts"
 import { BadUsage, NoApprovalPending } from "../../domain/errors/index.ts"
+import type { SessionId } from "../../domain/ids.ts"
 import { approvalAnswered, inTurn } from "../../domain/lifecycle.ts"
 import { checkText, limits } from "../../domain/limits.ts"
 import type { Session } from "../../domain/session.ts"
 import { note, together, when } from "../../domain/transition.ts"
-import { AppServer, SessionStore } from "../../services/index.ts"
-import { openLine } from "./deliver.ts"
-import { reconcileThread } from "../observe/helpers/reconcile.ts"
+import type { Line } from "../../services/index.ts"
+import { logFailure, SessionStore } from "../../services/index.ts"
 import { change } from "../helpers/record.ts"
-import { channelOf, harnessOf } from "../helpers/registry.ts"
-import { pendingRequests, recordRequests, showRequest } from "../helpers/requests.ts"
-import { freshView } from "../observe/sessions.ts"
-import { type Line, sendMessage } from "./helpers/outbox.ts"
+import { driverOf } from "../helpers/registry.ts"
+import { recordRequests, showRequest } from "../helpers/requests.ts"
+import { reconcileOver } from "../helpers/turn-state.ts"
+import { freshView } from "../helpers/views.ts"
+import { openLine } from "./helpers/line.ts"
+
+import { sendMessage } from "./helpers/outbox.ts"
 
 export interface DenyOptions {
   /** The id of the request that the user saw. Without it, the one that the session last showed is meant. */
@@ -34,20 +37,20 @@ export interface ApproveOptions extends DenyOptions {
 }
 
 /** Every request that the session waits on, in full. The note holds only one. */
-export const requestsOf = Effect.fn("requestsOf")(function* (id: string) {
+export const requestsOf = Effect.fn("requestsOf")(function* (id: SessionId) {
   const session = yield* (yield* SessionStore).read(id)
-  const threadId = session.nativeId
-  if (threadId === null || session.stopped || channelOf(yield* harnessOf(session), session) === null) return []
-  const connection = yield* (yield* AppServer).connect
-  const pending = yield* pendingRequests(connection, session, threadId, yield* connection.threadState(threadId))
+  const { capabilities, control } = yield* driverOf(session)
+  if (session.nativeId === null || session.stopped || !capabilities.approvals) return []
+  const pending = yield* (yield* (yield* control).open(session)).requests(session)
   // No hook announces a sub-agent's form, and once the turn has ended no other reader looks for one.
-  if (pending.length > 0 && !inTurn(session)) yield* Effect.ignore(recordRequests(session, pending))
+  if (pending.length > 0 && !inTurn(session))
+    yield* recordRequests(session, pending).pipe(logFailure("Recording a request"))
   return pending.map((one) => ({ id: requestId(session, one), kind: one.kind, text: requestText(session, one) }))
 }, Effect.scoped)
 
 /**
  * A hook records the next request moments after the last was answered, so a repeated command could take it unseen.
- * Such a request counts as shown only once a reader has matched it to the server's.
+ * Such a request counts as shown only once a reader has matched it to the agent's own.
  */
 const shownRequest = (session: Session) =>
   Effect.gen(function* () {
@@ -72,31 +75,30 @@ const mismatch = (session: Session, pending: ReadonlyArray<AgentRequest>) => {
 const declined = "I won't answer that. Use your own judgement."
 
 /** A question that doesn't pause its turn takes its answer as a message. */
-const answerByMessage = (line: Line, decision: Decision) =>
+const answerByMessage = (line: Line, id: SessionId, decision: Decision) =>
   Effect.gen(function* () {
     const text = decision.allow ? decision.answer : declined
     if (text === null) return yield* new BadUsage({ detail: "Give --answer your answer" })
-    return yield* freshView(yield* sendMessage(line, text))
+    return yield* freshView(yield* sendMessage(line, id, text))
   })
 
-const decide = Effect.fn("decide")(function* (id: string, named: string | undefined, decision: Decision) {
+const decide = Effect.fn("decide")(function* (id: SessionId, named: string | undefined, decision: Decision) {
   // Read before waiting for the ticket, whose holder may be answering this very request.
   const meant = named ?? (yield* shownRequest(yield* (yield* SessionStore).read(id)))
   const { session, line } = yield* openLine(id)
-  const { connection, threadId } = line
-  const pending = yield* pendingRequests(connection, session, threadId, yield* connection.threadState(threadId))
+  const pending = yield* line.requests(session)
   const request = pending.find((one) => requestId(session, one) === meant)
   if (request === undefined) {
     // With nothing pending, the record may be behind. A new request is left for a reader, who will show it.
-    if (pending.length === 0 && inTurn(session)) yield* reconcileThread(connection, session)
+    if (pending.length === 0 && inTurn(session)) yield* reconcileOver(line, session)
     return yield* mismatch(session, pending)
   }
 
-  if (!("decide" in request)) return yield* answerByMessage(line, decision)
+  if (!("decide" in request)) return yield* answerByMessage(line, id, decision)
 
   const send = yield* Either.mapLeft(request.decide(decision), (detail) => new BadUsage({ detail }))
   const next = pending.find((one) => one !== request)
-  // The record moves first, as the agent's next hook can fire before Codex confirms. If the reply is lost, the
+  // The record moves first, as the agent's next hook can fire before the agent confirms. If the reply is lost, the
   // request is still pending, and the next reader puts it back.
   const answered = yield* change(
     id,
@@ -106,16 +108,16 @@ const decide = Effect.fn("decide")(function* (id: string, named: string | undefi
     )
   )
   yield* Effect.tapError(send, ({ summary }) =>
-    change(id, note("notice", `That may not have reached Codex. ${summary}`))
+    change(id, note("notice", `That may not have reached the agent. ${summary}`))
   )
   return yield* freshView(answered)
 }, Effect.scoped)
 
 /** Allows one request, once. */
-export const approve = Effect.fn("approve")(function* (id: string, { request, answer }: ApproveOptions = {}) {
+export const approve = Effect.fn("approve")(function* (id: SessionId, { request, answer }: ApproveOptions = {}) {
   if (answer !== undefined) yield* checkText("answer", answer, limits.messageCharacters)
   return yield* decide(id, request, { allow: true, answer: answer ?? null })
 })
 
 /** Refuses one request. The agent is told, and its turn goes on. */
-export const deny = (id: string, { request }: DenyOptions = {}) => decide(id, request, { allow: false })
+export const deny = (id: SessionId, { request }: DenyOptions = {}) => decide(id, request, { allow: false })

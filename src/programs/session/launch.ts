@@ -1,8 +1,9 @@
-import { Cause, Effect, Option } from "effect"
-import type { SpexError } from "../../domain/errors/index.ts"
+import { Cause, Effect } from "effect"
+import { PaneFailed } from "../../domain/errors/index.ts"
+import type { SessionId } from "../../domain/ids.ts"
 import { checkText, limits } from "../../domain/limits.ts"
 import { branchName, headline, shortId } from "../../domain/naming.ts"
-import { promise } from "../../domain/outbox.ts"
+import { firstPrompt, promise } from "../../domain/outbox.ts"
 import { newSession, type Session } from "../../domain/session.ts"
 import { withSpec } from "../../domain/spec-text.ts"
 import { worktreePath } from "../../domain/state-paths.ts"
@@ -11,10 +12,10 @@ import { loadConfig, pinNotify } from "../helpers/config.ts"
 import { resolveLauncher } from "../helpers/launchers.ts"
 import { now } from "../helpers/record.ts"
 import { harnessNamed } from "../helpers/registry.ts"
-import { freshView } from "../observe/sessions.ts"
-import { claimIn, createClaiming } from "../specs/helpers/claim.ts"
+import { turnReports } from "../helpers/turn-state.ts"
+import { freshView } from "../helpers/views.ts"
 import { requireInitialised } from "../setup/helpers/manifest.ts"
-import { reportOutcome } from "../helpers/turn-outcome.ts"
+import { claimIn, createClaiming } from "../specs/helpers/claim.ts"
 import { discardWorktree, prepareWorktree } from "./helpers/worktree.ts"
 
 export interface LaunchRequest {
@@ -31,22 +32,20 @@ const freshId = Effect.gen(function* () {
 })
 
 /**
- * A launch process that exits non-zero leaves an `error` record, which still holds the prompt. If the prompt was never
- * sent, the worktree and branch go; after any other failure at that stage, so does the record.
+ * If the prompt was never sent, the worktree and the branch go. So does the record, unless the driver has reported the
+ * failure to it: it then stays as an `error` that still holds the prompt.
  */
-const abandon = (id: string, cause: Cause.Cause<SpexError>) =>
+const abandon = (id: SessionId, cause: Cause.Cause<unknown>) =>
   Effect.gen(function* () {
-    const store = yield* SessionStore
-    const exit = Option.filter(Cause.failureOption(cause), ({ _tag }) => _tag === "LaunchFailed")
-    if (Option.isSome(exit)) yield* reportOutcome(id, { kind: "failed", detail: exit.value.summary })
+    const [store, { notice }] = yield* Effect.all([SessionStore, Reporter])
     const session = yield* store.read(id)
-    if (session.outbox[0]?.state !== "queued") {
-      if (Cause.isInterruptedOnly(cause))
-        yield* (yield* Reporter).notice(`Session ${shortId(id)} had already started, and goes on.`)
+    if (firstPrompt(session)?.state !== "queued") {
+      if (Cause.isInterruptedOnly(cause)) yield* notice(`Session ${shortId(id)} had already started, and goes on.`)
       return
     }
     yield* discardWorktree(session)
-    if (Option.isNone(exit)) yield* store.remove(id)
+    if (session.status === "active") yield* store.remove(id)
+    else yield* notice(`Session ${shortId(id)} keeps the prompt, and "spex session resume ${shortId(id)}" delivers it.`)
   }).pipe(
     Effect.catchAll((error) => Effect.flatMap(Reporter, ({ notice }) => notice(`Could not clean up: ${error.message}`)))
   )
@@ -58,7 +57,7 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
     request.title === undefined ? headline(prompt) : yield* checkText("title", request.title, limits.titleCharacters)
   const config = yield* loadConfig
   const chosen = yield* resolveLauncher(config, request.launcher)
-  const { runtime, surface } = yield* harnessNamed(chosen.harness)
+  const { driver, surface, launchOneShot } = yield* harnessNamed(chosen.harness)
   yield* requireInitialised(surface.id)
   const tree = project.inSessionTree ? project.root : project.tree
   const base = yield* git.resolveBase(tree, request.base ?? null)
@@ -66,7 +65,7 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
   const text = claim === null ? prompt : withSpec(prompt, claim, limits.messageCharacters)
 
   yield* progress("Starting the agent")
-  const launcher = yield* runtime.preflight(chosen)
+  const launcher = yield* driver.preflight(chosen)
   yield* (yield* HookPlane).install
   yield* pinNotify(config)
   for (const { detail, remedy } of yield* git.sandboxLimits) yield* notice(`${detail} ${remedy}`)
@@ -85,8 +84,10 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
 
   yield* prepareWorktree(created.session).pipe(
     Effect.zipRight(progress("Sending the prompt")),
-    Effect.zipRight(runtime.start(created.session, ticket, text)),
+    Effect.zipRight(driver.start({ session: created.session, ticket, prompt: { id, text }, reports: turnReports })),
     Effect.onError((cause) => abandon(id, cause))
   )
-  return yield* freshView(yield* store.read(id))
+  const started = yield* freshView(yield* store.read(id))
+  if (launchOneShot || started.liveness !== "offline") return started
+  return yield* new PaneFailed({ sessionId: id, detail: "its interface ended at once" })
 }, Effect.scoped)

@@ -1,33 +1,34 @@
-import { Effect } from "effect"
-import { inTurn } from "../../domain/lifecycle.ts"
-import { AppServer } from "../../services/index.ts"
-import { listRecords } from "../helpers/damage.ts"
-import { channelOf, harnessOf } from "../helpers/registry.ts"
-import { reportOutcome } from "../helpers/turn-outcome.ts"
+/** The `spex server` commands. They are about the process that a harness's sessions share. */
 
-/** The sessions that need the shared server: its threads, unless they are stopped. */
-export const sessionsOnServer = listRecords.pipe(
-  Effect.flatMap(({ sessions }) =>
-    Effect.filter(sessions, (session) =>
-      Effect.map(harnessOf(session), (harness) => !session.stopped && channelOf(harness, session) !== null)
-    )
-  )
+import { Effect } from "effect"
+import { BadUsage, TurnsRunning } from "../../domain/errors/index.ts"
+import { inTurn } from "../../domain/lifecycle.ts"
+import { sharedServers } from "../helpers/registry.ts"
+import { reportOutcome } from "../helpers/turn-outcome.ts"
+import { reconcile } from "../observe/helpers/reconcile.ts"
+import { sessionsOnServer } from "./helpers/on-server.ts"
+import { resumeAll } from "./resume.ts"
+
+const theServer = Effect.flatMap(sharedServers, ([server]) =>
+  server === undefined ? new BadUsage({ detail: "None of the harnesses has a server" }) : Effect.succeed(server)
 )
 
-export const serverStatus = Effect.gen(function* () {
-  const server = yield* AppServer
-  const { verdict, receipt, log } = yield* server.status
-  const reachable = yield* Effect.isSuccess(Effect.scoped(Effect.timeout(server.connect, "4 seconds")))
-  const states = { alive: reachable ? "running" : "unreachable", dead: "stopped", unproven: "unproven" } as const
-  const running = verdict === "alive"
-  return { state: states[verdict], running, pid: running ? (receipt?.pid ?? null) : null, receipt, log }
-})
+export const serverStatus = Effect.flatMap(theServer, ({ status }) => status)
 
 /** Ends the shared server. Its sessions keep their conversations, and `resume` brings them back. */
 export const stopServer = Effect.gen(function* () {
-  const stopped = yield* (yield* AppServer).stop
+  const stopped = yield* (yield* theServer).stop
   const cut = stopped ? (yield* sessionsOnServer).filter(inTurn) : []
   const detail = "The server was stopped in the middle of the turn."
   yield* Effect.forEach(cut, ({ id }) => reportOutcome(id, { kind: "interrupted", detail }))
   return { stopped, interrupted: cut.map(({ id }) => id) }
+})
+
+/** Replaces the server, as after an upgrade, and brings every session back on the new one. It cuts no turn short. */
+export const restartServer = Effect.gen(function* () {
+  const sessions = yield* reconcile(yield* sessionsOnServer)
+  const working = sessions.filter(({ status, approval }) => status === "active" || approval !== null)
+  if (working.length > 0) return yield* new TurnsRunning({ ids: working.map(({ id }) => id) })
+  yield* stopServer
+  return yield* resumeAll
 })

@@ -3,22 +3,23 @@ import type { SpexError } from "../../domain/errors/index.ts"
 import { type Finding, failed, type Repair } from "../../domain/finding.ts"
 import { HookPlane, Reporter, SessionStore } from "../../services/index.ts"
 import { mendAll } from "../helpers/damage.ts"
-import { init } from "./init.ts"
-import { restartServer } from "../restart.ts"
 import { resumeAll } from "../session/resume.ts"
-import { installedRows, requireInitialised } from "./helpers/manifest.ts"
+import { restartServer } from "../session/server.ts"
 import { checkCheckSandbox, checkGitInSandbox, checkSigning } from "./helpers/git-checks.ts"
+import { installedRows, requireInitialised } from "./helpers/manifest.ts"
+import { checkSandboxWorks } from "./helpers/sandbox-check.ts"
 import {
   checkConfig,
+  checkFailureLog,
   checkFiles,
   checkGit,
   checkHarness,
-  checkHookLog,
   checkHookRuns,
   checkNode,
   checkScripts
 } from "./helpers/setup-checks.ts"
-import { checkLeftovers, checkRecords, checkServer } from "./helpers/state-checks.ts"
+import { checkLeftovers, checkRecords, checkServers } from "./helpers/state-checks.ts"
+import { init } from "./init.ts"
 
 /** A check that can't be made is itself a finding. */
 const checking = <R>(check: string, findings: Effect.Effect<ReadonlyArray<Finding>, SpexError, R>) =>
@@ -44,9 +45,10 @@ const examine = Effect.gen(function* () {
       yield* checking("hook scripts", checkScripts),
       ...(yield* Effect.forEach(rows, (row) => checking(row.id, checkHarness(row)))),
       ...(yield* Effect.forEach(rows, (row) => checking(`${row.id} hook`, checkHookRuns(row)))),
-      yield* checking("hook log", checkHookLog),
+      ...(yield* Effect.forEach(rows, (row) => checking(`${row.id} sandbox`, checkSandboxWorks(row)))),
+      yield* checking("failure log", checkFailureLog),
       yield* checking("records", checkRecords),
-      yield* checking("server", checkServer),
+      yield* checking("server", checkServers),
       yield* checking("tickets", checkLeftovers)
     ].flat()
   })

@@ -6,6 +6,7 @@ import {
   Harnesses,
   HookPlane,
   Installation,
+  logFailure,
   Processes,
   Project,
   Reporter,
@@ -46,7 +47,7 @@ const writeRevocably = (path: string, text: string, upTo: string) =>
     yield* Effect.acquireRelease(files.write(path, text), (_, exit) =>
       Exit.isSuccess(exit)
         ? Effect.void
-        : Effect.ignore(before === null ? files.remove(path, upTo) : files.write(path, before))
+        : (before === null ? files.remove(path, upTo) : files.write(path, before)).pipe(logFailure(`Restoring ${path}`))
     )
   })
 

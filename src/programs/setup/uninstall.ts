@@ -6,7 +6,6 @@ import type { Session } from "../../domain/session.ts"
 import { marksFolder } from "../../domain/state-paths.ts"
 import { describeUnlanded } from "../../domain/work.ts"
 import {
-  AppServer,
   type Damaged,
   Files,
   Git,
@@ -18,11 +17,12 @@ import {
   SessionStore,
   type UserChange
 } from "../../services/index.ts"
-import { close } from "../session/close.ts"
 import { loadPrivateConfig } from "../helpers/config.ts"
 import { listRecords } from "../helpers/damage.ts"
 import { commandFor } from "../helpers/launchers.ts"
+import { sharedServers } from "../helpers/registry.ts"
 import { listSessions } from "../observe/sessions.ts"
+import { close } from "../session/close.ts"
 import { standInFor } from "../session/helpers/stand-in.ts"
 import { installedRows, readManifest, withoutEdit } from "./helpers/manifest.ts"
 import { checkoutEdits } from "./helpers/materialize.ts"
@@ -111,7 +111,7 @@ export const uninstall = Effect.gen(function* () {
   for (const path of (yield* (yield* SessionStore).leftovers).worktrees) {
     yield* notice(`No session owned ${path}. It is now at ${yield* (yield* Git).keepFolder(path)}`)
   }
-  yield* (yield* AppServer).stop
+  for (const { stop } of yield* sharedServers) yield* stop
   const distrusted = yield* Effect.forEach(rows, distrust)
 
   for (const folder of [root, commonDir]) yield* files.remove(`${marksFolder(home, folder)}/governed`, home)

@@ -3,6 +3,7 @@ import * as fs from "node:fs"
 import { basename, dirname, join } from "node:path"
 import { Effect } from "effect"
 import { worktreesFolder } from "../../../domain/state-paths.ts"
+import { logFailure } from "../../../services/index.ts"
 import { realPath } from "../../files.ts"
 import { nonce, onFile, withOpen } from "../../node/disk.ts"
 import { deleteTrees, entryAt } from "../../node/tree.ts"
@@ -63,7 +64,10 @@ export const replaceEntry = ({ gitDir, ledgerDir }: OwnFolder, name: string, mak
       if (old !== null && (old.isDirectory() || fresh?.isFile() !== true)) fs.renameSync(target, `${draft}.old`)
       if (fresh !== null) fs.renameSync(draft, target)
     }
-    return Effect.ensuring(onFile(target, replace), Effect.ignore(deleteTrees(draft, `${draft}.old`)))
+    return Effect.ensuring(
+      onFile(target, replace),
+      deleteTrees(draft, `${draft}.old`).pipe(logFailure("Removing a draft"))
+    )
   })
 
 export const writeEntry = (folder: OwnFolder, name: string, content: string | Buffer) =>

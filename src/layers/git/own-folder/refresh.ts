@@ -3,6 +3,7 @@ import * as fs from "node:fs"
 import { join } from "node:path"
 import { Effect } from "effect"
 import type { Checkout } from "../../../services/index.ts"
+import { logFailure } from "../../../services/index.ts"
 import { onFile, readUntrusted } from "../../node/disk.ts"
 import { entryAt } from "../../node/tree.ts"
 import { commitsOf } from "../command.ts"
@@ -81,7 +82,9 @@ const followUser = (turn: Turn, from: string, to: string) =>
     if (readHead(folder.gitDir).branch === checkout.branch) {
       yield* updateIndex(turn, from, (git) =>
         Effect.zipRight(
-          Effect.ignore(git(["update-index", "-q", "--ignore-submodules", "--refresh"])),
+          git(["update-index", "-q", "--ignore-submodules", "--refresh"]).pipe(
+            logFailure("Refreshing a session's index")
+          ),
           git(["read-tree", "-m", "-u", from, to])
         )
       )

@@ -1,12 +1,13 @@
 import { Effect } from "effect"
 import { announcedBySubagent, askedBySubagent, awaitsSubagent } from "../../../domain/approval.ts"
-import type { SpexError } from "../../../domain/errors/index.ts"
+import type { GitFailed } from "../../../domain/errors/index.ts"
 import type { HookEvent, HookEventName, HookReply, ToolCall } from "../../../domain/hook.ts"
 import {
   approvalAnswered,
   awaitApproval,
   declareOutcome,
   endFailureStreak,
+  inTurn,
   toolFailed
 } from "../../../domain/lifecycle.ts"
 import { limits } from "../../../domain/limits.ts"
@@ -17,12 +18,14 @@ import { sharedStopMark } from "../../../domain/state-paths.ts"
 import { stopGate } from "../../../domain/stop-gate.ts"
 import { contract } from "../../../domain/teaching.ts"
 import { amend, type Transition, together, when } from "../../../domain/transition.ts"
+import type { StateError } from "../../../services/index.ts"
 import {
   Files,
   type Git,
   type Harness,
   type Harnesses,
   HookPlane,
+  logFailure,
   type Notifier,
   type Processes,
   type ProcessProbe,
@@ -30,7 +33,9 @@ import {
   type SessionStore
 } from "../../../services/index.ts"
 import { change, now } from "../../helpers/record.ts"
-import { channelOf } from "../../helpers/registry.ts"
+import { refreshGitFolder } from "../../helpers/refresh-git-folder.ts"
+import { driverIn } from "../../helpers/registry.ts"
+
 import { claimOf, reportOutcome } from "../../helpers/turn-outcome.ts"
 import { agentProcess, untitled } from "./identify.ts"
 import { specGate } from "./spec-gate.ts"
@@ -43,7 +48,7 @@ export type Gate = (
   session: Session,
   event: HookEvent,
   row: Harness
-) => Effect.Effect<HookReply, SpexError, GateServices>
+) => Effect.Effect<HookReply, StateError | GitFailed, GateServices>
 
 const write = (session: Session, ...steps: ReadonlyArray<Transition>) =>
   Effect.as(change(session.id, together(...steps)), null)
@@ -58,24 +63,30 @@ const short = (text: string) => clip(text, limits.noteCharacters)
 export const teach = (branch: string | null) =>
   Effect.map(HookPlane, ({ workerCommand }): HookReply => ({ kind: "context", text: contract(workerCommand, branch) }))
 
-/** spex launched it with one prompt, and has neither a terminal nor a channel to it. */
-const isUnattended = (session: Session, row: Harness) =>
-  session.origin === "dispatched" && channelOf(row, session) === null
+const can = (session: Session, row: Harness) => driverIn(row, session).capabilities
 
 const sessionStart: Gate = (session, _, row) =>
-  // A thread on the server has the contract among its own settings.
-  channelOf(row, session) === null ? teach(isUnattended(session, row) ? session.branch : null) : Effect.succeed(null)
+  can(session, row).givesContract
+    ? Effect.succeed(null)
+    : teach(session.origin === "dispatched" ? session.branch : null)
+
+/** A prompt that spex sends has had its worktree made ready. One that a person types into the agent has not. */
+const startsTurnByHand = (session: Session) =>
+  session.origin === "dispatched" &&
+  !inTurn(session) &&
+  !session.outbox.some(({ state }) => state === "sending" || state === "queued")
 
 const prompt: Gate = (session, { text, turnId }, row) =>
   Effect.gen(function* () {
-    // The launch has recorded its own prompt.
-    if (isUnattended(session, row) && session.turn === null) {
+    // The launch has recorded the only prompt that such a session gets from spex.
+    if (session.origin === "dispatched" && !can(session, row).messages && session.turn === null) {
       return yield* write(session, amend({ turn: { id: turnId, at: yield* now } }))
     }
     yield* (yield* HookPlane).retract(session)
+    if (startsTurnByHand(session)) yield* refreshGitFolder(session).pipe(logFailure("Copying your refs to a session"))
     const title = headline(text ?? "") || untitled
     // A person may take the conversation up again in a new process.
-    const process = channelOf(row, session) === null ? yield* agentProcess : null
+    const process = can(session, row).tracksProcess ? null : yield* agentProcess
     return yield* write(
       session,
       when((s) => s.title === untitled, amend({ title })),
@@ -122,7 +133,7 @@ const permissionRequest: Gate = (session, event, row) =>
       return null
     const { subject, reason, callId } = event.tool
     // There is nobody to ask, so the harness denies the call.
-    if (isUnattended(session, row))
+    if (session.origin === "dispatched" && !can(session, row).approvals)
       return yield* write(session, toolFailed(callId, short(`Denied for want of approval: ${subject}`)))
     const text = [
       `Approval needed: ${subject}`,

@@ -1,11 +1,12 @@
 import { Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../../../domain/decode.ts"
+import type { SessionId } from "../../../domain/ids.ts"
 import { denialReason } from "../../../domain/spec-text.ts"
 import { isSpecPath, nodeIdOf } from "../../../domain/specs.ts"
 import { runFolder } from "../../../domain/state-paths.ts"
 import { amend } from "../../../domain/transition.ts"
 import { cleanText, splitFrontmatter } from "../../../formats/spec-markdown.ts"
-import { Files, Project } from "../../../services/index.ts"
+import { Files, logFailure, Project } from "../../../services/index.ts"
 import { change } from "../../helpers/record.ts"
 import { loadParser, ownership, pathsInTree } from "../../specs/helpers/load.ts"
 import type { Gate } from "./gates.ts"
@@ -19,7 +20,7 @@ const decodeCache = jsonDecoder(
 )
 
 /** The nodes of a session's tree. Parsing YAML is most of the cost, so its result is kept by the text that gave it. */
-const nodesOf = (sessionId: string, tree: string) =>
+const nodesOf = (sessionId: SessionId, tree: string) =>
   Effect.gen(function* () {
     const files = yield* Files
     const nodes = (yield* files.specs(tree))
@@ -32,7 +33,9 @@ const nodesOf = (sessionId: string, tree: string) =>
     if (heads.some((yaml) => !rows.has(yaml))) {
       const parse = yield* loadParser
       rows = new Map(heads.map((yaml) => [yaml, rows.get(yaml) ?? parse(yaml).code.map(({ pattern }) => pattern)]))
-      yield* Effect.ignore(files.write(cache, JSON.stringify({ version: 2, rows: [...rows] })))
+      yield* files
+        .write(cache, JSON.stringify({ version: 2, rows: [...rows] }))
+        .pipe(logFailure("Caching spec patterns"))
     }
     return nodes.map((node, index) => ({
       ...node,

@@ -1,5 +1,6 @@
 /** Landings take turns, and each first finishes one that was killed. */
 import { Duration, Effect } from "effect"
+import type { SessionId } from "../../../domain/ids.ts"
 import { shortId } from "../../../domain/naming.ts"
 import { amend, note, when } from "../../../domain/transition.ts"
 import { listPaths } from "../../../domain/work.ts"
@@ -33,7 +34,7 @@ export const takeLandingTurn = Effect.gen(function* () {
   if (finished !== null) yield* notice(`Finished the interrupted merge of ${shortId(finished.sessionId)}.`)
 })
 
-export const finishLandingOf = (id: string) =>
+export const finishLandingOf = (id: SessionId) =>
   Effect.gen(function* () {
     if ((yield* (yield* Landing).unfinished) === id) yield* Effect.scoped(takeLandingTurn)
   })

@@ -1,4 +1,4 @@
-import { Effect, Schedule } from "effect"
+import { Effect } from "effect"
 import {
   BranchDiverged,
   HeadMoved,
@@ -10,23 +10,15 @@ import { inTurn } from "../../../domain/lifecycle.ts"
 import { count } from "../../../domain/naming.ts"
 import type { Session } from "../../../domain/session.ts"
 import { describeUnlanded } from "../../../domain/work.ts"
-import { AppServer, Git } from "../../../services/index.ts"
-import { isBusy } from "../../../harnesses/codex/turn-end.ts"
-import { channelOf, harnessOf } from "../../helpers/registry.ts"
+import { Git, logFailureAs } from "../../../services/index.ts"
+import { driverOf } from "../../helpers/registry.ts"
 
-/** The Stop hook publishes a declaration just before the turn ends. A server that can't be asked leaves the record's word. */
+/** The Stop hook publishes a declaration just before the turn ends. If the agent can't be asked, the record stands. */
 const turnGoesOn = (session: Session) =>
   Effect.gen(function* () {
-    const { nativeId, stopped } = session
-    if (stopped || nativeId === null || channelOf(yield* harnessOf(session), session) === null) return false
-    const connection = yield* (yield* AppServer).connect
-    const busy = Effect.map(connection.threadState(nativeId), isBusy)
-    yield* Effect.repeat(busy, { while: (still) => still, schedule: Schedule.spaced(50), times: 200 })
-    return yield* busy
-  }).pipe(
-    Effect.scoped,
-    Effect.orElseSucceed(() => false)
-  )
+    const { capabilities, control } = yield* driverOf(session)
+    return !session.stopped && capabilities.messages && (yield* (yield* control).staysBusy(session, 10_000))
+  }).pipe(logFailureAs("Asking whether a turn has ended", false))
 
 /** The commit to land, once it is certain that this is all of the session's work. */
 export const headToLand = (session: Session, expected: string | undefined) =>

@@ -1,6 +1,7 @@
 /** What was last sent back to a worker. Until the work lands, the Stop gate holds a merge proposal against it. */
 import { Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../../../domain/decode.ts"
+import type { SessionId } from "../../../domain/ids.ts"
 import type { Session } from "../../../domain/session.ts"
 import { runFolder } from "../../../domain/state-paths.ts"
 import { listPaths } from "../../../domain/work.ts"
@@ -17,14 +18,14 @@ const SentBack = Schema.Struct({
 })
 type SentBack = typeof SentBack.Type
 
-const fileOf = (id: string) => Effect.map(Project, ({ stateDir }) => `${runFolder(stateDir, id)}/sent-back.json`)
+const fileOf = (id: SessionId) => Effect.map(Project, ({ stateDir }) => `${runFolder(stateDir, id)}/sent-back.json`)
 
-export const rememberSentBack = (id: string, facts: Omit<SentBack, "version">) =>
+export const rememberSentBack = (id: SessionId, facts: Omit<SentBack, "version">) =>
   Effect.flatMap(Effect.all([Files, fileOf(id)]), ([files, file]) =>
     files.write(file, `${JSON.stringify({ version: 1, ...facts })}\n`)
   )
 
-export const forgetSentBack = (id: string) =>
+export const forgetSentBack = (id: SessionId) =>
   Effect.flatMap(Effect.all([Files, fileOf(id)]), ([files, file]) => files.remove(file, file))
 
 /** Why what was sent back still stands at `head`, or null. */

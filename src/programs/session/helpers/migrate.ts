@@ -1,26 +1,21 @@
 import { Effect } from "effect"
 import { inTurn } from "../../../domain/lifecycle.ts"
 import type { Session } from "../../../domain/session.ts"
-import { type Connection, Git, Reporter } from "../../../services/index.ts"
-import { isBusy } from "../../../harnesses/codex/turn-end.ts"
+import type { Control } from "../../../services/index.ts"
+import { Git, Reporter } from "../../../services/index.ts"
+import { driverOf } from "../../helpers/registry.ts"
 
 /**
- * Gives a session of spex 0.1 a git folder of its own, unless it is in a turn. Its thread is unloaded first, since a
- * loaded one would keep a sandbox that can't write the new folder. Says whether it did so.
+ * Gives a session of spex 0.1 a git folder of its own, unless it is in a turn. Its agent is released first, since one
+ * that stayed loaded would keep a sandbox that can't write the new folder. The caller holds the ticket.
  */
-export const migrateBetweenTurns = (connection: Connection, session: Session) =>
+export const migrateBetweenTurns = (session: Session, control: Control) =>
   Effect.gen(function* () {
     const git = yield* Git
-    const threadId = session.nativeId
-    if (!(yield* git.needsMigration(session))) return false
-    if (threadId !== null) {
-      const busy = Effect.map(connection.threadState(threadId), isBusy)
-      // A turn that has passed its Stop gate ends within moments.
-      if (!inTurn(session)) yield* Effect.repeat(Effect.delay(busy, 25), { while: Boolean, times: 80 })
-      if (yield* busy) return false
-      yield* connection.releaseThread(threadId)
-    }
+    if (!(yield* git.needsMigration(session))) return
+    // A turn that has passed its Stop gate ends within moments.
+    if (yield* control.staysBusy(session, inTurn(session) ? 0 : 2000)) return
+    yield* (yield* driverOf(session)).release(session)
     yield* (yield* Reporter).progress("Giving the session a git folder of its own")
     yield* git.migrate(session)
-    return true
   })

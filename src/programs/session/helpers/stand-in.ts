@@ -2,17 +2,27 @@
 import { Effect } from "effect"
 import { GitFailed } from "../../../domain/errors/index.ts"
 import { type Identity, rebuild } from "../../../domain/identity.ts"
+import type { SessionId } from "../../../domain/ids.ts"
 import { branchName, shortId } from "../../../domain/naming.ts"
 import { newSession } from "../../../domain/session.ts"
 import { worktreePath } from "../../../domain/state-paths.ts"
-import { type Damaged, Files, Git, Harnesses, Processes, Project, Reporter, SessionStore } from "../../../services/index.ts"
+import {
+  type Damaged,
+  Files,
+  Git,
+  Harnesses,
+  Processes,
+  Project,
+  Reporter,
+  SessionStore
+} from "../../../services/index.ts"
 import { damageOf, mendedRecord } from "../../helpers/damage.ts"
 import { launcherFor } from "../../helpers/launchers.ts"
 import { now } from "../../helpers/record.ts"
 import { harnessNamed } from "../../helpers/registry.ts"
 
 /** The branches in the folder that is named after a session, under any prefix. */
-const branchesOf = (id: string) =>
+const branchesOf = (id: SessionId) =>
   Effect.gen(function* () {
     const argv = ["git", "for-each-ref", "--format=%(refname:lstrip=2)", `refs/heads/**/${shortId(id)}/*`]
     const { exitCode, stdout, stderr } = yield* (yield* Processes).run(argv, { cwd: (yield* Project).root })
@@ -20,9 +30,9 @@ const branchesOf = (id: string) =>
     return stdout.split("\n").filter(Boolean)
   })
 
-/** Read-only, so that resuming a session whose close failed gives its worker no more than it had. */
+/** It has the tightest settings, so that resuming a session whose close failed gives its worker no more than it had. */
 const guessedLauncher = Effect.flatMap(Harnesses, ({ defaultLauncher: name }) =>
-  Effect.map(harnessNamed(name), (row) => launcherFor(row, name, { sandbox: "read-only" }))
+  Effect.map(harnessNamed(name), (row) => launcherFor(row, name, row.tightestSettings))
 )
 
 /** What the id alone leads to. Work counts as landed only if the main checkout's branch holds it. */
@@ -58,14 +68,14 @@ export const standInFor = (damaged: Damaged) =>
   })
 
 /** Puts a stand-in in the place of a damaged record, and leaves a sound one alone. The caller holds the ticket. */
-export const replaceIfDamaged = Effect.fn("replaceIfDamaged")(function* (id: string) {
+export const replaceIfDamaged = Effect.fn("replaceIfDamaged")(function* (id: SessionId) {
   const damaged = yield* damageOf(id)
   if (damaged === null) return
   const session = yield* standInFor(damaged)
   // Where the harness is only a guess, any of them may be running the worker.
   if (session.origin === "dispatched" && session.launcher.harness !== damaged.identity?.launcher.harness) {
-    for (const { runtime } of (yield* Harnesses).rows) {
-      yield* Effect.catchIf(runtime.release(session), ({ _tag }) => _tag === "NoControlChannel", Effect.succeed)
+    for (const { driver } of (yield* Harnesses).rows) {
+      yield* Effect.catchIf(driver.release(session), ({ _tag }) => _tag === "NoControlChannel", Effect.succeed)
     }
   }
   const kept = yield* (yield* SessionStore).replace(session)

@@ -3,11 +3,9 @@ import { SetupFailed } from "../../../domain/errors/index.ts"
 import { limits } from "../../../domain/limits.ts"
 import type { Session } from "../../../domain/session.ts"
 import { preparedMark } from "../../../domain/state-paths.ts"
-import { note } from "../../../domain/transition.ts"
 import { listPaths } from "../../../domain/work.ts"
 import { Files, Git, Landing, Processes, Project, Reporter } from "../../../services/index.ts"
 import { loadConfig } from "../../helpers/config.ts"
-import { change } from "../../helpers/record.ts"
 import { harnessOf } from "../../helpers/registry.ts"
 import { materializeWorktree } from "../../setup/helpers/materialize.ts"
 
@@ -55,18 +53,6 @@ export const isPrepared = (session: Session) =>
     Effect.flatMap(Files, (files) => files.exists(`${session.worktree}/.git`)),
     (marked, present) => marked && present
   )
-
-/** Lets the next turn see the user's refs as they are now. No turn may be running. */
-export const refreshGitFolder = (session: Session) =>
-  Effect.gen(function* () {
-    const saved = yield* (yield* Git).refresh(session)
-    if (saved === null) return
-    const text =
-      "Its git folder was damaged, and has been made again from the last commit that could be read. Its files are as " +
-      `they were.${saved.length === 0 ? "" : ` Its other commits are saved at ${saved.join(", ")}.`}`
-    yield* change(session.id, note("notice", text))
-    yield* (yield* Reporter).notice(text)
-  })
 
 export const prepareWorktree = Effect.fn("prepareWorktree")(function* (session: Session) {
   const [{ setup }, files, git, mark] = yield* Effect.all([loadConfig, Files, Git, markOf(session)])

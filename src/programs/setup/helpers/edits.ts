@@ -33,11 +33,11 @@ export const hooksEdit = (path: string, { id, hooks }: Pick<Surface, "id" | "hoo
   return {
     path,
     reason: "runs spex's hooks",
-    // Ours go last: Codex trusts a hook by its position, so the user's must not move.
+    // Ours go last: an agent may trust a hook by its position, so the user's must not move.
     add: (text) =>
       editJson(
         path,
-        // Codex loads no hook at all from a file that starts with a byte order mark.
+        // An agent may load no hook at all from a file that starts with a byte order mark.
         text?.replace(/^\ufeff/, "") ?? null,
         hooks.map((binding) => (json) => {
           const hook = { type: "command", command: hookCommand(id, binding.event), ...binding.hook }

@@ -1,25 +1,15 @@
 /** Whether a session started now would be governed. */
 import { Effect, Either } from "effect"
-import { failed, fine, isAtLeast, problem, versionIn, warning } from "../../../domain/finding.ts"
+import { failed, fine, isAtLeast, problem, warning } from "../../../domain/finding.ts"
 import { hookCommand } from "../../../domain/hook-command.ts"
 import { clip, count } from "../../../domain/naming.ts"
-import { Files, type Harness, HookPlane, Installation, Processes, Project } from "../../../services/index.ts"
+import { Files, type Harness, HookPlane, Installation, Processes, Project, versionOf } from "../../../services/index.ts"
 import { loadConfig, loadPrivateConfig } from "../../helpers/config.ts"
-import { probeAnswer, probePayload } from "../../hooks/helpers/probe.ts"
 import { commandFor, resolveLauncher } from "../../helpers/launchers.ts"
+import { probeAnswer, probePayload } from "../../hooks/helpers/probe.ts"
 import { checkoutEdits } from "./materialize.ts"
 
 const runInit = 'Run "spex init".'
-
-export const versionOf = (command: ReadonlyArray<string>) =>
-  Effect.gen(function* () {
-    const { resolve, run } = yield* Processes
-    const ran = yield* Effect.timeoutOption(
-      run([...(yield* resolve(command)), "--version"], { cwd: "/" }),
-      "20 seconds"
-    )
-    return ran._tag === "Some" && ran.value.exitCode === 0 ? versionIn(ran.value.stdout) : null
-  })
 
 const checkVersion = (check: string, command: ReadonlyArray<string>, minimum: string | null) =>
   Effect.map(versionOf(command), (version) => {
@@ -43,7 +33,7 @@ export const checkConfig = Effect.flatMap(loadConfig, (config) =>
 )
 
 /** A command that the repository's own spex.json names is not run. */
-const privateCommand = (row: Harness) =>
+export const privateCommand = (row: Harness) =>
   Effect.flatMap(
     Effect.orElseSucceed(loadPrivateConfig, () => ({})),
     (config) => commandFor(row, config)
@@ -113,12 +103,12 @@ export const checkScripts = Effect.flatMap(HookPlane, ({ isCurrent }) => isCurre
   ])
 )
 
-export const checkHookLog = Effect.flatMap(HookPlane, ({ failures }) => failures).pipe(
+export const checkFailureLog = Effect.flatMap(HookPlane, ({ failures }) => failures).pipe(
   Effect.map((lines) => [
     lines.length === 0
-      ? fine("hook log", "no failures")
+      ? fine("failure log", "no failures")
       : warning(
-          "hook log",
+          "failure log",
           `It has ${count(lines.length, "line")}, ending: ${lines.slice(-3).join(" | ")}`,
           "Put the cause right; --fix then clears the log.",
           "clearLog"

@@ -1,67 +1,20 @@
 /** Whether the server and the store are sound. */
 import { Effect } from "effect"
 import { type Finding, fine, problem, warning } from "../../../domain/finding.ts"
-import { inTurn } from "../../../domain/lifecycle.ts"
 import { count, shellWord, shortId } from "../../../domain/naming.ts"
-import { AppServer, type Damaged, Files, SessionStore } from "../../../services/index.ts"
+import { type Damaged, Files, SessionStore } from "../../../services/index.ts"
 import { damagedTimelines, listRecords, mendedRecord } from "../../helpers/damage.ts"
-import { serverStatus, sessionsOnServer } from "../../session/server.ts"
+import { sharedServers } from "../../helpers/registry.ts"
 import { listSessions } from "../../observe/sessions.ts"
-import { versionOf } from "./setup-checks.ts"
+import { sessionsOnServer } from "../../session/helpers/on-server.ts"
 
 const orFine = (check: string, detail: string, found: ReadonlyArray<Finding>) =>
   found.length > 0 ? found : [fine(check, detail)]
 
-export const checkServer = Effect.gen(function* () {
-  const { state, receipt, log } = yield* serverStatus
+export const checkServers = Effect.gen(function* () {
   const sessions = yield* sessionsOnServer
-  if (state === "unproven") {
-    return [
-      problem(
-        "server",
-        `Process ${receipt?.pid} can't be matched to the receipt.`,
-        "Run spex as the user who started it, outside any sandbox."
-      )
-    ]
-  }
-  if (state === "stopped" || receipt === null) {
-    if (sessions.length === 0) return [fine("server", "not running, and not needed")]
-    return [
-      problem(
-        "server",
-        `It is down, under ${count(sessions.length, "session")}.`,
-        'Run "spex session resume --all".',
-        "resume"
-      )
-    ]
-  }
-  // A restart ends any running turn, so then it is the user's to choose.
-  const busy = sessions.some(inTurn)
-  const restart = [
-    busy ? 'When no turn is running, run "spex server restart".' : 'Run "spex server restart".',
-    busy ? null : "restart"
-  ] as const
-  if (state === "unreachable") return [problem("server", `It runs but doesn't answer; see ${log}.`, ...restart)]
-  if (receipt.command.length === 0) {
-    const detail = `Its receipt is missing or garbled, but it still runs, as process ${receipt.pid}.`
-    // A resume writes the receipt again, and cuts no turn short.
-    return sessions.length > 0
-      ? [problem("server", detail, 'Run "spex session resume --all".', "resume")]
-      : [problem("server", detail, ...restart)]
-  }
-
-  const { version } = yield* (yield* AppServer).connect
-  const installed = yield* Effect.orElseSucceed(versionOf(receipt.command), () => null)
-  return installed === version
-    ? [fine("server", `${version}, process ${receipt.pid}, matches its receipt`)]
-    : [
-        warning(
-          "server",
-          `It runs ${version}, but ${installed === null ? "its program is gone" : `${installed} is installed`}.`,
-          ...restart
-        )
-      ]
-}).pipe(Effect.scoped)
+  return (yield* Effect.forEach(yield* sharedServers, ({ diagnose }) => diagnose(sessions))).flat()
+})
 
 const damagedRecord = (damaged: Damaged) =>
   Effect.map(mendedRecord(damaged), (mended) => {

@@ -1,0 +1,47 @@
+/** What both Codex rows do with a thread on the shared server. Every hook loads this, so each step loads its own code. */
+
+import { Effect } from "effect"
+import type { Driver } from "../../services/index.ts"
+import { AppServer, Panes, processLiveness } from "../../services/index.ts"
+import { closePane } from "./pane.ts"
+
+export const firstTurnCommand = "codex-launch"
+
+const launching = Effect.promise(() => import("./launch.ts"))
+const controlling = Effect.promise(() => import("./control.ts"))
+const inspecting = Effect.promise(() => import("./inspect.ts"))
+const serving = Effect.promise(() => import("./server.ts"))
+const trying = Effect.promise(() => import("./sandbox-trial.ts"))
+const firstTurning = Effect.promise(() => import("./first-turn.ts"))
+
+/** A session is its record and its thread, with no process of its own. */
+export const threadDriver: Driver = {
+  capabilities: { messages: true, approvals: true, givesContract: true, tracksProcess: true },
+  preflight: (launcher) => Effect.flatMap(launching, ({ preflight }) => preflight(launcher)),
+  start: (launch) => Effect.flatMap(launching, ({ start }) => start(launch)),
+  liveness: ({ stopped }) => Effect.succeed(stopped ? "offline" : "online"),
+  inspect: (sessions, thorough) => Effect.flatMap(inspecting, ({ inspect }) => inspect(sessions, thorough)),
+  release: (session) => Effect.flatMap(launching, ({ releaseThread }) => releaseThread(session)),
+  control: Effect.map(controlling, ({ control }) => control),
+  server: {
+    status: Effect.flatMap(serving, ({ status }) => status),
+    stop: Effect.flatMap(AppServer, ({ stop }) => stop),
+    diagnose: (sessions) => Effect.flatMap(serving, ({ diagnoseServer }) => diagnoseServer(sessions))
+  },
+  runInSandbox: (session, script) => Effect.flatMap(trying, ({ runInSandbox }) => runInSandbox(session, script)),
+  internalCommands: {
+    [firstTurnCommand]: (sessionId, [holder = ""]) =>
+      Effect.flatMap(firstTurning, ({ firstTurn }) => firstTurn({ sessionId, holder }))
+  }
+}
+
+/** The same, with Codex's own interface on the thread in a tmux pane. */
+export const paneDriver: Driver = {
+  ...threadDriver,
+  preflight: (launcher) =>
+    Effect.flatMap(Panes, (panes) => Effect.zipRight(panes.require, threadDriver.preflight(launcher))),
+  start: (launch) => Effect.flatMap(launching, ({ startInPane }) => startInPane(launch)),
+  liveness: processLiveness,
+  release: (session) => Effect.zipRight(closePane(session), threadDriver.release(session)),
+  control: Effect.map(controlling, ({ paneControl }) => paneControl)
+}

@@ -1,0 +1,26 @@
+import { Effect } from "effect"
+import { OwnerDuplicated, OwnerReassigned } from "../../domain/errors/index.ts"
+import type { NativeId, SessionId } from "../../domain/ids.ts"
+import { SessionStore } from "../../services/index.ts"
+
+export interface Ownership {
+  readonly threadId: NativeId
+  readonly owner: SessionId
+  /** What the owner's record names until it is published: the same conversation, unless a new one is replacing it. */
+  readonly recorded: NativeId | null
+}
+
+/** Owners come from the records of every harness, stopped or not, and from what is known of damaged ones. */
+export const requireSoleOwner = ({ threadId, owner, recorded }: Ownership) =>
+  Effect.gen(function* () {
+    const { sessions, damaged } = yield* (yield* SessionStore).list
+    const suspect = damaged.find(
+      ({ id, identity, nativeIds }) => id === owner || identity?.nativeId === threadId || nativeIds.includes(threadId)
+    )
+    if (suspect !== undefined) return yield* suspect.error
+    const owners = sessions.flatMap(({ id, nativeId }) =>
+      nativeId === (id === owner ? recorded : threadId) ? [id] : []
+    )
+    if (owners.length > 1) return yield* new OwnerDuplicated({ threadId, owners })
+    if (owners[0] !== owner) return yield* new OwnerReassigned({ threadId, owner: owners[0] ?? null })
+  })

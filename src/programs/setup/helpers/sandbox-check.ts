@@ -1,0 +1,74 @@
+/** Proves that a worker could do its job here, by doing each step in the agent's real sandbox and a worktree of its own. */
+
+import { Effect } from "effect"
+import { fine, problem } from "../../../domain/finding.ts"
+import { branchName } from "../../../domain/naming.ts"
+import { type Launcher, newSession } from "../../../domain/session.ts"
+import { worktreePath } from "../../../domain/state-paths.ts"
+import type { Harness } from "../../../services/index.ts"
+import { Git, HookPlane, logFailure, Project, SessionStore } from "../../../services/index.ts"
+import { loadConfig } from "../../helpers/config.ts"
+import { launcherFor, resolveLauncher } from "../../helpers/launchers.ts"
+import { now } from "../../helpers/record.ts"
+import { harnessNamed } from "../../helpers/registry.ts"
+import { discardWorktree } from "../../session/helpers/worktree.ts"
+import { privateCommand } from "./setup-checks.ts"
+
+/** No session's id starts like this, so the trial has the same worktree each time, and clears what a killed one left. */
+const trialId = "doctor"
+
+const trialSession = (launcher: Launcher) =>
+  Effect.gen(function* () {
+    const [git, { root, stateDir }, { branchPrefix = "spex" }] = yield* Effect.all([Git, Project, loadConfig])
+    const place = { worktree: worktreePath(stateDir, trialId), branch: branchName(branchPrefix, trialId, "trial") }
+    const base = yield* git.resolveBase(root, null)
+    const session = newSession(
+      { id: trialId, title: "", launcher, origin: "dispatched", ...place, ...base },
+      yield* now
+    )
+    yield* (yield* SessionStore).lock(trialId, "10 minutes")
+    yield* discardWorktree(session)
+    yield* Effect.addFinalizer(() => discardWorktree(session).pipe(logFailure("Removing doctor's trial worktree")))
+    yield* git.addWorktree(session)
+    yield* git.finishSetup(session, { hasIgnoredFiles: false })
+    yield* git.refresh(session)
+    return session
+  })
+
+/** The default launcher's settings if it is this agent's, with a command that the repository did not choose. */
+const trialLauncher = (row: Harness) =>
+  Effect.gen(function* () {
+    const usual = yield* resolveLauncher(yield* loadConfig, undefined)
+    const isThisAgent = (yield* harnessNamed(usual.harness)).surface === row.surface
+    return { ...(isThisAgent ? usual : launcherFor(row)), command: yield* privateCommand(row) }
+  })
+
+/** The repository's own git hooks are left out, as they may take minutes, and may need `setup` to have run. */
+const script = (spex: string) => `echo "spex:started"
+git -c core.hooksPath=/dev/null commit --quiet --allow-empty --message trial || exit
+${spex} session done --note trial`
+
+export const checkSandboxWorks = (row: Harness) =>
+  Effect.gen(function* () {
+    const { runInSandbox } = row.driver
+    if (runInSandbox === null) return []
+    const check = `${row.id} sandbox`
+    const [git, plane, launcher] = yield* Effect.all([Git, HookPlane, trialLauncher(row)])
+    const session = yield* trialSession(launcher)
+    const { output } = yield* runInSandbox(session, script(plane.workerCommand))
+    const failedTo = !output.includes("spex:started")
+      ? "run a command"
+      : (yield* git.work(session)).ahead === 0
+        ? "commit"
+        : (yield* plane.declaration(session)) === null
+          ? "declare"
+          : null
+    if (failedTo === null) return [fine(check, "a sandboxed command ran, committed and declared")]
+    const said = output.replace("spex:started", "").trim().slice(-600) || "it printed nothing"
+    const remedy = "Put that right in the agent's sandbox settings, or in git's, and run doctor again."
+    return [problem(check, `A sandboxed worker can't ${failedTo}: ${said}`, remedy)]
+  }).pipe(
+    Effect.scoped,
+    // Each of these has a finding of its own.
+    Effect.catchTag("HooksWouldNotRun", "CommandMissing", "AgentTooOld", "ConfigInvalid", () => Effect.succeed([]))
+  )

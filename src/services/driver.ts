@@ -1,0 +1,221 @@
+/**
+ * How one agent is run. Programs own the record, the ticket, the outbox, the gates and the order of a resume; all
+ * that differs between agents is behind this contract.
+ */
+
+import type { Effect, Either, Scope } from "effect"
+import type { AgentRequest, Decision } from "../domain/approval.ts"
+import type {
+  NoControlChannel,
+  ProcessUnproven,
+  SessionWorking,
+  ThreadUnloaded,
+  TicketHeld
+} from "../domain/errors/index.ts"
+import type { Finding } from "../domain/finding.ts"
+import type { SessionId, TurnId } from "../domain/ids.ts"
+import type { TurnOutcome } from "../domain/lifecycle.ts"
+import type { Message } from "../domain/outbox.ts"
+import type { Receipt } from "../domain/process.ts"
+import type { Launcher, Liveness, Session } from "../domain/session.ts"
+import type { Transition } from "../domain/transition.ts"
+import type { ServerHealth } from "../domain/view.ts"
+import type { AppServer } from "./app-server.ts"
+import type {
+  AskError,
+  FenceError,
+  LoadError,
+  PreflightError,
+  PrepareResumeError,
+  ReleaseError,
+  SendError,
+  StartError,
+  StateError
+} from "./driver-errors.ts"
+import type { EventPlane } from "./event-plane.ts"
+import type { Files } from "./files.ts"
+import type { Git } from "./git.ts"
+import type { Harness, Harnesses } from "./harness.ts"
+import type { HookPlane } from "./hook-plane.ts"
+import type { Notifier } from "./notifier.ts"
+import type { Panes } from "./panes.ts"
+import type { ProcessProbe } from "./process-probe.ts"
+import type { Processes } from "./processes.ts"
+import type { Installation, Project } from "./project.ts"
+import type { ReadError, SessionStore, Ticket } from "./session-store.ts"
+import type { Strays } from "./strays.ts"
+
+/** What a row's code may use. */
+export type DriverServices =
+  | AppServer
+  | EventPlane
+  | Files
+  | Git
+  | Harnesses
+  | HookPlane
+  | Installation
+  | Notifier
+  | Panes
+  | Processes
+  | ProcessProbe
+  | Project
+  | SessionStore
+  | Strays
+
+export type Step<A, E = never, R = never> = Effect.Effect<A, E, DriverServices | R>
+
+/** What a driver can do. Programs and the drivers' test suite go by these, and infer nothing else. */
+export interface Capabilities {
+  /** A session takes further messages, and can be interrupted, resumed and attached to. */
+  readonly messages: boolean
+  /** A request waits until a person answers it through spex. Otherwise the agent denies it, or asks in its own terminal. */
+  readonly approvals: boolean
+  /** The driver tells the agent its duties. Otherwise the SessionStart hook does. */
+  readonly givesContract: boolean
+  /** The driver records which process runs a session. Otherwise each prompt's hook does. */
+  readonly tracksProcess: boolean
+}
+
+/** How a session's current turn stands with the agent. */
+export type TurnState =
+  /** `retrying` says why the model can't be reached, while the agent keeps trying. */
+  | { readonly _tag: "Running"; readonly requests: ReadonlyArray<AgentRequest>; readonly retrying: string | null }
+  /** The turn is over, but one of its sub-agents waits for a person. */
+  | { readonly _tag: "Waiting"; readonly requests: ReadonlyArray<AgentRequest> }
+  | { readonly _tag: "Ended"; readonly outcome: TurnOutcome }
+  /** Nothing is proven beyond what the record says. */
+  | { readonly _tag: "AsRecorded" }
+  | { readonly _tag: "Unreadable"; readonly error: AskError }
+
+export interface Inspection {
+  /** A session that is left out stands as it is recorded. */
+  readonly turns: ReadonlyMap<SessionId, TurnState>
+  readonly server: ServerHealth
+}
+
+/** How a driver tells of a change that no hook reports. Each is recorded, and the user is notified. */
+export interface TurnReports {
+  /** Only a record that is in a turn, and has no declaration, takes the outcome. */
+  readonly ended: (id: SessionId, outcome: TurnOutcome) => Step<void, ReadError>
+  readonly waitsFor: (id: SessionId, requests: ReadonlyArray<AgentRequest>) => Step<void, ReadError>
+}
+
+export interface PendingRequest extends AgentRequest {
+  /** Gives the step that delivers the decision, or says what is wrong with its answer. */
+  readonly decide: (decision: Decision) => Either.Either<Step<void, AskError>, string>
+}
+
+/** Where the agent put a message. */
+export interface Taken {
+  readonly state: "started" | "steered"
+  readonly turnId: TurnId | null
+}
+
+/** An open way to one session's agent. A step that changes anything is used only under the session's ticket. */
+export interface Line {
+  readonly inspect: (session: Session) => Step<TurnState, AskError>
+  /** A request with no `decide` is answered by sending a message. */
+  readonly requests: (session: Session) => Step<ReadonlyArray<PendingRequest | AgentRequest>, AskError>
+  /** Steers the running turn or starts one. Only `DeliveryUnconfirmed` leaves it open whether the agent got the message. */
+  readonly send: (message: Message) => Step<Taken, SendError>
+  /**
+   * Looks for the outbox's messages in the saved conversation. Those that are `checked` and not `saved` are lost, and
+   * may be sent again. Null while a turn runs.
+   */
+  readonly wasSaved: (
+    session: Session
+  ) => Step<{ readonly checked: ReadonlyArray<string>; readonly saved: ReadonlySet<string> } | null, AskError>
+  /** Ends the turn, its sub-agents and their commands. False if none was running. */
+  readonly interrupt: Step<boolean, AskError | ProcessUnproven>
+}
+
+/** The proof that a session is ready to go online. */
+export interface Fence {
+  /** Names what is proven. It is stored with the pending mark. */
+  readonly key: string
+  /** Proves every part afresh, and fails if any has changed since the fence was made. */
+  readonly prove: Step<void, FenceError>
+  /** How the turn that the record still shows has ended, if it has. */
+  readonly ended: TurnOutcome | null
+  /** The write that puts the session online. */
+  readonly publication: Transition
+  /** For the user, once the session is online. */
+  readonly notice: string | null
+}
+
+/** A command that takes over the caller's terminal. */
+export interface Attachment {
+  readonly argv: ReadonlyArray<string>
+  readonly cwd?: string
+  readonly env?: Readonly<Record<string, string>>
+}
+
+/** Control of a session that takes further messages. */
+export interface Control {
+  readonly open: (session: Session) => Step<Line, AskError | ThreadUnloaded, Scope.Scope>
+  /** Whether the agent is still in a turn after this long. It is false as soon as the turn has ended. */
+  readonly staysBusy: (session: Session, patienceMs: number) => Step<boolean, AskError>
+  /**
+   * Makes the session ready, and writes nothing to its record. What it starts for the session alone is ended with the
+   * scope, unless the record names it by then.
+   */
+  readonly prepareResume: (
+    session: Session,
+    resumeArg: Harness["resumeArg"]
+  ) => Step<Fence, PrepareResumeError, Scope.Scope>
+  /** The attachment is good for as long as the scope lasts. */
+  readonly attach: (session: Session) => Step<Attachment, LoadError | SessionWorking, Scope.Scope>
+}
+
+export interface ServerReport {
+  readonly state: "running" | "unreachable" | "stopped" | "unproven"
+  readonly running: boolean
+  readonly pid: number | null
+  readonly receipt: Receipt | null
+  readonly log: string
+}
+
+/** A process that runs all of a project's sessions of one agent. */
+export interface SharedServer {
+  readonly status: Step<ServerReport, StateError>
+  /** Says whether there was one to stop. */
+  readonly stop: Step<boolean, StateError | ProcessUnproven | TicketHeld>
+  /** What `doctor` says of it, given the sessions that need it. */
+  readonly diagnose: (sessions: ReadonlyArray<Session>) => Step<ReadonlyArray<Finding>, AskError>
+}
+
+/** The part of a driver that deals with a session once it exists. An agent that the user started has only this. */
+export interface SessionDriver {
+  readonly capabilities: Capabilities
+  readonly liveness: (session: Session) => Effect.Effect<Liveness, never, ProcessProbe>
+  /**
+   * Finds out how these sessions' turns stand. Rows that share this function get one call for all of their sessions.
+   * With `thorough` it also looks for requests that are costly to find.
+   */
+  readonly inspect: (sessions: ReadonlyArray<Session>, thorough: boolean) => Step<Inspection>
+  /** Ends whatever runs for the session. */
+  readonly release: (session: Session) => Step<void, ReleaseError>
+  /** It fails with the reason unless the driver has the capability `messages`. */
+  readonly control: Effect.Effect<Control, NoControlChannel>
+  readonly server: SharedServer | null
+}
+
+export interface Driver extends SessionDriver {
+  /** Refuses a launch that couldn't work, before anything is made. Gives the launcher to pin. */
+  readonly preflight: (launcher: Launcher) => Step<Launcher, PreflightError>
+  /** Starts the first turn, once. If a process that it ran for that fails, it reports the outcome before it fails too. */
+  readonly start: (launch: {
+    readonly session: Session
+    readonly ticket: Ticket
+    readonly prompt: Message
+    readonly reports: TurnReports
+  }) => Step<void, StartError>
+  /** Runs a shell script in the sandbox that the session's agent would get, and calls no model. Null if it has none. */
+  readonly runInSandbox:
+    | ((session: Session, script: string) => Step<{ readonly exitCode: number; readonly output: string }, LoadError>)
+    | null
+  /** What `spex internal NAME SESSION ARGS…` runs. A driver starts these for work that needs a process of its own. */
+  readonly internalCommands: Readonly<
+    Record<string, (id: SessionId, args: ReadonlyArray<string>, reports: TurnReports) => Step<void, StartError>>
+  >
+}

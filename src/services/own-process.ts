@@ -1,0 +1,38 @@
+/** Steps for any driver whose sessions each run as a process of their own. */
+import { Effect } from "effect"
+import type { SessionId } from "../domain/ids.ts"
+import type { TurnOutcome } from "../domain/lifecycle.ts"
+import type { Liveness, Session } from "../domain/session.ts"
+import type { SessionDriver, Step, TurnState } from "./driver.ts"
+import type { AskError } from "./driver-errors.ts"
+import { ProcessProbe } from "./process-probe.ts"
+
+const livenessOf = { alive: "online", dead: "offline", unproven: "unknown" } as const
+
+/** Online exactly while the session's own process is proven to run. */
+export const processLiveness = ({ process, stopped }: Session): Effect.Effect<Liveness, never, ProcessProbe> => {
+  if (stopped) return Effect.succeed("offline")
+  if (process === null) return Effect.succeed("unknown")
+  return Effect.flatMap(ProcessProbe, (probe) => Effect.map(probe.verify(process), (verdict) => livenessOf[verdict]))
+}
+
+export const neverBegan: TurnOutcome = { kind: "failed", detail: "The launch was cut short before the agent began." }
+
+export const asRecorded: TurnState = { _tag: "AsRecorded" }
+
+export const endedAs = (outcome: TurnOutcome): TurnState => ({ _tag: "Ended", outcome })
+
+/** Pairs a session's id with the state of its turn, so that one session's failure is no other's. */
+export const stateEntry = <R>({ id }: Session, state: Effect.Effect<TurnState, AskError, R>) =>
+  Effect.match(state, {
+    onSuccess: (found): readonly [SessionId, TurnState] => [id, found],
+    onFailure: (error): readonly [SessionId, TurnState] => [id, { _tag: "Unreadable", error }]
+  })
+
+/** An `inspect` for sessions that share no server. */
+export const inspectEach =
+  (stateOf: (session: Session) => Step<TurnState, AskError>): SessionDriver["inspect"] =>
+  (sessions) =>
+    Effect.forEach(sessions, (session) => stateEntry(session, stateOf(session)), { concurrency: 16 }).pipe(
+      Effect.map((entries) => ({ turns: new Map(entries), server: null }))
+    )
