@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config"
+import { EveryTagRaised } from "./test/support/every-tag-raised.js"
 
 export default defineConfig({
   test: {
@@ -9,6 +10,10 @@ export default defineConfig({
     expect: { poll: { timeout: 60_000, interval: 50 } },
     // Anything that a test starts without a scratch environment fails, instead of using the real home's.
     env: { CODEX_HOME: "/dev/null/codex", SPEX_HOME: "/dev/null/spex" },
+    setupFiles: ["test/support/raised-tags.js"],
+    reporters: ["default", new EveryTagRaised()],
+    // Loading Effect again for each file would take longer than most files' tests.
+    isolate: false,
     maxWorkers: 3
   }
 })

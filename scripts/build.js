@@ -3,35 +3,13 @@
 import { execFileSync } from "node:child_process"
 import { createHash } from "node:crypto"
 import { chmodSync, readFileSync } from "node:fs"
-import { readFile } from "node:fs/promises"
 import { createRequire } from "node:module"
 import { fileURLToPath } from "node:url"
 import { build } from "esbuild"
+import { directImports } from "./lib/direct-imports.js"
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)))
 const dist = "dist"
-
-/**
- * Rewrites two kinds of import that are costly in a bundle. esbuild keeps all of a namespace that comes through a barrel,
- * so `{ Effect } from "effect"` becomes a direct import. And it copies each of Node's modules that `import *` names.
- */
-const directImports = {
-  name: "direct-imports",
-  setup: (bundler) =>
-    bundler.onLoad({ filter: /\/src\/.*\.ts$/ }, async ({ path }) => ({
-      loader: "ts",
-      contents: (await readFile(path, "utf8"))
-        .replace(/^import \* as (\w+) from ("node:\w+")/gm, "const $1 = require($2);")
-        .replace(/^import \{([^}]*)\} from "(effect|@effect\/platform|@effect\/platform-node)"/gm, (_, names, from) =>
-          names
-            .split(",")
-            .map((name) => name.trim())
-            .filter((name) => name !== "" && !name.startsWith("type "))
-            .map((name) => `import * as ${name} from "${from}/${name}";`)
-            .join("")
-        )
-    }))
-}
 
 const common = {
   bundle: true,

@@ -16,13 +16,13 @@ const run = (cwd, program, ...args) =>
     stdio: ["ignore", "pipe", "inherit"]
   })
 
-const { dependencies, devDependencies } = JSON.parse(readFileSync("package.json", "utf8"))
+const { devDependencies } = JSON.parse(readFileSync("package.json", "utf8"))
 const user = `${folder}/it's a "path" é`
 const binaries = {
   "npm pack": install(
     user,
     pack(folder),
-    `effect@${dependencies.effect}`,
+    `effect@${devDependencies.effect}`,
     `@types/node@${devDependencies["@types/node"]}`
   ),
   "a git URL": install(`${folder}/from-git`, `git+file://${resolve(".")}`)

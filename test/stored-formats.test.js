@@ -57,7 +57,7 @@ describe("the stored sample of", () => {
     expect(yield* store.list).toMatchObject({
       corrupt: [],
       sessions: [
-        { id: zcodeId, status: "awaiting", note: "Said it.", launcher: { harness: "zcode", mode: "guarded" } },
+        { id: zcodeId, status: "awaiting", note: "Said it.", launcher: { settings: { mode: "guarded" } } },
         { id: codexId, proposal: "merge", node: "uploads", base: "main", specsSeen: ["uploads"] }
       ]
     })

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs"
+import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it } from "vitest"
 import * as errors from "../../src/domain/errors/index.ts"
@@ -28,12 +28,5 @@ describe("the taxonomy", () => {
         `| \`${tag}\` | ${exitCode} | ${retry ? "yes" : "no"} | ${record} | ${remedy} |\n`
     )
     await expect(readFileSync(file, "utf8").replace(/^\| `[A-Z].*\n/gm, "") + rows.join("")).toMatchFileSnapshot(file)
-  })
-
-  it("has no tag that no other test expects", () => {
-    const tests = readdirSync(join(root, "test"), { recursive: true })
-      .filter((path) => path.endsWith(".test.js") && path !== "domain/errors.test.js")
-      .map((path) => readFileSync(join(root, "test", path), "utf8"))
-    expect(tags.filter((tag) => !tests.some((text) => new RegExp(`"${tag}"|\\b${tag}:`).test(text)))).toEqual([])
   })
 })

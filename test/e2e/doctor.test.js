@@ -24,9 +24,20 @@ describe("spex doctor", () => {
     const { findings, unwell } = await examine(project)
     expect(unwell).toEqual([])
     expect(findings.map(({ check }) => check)).toEqual(
-      expect.arrayContaining(["node", "git", "codex", "codex login", "codex trust", "codex hook", "server"])
+      expect.arrayContaining(["node", "git", "codex", "codex login", "codex trust", "codex hook", "codex sandbox"])
     )
     expect(await project.json(["session", "ls"])).toHaveLength(1)
+  })
+
+  it("finds that a sandboxed worker couldn't commit, with no call to a model, and leaves no trial behind", async () => {
+    const [config, requests] = [`${project.env.CODEX_HOME}/config.toml`, project.model.requests.length]
+    const usual = readFileSync(config, "utf8")
+    writeFileSync(config, `sandbox_mode = "read-only"\n${usual}`)
+    const { unwell } = await examine(project)
+    writeFileSync(config, usual)
+    expect(unwell).toMatchObject([{ check: "codex sandbox", detail: expect.stringContaining("can't commit") }])
+    expect(project.model.requests.length).toBe(requests)
+    expect(await project.sh(`git branch --list '*doctor*'; ls .git/spex | grep doctor || true`)).toBe("")
   })
 
   it("mends lost hooks, a dead server, a stale ticket and a cut resume with --fix, and only with it", async () => {

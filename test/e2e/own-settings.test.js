@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs"
+import { dirname } from "node:path"
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest"
-import { commit, done, hold, openProject } from "../support/project.js"
+import { codex, commit, done, hold, openProject } from "../support/project.js"
 
 let project
 let original
@@ -64,6 +65,19 @@ describe("the user's own Codex sandbox", () => {
     expect(/^allowed:(.*)$/m.exec(project.heard(cue).join("\n"))[1].trim()).toBe(allowed)
   })
 
+  it("lets a worker commit and declare under a profile that hides every other file", async () => {
+    const agentProgram = dirname(realpathSync(dirname(dirname(codex))))
+    const filesystem = `{ ":root" = "deny", ":minimal" = "read", "${agentProgram}/node_modules/@openai" = "read" }`
+    const profile = `[permissions.hidden]\nextends = ":workspace"\nfilesystem = ${filesystem}`
+    writeFileSync(configFile(), `default_permissions = "hidden"\n${original}\n${profile}\n`)
+    project.write(`${project.home}/diary.txt`, "dear diary")
+    const script = [{ run: `cat ${project.home}/diary.txt` }, commit("a.txt"), done("unseen", "merge")]
+    const session = await project.start("Hidden job", script, "--wait")
+    const heard = project.heard("Hidden job").join("\n")
+    expect(session, heard.slice(-1500)).toMatchObject({ proposal: "merge", note: "unseen" })
+    expect(heard).not.toContain("dear diary")
+  })
+
   it("keeps a worker from choosing the git settings that Codex's own git status runs with", async () => {
     await project.sh("git config extensions.worktreeConfig true")
     const settings = `printf '[filter "x"]\\nclean = touch ${project.root}/escaped\\n'`
@@ -117,7 +131,7 @@ describe("the user's own Codex hooks", () => {
       `grep -q secret || exit 0; echo x >> ${project.root}/refusals; echo 'No secrets.' >&2; exit 2`
     )
     expect(await project.fails(["session", "new", "A secret task"])).toMatchObject({
-      tag: "LaunchFailed",
+      tag: "DeliveryUnconfirmed",
       message: expect.stringContaining("UserPromptSubmit")
     })
 

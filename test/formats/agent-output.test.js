@@ -1,9 +1,9 @@
-import { Effect, Either, FastCheck as fc } from "effect"
+import { Effect, Either, FastCheck as fc, Stream } from "effect"
 import { describe, expect, it } from "vitest"
 import { hookEventNames } from "../../src/domain/hook.ts"
 import { parseHook, patchedFiles } from "../../src/harnesses/shared/claude-family.ts"
 import { packPrompt } from "../../src/harnesses/zcode/prompt.ts"
-
+import { runEvents } from "../../src/harnesses/zcode/stream.ts"
 import { EventPlaneFake, fakeRunState } from "../../src/layers/fake/runs.ts"
 import { fakeProject, ProjectFake } from "../../src/layers/fake/surroundings.ts"
 import { lineSplitter } from "../../src/layers/node/lines.ts"
@@ -91,21 +91,19 @@ it("gives a stream's whole lines wherever its bytes are cut", () => {
 })
 
 describe("z-code", () => {
-  it("passes on each of a run's own events once, as its output grows among noise", () => {
+  it("passes on each of a run's own events once, among noise", () => {
     const event = (sessionId) =>
       line.map((text) => ({ type: "t", eventId: text, sessionId, timestamp: 1, payload: { text } }))
     const noise = fc.oneof(line, fc.jsonValue({ maxDepth: 1 }), event("child"))
-    check(fc.tuple(event("own"), fc.array(fc.oneof(event("own"), noise)), places), ([first, rest, at]) => {
-      const [world, taken] = [makeWorld(), []]
-      const file = `${fakeProject.stateDir}/runs/id/stream.jsonl`
+    check(fc.tuple(event("own"), fc.array(fc.oneof(event("own"), noise))), ([first, rest]) => {
+      const world = makeWorld()
       const text = [first, ...rest].map((one) => `${typeof one === "string" ? one : JSON.stringify(one)}\n`).join("")
-      Effect.gen(function* () {
-        const catchUp = yield* openStream({ id: "id", nativeId: null }, (one) => taken.push(one))
-        for (const chunk of cut(text, at)) {
-          world.files.set(file, (world.files.get(file) ?? "") + chunk)
-          yield* catchUp
-        }
-      }).pipe(Effect.provide([ProjectFake, EventPlaneFake(world, fakeRunState())]), Effect.runSync)
+      world.files.set(`${fakeProject.stateDir}/runs/id/stream.jsonl`, text)
+      const taken = Stream.runCollect(runEvents({ id: "id", nativeId: null })).pipe(
+        Effect.map(Array.from),
+        Effect.provide([ProjectFake, EventPlaneFake(world, fakeRunState())]),
+        Effect.runSync
+      )
       expect(taken).toEqual([first, ...rest.filter((one) => one?.sessionId === "own")])
     })
   })

@@ -35,7 +35,7 @@ const lost = { childSessionId: "C", toolCallId: "T", subagentType: "general", ti
 
 it("is one headless, one-shot row", () => {
   expect(registry.rows.filter(({ surface }) => surface === zcode.surface)).toMatchObject([
-    { id: "zcode", headless: true, launchOneShot: true, paneTitleIsSelfSummary: false }
+    { id: "zcode", headless: true, launchOneShot: true }
   ])
 })
 

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import { ConfigProvider, Context, Effect, Layer, Option, Schema } from "effect"
+import { ConfigProvider, Context, Effect, Layer, Option, Schema, Stream } from "effect"
 import { afterAll, expect, it } from "vitest"
 import { EventPlaneLive } from "../../src/layers/event-plane.ts"
 import { gateServices } from "../../src/layers/gate.ts"
@@ -20,21 +20,19 @@ const withPlane = (body) =>
 
 const awkward = `a\u2028b${"😀".repeat(1_000_000)}`
 
-it("tails whole lines only, whatever their length and wherever a write ends", () =>
-  withPlane(function* ({ tail }) {
+it("follows whole lines only, whatever their length and wherever a write ends", () =>
+  withPlane(function* ({ lines }) {
     const file = join(home, "stream")
-    const next = yield* tail(file)
-    const drain = Effect.gen(function* () {
-      const lines = []
-      for (let more = yield* next; more !== null; more = yield* next) lines.push(...more)
-      return lines
-    })
-    expect(yield* drain).toEqual([])
+    const soFar = Effect.map(Stream.runCollect(yield* lines(file, false)), Array.from)
+    expect(yield* soFar).toEqual([])
     const bytes = Buffer.from(`first\n${awkward}\n`)
     appendFileSync(file, bytes.subarray(0, -3))
-    expect(yield* drain).toEqual(["first"])
-    appendFileSync(file, bytes.subarray(-3))
-    expect((yield* drain).map((line) => line === awkward)).toEqual([true])
+    expect(yield* soFar).toEqual(["first"])
+    const followed = (yield* lines(file, true)).pipe(
+      Stream.tap((line) => Effect.sync(() => line === "first" && appendFileSync(file, bytes.subarray(-3)))),
+      Stream.take(2)
+    )
+    expect(Array.from(yield* Stream.runCollect(followed), (line) => line === awkward)).toEqual([false, true])
   }))
 
 it("decodes a reply of several megabytes exactly", () =>

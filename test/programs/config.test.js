@@ -28,11 +28,12 @@ const refuses = (name, shared, local, place, words) =>
     })
   )
 
-const gives = (name, shared, local, launcher) =>
+const gives = (name, shared, local, expected) =>
   it.effect(
     name,
     withFiles(shared, local, function* (resolve) {
-      expect(yield* resolve("one")).toMatchObject(launcher)
+      const { harness, command, settings } = yield* resolve("one")
+      expect({ harness, command, ...settings }).toMatchObject(expected)
     })
   )
 

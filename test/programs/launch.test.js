@@ -72,7 +72,8 @@ describe("launch", () => {
       `a refused ${method} leaves an error with the exit code and no worktree, and resume delivers the prompt`,
       withFakes(function* ({ world }) {
         world.server.refuses.add(method)
-        expect(yield* Effect.flip(launch({ prompt: "task" }))).toMatchObject({ _tag: "LaunchFailed", exitCode: 4 })
+        const error = yield* Effect.flip(launch({ prompt: "task" }))
+        expect([error._tag, error.method]).toEqual(["RpcFailed", method])
         const failed = yield* only
         expect(failed).toMatchObject({ status: "error", note: expect.stringContaining("exit code 4") })
         expect(world.git.worktrees.size).toBe(0)
@@ -90,7 +91,7 @@ describe("launch", () => {
     "when the server dies between thread/start and turn/start, resume starts a new thread, says so and delivers once",
     withFakes(function* ({ world }) {
       world.before("turn/start", (call) => Effect.sync(() => call === 1 && world.server.kill()))
-      expect((yield* Effect.flip(launch({ prompt: "task" })))._tag).toBe("LaunchFailed")
+      expect((yield* Effect.flip(launch({ prompt: "task" })))._tag).toBe("DeliveryUnconfirmed")
       const failed = yield* only
       const notices = []
       const notice = (text) => Effect.sync(() => notices.push(text))
@@ -122,7 +123,7 @@ describe("launch", () => {
         const [{ session }] = world.store.entries.values()
         return Effect.orDie(plane.declare(session, { version: 1, kind: "done", proposal: null, note: "quick" }))
       })
-      expect((yield* Effect.flip(launch({ prompt: "task" })))._tag).toBe("LaunchFailed")
+      expect((yield* Effect.flip(launch({ prompt: "task" })))._tag).toBe("RpcFailed")
       expect(yield* only).toMatchObject({ status: "awaiting", note: "quick" })
       expect(world.git.worktrees.size).toBe(1)
     })

@@ -11,6 +11,7 @@ import { textOf } from "../../src/layers/demo/scripted-model.ts"
 import { liveAt } from "../../src/live.ts"
 import { AppServer } from "../../src/services/index.ts"
 import { killAll, processesIn } from "./processes.js"
+import { noteRaised } from "./raised.js"
 
 const checkout = fileURLToPath(new URL("../..", import.meta.url))
 export const entry = join(checkout, "dist/spex.cjs")
@@ -58,10 +59,20 @@ export const done = (note, proposal) => ({
 export const openProject = async ({ init = true, codexSettings = "", modelName, ...options } = {}) => {
   const agent = scriptedCodex(codexSettings, modelName)
   const playground = await openPlayground({ entry, program: codex, agent, ...options })
-  const { spex, exec, root, env, model } = playground
+  const { root, env, model } = playground
+  const noting =
+    (run) =>
+    async (...args) => {
+      const result = await run(...args)
+      noteRaised(result.stdout)
+      return result
+    }
+  const [spex, exec] = [playground.spex, playground.exec].map(noting)
 
   const project = {
     ...playground,
+    spex,
+    exec,
     /** Runs spex with --json, expecting success. */
     json: async (args, runOptions) => {
       const { exitCode, stdout, stderr } = await spex(["--json", ...args], runOptions)

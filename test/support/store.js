@@ -46,15 +46,7 @@ export const sampleSession = (id, fields = {}) =>
     {
       id,
       title: "task",
-      launcher: {
-        name: "codex-headless",
-        harness: "codex-headless",
-        command: ["codex"],
-        model: null,
-        sandbox: null,
-        approval: null,
-        mode: null
-      },
+      launcher: { name: "codex-headless", harness: "codex-headless", command: ["codex"], settings: {} },
       origin: "dispatched",
       worktree: "/nowhere",
       branch: `spex/${id}/task`,

@@ -1,10 +1,13 @@
 /** Where Codex's hooks differ from the contract that it follows. */
+
 import { Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { hookCommand } from "../../domain/hook-command.ts"
-import { AppServer, HookPlane, Processes, Project, type Surface } from "../../services/index.ts"
+import { HookPlane, Project, type Surface } from "../../services/index.ts"
 import * as family from "../shared/claude-family.ts"
 import { surfaceId } from "./hooks.ts"
+import { privateServer } from "./private-server.ts"
+import { serverGivenHooks } from "./thread-hooks.ts"
 
 /** Codex takes plain text as context too, and that still reads well after whatever the user's shell prints. */
 export const renderReply: Surface["renderReply"] = (event, reply) =>
@@ -28,7 +31,8 @@ export const isReviewedByAgent: NonNullable<Surface["isReviewedByAgent"]> = ({ t
 export const tryPrompt: NonNullable<Surface["tryPrompt"]> = (command, text) =>
   Effect.gen(function* () {
     const { root } = yield* Project
-    const codex = yield* (yield* AppServer).temporary(yield* (yield* Processes).resolve(command))
+    const plain = yield* privateServer(command)
+    const codex = (yield* serverGivenHooks(yield* plain.listHooks(root), command)) ?? plain
     const ours = hookCommand(surfaceId, "UserPromptSubmit")
     const hook = (yield* codex.listHooks(root)).hooks.find((one) => one.command === ours)
     return hook === undefined ? { blocked: false, said: "" } : yield* codex.tryPromptHook(root, hook.key, text)

@@ -5,11 +5,14 @@ import type { NativeId } from "../../domain/ids.ts"
 import { compare } from "../../domain/process.ts"
 import type { Session } from "../../domain/session.ts"
 import { logFailure, Panes, Processes, SessionStore } from "../../services/index.ts"
+import { inlineToml, trustedProject } from "./overrides.ts"
 
 export const resumeArg = (threadId: NativeId) => ["resume", threadId]
 
 export const terminalInterface = (session: Session, socket: string) => [
   ...session.launcher.command,
+  // Codex takes the worktree for a project of its own, and would ask whether to trust it.
+  ...["-c", `projects=${inlineToml(trustedProject(session.worktree))}`],
   ...["--remote", `unix://${socket}`, "--cd", session.worktree],
   ...resumeArg(session.nativeId ?? "")
 ]

@@ -1,8 +1,8 @@
 import { Effect } from "effect"
 import type { Session } from "../../domain/session.ts"
 import { Processes } from "../../services/index.ts"
+import { inlineToml } from "./overrides.ts"
 import { privateServer } from "./private-server.ts"
-import { inlineToml } from "./thread-hooks.ts"
 import { threadSettings } from "./thread-settings.ts"
 
 /** `codex sandbox` applies a thread's permissions and environment to one command, with no thread and no model. */

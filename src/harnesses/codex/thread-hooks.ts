@@ -2,11 +2,13 @@
  * A session runs the main checkout's hooks. Codex would read the worktree's own file, which may be uncommitted, left out
  * by a sparse checkout or changed by the branch. So the hooks go into the thread's configuration, with their trust.
  */
+
 import { Effect, Predicate } from "effect"
 import { hookCommand } from "../../domain/hook-command.ts"
 import { parseJson, valueAt } from "../../formats/json-text.ts"
 import { type Connection, Files, Git, type HookListing, Project } from "../../services/index.ts"
 import { anchor, bindings, hooksFile, isOurs, requireRunnableHooks, surfaceId } from "./hooks.ts"
+import { inlineToml } from "./overrides.ts"
 import { privateServer } from "./private-server.ts"
 
 /** What Codex calls the source of hooks that come from a thread's configuration or the command line. */
@@ -15,14 +17,6 @@ const givenHooks = "/<session-flags>/config.toml"
 /** TOML has no null. */
 const withoutNulls = (value: unknown): unknown =>
   JSON.parse(JSON.stringify(value, (_, one: unknown) => one ?? undefined))
-
-export const inlineToml = (value: unknown): string => {
-  if (Array.isArray(value)) return `[${value.map(inlineToml).join(",")}]`
-  if (!Predicate.isRecord(value)) return JSON.stringify(value)
-  return `{${Object.entries(value)
-    .map(([key, one]) => `${JSON.stringify(key)}=${inlineToml(one)}`)
-    .join(",")}}`
-}
 
 /** A sparse checkout can leave the committed file out of the main checkout too. */
 const isLeftOut = Effect.gen(function* () {
@@ -52,14 +46,21 @@ const bareContainer = Effect.gen(function* () {
   return container !== root && (yield* (yield* Files).exists(`${container}/.git`)) ? container : null
 })
 
+/** A private server that has the hooks on its command line. Null if Codex finds them in the main checkout by itself. */
+export const serverGivenHooks = (listing: HookListing, command: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const { root } = yield* Project
+    const readsOurFile = listing.hooks.some(({ key }) => key.startsWith(`${root}/${hooksFile}:`))
+    if (readsOurFile || ((yield* bareContainer) === null && !(yield* isLeftOut))) return null
+    return yield* privateServer([...command, "-c", `hooks=${inlineToml(yield* hooksInFile)}`])
+  })
+
 /** The hooks that apply in the main checkout, with the hashes that Codex trusts them by. */
 export const projectHooks = (connection: Connection, command: ReadonlyArray<string>) =>
   Effect.gen(function* () {
-    const { root } = yield* Project
-    const listing = yield* connection.listHooks(root)
-    const readsOurFile = listing.hooks.some(({ key }) => key.startsWith(`${root}/${hooksFile}:`))
-    if (readsOurFile || ((yield* bareContainer) === null && !(yield* isLeftOut))) return listing
-    const given = yield* privateServer([...command, "-c", `hooks=${inlineToml(yield* hooksInFile)}`])
+    const listing = yield* connection.listHooks((yield* Project).root)
+    const given = yield* serverGivenHooks(listing, command)
+    if (given === null) return listing
     const { hooks, problems } = yield* given.listHooks("/")
     // The user can't have reviewed a file that Codex never showed them, so only spex's own hooks in it run.
     return { problems, hooks: hooks.map((hook) => (isOurs(hook) ? { ...hook, trusted: true } : hook)) }

@@ -14,6 +14,7 @@ import {
 } from "../../services/index.ts"
 import { workerReads } from "../shared/worker-reads.ts"
 import { isOurs } from "./hooks.ts"
+import { trustedProject } from "./overrides.ts"
 import { sandboxSettings, shellVariables } from "./sandbox.ts"
 import { approvalWithin, sandboxWithin } from "./shared-limits.ts"
 import { projectHooks, threadHooks } from "./thread-hooks.ts"
@@ -49,7 +50,7 @@ export const threadSettings = Effect.fn("threadSettings")(function* (connection:
       ...sandbox.config,
       ...shellVariables({ SPEX_HOME: (yield* Installation).home, SPEX_SESSION_ID: session.id }),
       // Codex takes the worktree for a project of its own. Unless it is told here, it records its trust in the user's file.
-      projects: { [cwd]: { trust_level: "trusted" } },
+      projects: trustedProject(cwd),
       hooks: yield* threadHooks(hooks, cwd)
     }
   } satisfies ThreadSettings

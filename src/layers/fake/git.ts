@@ -4,7 +4,7 @@ import type { Work } from "../../domain/work.ts"
 import { Git } from "../../services/index.ts"
 import type { World } from "./world.ts"
 
-const baseCommit = "0".repeat(40)
+export const baseCommit = "0".repeat(40)
 const untouched: Work = {
   head: baseCommit,
   uncommitted: [],
@@ -19,6 +19,8 @@ const untouched: Work = {
 export const fakeGitState = () => ({
   /** By worktree: how it differs from an untouched one. */
   worktrees: new Map<string, Partial<Work>>(),
+  /** Where the only branch of the user's, `main`, stands. */
+  main: baseCommit,
   rescued: [] as Array<string>,
   broken: false
 })
@@ -29,13 +31,15 @@ export const GitFake = ({ git, files, step }: World) => {
       git.broken ? new GitFailed({ command: name, detail: "broken by the fake" }) : Effect.sync(act)
     )
   return Layer.succeed(Git, {
-    position: () => command("position", () => ({ branch: "main", commit: baseCommit })),
+    position: () => command("position", () => ({ branch: "main", commit: git.main })),
     resolveBase: (_, ref) =>
-      ref === null || ref === "main" ? Effect.succeed({ base: "main", baseCommit }) : new UnknownBase({ ref }),
+      ref === null || ref === "main"
+        ? Effect.sync(() => ({ base: "main", baseCommit: git.main }))
+        : new UnknownBase({ ref }),
     isTracked: () => Effect.succeed(false),
-    addWorktree: ({ worktree }) =>
+    addWorktree: ({ worktree, baseCommit: start }) =>
       command("addWorktree", () => {
-        git.worktrees.set(worktree, {})
+        git.worktrees.set(worktree, { head: start })
         files.set(`${worktree}/.git`, "")
       }),
     isInCommit: () => Effect.succeed(false),
@@ -57,7 +61,11 @@ export const GitFake = ({ git, files, step }: World) => {
     ignoredWork: () => Effect.succeed([]),
     keepIgnoredWork: () => Effect.succeed(null),
     heads: (checkouts) =>
-      Effect.sync(() => checkouts.map(({ worktree }) => (git.worktrees.has(worktree) ? baseCommit : null))),
+      Effect.sync(() =>
+        checkouts.map(({ worktree }) =>
+          git.worktrees.has(worktree) ? (git.worktrees.get(worktree)?.head ?? baseCommit) : null
+        )
+      ),
     stillLanded: (checkouts) =>
       Effect.sync(() => checkouts.map(({ worktree }) => git.worktrees.get(worktree)?.landed === true)),
     unresolved: () => Effect.succeed({ onto: baseCommit, conflicts: [], marked: [] }),

@@ -3,28 +3,28 @@ import { NoMergeTarget } from "../../domain/errors/index.ts"
 import { CheckSandbox, Landing } from "../../services/index.ts"
 import type { World } from "./world.ts"
 
-const baseHead = "0".repeat(40)
-
 /** A repository where every merge is a fast-forward. */
 export const LandingFake = ({ git, step }: World) =>
   Layer.succeed(Landing, {
     furnish: () => Effect.as(step("landing.furnish"), { copied: 0, skipped: [], tied: [] }),
     specsAt: () => Effect.succeed([]),
     inventory: Effect.succeed({ files: [], age: new Map() }),
-    changes: () => Effect.succeed({ from: baseHead, commits: [], files: [] }),
+    changes: () => Effect.sync(() => ({ from: git.main, commits: [], files: [] })),
     diff: () => Effect.succeed({ text: "", truncated: false }),
     preview: ({ base, landed }, head, { into }) => {
       const branch = into ?? base
-      if (branch === null) return new NoMergeTarget({ branch })
+      if (branch !== "main") return new NoMergeTarget({ branch })
       const commits = landed?.head === head ? [] : [{ id: head, author: "Worker", subject: "Work" }]
-      const change = { from: baseHead, to: head, commits, inherited: [], files: [], conflicts: [] }
-      return Effect.succeed({ branch, head, onto: baseHead, ...change })
+      const change = { from: git.main, to: head, commits, inherited: [], files: [], conflicts: [] }
+      return Effect.succeed({ branch, head, onto: git.main, ...change })
     },
     commit: (_, { head, onto, commits }) => Effect.as(step("landing.plan"), commits.length === 0 ? onto : head),
     requireClear: () => Effect.void,
     trialTree: () => Effect.succeed("/state/trial"),
     land: (plan, { worktree }) =>
       Effect.map(step("landing.land"), () => {
+        if (git.main !== plan.onto) return null
+        git.main = plan.commit
         git.worktrees.set(worktree, { head: plan.head, landed: true })
         return { ...plan, leftAlone: [] }
       }),

@@ -38,7 +38,10 @@ export const ProcessesFake = ({ processes, nextId, step }: World, runSelf: RunSe
         shell: () => Effect.as(step("processes.shell"), 0),
         runSelf: (args) => Effect.flatMap(step("processes.runSelf"), () => runSelf(args)),
         spawnDetached: ({ argv }, record) =>
-          Effect.flatMap(step("processes.spawn"), () => record(processes.start(argv[0] ?? ""))),
+          Effect.flatMap(step("processes.spawn"), () => {
+            const identity = processes.start(argv[0] ?? "")
+            return Effect.onError(record(identity), () => Effect.sync(() => processes.table.delete(identity.pid)))
+          }),
         terminate: (identities) =>
           Effect.gen(function* () {
             for (const root of identities) {

@@ -1,0 +1,165 @@
+/**
+ * The errors that each of the library's programs can fail with. The compiler checks that every list is exact, so a
+ * change to what a program can raise shows here.
+ */
+
+import type { Effect, Stream } from "effect"
+import type * as Library from "./index.ts"
+import type * as Step from "./services/driver-errors.ts"
+
+type Tags<Failure> = Failure extends { readonly _tag: infer Tag } ? Tag : never
+
+export interface ErrorLists {
+  approve:
+    | Tags<Step.SendError>
+    | "BadUsage"
+    | "NoApprovalPending"
+    | "NoControlChannel"
+    | "SessionStopped"
+    | "TextRejected"
+    | "ThreadUnloaded"
+    | "TicketHeld"
+  children: "RecordCorrupt" | "StoreFailed" | "UnknownSession"
+  close:
+    | Tags<Step.ReleaseError>
+    | "CheckoutBusy"
+    | "GitFailed"
+    | "SpawnRefused"
+    | "TicketHeld"
+    | "UnknownLauncher"
+    | "UnlandedWork"
+    | "WorktreeForeign"
+  conversation: "StoreFailed" | "UnknownSession"
+  declare: "FileFailed" | "NotInSession" | "TextRejected"
+  deliver:
+    | Tags<Step.PrepareResumeError>
+    | "BranchPrefixTaken"
+    | "DeliveryUnconfirmed"
+    | "FenceTimeout"
+    | "NoControlChannel"
+    | "SessionStopped"
+    | "SetupFailed"
+    | "StalePending"
+    | "TextRejected"
+    | "TicketLost"
+    | "WorktreeForeign"
+  deny:
+    | Tags<Step.SendError>
+    | "BadUsage"
+    | "NoApprovalPending"
+    | "NoControlChannel"
+    | "SessionStopped"
+    | "ThreadUnloaded"
+    | "TicketHeld"
+  findSession: "AmbiguousSession" | "RecordCorrupt" | "StoreFailed" | "UnknownSession"
+  follow: Tags<Step.ObserveError>
+  history: Tags<Step.ObserveError>
+  init: Tags<Step.SetupError> | "BadUsage"
+  interrupt:
+    | Tags<Step.AskError>
+    | "NoControlChannel"
+    | "ProcessUnproven"
+    | "SessionStopped"
+    | "ThreadUnloaded"
+    | "TicketHeld"
+  launch:
+    | Tags<Step.StartError | Step.ServerError>
+    | "BranchPrefixTaken"
+    | "NodeClaimed"
+    | "NotInitialised"
+    | "SetupFailed"
+    | "SpecsInvalid"
+    | "TextRejected"
+    | "UnknownBase"
+    | "UnknownLauncher"
+    | "UnknownNode"
+    | "UnsupportedRepository"
+  lintSpecs: "FileFailed" | "GitFailed"
+  listSessions: "StoreFailed"
+  listSpecs: "FileFailed" | "StoreFailed"
+  merge:
+    | Tags<Step.ReleaseError>
+    | "BadUsage"
+    | "BaseMoved"
+    | "BranchDiverged"
+    | "CheckoutBusy"
+    | "ConfigInvalid"
+    | "GitFailed"
+    | "HeadMoved"
+    | "InheritedCommits"
+    | "MergeCheckFailed"
+    | "MergeConflict"
+    | "MessageRejected"
+    | "NoCheckSandbox"
+    | "NoMergeTarget"
+    | "NothingToMerge"
+    | "SessionWorking"
+    | "SpawnRefused"
+    | "TextRejected"
+    | "TicketHeld"
+    | "UncommittedWork"
+    | "UnknownLauncher"
+    | "UnlandedWork"
+    | "WorktreeForeign"
+  pulse: Tags<Step.ObserveError>
+  readSpec: "FileFailed" | "SpecsInvalid" | "UnknownNode"
+  requestsOf: Tags<Step.AskError> | "NoControlChannel" | "ThreadUnloaded"
+  restartServer: Tags<Step.StateError> | "BadUsage" | "ProcessUnproven" | "TicketHeld" | "TurnsRunning"
+  resume:
+    | Tags<Step.PrepareResumeError>
+    | "BranchPrefixTaken"
+    | "FenceTimeout"
+    | "NoControlChannel"
+    | "SetupFailed"
+    | "StalePending"
+    | "TicketLost"
+    | "WorktreeForeign"
+  resumeAll: "RecordCorrupt" | "StoreFailed"
+  review: Tags<Step.StateError> | "GitFailed" | "NoMergeTarget"
+  serverStatus: Tags<Step.StateError> | "BadUsage"
+  showSession: "RecordCorrupt" | "StoreFailed" | "UnknownSession"
+  specOwners: "FileFailed"
+  stop: Tags<Step.ReleaseError> | "TicketHeld"
+  stopServer: Tags<Step.StateError> | "BadUsage" | "ProcessUnproven" | "TicketHeld"
+  uninstall:
+    | Tags<Step.SetupError | Step.ReleaseError>
+    | "CheckoutBusy"
+    | "SessionsRemain"
+    | "TicketHeld"
+    | "UnknownLauncher"
+    | "UnlandedWork"
+    | "WorktreeForeign"
+  versionOf: "CommandMissing" | "SpawnRefused"
+  waitFor: Tags<Step.AskError> | "WaitTimeout"
+  watchSessions: "StoreFailed"
+}
+
+type Result<Export> = Export extends (...args: never) => infer Returned ? Returned : Export
+
+type Raised<Program> =
+  Program extends Effect.Effect<unknown, infer Failure, unknown>
+    ? Tags<Failure>
+    : Program extends Stream.Stream<unknown, infer Failure, unknown>
+      ? Tags<Failure>
+      : never
+
+type Exports = typeof Library
+
+type Inferred = {
+  [Name in keyof Exports as Name extends Capitalize<Name>
+    ? never
+    : [Raised<Result<Exports[Name]>>] extends [never]
+      ? never
+      : Name]: Raised<Result<Exports[Name]>>
+}
+
+type Listed<Name> = Name extends keyof ErrorLists ? ErrorLists[Name] : never
+
+type Difference<Name extends keyof Inferred> =
+  | `${Name} can raise ${Exclude<Inferred[Name], Listed<Name>> & string}`
+  | `${Name} never raises ${Exclude<Listed<Name>, Inferred[Name]> & string}`
+
+type Empty<Differences extends never> = Differences
+
+/** It doesn't compile while a list is wrong, and the compiler's message then names the program and the tag. */
+export type ListsAreExact = Empty<{ [Name in keyof Inferred]: Difference<Name> }[keyof Inferred]>

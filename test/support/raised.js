@@ -1,0 +1,7 @@
+/** The tags of the errors that spex has raised for this test file. */
+export const raised = new Set()
+
+/** Takes the tags from JSON that the binary printed or served. */
+export const noteRaised = (output) => {
+  for (const [, tag] of output.matchAll(/"tag":\s*"(\w+)"/g)) raised.add(tag)
+}
