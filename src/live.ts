@@ -4,8 +4,10 @@ import { AppServerLive } from "./layers/app-server/live.ts"
 import { EventPlaneLive } from "./layers/event-plane.ts"
 import { gateServices, type Place } from "./layers/gate.ts"
 import { LandingLive } from "./layers/git/landing.ts"
+import { ImagesLive } from "./layers/images.ts"
 import { add, live } from "./layers/live.ts"
 import { PanesLive } from "./layers/panes.ts"
+import { PortsLive } from "./layers/ports.ts"
 import { StraysLive } from "./layers/process/strays.ts"
 import { CheckSandboxLive } from "./layers/sandbox.ts"
 import { type FailureLog, Harnesses } from "./services/index.ts"
@@ -16,6 +18,8 @@ export const liveServices = (place: Place, swapped?: Context.Context<never>) =>
     add(PanesLive),
     add(LandingLive),
     add(CheckSandboxLive),
+    add(ImagesLive),
+    add(PortsLive),
     add(StraysLive),
     add(EventPlaneLive),
     add(AppServerLive),

@@ -9,6 +9,7 @@ import { hookCommand } from "./domain/hook-command.ts"
 import { projectFile } from "./domain/state-paths.ts"
 import { HarnessesLive, registry } from "./harnesses/registry.ts"
 import { AppServerFake } from "./layers/fake/app-server.ts"
+import { ImagesFake, PortsFake } from "./layers/fake/belongings.ts"
 import { GitFake } from "./layers/fake/git.ts"
 import { FailureLogFake, HookPlaneFake } from "./layers/fake/hook-plane.ts"
 import { CheckSandboxFake, LandingFake } from "./layers/fake/landing.ts"
@@ -120,6 +121,8 @@ export const makeFakes = () => {
     GitFake(world),
     HarnessesLive,
     HookPlaneFake(world),
+    ImagesFake(world),
+    PortsFake,
     LandingFake(world),
     CheckSandboxFake,
     NotifierFake(world),

@@ -24,9 +24,9 @@ const importsOf = ({ path, text }) =>
 const pure = ["effect", "domain"]
 const mayImport = {
   domain: pure,
-  formats: [...pure, "formats", "jsonc-parser", "yaml", "picomatch"],
+  formats: [...pure, "formats", "jsonc-parser", "yaml", "smol-toml", "picomatch"],
   services: [...pure, "services"],
-  layers: [...pure, "services", "formats", "layers", "node:", "ws", "@effect/platform-node"],
+  layers: [...pure, "services", "formats", "layers", "node:", "ws", "image-dimensions", "@effect/platform-node"],
   harnesses: [...pure, "services", "formats", "harnesses"],
   programs: [...pure, "services", "formats", "programs"]
 }

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from "commander"
 import { Effect } from "effect"
 import { BadUsage } from "../domain/errors/index.ts"
 import { limits } from "../domain/limits.ts"
+import { codeOf } from "../layers/node/disk.ts"
 import { readInput } from "../layers/node/stdio.ts"
 import { findSessionId } from "../programs/observe/sessions.ts"
 import { indent } from "./text.ts"
@@ -29,4 +30,17 @@ export const textFrom = (what: string, flag: string, inline: string | undefined,
 export const positiveNumber = (value: string) => {
   if (!/^\d+(\.\d+)?$/.test(value)) throw new InvalidArgumentError("It must be a number, 0 or more.")
   return Number(value)
+}
+
+/** For an option that may be given more than once. */
+export const repeated = (value: string, earlier: ReadonlyArray<string> = []) => [...earlier, unshield(value)]
+
+/** As with git's `-C`, every other relative path then starts there, that of a later `-C` included. */
+export const enterFolder = (folder: string) => {
+  try {
+    process.chdir(unshield(folder))
+  } catch (error) {
+    throw new InvalidArgumentError(codeOf(error) === "EACCES" ? "You may not enter it." : "There is no such folder.")
+  }
+  return folder
 }

@@ -5,11 +5,12 @@
 import * as fs from "node:fs"
 import { Script } from "node:vm"
 import { codeCacheName } from "../domain/code-cache.ts"
+import { commandWords } from "./command-words.ts"
 
 /** A hash of the bundles, set by the build. */
 declare const BUILD: string
 
-const words = process.argv.slice(2).filter((word) => word !== "--json" && word !== "--")
+const words = commandWords(process.argv.slice(2))
 const [group = "", command = "", , event = ""] = words
 const isHook = group === "internal" && command === "hook"
 const isDashboard = (group === "internal" ? command : group) === "dashboard"

@@ -4,7 +4,7 @@ import { Command, CommanderError } from "commander"
 import { Effect } from "effect"
 import { BadUsage } from "../domain/errors/index.ts"
 import { version } from "../domain/version.ts"
-import { shield } from "./arguments.ts"
+import { enterFolder, shield } from "./arguments.ts"
 import { addCareCommands } from "./commands/care.ts"
 import { addChildrenCommand } from "./commands/children.ts"
 import { addCompletionCommands } from "./commands/completion.ts"
@@ -29,6 +29,7 @@ const spex = new Command("spex")
   .description("Run coding agents as governed sessions, each in a worktree of its own.")
   .version(version)
   .option("--json", "print the result as JSON")
+  .option("-C <folder>", "run as if started in this folder", enterFolder)
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ writeOut: keep, writeErr: keep })
   .exitOverride()
@@ -37,7 +38,10 @@ const spex = new Command("spex")
 const session = spex
   .command("session")
   .description("start, watch, steer and land sessions")
-  .addHelpText("after", "\nA session is named by its id, a unique start of it, its branch or its spec node.")
+  .addHelpText(
+    "after",
+    "\nA session is named by its id, a unique start of it, its branch, its spec node or words that only its title has."
+  )
 const internal = spex.command("internal", { hidden: true })
 
 addSessionCommands(session)

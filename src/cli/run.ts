@@ -1,10 +1,12 @@
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import { Cause, Effect, Exit, type Scope } from "effect"
 import { isSpexError, type SpexError, taxonomy, Unexpected } from "../domain/errors/index.ts"
+import { InstallationLive } from "../layers/installation.ts"
 import { write } from "../layers/node/stdio.ts"
 import { liveServices, type Services } from "../live.ts"
 import { requireInitialised } from "../programs/setup/helpers/manifest.ts"
 import { Reporter } from "../services/index.ts"
+import { commandWords } from "./command-words.ts"
 import { entry } from "./entry.ts"
 import { terminalReporter } from "./reporter.ts"
 import { refuseInSandbox } from "./sandbox.ts"
@@ -75,10 +77,13 @@ export const runAnywhere = (action: Action<never>) =>
     }
   )
 
+/** For a command that reads sessions without being in a repository. */
+export const refuseHere = Effect.provide(refuseInSandbox(commandWords(flags)), InstallationLive(entry))
+
 export const runInRepository = (action: Action, innermost = false) =>
   runAnywhere(
     Effect.flatMap(liveServices({ cwd: ".", entry, innermost }), (services) =>
-      Effect.provide(Effect.zipRight(refuseInSandbox(flags.filter((word) => !word.startsWith("-"))), action), services)
+      Effect.provide(Effect.zipRight(refuseInSandbox(commandWords(flags)), action), services)
     )
   )
 

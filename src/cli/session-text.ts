@@ -79,9 +79,13 @@ export const sessionDetails = (session: SessionView, more: ReadonlyArray<readonl
     facts([
       ["id", session.id],
       ["launcher", session.launcher === session.harness ? session.harness : `${session.launcher} (${session.harness})`],
+      ["model", session.model],
+      ["effort", session.effort],
       ["origin", session.origin],
       ["liveness", session.liveness],
       ["worktree", session.worktree],
+      ["works in", session.cwd === session.worktree ? null : session.cwd],
+      ["ports", session.ports && `${session.ports.first}-${session.ports.last}`],
       ["branch", session.branch],
       ["base", session.base],
       ["node", session.node],
@@ -101,5 +105,6 @@ export const timelineEntry = (event: TimelineEvent) => {
     event.type === "status"
       ? [paint(colours[event.status], standing(event)), event.note]
       : [paint("bold", event.type === "message" ? "you" : event.type), event.text]
-  return `${clock(event.at)}  ${who}${text === null ? "" : `\n${indent(plain(text).trimEnd())}`}`
+  const images = event.type === "message" && event.images ? `, with ${count(event.images.length, "image")}` : ""
+  return `${clock(event.at)}  ${who}${images}${text === null ? "" : `\n${indent(plain(text).trimEnd())}`}`
 }

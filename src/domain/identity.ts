@@ -1,6 +1,6 @@
 /** What a session is and owns. A second copy is kept beside its record, so that one bad file can't hide it. */
 import { Schema } from "effect"
-import { promise } from "./outbox.ts"
+import { messageOf, promise } from "./outbox.ts"
 import { newSession, Session, type TimelineEvent } from "./session.ts"
 
 /** These seldom change, so keeping the copy costs most writes only a comparison. */
@@ -11,6 +11,7 @@ export const Identity = Session.pick(
   "origin",
   "worktree",
   "cwd",
+  "ports",
   "branch",
   "base",
   "baseCommit",
@@ -27,7 +28,7 @@ export const identityOf: (session: Session) => Identity = Schema.validateSync(Id
 
 /** A launched session's first prompt has the session's own id. */
 export const firstPromptIn = (id: string, events: ReadonlyArray<TimelineEvent>) =>
-  events.flatMap((event) => (event.type === "message" && event.id === id ? [{ id, text: event.text }] : []))[0] ?? null
+  events.flatMap((event) => (event.type === "message" && event.id === id ? [messageOf(id, event)] : []))[0] ?? null
 
 /** The record that an identity and its timeline add up to. A reader then checks any running turn against the agent. */
 export const rebuild = (identity: Identity, events: ReadonlyArray<TimelineEvent>, at: string): Session => {

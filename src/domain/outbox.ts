@@ -12,13 +12,22 @@ import { Hash } from "effect"
 import { awaitsMessage, awaitsSubagent } from "./approval.ts"
 import type { TurnId } from "./ids.ts"
 import { endFailureStreak, stand, working } from "./lifecycle.ts"
-import type { Outgoing, Session, TimelineEvent } from "./session.ts"
+import type { Image, Outgoing, Session, TimelineEvent } from "./session.ts"
 import { amend, type Transition, together, when } from "./transition.ts"
 
 export interface Message {
   readonly id: string
   readonly text: string
+  /** Only a driver with the capability `images` is given any. */
+  readonly images?: ReadonlyArray<Image>
 }
+
+type Content = Omit<Message, "id">
+
+/** Most messages have no images, and are stored without the field. */
+const imagesOf = ({ images = [] }: Pick<Message, "images">) => (images.length === 0 ? {} : { images })
+
+export const messageOf = (id: string, content: Content): Message => ({ id, text: content.text, ...imagesOf(content) })
 
 /** A prompt hook gets the text but not the id, so this is how it finds the entry. */
 const digestOf = (text: string) => `${text.trim().length}:${Hash.string(text.trim())}`
@@ -37,8 +46,8 @@ const isIn =
     session.outbox.some((entry) => entry.id === id && states.includes(entry.state))
 
 const said =
-  (id: string | null, text: string): Transition =>
-  (session, at) => ({ session, events: [{ type: "message", at, id, text }] })
+  (id: string | null, content: Content): Transition =>
+  (session, at) => ({ session, events: [{ type: "message", at, id, text: content.text, ...imagesOf(content) }] })
 
 /** A steer answers only a question that asked for one. After any other request the session goes on asking. */
 const turnUnderWay =
@@ -50,9 +59,12 @@ const turnUnderWay =
     )(session, at)
 
 const add = (message: Message, state: Outgoing["state"]) =>
-  editOutbox((outbox, at) => [...outbox, { id: message.id, digest: digestOf(message.text), state, turnId: null, at }])
+  editOutbox((outbox, at) => [
+    ...outbox,
+    { id: message.id, digest: digestOf(message.text), ...imagesOf(message), state, turnId: null, at }
+  ])
 
-export const promise = (message: Message) => together(add(message, "queued"), said(message.id, message.text))
+export const promise = (message: Message) => together(add(message, "queued"), said(message.id, message))
 
 export const intend = (message: Message) => add(message, "sending")
 
@@ -66,7 +78,7 @@ export const withdraw = (id: string) =>
 export const accepted = (message: Message, state: "started" | "steered", turnId: TurnId | null) =>
   when(
     isIn(message.id, "sending", "queued", "started"),
-    when(isIn(message.id, "sending"), said(message.id, message.text)),
+    when(isIn(message.id, "sending"), said(message.id, message)),
     turnUnderWay(turnId),
     mark(message.id, { state, turnId })
   )
@@ -80,7 +92,7 @@ export const promptRead =
     // The hook for a `started` message is usually skipped, so a twin that is still waiting has the better claim.
     const entry = matches.find(({ state }) => state !== "started") ?? matches[0]
     return together(
-      when(() => entry === undefined || entry.state === "sending", said(entry?.id ?? null, text)),
+      when(() => entry === undefined || entry.state === "sending", said(entry?.id ?? null, { ...entry, text })),
       when((s) => !awaitsSubagent(s), stand(working)),
       endFailureStreak,
       turnUnderWay(turnId),
@@ -132,6 +144,6 @@ export const queuedIn = ({ outbox }: Session, events: ReadonlyArray<TimelineEven
       event.type === "message" &&
       event.id !== null &&
       outbox.some(({ id, state }) => id === event.id && state === "queued")
-        ? [{ id: event.id, text: event.text }]
+        ? [messageOf(event.id, event)]
         : []
   )

@@ -23,10 +23,21 @@ export const Launcher = Schema.Struct({
 })
 export type Launcher = typeof Launcher.Type
 
+/** An image that goes with a message. `path` is spex's own copy, which lasts as long as the session. */
+export const Image = Schema.Struct({ path: Text, mediaType: Text })
+export type Image = typeof Image.Type
+
+const Images = Schema.optionalWith(Schema.Array(Image), { exact: true })
+
+/** TCP ports that no other session has, in any of the user's repositories. Both ends are included. */
+export const PortRange = Schema.Struct({ first: Schema.Number, last: Schema.Number })
+export type PortRange = typeof PortRange.Type
+
 /** A message that is not yet proven to be in the agent's saved conversation. See `outbox.ts`. */
 export const Outgoing = Schema.Struct({
   id: Text,
   digest: Text,
+  images: Images,
   state: Schema.Literal("sending", "queued", "started", "steered", "read"),
   turnId: Schema.NullOr(TurnId),
   at: Text
@@ -48,6 +59,8 @@ export const Session = Schema.Struct({
   worktree: Text,
   /** Where the agent was started, at or below `worktree`. */
   cwd: Text,
+  /** Null for a session that the user started, or that 0.1.0 launched. */
+  ports: Schema.optionalWith(Schema.NullOr(PortRange), { default: () => null }),
   branch: MaybeText,
   /** The branch to land on. Null when the session began from a bare commit. */
   base: MaybeText,
@@ -80,7 +93,7 @@ export type Session = typeof Session.Type
 
 /** One entry of the note conversation. */
 export const TimelineEvent = Schema.Union(
-  Schema.Struct({ type: Schema.Literal("message"), at: Text, id: MaybeText, text: Text }),
+  Schema.Struct({ type: Schema.Literal("message"), at: Text, id: MaybeText, text: Text, images: Images }),
   Schema.Struct({ type: Schema.Literal("status"), at: Text, status: Status, proposal: Proposal, note: MaybeText }),
   Schema.Struct({ type: Schema.Literal("stopped", "resumed", "notice"), at: Text, text: MaybeText })
 )
@@ -95,6 +108,7 @@ export const newSession = (facts: Pick<Session, Facts> & Partial<Session>, at: s
   note: null,
   stopped: false,
   cwd: facts.worktree,
+  ports: null,
   node: null,
   nativeId: null,
   turn: null,

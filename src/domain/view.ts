@@ -12,6 +12,9 @@ export const viewOf = (session: Session, liveness: Liveness, server: ServerHealt
   title: session.title,
   launcher: session.launcher.name,
   harness: session.launcher.harness,
+  /** Null where the agent's own setting is in force. */
+  model: session.launcher.settings.model ?? null,
+  effort: session.launcher.settings.effort ?? null,
   origin: session.origin,
   status: session.status,
   proposal: session.proposal,
@@ -19,6 +22,8 @@ export const viewOf = (session: Session, liveness: Liveness, server: ServerHealt
   liveness,
   stopped: session.stopped,
   worktree: session.worktree,
+  cwd: session.cwd,
+  ports: session.ports,
   branch: session.branch,
   base: session.base,
   node: session.node,

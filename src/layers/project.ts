@@ -1,12 +1,10 @@
 import * as fs from "node:fs"
 import { basename, dirname, join } from "node:path"
-import { type Context, Effect, Either, Schema } from "effect"
-import { jsonDecoder } from "../domain/decode.ts"
+import { type Context, Effect } from "effect"
 import {
   type FileFailed,
   type GitFailed,
   NotARepository,
-  RecordCorrupt,
   RepositoryMoved,
   UnsupportedRepository
 } from "../domain/errors/index.ts"
@@ -19,14 +17,11 @@ import { ledgersFolder } from "./git/own-folder/places.ts"
 import { gitDirOf } from "./git/repository.ts"
 import { lineIn, linkedWorktrees } from "./git/user-checkouts.ts"
 import { live } from "./live.ts"
-import { ifPresent, listFolder, onFile, readText } from "./node/disk.ts"
+import { ifPresent, listFolder, onFile } from "./node/disk.ts"
+import { readRepository } from "./repositories.ts"
 
 type Found = Context.Tag.Service<Project>
 type Repository = Pick<Found, "root" | "commonDir">
-
-const decodeRepository = jsonDecoder(
-  Schema.Struct({ version: Schema.Literal(1), root: Schema.String, commonDir: Schema.String })
-)
 
 /** A session's tree is known by where it lies. Its own git files are the worker's to write, so they aren't asked. */
 const inSessionTree = (home: string, cwd: string) =>
@@ -34,11 +29,7 @@ const inSessionTree = (home: string, cwd: string) =>
     const [key, folder, name] = cwd.startsWith(`${home}/projects/`) ? cwd.slice(home.length).split("/").slice(2) : []
     if (key === undefined || folder !== "worktrees" || name === undefined) return null
     const stateDir = join(home, "projects", key)
-    const file = projectFile(stateDir)
-    const { root, commonDir } = yield* Either.mapLeft(
-      decodeRepository((yield* onFile(file, () => readText(file))) ?? ""),
-      (detail) => new RecordCorrupt({ file, detail })
-    )
+    const { root, commonDir } = yield* readRepository(stateDir)
     return { root, commonDir, stateDir, cwd, tree: join(stateDir, folder, name), inSessionTree: true }
   })
 

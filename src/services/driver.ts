@@ -37,6 +37,7 @@ import type { Files } from "./files.ts"
 import type { Git } from "./git.ts"
 import type { Harness, Harnesses } from "./harness.ts"
 import type { HookPlane } from "./hook-plane.ts"
+import type { Images } from "./images.ts"
 import type { Notifier } from "./notifier.ts"
 import type { Panes } from "./panes.ts"
 import type { ProcessProbe } from "./process-probe.ts"
@@ -53,6 +54,7 @@ export type DriverServices =
   | Git
   | Harnesses
   | HookPlane
+  | Images
   | Installation
   | Notifier
   | Panes
@@ -68,6 +70,8 @@ export type Step<A, E = never, R = never> = Effect.Effect<A, E, DriverServices |
 export interface Capabilities {
   /** A session takes further messages, and can be interrupted, resumed and attached to. */
   readonly messages: boolean
+  /** A message, the first included, may have `images`. */
+  readonly images: boolean
   /** A request waits until a person answers it through spex. Otherwise the agent denies it, or asks in its own terminal. */
   readonly approvals: boolean
   /** The driver tells the agent its duties. Otherwise the SessionStart hook does. */
@@ -203,7 +207,10 @@ export interface SessionDriver {
 export interface Driver extends SessionDriver {
   /** Refuses a launch that couldn't work, before anything is made. Gives the launcher to pin. */
   readonly preflight: (launcher: Launcher) => Step<Launcher, PreflightError>
-  /** Starts the first turn, once. If a process that it ran for that fails, it reports the outcome before it fails too. */
+  /**
+   * Starts the first turn, once. If a process that it ran for that fails, it reports the outcome before it fails too.
+   * The agent works from `workingFolder(session)`, may write the whole worktree, and gets the `sessionVariables`.
+   */
   readonly start: (launch: {
     readonly session: Session
     readonly ticket: Ticket

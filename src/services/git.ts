@@ -69,6 +69,8 @@ export class Git extends Context.Tag("spex/Git")<
     >
     readonly isTracked: (path: string) => Effect.Effect<boolean, GitFailed>
     readonly isInCommit: (commit: string, path: string) => Effect.Effect<boolean, GitFailed>
+    /** A submodule, and anything inside one, is no folder of the commit. */
+    readonly isFolderIn: (commit: string, path: string) => Effect.Effect<boolean, GitFailed>
     readonly sandboxLimits: Effect.Effect<ReadonlyArray<SandboxLimit>, GitError>
     /** Signs a throwaway commit. False if the user signs no commits. */
     readonly trySigning: Effect.Effect<boolean, GitError>

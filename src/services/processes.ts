@@ -28,7 +28,11 @@ export class Processes extends Context.Tag("spex/Processes")<
      */
     readonly shell: (
       command: string,
-      options: { readonly cwd: string; readonly onOutput: (text: string) => Effect.Effect<void> }
+      options: {
+        readonly cwd: string
+        readonly env?: Readonly<Record<string, string>>
+        readonly onOutput: (text: string) => Effect.Effect<void>
+      }
     ) => Effect.Effect<number, SpawnRefused>
     /** Runs `spex` itself to its end. A signal reads as 128 plus its number. */
     readonly runSelf: (

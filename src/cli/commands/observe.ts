@@ -7,7 +7,7 @@ import { requestsOf } from "../../programs/session/approvals.ts"
 import { Reporter } from "../../services/index.ts"
 import { pulseFacts } from "../activity-text.ts"
 import { idOf, subcommand } from "../arguments.ts"
-import { run, shown } from "../run.ts"
+import { run, runAnywhere, shown } from "../run.ts"
 import { howToAnswer, sessionDetails, sessionTable, timelineEntry } from "../session-text.ts"
 import { plain } from "../text.ts"
 
@@ -43,17 +43,25 @@ const detailed = (id: string) =>
   })
 
 export const addObservingCommands = (session: Command) => {
-  subcommand(session, "ls", "list the sessions", "spex session ls --json")
+  subcommand(session, "ls", "list the sessions", "spex session ls --json", "spex session ls --global")
     .alias("list")
     .option("--all", "include self-started sessions that ended a while ago")
-    .action((options: { all?: true }) =>
-      run(
-        Effect.gen(function* () {
-          const { sessions, corrupt } = yield* listSessions(options)
-          for (const { message } of corrupt) yield* (yield* Reporter).notice(`spex: ${message}`)
-          return shown(sessions, sessionTable)
-        })
-      )
+    .option("--global", "list those of every repository that you have set up, from any folder")
+    .action((options: { all?: true; global?: true }) =>
+      options.global
+        ? runAnywhere(
+            Effect.flatMap(
+              Effect.promise(() => import("../global-list.ts")),
+              ({ globalList }) => globalList(options)
+            )
+          )
+        : run(
+            Effect.gen(function* () {
+              const { sessions, corrupt } = yield* listSessions(options)
+              for (const { message } of corrupt) yield* (yield* Reporter).notice(`spex: ${message}`)
+              return shown(sessions, sessionTable)
+            })
+          )
     )
 
   subcommand(session, "show <session>", "show one session in full", "spex session show 3fa9c1").action(

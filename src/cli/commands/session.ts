@@ -10,7 +10,7 @@ import { launch } from "../../programs/session/launch.ts"
 import { resume, resumeAll } from "../../programs/session/resume.ts"
 import { stop } from "../../programs/session/stop.ts"
 import { Reporter } from "../../services/index.ts"
-import { idOf, positiveNumber, subcommand, textFrom, unshield } from "../arguments.ts"
+import { idOf, positiveNumber, repeated, subcommand, textFrom, unshield } from "../arguments.ts"
 import { errorJson, type Outcome, run, shown } from "../run.ts"
 import { sessionSummary } from "../session-text.ts"
 import { facts, oneLine } from "../text.ts"
@@ -49,12 +49,17 @@ export const resumedEach = (results: Effect.Effect.Success<typeof resumeAll>): O
   return { json, text: () => lines.join("\n") || "No session needs resuming.", failure }
 }
 
-type NewOptions = Partial<Record<"promptFile" | "launcher" | "name" | "base", string>> & {
+type NewOptions = Partial<Record<"promptFile" | "launcher" | "name" | "base" | "model" | "effort", string>> & {
+  image?: ReadonlyArray<string>
   wait?: true
   timeout?: number
 }
 
 const timeoutFlag = ["--timeout <seconds>", "give up waiting after this long", positiveNumber] as const
+
+const imageFlag = ["--image <file>", "send this image with it; repeat it for more", repeated] as const
+
+type SendOptions = Pick<NewOptions, "image" | "wait" | "timeout"> & { file?: string }
 
 export const addSessionCommands = (session: Command) => {
   subcommand(
@@ -66,26 +71,33 @@ export const addSessionCommands = (session: Command) => {
   )
     .option("--prompt-file <file>", "read the prompt from a file, or - for standard input")
     .option("--launcher <name>", "the launcher to use")
+    .option("--model <name>", "the model, instead of the launcher's")
+    .option("--effort <level>", "how hard the model reasons, instead of the launcher's level")
+    .option(...imageFlag)
     .option("--name <title>", "a title, instead of the prompt's first line", unshield)
     .option("--base <ref>", "the branch or commit to start from")
     .option("--wait", "wait until the agent's turn ends")
     .option(...timeoutFlag)
-    .action((inline: string | undefined, { promptFile, launcher, name, base, wait, timeout }: NewOptions) =>
-      run(
-        Effect.gen(function* () {
-          const prompt = yield* textFrom("prompt", "--prompt-file", inline, promptFile)
-          const started = yield* launch({ prompt, launcher, title: name, base })
-          if (wait) return yield* waited([started.id], timeout)
-          return shown(
-            started,
-            (one) =>
-              `${sessionSummary(one)}\n${facts([
-                ["branch", one.branch],
-                ["worktree", one.worktree]
-              ])}`
-          )
-        })
-      )
+    .action(
+      (
+        inline: string | undefined,
+        { promptFile, launcher, name, base, wait, timeout, model, effort, image }: NewOptions
+      ) =>
+        run(
+          Effect.gen(function* () {
+            const prompt = yield* textFrom("prompt", "--prompt-file", inline, promptFile)
+            const started = yield* launch({ prompt, launcher, title: name, base, model, effort, images: image })
+            if (wait) return yield* waited([started.id], timeout)
+            return shown(
+              started,
+              (one) =>
+                `${sessionSummary(one)}\n${facts([
+                  ["branch", one.branch],
+                  ["worktree", one.worktree]
+                ])}`
+            )
+          })
+        )
     )
 
   subcommand(
@@ -106,15 +118,16 @@ export const addSessionCommands = (session: Command) => {
     'spex session send 3fa9c1 "Add a test too"'
   )
     .option("--file <file>", "read the message from a file, or - for standard input")
+    .option(...imageFlag)
     .option("--wait", "wait until the agent's turn ends")
     .option(...timeoutFlag)
-    .action((selector: string, inline: string | undefined, options: { file?: string; wait?: true; timeout?: number }) =>
+    .action((selector: string, inline: string | undefined, options: SendOptions) =>
       run(
         Effect.gen(function* () {
           const id = yield* idOf(selector)
           const text = yield* textFrom("message", "--file", inline, options.file)
           yield* (yield* Reporter).progress("Sending the message")
-          const sent = yield* deliver(id, text)
+          const sent = yield* deliver(id, text, { images: options.image })
           return options.wait ? yield* waited([id], options.timeout) : summarised(sent)
         })
       )

@@ -8,6 +8,16 @@ export class TextRejected extends failure(
   (f: { what: string; problem: string }) => `The ${f.what} ${f.problem}.`
 ) {}
 
+export class ImageRejected extends failure(
+  "ImageRejected",
+  (f: { path: string; problem: string }) => `The image ${f.path} can't be sent: ${sentence(f.problem)}`
+) {}
+
+export class OptionUnsupported extends failure(
+  "OptionUnsupported",
+  (f: { harness: string; problem: string }) => `The harness ${f.harness} ${f.problem}.`
+) {}
+
 export class ConfigInvalid extends failure(
   "ConfigInvalid",
   (f: { file: string; line: number | null; detail: string }) =>

@@ -32,6 +32,8 @@ export const taxonomy = {
 
   BadUsage: row("input", "Add --help to see what the command takes."),
   TextRejected: row("input", "Give it as non-empty UTF-8 text within the limit."),
+  ImageRejected: row("input", "Give PNG, JPEG, GIF or WebP files within the limits."),
+  OptionUnsupported: row("input", "Change or drop that option, or use another launcher."),
   ConfigInvalid: row("input", "Correct the file and run the command again."),
   UnknownLauncher: row("input", "Pick one of those, or define it in spex.json."),
   UnknownSession: row("input", 'Run "spex session ls" to see the sessions.'),

@@ -16,7 +16,7 @@ const firstTurning = Effect.promise(() => import("./first-turn.ts"))
 
 /** A session is its record and its thread, with no process of its own. */
 export const threadDriver: Driver = {
-  capabilities: { messages: true, approvals: true, givesContract: true, tracksProcess: true },
+  capabilities: { messages: true, images: true, approvals: true, givesContract: true, tracksProcess: true },
   preflight: (launcher) => Effect.flatMap(launching, ({ preflight }) => preflight(launcher)),
   start: (launch) => Effect.flatMap(launching, ({ start }) => start(launch)),
   liveness: ({ stopped }) => Effect.succeed(stopped ? "offline" : "online"),

@@ -17,6 +17,10 @@ import { requireSupported } from "./version.ts"
 
 const settings: Settings = {
   model,
+  effort: {
+    schema: Schema.Literal("none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent"),
+    description: "How hard the model reasons. Each model takes only some of the levels."
+  },
   sandbox: {
     schema: Schema.Literal("read-only", "workspace-write", "danger-full-access"),
     description: "Codex's sandbox. Only spex.local.json may say danger-full-access."

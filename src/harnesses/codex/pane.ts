@@ -4,22 +4,23 @@ import { Effect } from "effect"
 import type { NativeId } from "../../domain/ids.ts"
 import { compare } from "../../domain/process.ts"
 import type { Session } from "../../domain/session.ts"
-import { logFailure, Panes, Processes, SessionStore } from "../../services/index.ts"
+import { logFailure, Panes, Processes, SessionStore, workingFolder } from "../../services/index.ts"
 import { inlineToml, trustedProject } from "./overrides.ts"
 
 export const resumeArg = (threadId: NativeId) => ["resume", threadId]
 
-export const terminalInterface = (session: Session, socket: string) => [
-  ...session.launcher.command,
-  // Codex takes the worktree for a project of its own, and would ask whether to trust it.
-  ...["-c", `projects=${inlineToml(trustedProject(session.worktree))}`],
-  ...["--remote", `unix://${socket}`, "--cd", session.worktree],
-  ...resumeArg(session.nativeId ?? "")
-]
+export const terminalInterface = (session: Session, socket: string) =>
+  Effect.map(workingFolder(session), (cwd) => [
+    ...session.launcher.command,
+    // Codex takes the worktree for a project of its own, and would ask whether to trust it.
+    ...["-c", `projects=${inlineToml(trustedProject(session.worktree))}`],
+    ...["--remote", `unix://${socket}`, "--cd", cwd],
+    ...resumeArg(session.nativeId ?? "")
+  ])
 
 export const openPane = (session: Session, socket: string) =>
-  Effect.flatMap(Panes, (panes) =>
-    Effect.zipRight(panes.require, panes.open(session.id, terminalInterface(session, socket), session.worktree))
+  Effect.flatMap(Effect.all([Panes, terminalInterface(session, socket)]), ([panes, argv]) =>
+    Effect.zipRight(panes.require, panes.open(session.id, argv, session.worktree))
   )
 
 export const closePane = Effect.fn("closePane")(function* ({ id, process }: Session) {

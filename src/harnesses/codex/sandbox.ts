@@ -40,11 +40,15 @@ const hidesFiles = (user: UserConfig, name: string, seen: ReadonlyArray<string> 
  * The user's own sandbox, plus what a commit needs. That takes a permission profile: writable roots can't keep a file
  * inside them read-only, and Codex runs `git status` in the worktree, outside the sandbox, with whatever settings the
  * worktree's git folder points to. A sandbox that writes nothing, or everything, is left as it is.
+ *
+ * `roots` become workspace roots beside the thread's own folder. Codex keeps `.git` and `.codex` read-only in each root,
+ * and it reads settings from every folder between the worktree and the thread's, so each of those has to be one.
  */
 export const sandboxSettings = (
   chosen: string | null,
   user: UserConfig,
-  { writable, sealed, readable, variables }: CommitAccess
+  { writable, sealed, readable, variables }: CommitAccess,
+  roots: ReadonlyArray<string> = []
 ): Pick<ThreadSettings, "sandbox" | "permissions" | "config"> => {
   // As in Codex, a sandbox mode from anywhere wins over a default profile.
   const mode = chosen ?? user.sandboxMode
@@ -52,10 +56,11 @@ export const sandboxSettings = (
   if (parent === null ? (mode ?? "workspace-write") !== "workspace-write" : !writes(user, parent)) {
     return { sandbox: chosen, permissions: null, config: {} }
   }
-  const base = parent === null ? fromSandboxMode(user) : { extends: parent, filesystem: {} }
+  const base = parent === null ? fromSandboxMode(user) : { extends: parent, workspace_roots: {}, filesystem: {} }
   // The user's own profile may hide everything that it doesn't name.
   const shown = parent !== null && hidesFiles(user, parent) ? each(readable, "read") : {}
   const filesystem = { ...shown, ...base.filesystem, ...each(writable, "write"), ...each(sealed, "read") }
-  const config = { [`permissions.${profile}`]: { ...base, filesystem }, ...shellVariables(variables) }
+  const workspace_roots = { ...base.workspace_roots, ...each(roots, true) }
+  const config = { [`permissions.${profile}`]: { ...base, workspace_roots, filesystem }, ...shellVariables(variables) }
   return { sandbox: null, permissions: profile, config }
 }

@@ -3,14 +3,17 @@ import { WorktreeMissing } from "../../domain/errors/index.ts"
 import type { Session } from "../../domain/session.ts"
 import { sharedStopMark } from "../../domain/state-paths.ts"
 import { contract } from "../../domain/teaching.ts"
+import { sessionVariables } from "../../domain/variables.ts"
 import {
   type Connection,
   Files,
+  foldersDownTo,
   Git,
   HookPlane,
   Installation,
   Project,
-  type ThreadSettings
+  type ThreadSettings,
+  workingFolder
 } from "../../services/index.ts"
 import { workerReads } from "../shared/worker-reads.ts"
 import { isOurs } from "./hooks.ts"
@@ -22,10 +25,11 @@ import { projectHooks, threadHooks } from "./thread-hooks.ts"
 /** Codex forgets a thread's settings when it unloads it, so its start and every reload get them from here. */
 export const threadSettings = Effect.fn("threadSettings")(function* (connection: Connection, session: Session) {
   const files = yield* Files
-  const cwd = session.worktree
+  const { worktree } = session
   const { settings } = session.launcher
-  if (!(yield* files.exists(`${cwd}/.git`))) return yield* new WorktreeMissing({ sessionId: session.id })
+  if (!(yield* files.exists(`${worktree}/.git`))) return yield* new WorktreeMissing({ sessionId: session.id })
 
+  const cwd = yield* workingFolder(session)
   const { root, stateDir } = yield* Project
   const [user, hooks] = yield* Effect.all(
     [connection.readConfig(root), projectHooks(connection, session.launcher.command)],
@@ -38,7 +42,13 @@ export const threadSettings = Effect.fn("threadSettings")(function* (connection:
   const duties = contract((yield* HookPlane).workerCommand, session.branch)
   const chosen = sandboxWithin(settings.sandbox ?? null, user)
   const access = yield* (yield* Git).commitAccess(session)
-  const sandbox = sandboxSettings(chosen, user, { ...access, readable: [...access.readable, ...(yield* workerReads)] })
+  const readable = [...access.readable, ...(yield* workerReads)]
+  const sandbox = sandboxSettings(
+    chosen,
+    user,
+    { ...access, readable },
+    cwd === worktree ? [] : foldersDownTo(worktree, cwd)
+  )
   return {
     ...sandbox,
     cwd,
@@ -48,10 +58,11 @@ export const threadSettings = Effect.fn("threadSettings")(function* (connection:
     developerInstructions: user.developerInstructions ? `${user.developerInstructions}\n\n${duties}` : duties,
     config: {
       ...sandbox.config,
-      ...shellVariables({ SPEX_HOME: (yield* Installation).home, SPEX_SESSION_ID: session.id }),
+      ...shellVariables({ SPEX_HOME: (yield* Installation).home, ...sessionVariables(session, root) }),
+      ...(settings.effort !== undefined && { model_reasoning_effort: settings.effort }),
       // Codex takes the worktree for a project of its own. Unless it is told here, it records its trust in the user's file.
-      projects: trustedProject(cwd),
-      hooks: yield* threadHooks(hooks, cwd)
+      projects: trustedProject(worktree),
+      hooks: yield* threadHooks(hooks, worktree)
     }
   } satisfies ThreadSettings
 })

@@ -47,7 +47,7 @@ export const zcode: Harness = {
     distrust: () => Effect.flatMap(plugin, ({ unregister }) => unregister)
   },
   driver: {
-    capabilities: { messages: false, approvals: false, givesContract: false, tracksProcess: false },
+    capabilities: { messages: false, images: false, approvals: false, givesContract: false, tracksProcess: false },
     preflight: (launcher) => Effect.flatMap(run, ({ preflight }) => preflight(launcher)),
     start: ({ session, prompt }) => Effect.flatMap(run, ({ start }) => start(session, prompt.text)),
     liveness: processLiveness,

@@ -8,7 +8,7 @@ import { checked } from "../../domain/outbox.ts"
 import { ProcessIdentity } from "../../domain/process.ts"
 import type { Launcher, Session } from "../../domain/session.ts"
 import { amend, together } from "../../domain/transition.ts"
-import { observingVariable, runVariable } from "../../domain/variables.ts"
+import { observingVariable, runVariable, sessionVariables } from "../../domain/variables.ts"
 import type { TurnReports } from "../../services/index.ts"
 import {
   asRecorded,
@@ -20,7 +20,8 @@ import {
   ProcessProbe,
   Project,
   SessionStore,
-  Strays
+  Strays,
+  workingFolder
 } from "../../services/index.ts"
 import { runEndedCommand } from "./hooks.ts"
 import { requirePlugin } from "./plugin.ts"
@@ -45,7 +46,8 @@ export const preflight = Effect.fn("preflight")(function* (launcher: Launcher) {
   return { ...launcher, command, settings: { mode: defaultMode, ...launcher.settings } }
 })
 
-export const start = Effect.fn("start")(function* ({ id, launcher, worktree }: Session, prompt: string) {
+export const start = Effect.fn("start")(function* (session: Session, prompt: string) {
+  const { id, launcher, worktree } = session
   const [files, store, { root }, run] = yield* Effect.all([Files, SessionStore, Project, runFiles(id)])
   const { text, parts } = packPrompt(prompt)
   const attachments = yield* Effect.forEach(parts, (part, index) => {
@@ -56,7 +58,7 @@ export const start = Effect.fn("start")(function* ({ id, launcher, worktree }: S
     ...launcher.command,
     ...[
       "--cwd",
-      worktree,
+      yield* workingFolder(session),
       "--mode",
       launcher.settings.mode ?? defaultMode,
       "--output-format",
@@ -73,7 +75,7 @@ export const start = Effect.fn("start")(function* ({ id, launcher, worktree }: S
       argv: ["/bin/sh", "-c", waiterScript((yield* HookPlane).workerCommand), "spex", run.exit, root, ...agent],
       cwd: worktree,
       // z-code fills unset variables from the repository's `.env`, which must not be able to switch the hooks off.
-      env: { SPEX_SESSION_ID: id, [runVariable]: id, [observingVariable]: "" },
+      env: { ...sessionVariables(session, root), [runVariable]: id, [observingVariable]: "" },
       stdout: run.stream,
       stderr: run.errors
     },

@@ -15,7 +15,10 @@ import { retryReason, withoutRetryLogging } from "./retries.ts"
 import { threadReader } from "./threads.ts"
 import { userConfigOf } from "./user-config.ts"
 
-const input = ({ id, text }: Message) => ({ input: [{ type: "text", text }], clientUserMessageId: id })
+const input = ({ id, text, images = [] }: Message) => ({
+  input: [...images.map(({ path }) => ({ type: "localImage", path })), { type: "text", text }],
+  clientUserMessageId: id
+})
 
 const keyPath = (path: ReadonlyArray<string>) => path.map((key) => `"${key.replace(/["\\]/g, "\\$&")}"`).join(".")
 

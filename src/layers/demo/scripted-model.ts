@@ -19,6 +19,13 @@ export interface ConversationItem {
   readonly tools?: Tools
 }
 
+interface Request {
+  readonly input: ReadonlyArray<ConversationItem>
+  readonly tools?: Tools
+  readonly model?: string
+  readonly reasoning?: { readonly effort?: string } | null
+}
+
 /** A message between agents arrives as "encrypted", in whatever form the model wrote it. */
 export const textOf = ({ content, output }: ConversationItem) => {
   const body = content ?? output ?? ""
@@ -40,6 +47,8 @@ export const startScriptedModel = async () => {
     readonly at: number
     readonly input: ReadonlyArray<ConversationItem>
     readonly authorization: string | undefined
+    readonly model: string | undefined
+    readonly effort: string | undefined
   }> = []
 
   const nextStep = (input: ReadonlyArray<ConversationItem>) => {
@@ -55,9 +64,9 @@ export const startScriptedModel = async () => {
   }
 
   const answer = async (body: unknown, authorization: string | undefined) => {
-    const { input, tools } = body as { input: ReadonlyArray<ConversationItem>; tools?: Tools }
+    const { input, tools, model, reasoning } = body as Request
     const hasRealTools = offersExec(tools) || input.some((item) => offersExec(item.tools))
-    const id = `r${requests.push({ at: performance.now(), input, authorization })}`
+    const id = `r${requests.push({ at: performance.now(), input, authorization, model, effort: reasoning?.effort })}`
     const conversation = input.map(textOf).join("\n")
     const next = nextStep(input) ?? { say: "Done." }
     const step = typeof next === "function" ? await next(conversation) : next

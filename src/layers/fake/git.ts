@@ -43,6 +43,7 @@ export const GitFake = ({ git, files, step }: World) => {
         files.set(`${worktree}/.git`, "")
       }),
     isInCommit: () => Effect.succeed(false),
+    isFolderIn: () => Effect.succeed(false),
     keepFolder: (path) => Effect.sync(() => (git.worktrees.delete(path) ? "/state/kept" : path)),
     sandboxLimits: Effect.succeed([]),
     trySigning: Effect.succeed(false),

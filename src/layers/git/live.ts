@@ -81,6 +81,10 @@ export const GitLive = live(
         }),
       isTracked: (path) => Effect.map(git(project.root, ["ls-files", "-z", "--", `:(icase,literal)${path}`]), Boolean),
       isInCommit: (commit, path) => Effect.map(git(project.root, ["ls-tree", commit, "--", path]), Boolean),
+      isFolderIn: (commit, path) =>
+        Effect.map(git(project.root, ["ls-tree", commit, "--", `:(literal)${path}`]), (line) =>
+          line.startsWith("040000")
+        ),
       sandboxLimits: sandboxLimits(project),
       trySigning: trySigning(project),
 

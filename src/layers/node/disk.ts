@@ -39,12 +39,12 @@ export const syncFolder = (path: string) => withOpen(path, "r", fs.fsyncSync)
 export const nonce = () => Math.random().toString(36).slice(2)
 
 /** After a crash the file is wholly old or wholly new. */
-export const writeAtomic = (path: string, text: string, mode = 0o600) => {
+export const writeAtomic = (path: string, content: string | Uint8Array, mode = 0o600) => {
   const draft = join(dirname(path), `.${basename(path)}.${nonce()}.tmp`)
   try {
     withOpen(draft, "wx", (fd) => {
       fs.fchmodSync(fd, mode)
-      fs.writeFileSync(fd, text)
+      fs.writeFileSync(fd, content)
       fs.fsyncSync(fd)
     })
     fs.renameSync(draft, path)

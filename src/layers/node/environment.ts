@@ -4,7 +4,7 @@ const repositoryVariable =
 
 /** Variables that name an agent's session, its sandbox or its terminal. */
 const sessionVariable =
-  /^(SPEX|CODEX|ZCODE|CLAUDE)(_CODE)?_(SESSION_ID|RUN_ID|OBSERVING|THREAD_ID|TOOL_CALL_ID|PROJECT_DIR|SANDBOX.*)$|^TMUX(_PANE)?$/
+  /^(SPEX|CODEX|ZCODE|CLAUDE)(_CODE)?_(SESSION_ID|RUN_ID|OBSERVING|THREAD_ID|TOOL_CALL_ID|PROJECT_DIR|SANDBOX.*)$|^SPEX_(MAIN_CHECKOUT|PORT|PORT_LAST)$|^TMUX(_PANE)?$/
 
 /** The caller's environment without anything that would tie a child to the caller's own session or checkout. */
 export const neutralEnvironment = (additions: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv => ({

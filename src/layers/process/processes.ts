@@ -93,7 +93,7 @@ export const ProcessesLive = live(
       shell: (command, options) =>
         runShell(command, {
           ...options,
-          env: neutralEnvironment({ SPEX_HOME: home, PWD: options.cwd }),
+          env: neutralEnvironment({ SPEX_HOME: home, PWD: options.cwd, ...options.env }),
           endFamily: (pid) =>
             Effect.tap(probe.inspect(pid), (info) => info && terminate([info.identity])).pipe(
               logFailure(`Ending "${command}"`)

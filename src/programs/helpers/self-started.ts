@@ -14,7 +14,7 @@ const agentGone = endedAs({ kind: "interrupted", detail: "The agent ended in the
 
 /** The driver for any agent that the user started. spex sees only its hooks, and whether its process still runs. */
 export const selfStartedDriver: SessionDriver = {
-  capabilities: { messages: false, approvals: false, givesContract: false, tracksProcess: false },
+  capabilities: { messages: false, images: false, approvals: false, givesContract: false, tracksProcess: false },
   liveness: processLiveness,
   inspect: inspectEach((session) =>
     Effect.map(processLiveness(session), (liveness) => (liveness === "offline" ? agentGone : asRecorded))

@@ -16,9 +16,11 @@ import { turnReports } from "../helpers/turn-state.ts"
 import { freshView } from "../helpers/views.ts"
 import { requireInitialised } from "../setup/helpers/manifest.ts"
 import { claimIn, createClaiming } from "../specs/helpers/claim.ts"
+import { readImages } from "./helpers/images.ts"
+import { type LaunchOptions, reserveFor, startingFolder, withOverrides } from "./helpers/launch-options.ts"
 import { discardWorktree, prepareWorktree } from "./helpers/worktree.ts"
 
-export interface LaunchRequest {
+export interface LaunchRequest extends LaunchOptions {
   readonly prompt: string
   readonly launcher?: string | undefined
   readonly title?: string | undefined
@@ -56,8 +58,9 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
   const title =
     request.title === undefined ? headline(prompt) : yield* checkText("title", request.title, limits.titleCharacters)
   const config = yield* loadConfig
-  const chosen = yield* resolveLauncher(config, request.launcher)
+  const chosen = yield* withOverrides(yield* resolveLauncher(config, request.launcher), request)
   const { driver, surface, launchOneShot } = yield* harnessNamed(chosen.harness)
+  const imageData = yield* readImages(yield* harnessNamed(chosen.harness), request.images)
   yield* requireInitialised(surface.id)
   const tree = project.inSessionTree ? project.root : project.tree
   const base = yield* git.resolveBase(tree, request.base ?? null)
@@ -72,19 +75,24 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
 
   const id = yield* freshId
   const ticket = yield* store.acquireTicket(id)
+  const { ports, images } = yield* reserveFor(id, imageData)
   const place = {
+    ports,
+    cwd: yield* startingFolder(worktreePath(project.stateDir, id), base.baseCommit),
     worktree: worktreePath(project.stateDir, id),
     branch: branchName(config.branchPrefix ?? "spex", id, title),
     node: claim?.id ?? null
   }
   const draft: Session = newSession({ id, title, launcher, origin: "dispatched", ...place, ...base }, yield* now)
   // The record comes first and holds the prompt, so whatever a kill leaves can be found, resumed or closed.
-  const created = promise({ id, text })(draft, draft.createdAt) ?? { session: draft, events: [] }
+  const created = promise({ id, text, images })(draft, draft.createdAt) ?? { session: draft, events: [] }
   yield* createClaiming(created)
 
   yield* prepareWorktree(created.session).pipe(
     Effect.zipRight(progress("Sending the prompt")),
-    Effect.zipRight(driver.start({ session: created.session, ticket, prompt: { id, text }, reports: turnReports })),
+    Effect.zipRight(
+      driver.start({ session: created.session, ticket, prompt: { id, text, images }, reports: turnReports })
+    ),
     Effect.onError((cause) => abandon(id, cause))
   )
   const started = yield* freshView(yield* store.read(id))

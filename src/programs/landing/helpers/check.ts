@@ -45,7 +45,7 @@ export const runCheck = (session: Session, plan: Plan, { setup, check, checkSand
     const access = yield* (yield* Git).commitAccess({ worktree: tree })
     yield* furnish(tree, session)
     for (const { name, command, network } of stepsOf(setup, check)) {
-      const failed = yield* runCommand(name, command, tree, yield* confine(command, { tree, access, network }))
+      const failed = yield* runCommand(session, name, command, tree, yield* confine(command, { tree, access, network }))
       if (failed === null) continue
       const advice = checkSandbox && refusedBySandbox.test(failed.output) ? sandboxAdvice : null
       return yield* new MergeCheckFailed({ ...failed, branch: plan.branch, advice })

@@ -4,7 +4,8 @@ import { Effect } from "effect"
 import type { SessionId } from "../../../domain/ids.ts"
 import { inTurn } from "../../../domain/lifecycle.ts"
 import type { Message } from "../../../domain/outbox.ts"
-import { accepted, checked, intend, queuedIn, withdraw } from "../../../domain/outbox.ts"
+import { accepted, checked, intend, messageOf, queuedIn, withdraw } from "../../../domain/outbox.ts"
+import type { Image } from "../../../domain/session.ts"
 import type { Line } from "../../../services/index.ts"
 import { Processes, SessionStore } from "../../../services/index.ts"
 import { change } from "../../helpers/record.ts"
@@ -14,9 +15,9 @@ const sendOver = (line: Line, id: SessionId, message: Message) =>
   Effect.flatMap(line.send(message), ({ state, turnId }) => change(id, accepted(message, state, turnId)))
 
 /** Sends a new message. It is taken out of the outbox again if the agent certainly never got it. */
-export const sendMessage = (line: Line, id: SessionId, text: string) =>
+export const sendMessage = (line: Line, id: SessionId, text: string, images: ReadonlyArray<Image> = []) =>
   Effect.gen(function* () {
-    const message = { id: yield* (yield* Processes).newId, text }
+    const message = messageOf(yield* (yield* Processes).newId, { text, images })
     yield* change(id, intend(message))
     return yield* Effect.tapError(sendOver(line, id, message), ({ _tag }) =>
       _tag === "DeliveryUnconfirmed" || _tag === "StoreFailed" ? Effect.void : change(id, withdraw(message.id))

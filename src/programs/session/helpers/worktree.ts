@@ -3,6 +3,7 @@ import { SetupFailed } from "../../../domain/errors/index.ts"
 import { limits } from "../../../domain/limits.ts"
 import type { Session } from "../../../domain/session.ts"
 import { preparedMark } from "../../../domain/state-paths.ts"
+import { sessionVariables } from "../../../domain/variables.ts"
 import { listPaths } from "../../../domain/work.ts"
 import { Files, Git, Landing, Processes, Project, Reporter } from "../../../services/index.ts"
 import { loadConfig } from "../../helpers/config.ts"
@@ -10,7 +11,7 @@ import { harnessOf } from "../../helpers/registry.ts"
 import { materializeWorktree } from "../../setup/helpers/materialize.ts"
 
 /** Runs the user's own command in a tree, as `confined` if that is given. Gives the end of its output if it failed, and otherwise null. */
-export const runCommand = (name: string, command: string, cwd: string, confined = command) =>
+export const runCommand = (session: Session, name: string, command: string, cwd: string, confined = command) =>
   Effect.gen(function* () {
     const { progress, output: show } = yield* Reporter
     yield* progress(`Running ${name}: ${command}`)
@@ -19,7 +20,8 @@ export const runCommand = (name: string, command: string, cwd: string, confined 
       output = (output + text).slice(-limits.outputCharacters)
       return show(text)
     }
-    const exitCode = yield* (yield* Processes).shell(confined, { cwd, onOutput })
+    const env = sessionVariables(session, (yield* Project).root)
+    const exitCode = yield* (yield* Processes).shell(confined, { cwd, env, onOutput })
     if (output !== "" && !output.endsWith("\n")) yield* show("\n")
     return exitCode === 0 ? null : { command, exitCode, output }
   })
@@ -61,7 +63,7 @@ export const prepareWorktree = Effect.fn("prepareWorktree")(function* (session: 
   yield* git.addWorktree(session)
   yield* materializeWorktree((yield* harnessOf(session)).surface, session)
   const copiedAny = yield* furnish(session.worktree, null)
-  const failed = setup === undefined ? null : yield* runCommand("setup", setup, session.worktree)
+  const failed = setup === undefined ? null : yield* runCommand(session, "setup", setup, session.worktree)
   if (failed !== null) yield* new SetupFailed(failed)
   yield* git.finishSetup(session, { hasIgnoredFiles: copiedAny || setup !== undefined })
   yield* git.refresh(session)
