@@ -6,7 +6,16 @@ export * from "./domain/errors/index.ts"
 export type { Finding } from "./domain/finding.ts"
 export type { NativeId, SessionId, TurnId } from "./domain/ids.ts"
 export type * from "./domain/observation.ts"
-export type { Launcher, Liveness, Proposal, Session, Status, TimelineEvent } from "./domain/session.ts"
+export type {
+  Image,
+  Launcher,
+  Liveness,
+  PortRange,
+  Proposal,
+  Session,
+  Status,
+  TimelineEvent
+} from "./domain/session.ts"
 export type { SessionView } from "./domain/view.ts"
 export type { ErrorLists } from "./error-lists.ts"
 export type { Services } from "./live.ts"
@@ -21,7 +30,7 @@ export { watchSessions } from "./programs/observe/watch.ts"
 export { approve, deny, requestsOf } from "./programs/session/approvals.ts"
 export { type Closed, close } from "./programs/session/close.ts"
 export { declare } from "./programs/session/declare.ts"
-export { deliver } from "./programs/session/deliver.ts"
+export { type DeliverOptions, deliver } from "./programs/session/deliver.ts"
 export { interrupt } from "./programs/session/interrupt.ts"
 export { type LaunchRequest, launch } from "./programs/session/launch.ts"
 export { resume, resumeAll } from "./programs/session/resume.ts"

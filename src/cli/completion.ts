@@ -1,6 +1,9 @@
+import { homedir } from "node:os"
+import { resolve } from "node:path"
 import type { Command } from "commander"
 import { Effect } from "effect"
 import { shortId } from "../domain/naming.ts"
+import { registry } from "../harnesses/registry.ts"
 import { liveAt } from "../live.ts"
 import { loadConfig } from "../programs/helpers/config.ts"
 import { listLaunchers } from "../programs/helpers/launchers.ts"
@@ -28,7 +31,7 @@ if [[ $funcstack[1] == _spex ]]; then _spex "$@"; else compdef _spex spex; fi`,
     spex internal complete -- (commandline -opc)[2..-1] "$current" 2>/dev/null
 end
 complete -c spex -f -a '(__spex_complete)'
-complete -c spex -n 'string match -qr -- "^--(prompt-)?file\\$" (commandline -opc)[-1]' -F`
+complete -c spex -n 'string match -qr -- "^(--(prompt-)?file|--image|-C)\\$" (commandline -opc)[-1]' -F`
 }
 
 type Candidate = readonly [value: string, description: string]
@@ -50,8 +53,25 @@ const launchers = Effect.flatMap(loadConfig, listLaunchers).pipe(
 
 /** Outside a repository there is nothing to offer, and a completion never prints an error. */
 const fromProject = <E>(
+  before: ReadonlyArray<string>,
   found: Effect.Effect<ReadonlyArray<Candidate>, E, Effect.Effect.Context<typeof launchers> | SessionStore>
-) => Effect.orElseSucceed(Effect.provide(found, liveAt({ cwd: ".", entry })), () => [])
+) => {
+  // A shell passes the words on as they were typed.
+  const folders = before
+    .filter((_, index) => before[index - 1] === "-C")
+    .map((one) => one.replace(/^~(?=\/|$)/, homedir))
+  return Effect.orElseSucceed(Effect.provide(found, liveAt({ cwd: resolve(...folders), entry })), () => [])
+}
+
+/** The values that any harness lists for a launcher setting. */
+const choicesOf = (setting: string) =>
+  registry.rows.flatMap(({ settings }) => {
+    const ast = settings[setting]?.schema.ast
+    const members = ast?._tag === "Union" ? ast.types : []
+    return members.flatMap(
+      (one): ReadonlyArray<Candidate> => (one._tag === "Literal" ? [[String(one.literal), ""]] : [])
+    )
+  })
 
 const candidates = (
   root: Command,
@@ -59,7 +79,10 @@ const candidates = (
   typed: string
 ): Effect.Effect<ReadonlyArray<Candidate>> => {
   let [command, position] = [root, 0]
-  const optionOf = (word: string | undefined) => command.options.find(({ long, required }) => required && long === word)
+  const optionOf = (word: string | undefined) =>
+    [...command.options, ...root.options].find(
+      ({ long, short, required }) => required && word !== undefined && [long, short].includes(word)
+    )
   before.forEach((word, index) => {
     if (word.startsWith("-") || optionOf(before[index - 1])) return
     const inner = command.commands.find((one) => [one.name(), ...one.aliases()].includes(word))
@@ -71,16 +94,19 @@ const candidates = (
   const option = optionOf(before.at(-1))
   if (option === undefined && typed.startsWith("-")) {
     return Effect.succeed(
-      [...help.visibleOptions(command), ...root.options.filter(({ long }) => long === "--json")].map(
-        ({ long = "", description }) => [long, description]
+      [...help.visibleOptions(command), ...root.options.filter(({ long }) => long !== "--version")].map(
+        ({ long, short = "", description }) => [long ?? short, description]
       )
     )
   }
-  if (command.commands.length > 0)
+  if (option === undefined && command.commands.length > 0)
     return Effect.succeed(help.visibleCommands(command).map((one) => [one.name(), one.description()]))
-  const slot = option ?? command.registeredArguments.find(({ variadic }, index) => variadic || index === position)
-  if (slot?.name() === "session") return fromProject(sessions(typed))
-  if (slot?.name() === "launcher") return fromProject(launchers)
+  const slot =
+    option ??
+    command.registeredArguments.find(({ variadic }, index) => index === position || (variadic && index < position))
+  if (slot?.name() === "session") return fromProject(before, sessions(typed))
+  if (slot?.name() === "launcher") return fromProject(before, launchers)
+  if (slot?.name() === "effort") return Effect.succeed(choicesOf("effort"))
   return Effect.succeed((slot?.argChoices ?? []).map((choice) => [choice, ""]))
 }
 

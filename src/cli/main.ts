@@ -18,6 +18,7 @@ import { addProjectCommands } from "./commands/project.ts"
 import { addSessionCommands } from "./commands/session.ts"
 import { addSpecCommands } from "./commands/spec.ts"
 import { addWorkerCommands } from "./commands/worker.ts"
+import { addWorktreeCommands } from "./commands/worktree.ts"
 import { runAnywhere, shown, wantsJson } from "./run.ts"
 
 let printed = ""
@@ -48,6 +49,7 @@ addSessionCommands(session)
 addObservingCommands(session)
 addControlCommands(session)
 addChildrenCommand(session)
+addWorktreeCommands(session)
 addLandingCommands(session)
 addWorkerCommands(session)
 addSpecCommands(spex)

@@ -8,10 +8,11 @@ import { shellWord } from "../domain/naming.ts"
 import { CheckSandbox, Installation, logFailure, Project } from "../services/index.ts"
 import { realPath } from "./files.ts"
 import { live } from "./live.ts"
-import { makePrivateFolder, onFile, readText } from "./node/disk.ts"
+import { listFolder, makePrivateFolder, nonce, onFile, readText } from "./node/disk.ts"
 import { run } from "./node/run.ts"
 import { deleteTrees, entryAt } from "./node/tree.ts"
 import { packageCaches } from "./package-caches.ts"
+import { forwardPorts } from "./port-relay.ts"
 import { findOnPath } from "./process/processes.ts"
 
 /** With no capabilities, not even root can mount anything writable again. Every process ends with the command. */
@@ -30,10 +31,17 @@ const listeningSockets = () =>
     // Names are resolved through these.
     .filter((path) => !/^\/run\/(nscd|systemd\/resolve)\//.test(path))
 
+/** Where nothing is, an empty folder holds the name. A link is left alone: a mount would show the sandbox its target. */
+const seal = (path: string) => {
+  const entry = entryAt(path)
+  if (!entry) return ["--tmpfs", path, "--remount-ro", path]
+  return entry.isSymbolicLink() ? [] : ["--ro-bind", path, path]
+}
+
 export const CheckSandboxLive = live(
   CheckSandbox,
   Effect.map(Effect.all([Installation, Project]), ([{ home, node }, { root, commonDir, stateDir }]) => {
-    const [cache, temp] = [join(stateDir, "check-cache"), join(stateDir, "landing", "temp")]
+    const cache = join(stateDir, "check-cache")
 
     const findBubblewrap = (others: ReadonlyArray<string>) =>
       Effect.firstSuccessOf([
@@ -51,7 +59,7 @@ export const CheckSandboxLive = live(
           )
       ]).pipe(Effect.mapError((detail) => new NoCheckSandbox({ detail })))
 
-    const mounts = (writable: ReadonlyArray<string>) => {
+    const mounts = (temp: string, writable: ReadonlyArray<string>) => {
       // Sockets come and go in these, so they are hidden whole. What a check needs from them is shown again.
       const hidden = [tmpdir(), "/run/user", home]
         .map(realPath)
@@ -68,31 +76,56 @@ export const CheckSandboxLive = live(
         ...hidden.flatMap((path) => ["--tmpfs", path]),
         ...shown.flatMap((path) => ["--ro-bind-try", path, path]),
         ...sockets.flatMap((path) => ["--ro-bind", "/dev/null", path]),
-        ...[...writable, cache].flatMap((path) => ["--bind", path, path]),
+        ...[...writable, cache].flatMap((path) => ["--bind-try", path, path]),
         ...hidden.flatMap((path) => ["--remount-ro", path])
       ]
     }
 
+    /** Each is named after its process, so that those of commands which were killed can be cleared away. */
+    const tempForVisit = Effect.gen(function* () {
+      const folder = join(stateDir, "exec")
+      for (const name of yield* onFile(folder, () => listFolder(folder))) {
+        if (!fs.existsSync(`/proc/${Number.parseInt(name, 10)}`))
+          yield* deleteTrees(join(folder, name)).pipe(logFailure("Removing a killed command's temp folder"))
+      }
+      return join(folder, `${process.pid}-${nonce()}`)
+    })
+
     return CheckSandbox.of({
       find: findBubblewrap,
-      open: (bubblewrap) =>
+      open: (bubblewrap, visit) =>
         Effect.gen(function* () {
+          const temp = visit ? yield* tempForVisit : join(stateDir, "landing", "temp")
           yield* deleteTrees(temp)
           yield* Effect.acquireRelease(
             onFile(stateDir, () => [cache, temp].forEach(makePrivateFolder)),
             () => deleteTrees(temp).pipe(logFailure("Removing a check's temp folder"))
           )
-          return (command, { tree, access, network }) =>
+          const relay = visit?.ports ? yield* forwardPorts(temp, node, visit.ports, visit.onPort) : ":"
+          return (command, { tree, access, network, live }) =>
             onFile(tree, () => {
               const { variables, prelude } = packageCaches(cache)
               const argv = [
                 ...[bubblewrap, ...isolation, ...(network ? [] : ["--unshare-net"])],
-                ...mounts([tree, ...access.writable]),
+                // A command that shared the user's terminal session could type into their shell.
+                ...(visit ? ["--new-session"] : []),
+                ...mounts(temp, [tree, ...access.writable, ...(live?.folders.slice(1) ?? [])]),
+                ...(live
+                  ? [...access.sealed.flatMap((path) => ["--ro-bind-try", path, path]), ...live.sealed.flatMap(seal)]
+                  : []),
                 ...Object.entries({ ...variables, ...access.variables, TMPDIR: "/tmp" }).flatMap((pair) => [
                   "--setenv",
                   ...pair
                 ]),
-                ...["--chdir", tree, "/bin/sh", "-c", `${prelude}; exec /bin/sh -c "$1"`, "spex", command]
+                ...[
+                  "--chdir",
+                  live?.folders.at(-1) ?? tree,
+                  "/bin/sh",
+                  "-c",
+                  `${prelude}; ${relay}; exec /bin/sh -c "$1"`,
+                  "spex",
+                  command
+                ]
               ]
               return `exec ${argv.map(shellWord).join(" ")}`
             })

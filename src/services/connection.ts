@@ -122,7 +122,8 @@ export interface Connection extends ThreadReader {
     hookKey: string,
     text: string
   ) => Call<{ readonly blocked: boolean; readonly said: string }>
-  readonly readConfig: (cwd: string) => Call<UserConfig>
+  /** With `profile`, as if those settings were laid over it. */
+  readonly readConfig: (cwd: string, profile?: Readonly<Record<string, unknown>>) => Call<UserConfig>
   /** A null value removes the key. */
   readonly writeConfig: (edits: ReadonlyArray<readonly [path: ReadonlyArray<string>, string | null]>) => Call<string>
   readonly listHooks: (cwd: string) => Call<HookListing>

@@ -35,6 +35,8 @@ describe("a session's options", () => {
     expect(await project.wait(session)).toMatchObject({ note: "Seen" })
     expect([project.model.requests.at(-1), imagesSeen(project)]).toMatchObject([{ model, effort: "xhigh" }, 3])
     expect((await project.spex(["session", "log", session.id])).stdout).toMatch(/with 2 images.*with 1 image\n/s)
+    const said = (await project.json(["session", "log", session.id])).filter(({ type }) => type === "message")
+    expect(said.map(({ text }) => text)).toEqual(["Match the design", "And this one"])
 
     await project.json(["session", "close", session.id])
     expect(readdirSync(`${project.stateDir()}/runs`)).toEqual([])
@@ -100,5 +102,58 @@ describe("a session that is started in a package of a monorepo", () => {
     )
     expect(await project.json(["session", "merge", id])).toMatchObject({ checked: true })
     expect(read(`${project.repo}/where.txt`)).toBe(worktree)
+  })
+})
+
+describe("a launcher's Codex profile", () => {
+  it("applies to its sessions, and loosens nothing when the committed file names it", async () => {
+    const project = await testProject()
+    const { repo, root, env, write } = project
+    const name = (file, profile) =>
+      write(`${repo}/${file}`, JSON.stringify({ launchers: { "codex-headless": { profile } } }))
+    const profile = (text) => write(`${env.CODEX_HOME}/team.config.toml`, text)
+    const refusal = async () => (await project.fails(["session", "new", "Task"])).message
+    name("spex.json", "team")
+    expect(await refusal()).toContain('uses the Codex profile "team", but there is no such file')
+    profile('model = "a"\nmodel = = secret\n')
+    expect(await refusal()).toMatch(/^(?!.*secret).*team.config.toml:2: /s)
+    profile('sandbox_mode = "danger-full-access"\n')
+    expect(await refusal()).toMatch(/sets "sandbox_mode".*name it in spex.local.json/)
+    profile("[features]\nhooks = false\n")
+    expect(await refusal()).toContain("can't add hooks or switch them off")
+
+    const model = defaultModel()
+    profile(`\ufeffmodel = "${model}"\r\n\r\nmodel_reasoning_effort = "high"\r\nmodel_verbosity = "low"\r\n`)
+    expect(await project.start("Think", [done("Done")], "--wait", "--effort", "low")).toMatchObject({
+      model,
+      effort: "low"
+    })
+    expect(project.model.requests.at(-1)).toMatchObject({ model, effort: "low" })
+
+    name("spex.local.json", "team")
+    write(`${root}/cache/keep`, "")
+    write(`${env.CODEX_HOME}/rules.md`, "Rules")
+    profile(`developer_instructions = "Write in haiku."
+model_instructions_file = "rules.md"
+model_provider = "team"
+[model_providers.team]
+name = "team"
+base_url = "${project.model.url}"
+http_headers = { Authorization = "the team's" }
+[sandbox_workspace_write]
+writable_roots = ["${root}/cache"]
+[shell_environment_policy]
+exclude = ["LANG"]
+set = { TEAM = "blue" }`)
+    const script = `echo "$TEAM $SPEX_PORT" > ${root}/cache/seen; touch ${root}/outside; git commit -qm Empty --allow-empty`
+    const session = await project.start("Compose", [{ run: script }, done("Composed")], "--wait")
+    expect(project.heard("Compose").join("\n")).toMatch(/Write in haiku.\n\nThis session is governed/)
+    expect(readFileSync(`${root}/cache/seen`, "utf8")).toBe(`blue ${session.ports.first}\n`)
+    expect(existsSync(`${root}/outside`)).toBe(false)
+    expect(await project.sh(`git log -1 --format=%s ${session.branch}`)).toBe("Empty")
+
+    await project.json(["server", "restart"])
+    await project.send(session, "Once more", [done("Again")], "--wait")
+    expect(project.model.requests.at(-1).authorization).toBe("the team's")
   })
 })

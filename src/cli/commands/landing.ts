@@ -1,11 +1,13 @@
 import type { Command } from "commander"
 import { Effect } from "effect"
+import { BadUsage } from "../../domain/errors/index.ts"
 import { shortId } from "../../domain/naming.ts"
 import { type Merged, type MergeOptions, merge } from "../../programs/landing/merge.ts"
 import { type ReviewOptions, review } from "../../programs/landing/review.ts"
 import { idOf, subcommand, unshield } from "../arguments.ts"
 import { reviewText } from "../review-text.ts"
 import { run, shown } from "../run.ts"
+import { forEachNamed } from "../several.ts"
 import { oneLine } from "../text.ts"
 import { closedText } from "./session.ts"
 
@@ -37,9 +39,9 @@ export const addLandingCommands = (session: Command) => {
 
   subcommand(
     session,
-    "merge <session>",
+    "merge <session...>",
     "check its work on top of the base, and land it",
-    "spex session merge 3fa9c1 --close",
+    "spex session merge 3fa9c1 b07e52 --close",
     "spex session merge 3fa9c1 --expect 81d4e0b2c6f1.k3x9a0qz --squash -m 'feat: retry uploads'"
   )
     .option("--expect <review>", "refuse unless it would land just what the review that printed this showed")
@@ -50,7 +52,11 @@ export const addLandingCommands = (session: Command) => {
     .option("--close", "close the session once it has landed")
     .option("--send-back", "hand a conflict or a failed check to the worker")
     .option("--into <branch>", "land on this branch instead of the base")
-    .action((selector: string, options: MergeOptions) =>
-      run(Effect.flatMap(idOf(selector), (id) => Effect.map(merge(id, options), (done) => shown(done, mergedText))))
+    .action((selectors: ReadonlyArray<string>, options: MergeOptions) =>
+      run(
+        selectors.length > 1 && (options.expect ?? options.message) !== undefined
+          ? new BadUsage({ detail: "--expect and --message are about one session, so name only one" })
+          : forEachNamed(selectors, (id) => merge(id, options), mergedText, "failed")
+      )
     )
 }

@@ -13,6 +13,7 @@ import { Reporter } from "../../services/index.ts"
 import { idOf, positiveNumber, repeated, subcommand, textFrom, unshield } from "../arguments.ts"
 import { errorJson, type Outcome, run, shown } from "../run.ts"
 import { sessionSummary } from "../session-text.ts"
+import { forEachNamed } from "../several.ts"
 import { facts, oneLine } from "../text.ts"
 
 export const summarised = (session: SessionView) => shown(session, sessionSummary)
@@ -158,11 +159,14 @@ export const addSessionCommands = (session: Command) => {
       )
     })
 
-  subcommand(session, "close <session>", "remove its record, worktree and branch", "spex session close 3fa9c1")
+  subcommand(
+    session,
+    "close <session...>",
+    "remove its record, worktree and branch",
+    "spex session close 3fa9c1 b07e52"
+  )
     .option("--force", "save unlanded work under refs/spex/ instead of refusing")
-    .action((selector: string, { force }: { force?: true }) =>
-      run(
-        Effect.flatMap(idOf(selector), (id) => Effect.map(close(id, force === true), (done) => shown(done, closedText)))
-      )
+    .action((selectors: ReadonlyArray<string>, { force }: { force?: true }) =>
+      run(forEachNamed(selectors, (id) => close(id, force === true), closedText, "was not closed"))
     )
 }

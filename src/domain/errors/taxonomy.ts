@@ -54,10 +54,7 @@ export const taxonomy = {
   NotInitialised: row("setup", 'Run "spex init" first.'),
   CommandMissing: row("setup", "Install it, or put it on your PATH."),
   AgentTooOld: row("setup", 'Upgrade it. If a server is running, then run "spex server restart".'),
-  ProfileUnsupported: row(
-    "setup",
-    `Take it out of the launcher's command, and give its settings as "-c", "key=value" arguments there.`
-  ),
+  ProfileUnsupported: row("setup", `Take it out of the launcher's command, and name it as the launcher's "profile".`),
   NotLoggedIn: row("setup", "Log in, then run the command again."),
   LoginChanged: row("setup", 'Once no turn is running, run "spex server restart" and then the command again.'),
   InSandbox: row("setup", "Run it in your own terminal, or ask for approval to run it outside the sandbox."),

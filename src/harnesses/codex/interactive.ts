@@ -21,6 +21,10 @@ const settings: Settings = {
     schema: Schema.Literal("none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent"),
     description: "How hard the model reasons. Each model takes only some of the levels."
   },
+  profile: {
+    schema: Schema.String.pipe(Schema.pattern(/^[\w-]+$/, { message: () => "expected letters, digits, _ and -" })),
+    description: "One of your Codex profiles. One that spex.json names may only choose the model and tighten limits."
+  },
   sandbox: {
     schema: Schema.Literal("read-only", "workspace-write", "danger-full-access"),
     description: "Codex's sandbox. Only spex.local.json may say danger-full-access."

@@ -10,6 +10,7 @@ import { firstTurnCommand } from "./driver.ts"
 import { requireRunnableHooks } from "./hooks.ts"
 import { requireCurrentLogin } from "./login.ts"
 import { openPane } from "./pane.ts"
+import { readProfile, withProfileModel } from "./profile.ts"
 import { projectHooks } from "./thread-hooks.ts"
 import { requireSupported, requireVersion } from "./version.ts"
 
@@ -26,15 +27,18 @@ export const preflight = Effect.fn("preflight")(function* (chosen: Launcher) {
     const ready = Effect.gen(function* () {
       yield* requireReady(connection, launcher)
       yield* requireRunnableHooks(yield* projectHooks(connection, launcher.command))
+      return withProfileModel(launcher, yield* readProfile(connection, launcher))
     })
     // A server with nothing to do is not left behind.
-    yield* Effect.tapError(ready, () =>
+    return yield* Effect.tapError(ready, () =>
       Effect.unlessEffect(server.stop, connection.anyThreadLoaded).pipe(logFailure("Stopping an unused server"))
     )
   }).pipe(Effect.scoped)
   // If the server that was refused has been stopped, the next one has today's login and today's Codex.
-  yield* Effect.retry(attempt, { times: 1, while: ({ _tag }) => _tag === "LoginChanged" || _tag === "AgentTooOld" })
-  return launcher
+  return yield* Effect.retry(attempt, {
+    times: 1,
+    while: ({ _tag }) => _tag === "LoginChanged" || _tag === "AgentTooOld"
+  })
 })
 
 /** The one-shot process reads the prompt from the store. It is run once, whatever it returns. */

@@ -10,6 +10,7 @@ export const sharedLimits: SharedLimits = {
     // `never` is left out: under it, whatever the user's own policy would have asked about may run unasked.
     approval: { untrusted: "untrusted", [onRequest]: atMost(onRequest) }
   },
+  references: ["profile"],
   // Too many of Codex's settings reach the sandbox, such as profiles, hooks and tool servers, to list those instead.
   harmlessOption: /^((-c ?|--config[ =])model(_reasoning_effort|_reasoning_summary|_verbosity)?=|-m |--model[ =])\S+$/
 }

@@ -18,6 +18,7 @@ import {
 import { workerReads } from "../shared/worker-reads.ts"
 import { isOurs } from "./hooks.ts"
 import { trustedProject } from "./overrides.ts"
+import { dotted, readProfile } from "./profile.ts"
 import { sandboxSettings, shellVariables } from "./sandbox.ts"
 import { approvalWithin, sandboxWithin } from "./shared-limits.ts"
 import { projectHooks, threadHooks } from "./thread-hooks.ts"
@@ -31,8 +32,11 @@ export const threadSettings = Effect.fn("threadSettings")(function* (connection:
 
   const cwd = yield* workingFolder(session)
   const { root, stateDir } = yield* Project
+  const profile = yield* readProfile(connection, session.launcher)
+  // A package may have Codex settings of its own. The main checkout's copy is the one that no worker wrote.
+  const usersFolder = yield* workingFolder({ worktree: root, cwd: root + cwd.slice(worktree.length) })
   const [user, hooks] = yield* Effect.all(
-    [connection.readConfig(root), projectHooks(connection, session.launcher.command)],
+    [connection.readConfig(usersFolder, profile), projectHooks(connection, session.launcher.command)],
     { concurrency: 2 }
   )
   const mark = sharedStopMark(stateDir, session.id)
@@ -57,6 +61,7 @@ export const threadSettings = Effect.fn("threadSettings")(function* (connection:
     // These replace the user's own, so those are carried over.
     developerInstructions: user.developerInstructions ? `${user.developerInstructions}\n\n${duties}` : duties,
     config: {
+      ...dotted(profile),
       ...sandbox.config,
       ...shellVariables({ SPEX_HOME: (yield* Installation).home, ...sessionVariables(session, root) }),
       ...(settings.effort !== undefined && { model_reasoning_effort: settings.effort }),

@@ -13,7 +13,7 @@ import { makePeer, type Transport } from "./peer.ts"
 import { openQuestion } from "./questions.ts"
 import { retryReason, withoutRetryLogging } from "./retries.ts"
 import { threadReader } from "./threads.ts"
-import { userConfigOf } from "./user-config.ts"
+import { withProfile } from "./user-config.ts"
 
 const input = ({ id, text, images = [] }: Message) => ({
   input: [...images.map(({ path }) => ({ type: "localImage", path })), { type: "text", text }],
@@ -58,7 +58,8 @@ export const openConnection = (
       tryPromptHook: tryPromptHook(peer, call),
       home: codexHome,
       version: versionIn(userAgent),
-      readConfig: (cwd) => Effect.map(call("config/read", { cwd }), userConfigOf),
+      readConfig: (cwd, profile = {}) =>
+        Effect.flatMap(call("config/read", { cwd }), (reply) => withProfile(reply, profile)),
       writeConfig: (edits) =>
         call("config/batchWrite", {
           edits: edits.map(([path, value]) => ({

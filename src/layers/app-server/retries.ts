@@ -12,6 +12,7 @@ import { findFromEnd } from "../node/tail.ts"
 import type { Call } from "./call.ts"
 
 const variable = "RUST_LOG"
+const [exclude, filters] = ["shell_environment_policy.exclude", "shell_environment_policy.filters"]
 
 export const retryLogging = () => ({
   [variable]: `${process.env[variable] || "error"},codex_core::responses_retry=warn`
@@ -21,15 +22,16 @@ export const retryLogging = () => ({
 export const withoutRetryLogging = (call: Call, settings: ThreadSettings) =>
   process.env[variable]
     ? Effect.succeed(settings)
-    : Effect.map(call("config/read", { cwd: settings.cwd }), ({ config: { shell_environment_policy: policy } }) => ({
-        ...settings,
-        config: {
-          ...settings.config,
-          ...(policy?.filters
-            ? { [`shell_environment_policy.filters.${variable}`]: "exclude" }
-            : { "shell_environment_policy.exclude": [...(policy?.exclude ?? []), variable] })
-        }
-      }))
+    : Effect.map(call("config/read", { cwd: settings.cwd }), ({ config: { shell_environment_policy: policy } }) => {
+        // The thread's own settings may have either form, from a profile.
+        const excluded = settings.config[exclude]
+        const filtered = Object.keys(settings.config).some((key) => key.startsWith(filters))
+        const hidden =
+          filtered || (policy?.filters && excluded === undefined)
+            ? { [`${filters}.${variable}`]: "exclude" }
+            : { [exclude]: [excluded ?? policy?.exclude ?? [], variable].flat() }
+        return { ...settings, config: { ...settings.config, ...hidden } }
+      })
 
 const retryLine = /^(\S+) .*waiting to retry .* error=(.*) retry_delay=([\d.]+)s$/
 

@@ -1,6 +1,8 @@
-import { Record } from "effect"
+import { Effect, Predicate, Record, Schema } from "effect"
+import { firstIssue } from "../../domain/decode.ts"
+import { RpcFailed } from "../../domain/errors/index.ts"
 import type { UserConfig } from "../../services/index.ts"
-import type { Reply } from "./protocol.ts"
+import { type Reply, replies } from "./protocol.ts"
 
 /** A rule is an access, or a table of them by relative path. */
 const hasAccess = (rule: unknown, access: ReadonlyArray<unknown>): boolean =>
@@ -27,3 +29,18 @@ export const userConfigOf = ({ config }: Reply<"config/read">): UserConfig => ({
   projectTrust: Record.map(config.projects ?? {}, (project) => project.trust_level ?? null),
   hookKeys: Object.keys(config.hooks?.state ?? {})
 })
+
+const overlay = (under: unknown, over: unknown): unknown =>
+  Predicate.isRecord(under) && Predicate.isRecord(over) ? Record.union(under, over, overlay) : over
+
+/** As in Codex, the later layer's way of choosing a sandbox replaces the earlier one's. */
+export const withProfile = ({ config }: Reply<"config/read">, profile: Readonly<Record<string, unknown>>) => {
+  const under = "default_permissions" in profile ? { ...config, sandbox_mode: null } : config
+  return Schema.decodeUnknown(replies["config/read"])({ config: overlay(under, profile) }).pipe(
+    Effect.mapBoth({
+      onSuccess: userConfigOf,
+      onFailure: (cause) =>
+        new RpcFailed({ method: "config/read", detail: `in the profile, ${firstIssue(cause).detail}`, cause })
+    })
+  )
+}

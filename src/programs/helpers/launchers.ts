@@ -3,7 +3,7 @@ import type { LauncherEntry } from "../../domain/config.ts"
 import { type ProjectConfig, privateConfigFile, sharedConfigFile } from "../../domain/config.ts"
 import { type ConfigInvalid, UnknownLauncher } from "../../domain/errors/index.ts"
 import type { Launcher } from "../../domain/session.ts"
-import { firstLoosening } from "../../domain/shared-limits.ts"
+import { atMost, firstLoosening } from "../../domain/shared-limits.ts"
 import { invalidAt } from "../../formats/json-text.ts"
 import { type Harness, Harnesses } from "../../services/index.ts"
 import type { ConfigFile, LoadedConfig } from "./config.ts"
@@ -62,7 +62,9 @@ const configured = (name: string, last: ConfigFile, { files, launchers }: Loaded
 
     const capped = ownSettings(shared).map(([key, value]) => [
       key,
-      harness.sharedLimits.policies[key]?.[value] ?? value
+      harness.sharedLimits.references?.includes(key)
+        ? atMost(value)
+        : (harness.sharedLimits.policies[key]?.[value] ?? value)
     ])
     const launcher = launcherFor(harness, name, { ...settings, ...Object.fromEntries(capped), ...local })
     return { launcher, headless: harness.headless }

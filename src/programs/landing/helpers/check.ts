@@ -8,11 +8,12 @@ import { furnish, runCommand } from "../../session/helpers/worktree.ts"
 
 const unconfined: Confine = (command) => Effect.succeed(command)
 
-const openSandbox = (session: Session) =>
+export const findBubblewrap = (session: Session) =>
   Effect.gen(function* () {
     const { bundledBubblewrap } = yield* harnessOf(session)
-    const { find, open } = yield* CheckSandbox
-    return yield* open(yield* find(bundledBubblewrap ? yield* bundledBubblewrap(session.launcher.command) : []))
+    return yield* (yield* CheckSandbox).find(
+      bundledBubblewrap ? yield* bundledBubblewrap(session.launcher.command) : []
+    )
   })
 
 /** How a command fails when it tries what the sandbox doesn't allow. */
@@ -40,7 +41,7 @@ const stepsOf = (setup: string | undefined, check: string) => {
 export const runCheck = (session: Session, plan: Plan, { setup, check, checkSandbox = true }: ProjectConfig) =>
   Effect.gen(function* () {
     if (check === undefined) return
-    const confine = checkSandbox ? yield* openSandbox(session) : unconfined
+    const confine = checkSandbox ? yield* (yield* CheckSandbox).open(yield* findBubblewrap(session)) : unconfined
     const tree = yield* (yield* Landing).trialTree(plan.commit)
     const access = yield* (yield* Git).commitAccess({ worktree: tree })
     yield* furnish(tree, session)

@@ -1,0 +1,75 @@
+import { Effect } from "effect"
+import { BadUsage, WorktreeMissing } from "../../domain/errors/index.ts"
+import type { SessionId } from "../../domain/ids.ts"
+import { shellWord, shortId } from "../../domain/naming.ts"
+import type { Session } from "../../domain/session.ts"
+import { sessionVariables } from "../../domain/variables.ts"
+import {
+  type Attachment,
+  CheckSandbox,
+  Files,
+  foldersDownTo,
+  Git,
+  Project,
+  Reporter,
+  SessionStore,
+  workingFolder
+} from "../../services/index.ts"
+import { loadConfig } from "../helpers/config.ts"
+import { harnessOf } from "../helpers/registry.ts"
+import { findBubblewrap } from "../landing/helpers/check.ts"
+
+export interface ExecOptions {
+  /** Without it, the command has a loopback of its own, which can be reached only on the session's ports. */
+  readonly network?: boolean | undefined
+}
+
+/** The session, once its worktree is known to be there. */
+export const worktreeOf = (sessionId: SessionId) =>
+  Effect.gen(function* () {
+    const session = yield* (yield* SessionStore).read(sessionId)
+    return (yield* (yield* Files).exists(session.worktree)) ? session : yield* new WorktreeMissing({ sessionId })
+  })
+
+const confined = (session: Session, cwd: string, command: string, network: boolean) =>
+  Effect.gen(function* () {
+    const [{ notice }, { surface }] = yield* Effect.all([Reporter, harnessOf(session)])
+    const { worktree: tree, ports } = session
+    const confine = yield* (yield* CheckSandbox).open(yield* findBubblewrap(session), {
+      ports: network ? null : ports,
+      onPort: (port, problem) =>
+        notice(problem === null ? `Serving http://localhost:${port}` : `Port ${port} can't be reached: ${problem}`)
+    })
+    // Git and the agent take settings from these, and run outside any sandbox.
+    const folders = foldersDownTo(tree, cwd)
+    const names = [".git", surface.hooksFile.replace(/\/.*/, "")]
+    const live = { folders, sealed: folders.flatMap((folder) => names.map((name) => `${folder}/${name}`)) }
+    return yield* confine(command, { tree, access: yield* (yield* Git).commitAccess(session), network, live })
+  })
+
+/** Gives the command that runs `argv` where the session's agent works, in the checks' sandbox. It lasts as long as the scope. */
+export const prepareExec = Effect.fn("prepareExec")(function* (
+  id: SessionId,
+  argv: ReadonlyArray<string>,
+  { network = false }: ExecOptions = {}
+) {
+  const session = yield* worktreeOf(id)
+  if (session.origin !== "dispatched") {
+    return yield* new BadUsage({ detail: `You started ${shortId(id)} yourself, so it has no worktree of its own` })
+  }
+  const [{ checkSandbox = true }, { root }, cwd] = yield* Effect.all([loadConfig, Project, workingFolder(session)])
+  const command = `exec ${argv.map(shellWord).join(" ")}`
+  return {
+    argv: ["/bin/sh", "-c", checkSandbox ? yield* confined(session, cwd, command, network) : command],
+    cwd,
+    env: { ...sessionVariables(session, root), PWD: cwd }
+  } satisfies Attachment
+})
+
+/** Returns once the session's record is gone. */
+export const untilClosed = (id: SessionId) =>
+  Effect.gen(function* () {
+    const store = yield* SessionStore
+    const changed = yield* store.changes
+    while ((yield* store.ids).includes(id)) yield* Effect.timeoutOption(changed, "5 seconds")
+  }).pipe(Effect.scoped)
