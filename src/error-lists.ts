@@ -36,7 +36,9 @@ export interface ErrorLists {
     | "BranchPrefixTaken"
     | "DeliveryUnconfirmed"
     | "FenceTimeout"
+    | "ImageRejected"
     | "NoControlChannel"
+    | "OptionUnsupported"
     | "SessionStopped"
     | "SetupFailed"
     | "StalePending"
@@ -65,8 +67,10 @@ export interface ErrorLists {
   launch:
     | Tags<Step.StartError | Step.ServerError>
     | "BranchPrefixTaken"
+    | "ImageRejected"
     | "NodeClaimed"
     | "NotInitialised"
+    | "OptionUnsupported"
     | "SetupFailed"
     | "SpecsInvalid"
     | "TextRejected"
@@ -132,6 +136,7 @@ export interface ErrorLists {
   versionOf: "CommandMissing" | "SpawnRefused"
   waitFor: Tags<Step.AskError> | "WaitTimeout"
   watchSessions: "StoreFailed"
+  workingFolder: "FileFailed"
 }
 
 type Result<Export> = Export extends (...args: never) => infer Returned ? Returned : Export

@@ -4,6 +4,7 @@ import { existsSync, readdirSync, renameSync } from "node:fs"
 import { createServer } from "node:http"
 import { describe, expect, it, onTestFinished } from "vitest"
 import { commit, done, entry, testProject } from "../support/project.js"
+import { openTerminal } from "../support/terminal.js"
 
 const proposes = (file, text) => [commit(file, text), done("Done", "merge")]
 
@@ -109,6 +110,15 @@ describe("session exec", () => {
     await once(mine, "listening")
     const call = ["node", "-e", `fetch("http://127.0.0.1:${mine.address().port}")`]
     expect([(await exec(call)).exitCode, (await exec(call, {}, "--network")).exitCode]).toEqual([1, 0])
+
+    const asking = `sh -c 'read word; echo "got $word"; sleep 987'`
+    const terminal = await openTerminal(project, `trap : INT; ${project.command} session exec ${id} -- ${asking}`)
+    await terminal.enter("hello")
+    await terminal.shows("got hello")
+    await terminal.press("C-c")
+    await terminal.shows("exit 130")
+    await terminal.close()
+    await expect.poll(() => project.processes().filter(({ command }) => command.includes("sleep 987"))).toEqual([])
 
     // The agent goes on in the tree that those commands ran in.
     await project.json(["session", "stop", id])

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs"
 import { describe, expect, it } from "vitest"
 import { defaultModel, done, hold, testProject } from "../support/project.js"
+import { openTerminal } from "../support/terminal.js"
 
 const png = Buffer.from(
   "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==",
@@ -103,6 +104,28 @@ describe("a session that is started in a package of a monorepo", () => {
     expect(await project.json(["session", "merge", id])).toMatchObject({ checked: true })
     expect(read(`${project.repo}/where.txt`)).toBe(worktree)
   })
+
+  it("keeps that folder, its effort and the whole tree for a turn that is typed into Codex's interface", async () => {
+    const project = await testProject({ modelName: defaultModel() })
+    await project.sh("mkdir web && touch web/index.html && git add . && git commit -qm 'Add a package'")
+    const session = await project.start(
+      "In a pane",
+      [done("First")],
+      "--launcher=codex",
+      "-C",
+      "web",
+      "--effort=xhigh",
+      "--wait"
+    )
+    const terminal = await openTerminal(project, `${project.command} session attach ${session.id}`)
+    await terminal.shows("In a pane")
+    project.model.on("Typed by hand", [{ run: "pwd > ../where.txt" }, done("Typed")])
+    await terminal.enter("Typed by hand")
+    await expect.poll(async () => (await project.show(session)).note).toBe("Typed")
+    expect(readFileSync(`${session.worktree}/where.txt`, "utf8")).toBe(`${session.cwd}\n`)
+    expect(project.model.requests.at(-1).effort).toBe("xhigh")
+    await project.json(["session", "close", session.id, "--force"])
+  })
 })
 
 describe("a launcher's Codex profile", () => {
@@ -152,7 +175,9 @@ set = { TEAM = "blue" }`)
     expect(existsSync(`${root}/outside`)).toBe(false)
     expect(await project.sh(`git log -1 --format=%s ${session.branch}`)).toBe("Empty")
 
-    await project.json(["server", "restart"])
+    // The first session still has the committed file's limit, which the profile has outgrown.
+    const restarted = JSON.parse((await project.spex(["--json", "server", "restart"])).stdout)
+    expect(restarted).toMatchObject([{ error: { tag: "ConfigInvalid" } }, { id: session.id, liveness: "online" }])
     await project.send(session, "Once more", [done("Again")], "--wait")
     expect(project.model.requests.at(-1).authorization).toBe("the team's")
   })
