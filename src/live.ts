@@ -8,12 +8,14 @@ import { add, live } from "./layers/live.ts"
 import { PanesLive } from "./layers/panes.ts"
 import { StraysLive } from "./layers/process/strays.ts"
 import { CheckSandboxLive } from "./layers/sandbox.ts"
+import { ArchiveLive } from "./layers/store/archive.ts"
 import { type FailureLog, Harnesses } from "./services/index.ts"
 
 /** Every live service, for the repository around `place.cwd`. One that is in `swapped` is used instead of its own. */
 export const liveServices = (place: Place, swapped?: Context.Context<never>) =>
   gateServices(place, swapped).pipe(
     add(PanesLive),
+    add(ArchiveLive),
     add(LandingLive),
     add(CheckSandboxLive),
     add(StraysLive),

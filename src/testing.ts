@@ -9,6 +9,7 @@ import { hookCommand } from "./domain/hook-command.ts"
 import { projectFile } from "./domain/state-paths.ts"
 import { HarnessesLive, registry } from "./harnesses/registry.ts"
 import { AppServerFake } from "./layers/fake/app-server.ts"
+import { ArchiveFake } from "./layers/fake/archive.ts"
 import { GitFake } from "./layers/fake/git.ts"
 import { FailureLogFake, HookPlaneFake } from "./layers/fake/hook-plane.ts"
 import { CheckSandboxFake, LandingFake } from "./layers/fake/landing.ts"
@@ -113,6 +114,7 @@ export const makeFakes = () => {
 
   const layer: Layer.Layer<Services> = Layer.mergeAll(
     AppServerFake(world),
+    ArchiveFake(world),
     EventPlaneFake(world, runs),
     StraysFake(runs),
     FailureLogFake(world),

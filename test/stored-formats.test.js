@@ -12,6 +12,7 @@ import { registeredCommand, unregister } from "../src/harnesses/zcode/plugin.ts"
 import { outcome } from "../src/harnesses/zcode/run.ts"
 import { liveAt } from "../src/live.ts"
 import { specGate } from "../src/programs/hooks/helpers/spec-gate.ts"
+import { closedConversation, closedHistory, closedSession } from "../src/programs/observe/closed.ts"
 import { readManifest } from "../src/programs/setup/helpers/manifest.ts"
 import { AppServer, HookPlane, Installation, Landing, Notifier, Project, SessionStore } from "../src/services/index.ts"
 import { scratchFolder } from "./support/store.js"
@@ -71,6 +72,17 @@ describe("the stored sample of", () => {
   opens("the journal, ticket and lock of a killed merge", function* ({ store }) {
     expect(yield* (yield* Landing).unfinished).toBe(codexId)
     expect((yield* store.leftovers).locks.toSorted()).toEqual(["project.landing", `ticket.${codexId}`])
+  })
+
+  opens("an archive, assembled around that record", function* ({ store }) {
+    yield* store.remove(codexId)
+    expect(yield* closedSession("uploads")).toMatchObject({
+      id: codexId,
+      usage: { totalTokens: 45 },
+      rescued: [{ ref: "refs/spex/22b348/work-81d4e0b2" }]
+    })
+    expect(yield* closedConversation(codexId)).toHaveLength(2)
+    expect(yield* closedHistory(codexId)).toMatchObject([{ kind: "message", text: "ok" }])
   })
 
   opens("a receipt", function* () {

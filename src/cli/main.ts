@@ -11,6 +11,7 @@ import { addCompletionCommands } from "./commands/completion.ts"
 import { addControlCommands } from "./commands/control.ts"
 import { addDashboardCommand } from "./commands/dashboard.ts"
 import { addDemoCommand } from "./commands/demo.ts"
+import { addPruneCommand } from "./commands/history.ts"
 import { addInternalCommands } from "./commands/internal.ts"
 import { addLandingCommands } from "./commands/landing.ts"
 import { addObservingCommands } from "./commands/observe.ts"
@@ -45,6 +46,7 @@ addObservingCommands(session)
 addControlCommands(session)
 addChildrenCommand(session)
 addLandingCommands(session)
+addPruneCommand(session)
 addWorkerCommands(session)
 addSpecCommands(spex)
 addProjectCommands(spex)

@@ -1,4 +1,5 @@
 export * from "./app-server.ts"
+export * from "./archive.ts"
 export * from "./check-sandbox.ts"
 export * from "./connection.ts"
 export * from "./driver.ts"

@@ -124,5 +124,11 @@ export class Landing extends Context.Tag("spex/Landing")<
     /** Clears up after a killed landing, and completes it if its branch had moved. */
     readonly recover: Effect.Effect<Landed | null, GitError | CheckoutBusy>
     readonly forget: Effect.Effect<void, GitError>
+
+    /** Every ref under `refs/spex/`. */
+    readonly savedRefs: Effect.Effect<ReadonlyArray<string>, GitError>
+    /** The size of what these refs hold, and no branch or tag does. */
+    readonly savedBytes: (refs: ReadonlyArray<string>) => Effect.Effect<number, GitError>
+    readonly dropSaved: (refs: ReadonlyArray<string>) => Effect.Effect<void, GitError>
   }
 >() {}

@@ -17,10 +17,7 @@ describe("closing", () => {
     expect(
       await project.sh("git for-each-ref refs/heads; ls .git/spex .git/spex-ledgers .git/refs/heads/spex || true")
     ).not.toContain(id.slice(0, 6))
-    expect([existsSync(worktree), (await project.fails(["session", "show", id])).tag]).toEqual([
-      false,
-      "UnknownSession"
-    ])
+    expect([existsSync(worktree), (await project.show({ id })).closed]).toEqual([false, true])
   }
 
   it("refuses commits, also after a stop and a resume, and a lone untracked file", async () => {
@@ -75,8 +72,7 @@ describe("closing", () => {
     })
     const { stdout } = await project.spex(["session", "close", session.id, "--force"])
     await expectGone(session)
-    await project.sh(`git gc -q --prune=now; ${stdout.trim().split("\n").at(-1)}`)
-    const rescued = `${project.root}/rescued-${session.id.slice(0, 6)}`
+    const rescued = await project.sh(`git gc -q --prune=now; ${stdout.trim().split("\n").at(-1)} >&2; pwd`)
     expect(await project.sh("ls; cat c.txt 'new é.txt'; git show HEAD^1:c.txt HEAD^2:c.txt", rescued)).toBe(
       "c.txt\nnew é.txt\nedited\nnew\nc.txt\nstaged"
     )

@@ -6,10 +6,11 @@ import { conversation, listSessions, showSession } from "../../programs/observe/
 import { requestsOf } from "../../programs/session/approvals.ts"
 import { Reporter } from "../../services/index.ts"
 import { pulseFacts } from "../activity-text.ts"
-import { idOf, subcommand } from "../arguments.ts"
+import { subcommand } from "../arguments.ts"
 import { run, shown } from "../run.ts"
 import { howToAnswer, sessionDetails, sessionTable, timelineEntry } from "../session-text.ts"
 import { plain } from "../text.ts"
+import { listOfClosed, logOfClosed, openOrClosed, showClosed } from "./history.ts"
 
 /** The record is worth showing even when the agent's side can't be read. */
 const ifReadable = <A, R>(what: string, read: Effect.Effect<A, SpexError, R>, otherwise: A) =>
@@ -46,9 +47,11 @@ export const addObservingCommands = (session: Command) => {
   subcommand(session, "ls", "list the sessions", "spex session ls --json")
     .alias("list")
     .option("--all", "include self-started sessions that ended a while ago")
-    .action((options: { all?: true }) =>
+    .option("--closed", "list the closed sessions instead")
+    .action((options: { all?: true; closed?: true }) =>
       run(
         Effect.gen(function* () {
+          if (options.closed) return yield* listOfClosed
           const { sessions, corrupt } = yield* listSessions(options)
           for (const { message } of corrupt) yield* (yield* Reporter).notice(`spex: ${message}`)
           return shown(sessions, sessionTable)
@@ -57,7 +60,7 @@ export const addObservingCommands = (session: Command) => {
     )
 
   subcommand(session, "show <session>", "show one session in full", "spex session show 3fa9c1").action(
-    (selector: string) => run(Effect.flatMap(idOf(selector), detailed))
+    (selector: string) => run(openOrClosed(selector, detailed, showClosed))
   )
 
   subcommand(
@@ -71,15 +74,19 @@ export const addObservingCommands = (session: Command) => {
     .option("--full", "the agent's whole history, with all output")
     .action((selector: string, { follow, full }: { follow?: true; full?: true }) =>
       run(
-        Effect.gen(function* () {
-          const id = yield* idOf(selector)
-          if (follow || full) {
-            const { followLog, fullLog } = yield* Effect.promise(() => import("../log.ts"))
-            return yield* follow ? followLog(id, full === true) : fullLog(id)
-          }
-          const events = yield* conversation(id)
-          return shown(events, () => events.map(timelineEntry).join("\n"))
-        })
+        openOrClosed(
+          selector,
+          (id) =>
+            Effect.gen(function* () {
+              if (follow || full) {
+                const { followLog, fullLog } = yield* Effect.promise(() => import("../log.ts"))
+                return yield* follow ? followLog(id, full === true) : fullLog(id)
+              }
+              const events = yield* conversation(id)
+              return shown(events, () => events.map(timelineEntry).join("\n"))
+            }),
+          (closed) => logOfClosed(closed, follow ?? full ?? false)
+        )
       )
     )
 

@@ -11,6 +11,7 @@ import { resume, resumeAll } from "../../programs/session/resume.ts"
 import { stop } from "../../programs/session/stop.ts"
 import { Reporter } from "../../services/index.ts"
 import { idOf, positiveNumber, subcommand, textFrom, unshield } from "../arguments.ts"
+import { savedWorkLines } from "../closed-text.ts"
 import { errorJson, type Outcome, run, shown } from "../run.ts"
 import { sessionSummary } from "../session-text.ts"
 import { facts, oneLine } from "../text.ts"
@@ -27,16 +28,7 @@ const waited = (ids: ReadonlyArray<string>, seconds: number | undefined) =>
     return { json, text: () => sessions.map(sessionSummary).join("\n\n"), failure } satisfies Outcome
   })
 
-export const closedText = ({ id, rescued, kept }: Closed) =>
-  [
-    `Closed ${shortId(id)}.`,
-    ...(kept === null ? [] : [`The ignored files that it made or changed are kept in ${oneLine(kept)}`]),
-    ...rescued.map(({ ref, nested }, index) =>
-      nested === null
-        ? `Its work is saved at ${ref}. To get it back:\n  git worktree add --detach ../rescued-${shortId(id)}${index === 0 ? "" : `-${index + 1}`} ${ref}`
-        : `Work in ${oneLine(nested)} is saved at ${ref}. To get it back, run this in a clone of that repository:\n  git fetch <this repository> ${ref}`
-    )
-  ].join("\n")
+export const closedText = (closed: Closed) => [`Closed ${shortId(closed.id)}.`, ...savedWorkLines(closed)].join("\n")
 
 export const resumedEach = (results: Effect.Effect.Success<typeof resumeAll>): Outcome => {
   const json = results.map(({ id, title, result }) =>
@@ -145,7 +137,7 @@ export const addSessionCommands = (session: Command) => {
       )
     })
 
-  subcommand(session, "close <session>", "remove its record, worktree and branch", "spex session close 3fa9c1")
+  subcommand(session, "close <session>", "archive it, and remove its worktree and branch", "spex session close 3fa9c1")
     .option("--force", "save unlanded work under refs/spex/ instead of refusing")
     .action((selector: string, { force }: { force?: true }) =>
       run(

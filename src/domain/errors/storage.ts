@@ -5,6 +5,11 @@ export class RecordCorrupt extends failure(
   (f: { file: string; detail: string }) => `The record ${f.file} can't be read: ${sentence(f.detail)}`
 ) {}
 
+export class ArchiveCorrupt extends failure(
+  "ArchiveCorrupt",
+  (f: { file: string; detail: string }) => `The archive ${f.file} can't be read: ${sentence(f.detail)}`
+) {}
+
 export class StoreFailed extends failure(
   "StoreFailed",
   (f: { path: string; detail: string }) => `spex could not use its state at ${f.path}: ${sentence(f.detail)}`

@@ -112,6 +112,7 @@ export const taxonomy = {
   WorktreeForeign: row("refused", "Put the session's own folder back there, then close again."),
 
   RecordCorrupt: row("storage", 'Run "spex doctor --fix", which mends it or says how to.', rolledBack),
+  ArchiveCorrupt: row("storage", 'Restore that file, or delete the archive with "spex session prune SEL".'),
   StoreFailed: row("storage", "Check the free space and the permissions there.", { ...retry, ...rolledBack }),
   FileFailed: row("storage", "Check the path and its permissions."),
   GitFailed: row("storage", "Put right what git reports, then run the command again."),

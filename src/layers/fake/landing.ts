@@ -30,7 +30,13 @@ export const LandingFake = ({ git, step }: World) =>
       }),
     unfinished: Effect.succeed(null),
     recover: Effect.succeed(null),
-    forget: Effect.void
+    forget: Effect.void,
+    savedRefs: Effect.sync(() => git.rescued.map((id) => `refs/spex/${id}`)),
+    savedBytes: (refs) => Effect.succeed(refs.length),
+    dropSaved: (refs) =>
+      Effect.sync(() => {
+        git.rescued = git.rescued.filter((id) => !refs.includes(`refs/spex/${id}`))
+      })
   })
 
 export const CheckSandboxFake = Layer.succeed(CheckSandbox, {

@@ -2,6 +2,7 @@ import { Effect } from "effect"
 import type { Declaration } from "../../domain/declaration.ts"
 import type { SessionView } from "../../domain/view.ts"
 import type { ProcessInfo } from "../../services/index.ts"
+import { fakeArchiveState } from "./archive.ts"
 import { fakeGitState } from "./git.ts"
 import { fakeServerState } from "./server-state.ts"
 import { fakeStoreState } from "./session-store.ts"
@@ -34,6 +35,7 @@ export const makeWorld = () => {
     store: fakeStoreState(),
     server: fakeServerState(processes),
     git: fakeGitState(),
+    archive: fakeArchiveState(),
     files: new Map<string, string>(),
     declarations: new Map<string, Declaration>(),
     hookFailures: [] as Array<string>,

@@ -6,6 +6,7 @@ import { copyIncluded } from "./include.ts"
 import { makeLandingCommit } from "./merge.ts"
 import { forget, land, recover, requireClear, unfinished } from "./move-base.ts"
 import { changesOf, previewMerge } from "./preview.ts"
+import { dropSaved, savedBytes, savedRefs } from "./saved.ts"
 import { inventoryOf, specsAt } from "./specs.ts"
 import { initialiseSubmodules } from "./submodules.ts"
 import { trialTree } from "./trial.ts"
@@ -26,7 +27,10 @@ export const LandingLive = live(
       land: (plan, work) => land(project, plan, work),
       unfinished: unfinished(project),
       recover: recover(project),
-      forget: forget(project)
+      forget: forget(project),
+      savedRefs: savedRefs(project),
+      savedBytes: (refs) => savedBytes(project, refs),
+      dropSaved: (refs) => dropSaved(project, refs)
     })
   )
 )

@@ -29,8 +29,10 @@ const upgraded = (stored: unknown) => {
 
 const parse = jsonDecoder(Schema.Unknown)
 
+export const decodeStoredRecord = (stored: unknown) => decodeEntry(upgraded(stored))
+
 export const decodeRecord = (text: string): Either.Either<Entry, string> =>
-  Either.flatMap(parse(text), (stored) => decodeEntry(upgraded(stored)))
+  Either.flatMap(parse(text), decodeStoredRecord)
 
 /** Puts the keys in the schema's order, so that a rollback gives back the same bytes. */
 const canonical = Schema.validateSync(Session)

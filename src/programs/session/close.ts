@@ -1,17 +1,20 @@
 import { Effect } from "effect"
+import { withRestoreCommands } from "../../domain/closing.ts"
 import { UnlandedWork } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import type { Session } from "../../domain/session.ts"
 import { describeUnlanded } from "../../domain/work.ts"
-import { Git, HookPlane, Reporter, type Rescued, SessionStore } from "../../services/index.ts"
+import { Git, HookPlane, Project, Reporter, type Rescued, SessionStore } from "../../services/index.ts"
 import { finishLandingOf } from "../landing/helpers/landing-lock.ts"
+import { archiveSession } from "./helpers/archive.ts"
 import { replaceIfDamaged } from "./helpers/stand-in.ts"
 import { stopAgent } from "./helpers/stop-agent.ts"
 
 export interface Closed {
   readonly id: SessionId
   readonly closed: true
-  readonly rescued: ReadonlyArray<Rescued>
+  /** Each with a shell command that gets it back. */
+  readonly rescued: ReadonlyArray<Rescued & { readonly restore: string }>
   /** The folder that now has the ignored files which the worker made or changed. */
   readonly kept: string | null
 }
@@ -30,6 +33,8 @@ const saveAndRemoveWorktree = Effect.fn("saveAndRemoveWorktree")(function* (sess
   const work = yield* checkedWork
   const rescued = yield* git.rescue(session, describeUnlanded(work) !== null)
   const kept = yield* git.keepIgnoredWork(session)
+  const landed = work.landed ? (session.landed?.head === work.head ? session.landed.commit : work.head) : null
+  const saved = yield* archiveSession(session.id, { head: work.head, landed, rescued, kept })
   const { progress, notice } = yield* Reporter
   yield* progress("Removing the worktree")
   const { isBranchKept, leftOver } = yield* git.removeWorktree(session, work.head)
@@ -37,8 +42,17 @@ const saveAndRemoveWorktree = Effect.fn("saveAndRemoveWorktree")(function* (sess
     yield* notice(`The branch ${session.branch} stays: you have it checked out, or have committed on it.`)
   if (leftOver !== null)
     yield* notice(`Something is still writing in ${leftOver}. Delete that folder once it has ended.`)
-  return { rescued, kept }
+  return saved
 })
+
+/** spex owns neither the tree nor the branch of a self-started session, so there is nothing of them to save. */
+const letGo = (session: Session) =>
+  Effect.gen(function* () {
+    const { head = null, commit = null } = session.landed ?? {}
+    const saved = yield* archiveSession(session.id, { head, landed: commit, rescued: [], kept: null })
+    yield* (yield* HookPlane).retract(session)
+    return saved
+  })
 
 /** The record goes last, so that a close that was killed can be run again. The caller holds the ticket. */
 export const closeHeld = Effect.fn("closeHeld")(function* (id: SessionId, force: boolean) {
@@ -46,15 +60,14 @@ export const closeHeld = Effect.fn("closeHeld")(function* (id: SessionId, force:
   if (force) yield* replaceIfDamaged(id)
   yield* finishLandingOf(id)
   const session = yield* store.read(id)
-  const saved =
-    session.origin === "dispatched"
-      ? yield* saveAndRemoveWorktree(session, force)
-      : yield* Effect.as((yield* HookPlane).retract(session), { rescued: [], kept: null })
+  const { rescued, kept } =
+    session.origin === "dispatched" ? yield* saveAndRemoveWorktree(session, force) : yield* letGo(session)
   yield* store.remove(id)
-  return { id, closed: true, ...saved } satisfies Closed
+  const { root } = yield* Project
+  return { id, closed: true, rescued: withRestoreCommands(root, id, rescued), kept } satisfies Closed
 })
 
-/** Removes a session. Work that hasn't landed stops it, or with `force` is first saved under `refs/spex/`. */
+/** Removes a session, and leaves its archive. Work that hasn't landed stops it, or with `force` is first saved under `refs/spex/`. */
 export const close = Effect.fn("close")(function* (id: SessionId, force: boolean) {
   yield* (yield* SessionStore).acquireTicket(id)
   return yield* closeHeld(id, force)

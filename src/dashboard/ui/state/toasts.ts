@@ -19,8 +19,7 @@ export const toast = (text: string, lasting = false) => {
 
 export const announceSaved = ({ rescued, kept }: Closed) => {
   if (kept !== null) toast(`The ignored files that it made or changed are kept in\n${kept}`, true)
-  for (const { ref, nested } of rescued) {
-    const recover = nested === null ? `git branch rescued ${ref}` : `git fetch <this repository> ${ref}`
-    toast(`${nested === null ? "Its work" : `Work in ${nested}`} is saved. To get it back:\n${recover}`, true)
+  for (const { nested, restore } of rescued) {
+    toast(`${nested === null ? "Its work" : `Work in ${nested}`} is saved. To get it back:\n${restore}`, true)
   }
 }

@@ -1,0 +1,53 @@
+import { Schema } from "effect"
+import { shellWord, shortId } from "./naming.ts"
+import type { Session } from "./session.ts"
+import { viewOf } from "./view.ts"
+
+const MaybeText = Schema.NullOr(Schema.String)
+
+/** What became of a session's work when it was closed. */
+export const Closing = Schema.Struct({
+  closedAt: Schema.String,
+  /** Its branch's last commit. */
+  head: MaybeText,
+  /** The base's commit that holds all of its commits. */
+  landed: MaybeText,
+  rescued: Schema.Array(Schema.Struct({ ref: Schema.String, nested: MaybeText })),
+  /** The folder with the ignored files that the worker made or changed. */
+  kept: MaybeText,
+  usage: Schema.NullOr(
+    Schema.Struct({ inputTokens: Schema.Number, outputTokens: Schema.Number, totalTokens: Schema.Number })
+  ),
+  /** Why the agent's side of the conversation is not in the archive. */
+  historyError: MaybeText
+})
+export type Closing = typeof Closing.Type
+
+export interface Archived extends Closing {
+  readonly session: Session
+}
+
+/**
+ * Each saved ref, with a shell command that gets its work back. It works from any folder and any number of times, as it
+ * names the repository and makes a new folder beside it. One for a nested repository is run in a clone of that.
+ */
+export const withRestoreCommands = (root: string, id: string, rescued: Closing["rescued"]) => {
+  const template = shellWord(`${root.slice(0, root.lastIndexOf("/"))}/rescued-${shortId(id)}.XXXXXX`)
+  return rescued.map(({ ref, nested }) => ({
+    ref,
+    nested,
+    restore:
+      nested === null
+        ? `cd "$(mktemp -d ${template})" && git -C ${shellWord(root)} worktree add --detach "$PWD" ${ref}`
+        : `git fetch ${shellWord(root)} ${ref}`
+  }))
+}
+
+/** The public shape of a closed session: an open one's fields as they last stood, and what became of its work. */
+export const closedViewOf = (root: string, { session, ...closing }: Archived) => ({
+  ...viewOf(session, "offline", null, false),
+  ...closing,
+  closed: true as const,
+  rescued: withRestoreCommands(root, session.id, closing.rescued)
+})
+export type ClosedView = ReturnType<typeof closedViewOf>

@@ -1,0 +1,21 @@
+import { Effect, Layer } from "effect"
+import type { Archived } from "../../domain/closing.ts"
+import { Archive, type Transcript } from "../../services/index.ts"
+import type { World } from "./world.ts"
+
+export const fakeArchiveState = () => new Map<string, Transcript & { readonly archived: Archived }>()
+
+export const ArchiveFake = ({ archive, step }: World) =>
+  Layer.succeed(Archive, {
+    save: (archived, { timeline, history }) =>
+      Effect.map(step("archive.save"), () => {
+        const { id } = archived.session
+        archive.set(id, { archived, timeline, history: history ?? archive.get(id)?.history ?? null })
+      }),
+    ids: Effect.sync(() => [...archive.keys()]),
+    read: (id) => Effect.sync(() => archive.get(id)?.archived ?? null),
+    timeline: (id) => Effect.sync(() => archive.get(id)?.timeline ?? []),
+    history: (id) => Effect.sync(() => archive.get(id)?.history ?? []),
+    size: (id) => Effect.sync(() => ({ archive: JSON.stringify(archive.get(id) ?? "").length, kept: 0 })),
+    remove: (id) => Effect.sync(() => void archive.delete(id))
+  })

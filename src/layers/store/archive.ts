@@ -1,0 +1,86 @@
+/** A folder for each closed session, apart from the records, so that listing the open ones never reads it. */
+import * as fs from "node:fs"
+import { basename, dirname, join } from "node:path"
+import { Effect, Either, Schema } from "effect"
+import { Closing } from "../../domain/closing.ts"
+import { jsonDecoder } from "../../domain/decode.ts"
+import { ArchiveCorrupt } from "../../domain/errors/index.ts"
+import type { SessionId } from "../../domain/ids.ts"
+import type { Activity } from "../../domain/observation.ts"
+import { TimelineEvent } from "../../domain/session.ts"
+import { keptFolder } from "../../domain/state-paths.ts"
+import { Archive, Installation, Project } from "../../services/index.ts"
+import { live } from "../live.ts"
+import { detailOf, listFolder, makePrivateFolder, onStore, readText, syncFolder, writeAtomic } from "../node/disk.ts"
+import { deleteTrees, walk } from "../node/tree.ts"
+import { decodeStoredRecord, recordVersion } from "./record-file.ts"
+
+/** This version covers the whole folder. The record inside has its own, and is upgraded as an open session's is. */
+const decodeSummary = jsonDecoder(
+  Schema.Struct({ version: Schema.Literal(1), ...Closing.fields, record: Schema.Unknown })
+)
+
+const ActivityLine: Schema.Schema<Activity> = Schema.Struct({
+  id: Schema.String,
+  at: Schema.NullOr(Schema.String),
+  kind: Schema.Literal("prompt", "message", "command", "edit", "tool"),
+  text: Schema.String,
+  detail: Schema.NullOr(Schema.String)
+})
+
+const asLines = (items: ReadonlyArray<object>) => items.map((item) => `${JSON.stringify(item)}\n`).join("")
+
+const decodeFile = <A>(sessionId: SessionId, file: string, decode: (text: string | null) => Either.Either<A, string>) =>
+  Effect.suspend(() =>
+    Either.try({ try: () => readText(file), catch: detailOf }).pipe(
+      Either.flatMap(decode),
+      Either.mapLeft((detail) => new ArchiveCorrupt({ sessionId, file, detail }))
+    )
+  )
+
+const decodeLines = <A>(schema: Schema.Schema<A>) => {
+  const decode = jsonDecoder(schema)
+  return (text: string | null) => Either.all((text ?? "").split("\n").filter(Boolean).map(decode))
+}
+
+const decodeArchived = (text: string | null) =>
+  text === null
+    ? Either.right(null)
+    : Either.flatMap(decodeSummary(text), ({ version: _, record, ...closing }) =>
+        Either.map(decodeStoredRecord(record), ({ session }) => ({ ...closing, session }))
+      )
+
+const bytesIn = (folder: string) => [...walk(folder, ".")].reduce((sum, { stats }) => sum + stats.size, 0)
+
+export const ArchiveLive = live(
+  Archive,
+  Effect.map(Effect.all([Installation, Project]), ([{ home }, { stateDir }]) => {
+    const root = join(stateDir, "closed")
+    const folderOf = (id: SessionId) => join(root, encodeURIComponent(id).replaceAll(".", "%2E"))
+    const keptOf = (id: SessionId) => keptFolder(home, basename(stateDir), basename(folderOf(id)))
+    const fileOf = (id: SessionId, name: string) => join(folderOf(id), name)
+
+    return Archive.of({
+      save: ({ session, ...closing }, { timeline, history }) =>
+        onStore(folderOf(session.id), () => {
+          const { id } = session
+          makePrivateFolder(folderOf(id))
+          writeAtomic(fileOf(id, "timeline.jsonl"), asLines(timeline))
+          if (history !== null) writeAtomic(fileOf(id, "history.jsonl"), asLines(history))
+          const record = { version: recordVersion, session, timelineLength: 0, pending: null }
+          writeAtomic(fileOf(id, "session.json"), asLines([{ version: 1, ...closing, record }]))
+          for (const folder of [root, dirname(root)]) syncFolder(folder)
+        }),
+      ids: onStore(root, () => listFolder(root).filter((name) => !name.startsWith("."))),
+      read: (id) => decodeFile(id, fileOf(id, "session.json"), decodeArchived),
+      timeline: (id) => decodeFile(id, fileOf(id, "timeline.jsonl"), decodeLines(TimelineEvent)),
+      history: (id) => decodeFile(id, fileOf(id, "history.jsonl"), decodeLines(ActivityLine)),
+      size: (id) => onStore(folderOf(id), () => ({ archive: bytesIn(folderOf(id)), kept: bytesIn(keptOf(id)) })),
+      remove: (id) =>
+        Effect.zipRight(
+          deleteTrees(keptOf(id)),
+          onStore(folderOf(id), () => fs.rmSync(folderOf(id), { recursive: true, force: true }))
+        )
+    })
+  })
+)
