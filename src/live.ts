@@ -2,8 +2,10 @@ import { type Context, Effect, Layer } from "effect"
 import { registry } from "./harnesses/registry.ts"
 import { AppServerLive } from "./layers/app-server/live.ts"
 import { EventPlaneLive } from "./layers/event-plane.ts"
+import { ForgeLive } from "./layers/forge/live.ts"
 import { gateServices, type Place } from "./layers/gate.ts"
 import { LandingLive } from "./layers/git/landing.ts"
+import { RemotesLive } from "./layers/git/remote/live.ts"
 import { add, live } from "./layers/live.ts"
 import { PanesLive } from "./layers/panes.ts"
 import { StraysLive } from "./layers/process/strays.ts"
@@ -17,6 +19,8 @@ export const liveServices = (place: Place, swapped?: Context.Context<never>) =>
     add(PanesLive),
     add(ArchiveLive),
     add(LandingLive),
+    add(RemotesLive),
+    add(ForgeLive),
     add(CheckSandboxLive),
     add(StraysLive),
     add(EventPlaneLive),

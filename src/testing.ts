@@ -10,6 +10,7 @@ import { projectFile } from "./domain/state-paths.ts"
 import { HarnessesLive, registry } from "./harnesses/registry.ts"
 import { AppServerFake } from "./layers/fake/app-server.ts"
 import { ArchiveFake } from "./layers/fake/archive.ts"
+import { ForgeFake, RemotesFake } from "./layers/fake/forge.ts"
 import { GitFake } from "./layers/fake/git.ts"
 import { FailureLogFake, HookPlaneFake } from "./layers/fake/hook-plane.ts"
 import { CheckSandboxFake, LandingFake } from "./layers/fake/landing.ts"
@@ -120,6 +121,8 @@ export const makeFakes = () => {
     FailureLogFake(world),
     FilesFake(world),
     GitFake(world),
+    ForgeFake(world),
+    RemotesFake(world),
     HarnessesLive,
     HookPlaneFake(world),
     LandingFake(world),

@@ -37,6 +37,7 @@ export const closedDetails = (session: ClosedView) =>
       ["branch", session.branch],
       ["node", session.node],
       ["work", outcomeOf(session)[0] ?? null],
+      ["pull request", session.pullRequest?.url ?? null],
       ["native id", session.nativeId],
       ["created", session.createdAt],
       ["closed", `${session.closedAt} (${age(session.closedAt)} ago)`],

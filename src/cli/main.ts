@@ -16,6 +16,7 @@ import { addInternalCommands } from "./commands/internal.ts"
 import { addLandingCommands } from "./commands/landing.ts"
 import { addObservingCommands } from "./commands/observe.ts"
 import { addProjectCommands } from "./commands/project.ts"
+import { addPullRequestCommand } from "./commands/pull-request.ts"
 import { addSessionCommands } from "./commands/session.ts"
 import { addSpecCommands } from "./commands/spec.ts"
 import { addWorkerCommands } from "./commands/worker.ts"
@@ -46,6 +47,7 @@ addObservingCommands(session)
 addControlCommands(session)
 addChildrenCommand(session)
 addLandingCommands(session)
+addPullRequestCommand(session)
 addPruneCommand(session)
 addWorkerCommands(session)
 addSpecCommands(spex)

@@ -1,7 +1,9 @@
 import { limits } from "../domain/limits.ts"
 import { count, shellWord, shortId } from "../domain/naming.ts"
+import type { Feedback } from "../domain/pull-request.ts"
 import type { Review, ReviewOptions } from "../programs/landing/review.ts"
 import type { ChangedFile, Commit } from "../services/index.ts"
+import { feedbackSections, pullRequestLine } from "./pull-request-text.ts"
 import { sessionSummary } from "./session-text.ts"
 import { type Colour, oneLine, paint, plain } from "./text.ts"
 
@@ -26,9 +28,9 @@ const diffText = (diff: string) =>
     .replace(/\n$/, "")
     .replace(/^[-+@d].*/gm, (line) => paint(diffColours[line.charAt(0)] ?? null, line))
 
-const mergeCommand = ({ session, expect, inherited }: Review, { into, withInherited }: ReviewOptions) =>
+const landingCommand = (verb: string, { session, expect, inherited }: Review, { into, withInherited }: ReviewOptions) =>
   [
-    `spex session merge ${shortId(session.id)} --expect ${expect?.includes(".") ? expect : expect?.slice(0, 12)}`,
+    `spex session ${verb} ${shortId(session.id)} --expect ${expect?.includes(".") ? expect : expect?.slice(0, 12)}`,
     ...(into === undefined ? [] : [`--into ${oneLine(shellWord(into))}`]),
     ...(inherited.length === 0 ? [] : [withInherited ? "--with-inherited" : "--own-only"])
   ].join(" ")
@@ -37,17 +39,20 @@ const verdict = (review: Review, options: ReviewOptions) => {
   const { head, base, baseHead, landed, commits, conflicts, uncommitted, stray, unfinished } = review
   if (unfinished.length > 0) return `It can't land while it has ${unfinished.join(" and ")}.`
   if (head === null || commits.length === 0) return landed ? "Its commits have landed." : "It has no commits to land."
-  const command = mergeCommand(review, options)
+  const command = landingCommand("merge", review, options)
   if (stray > 0) return `Its worktree has ${count(stray, "commit")} outside its branch, so it can't land yet.`
   if (uncommitted.length > 0) return "It can't land while files are uncommitted."
   if (baseHead === null)
     return `It has no base branch. To see what a branch would get: spex session review ${shortId(review.session.id)} --into BRANCH`
+  if (review.baseIsRemote || review.session.pullRequest?.state === "open")
+    return `To push it to a pull request: ${landingCommand("pr", review, options)}`
   return conflicts.length > 0
     ? `To hand the conflicts to the worker: ${command} --send-back`
     : `It merges cleanly into ${oneLine(base ?? "")}. To land it: ${command}`
 }
 
-export const reviewText = (review: Review, options: ReviewOptions) => {
+export const reviewText = (review: Review, options: ReviewOptions, feedback: Feedback | null = null) => {
+  const { pullRequest } = review.session
   const { commits, files, diff } = review
   const total = (side: "added" | "removed") => files.reduce((sum, file) => sum + (file[side] ?? 0), 0)
   return [
@@ -73,6 +78,8 @@ export const reviewText = (review: Review, options: ReviewOptions) => {
     ...section(`Conflicts with ${review.base}`, review.conflicts.map(oneLine), "red"),
     ...(diff ? [diffText(diff)] : []),
     ...(review.diffTruncated ? [paint("yellow", `The diff is cut at ${limits.diffBytes / 2 ** 20} MiB.`)] : []),
+    ...section("Pull request", pullRequest === null ? [] : [pullRequestLine(pullRequest)]),
+    ...(feedback === null ? [] : feedbackSections(feedback)),
     verdict(review, options)
   ].join("\n\n")
 }

@@ -2,6 +2,7 @@ import type { SessionId } from "../domain/ids.ts"
 import { count, shortId } from "../domain/naming.ts"
 import type { Status, TimelineEvent } from "../domain/session.ts"
 import type { SessionView } from "../domain/view.ts"
+import { pullRequestLine } from "./pull-request-text.ts"
 import { age, type Cell, type Colour, facts, indent, oneLine, paint, plain, table } from "./text.ts"
 
 const colours: Record<Status, Colour> = { active: "cyan", awaiting: "green", asking: "yellow", error: "red" }
@@ -85,6 +86,8 @@ export const sessionDetails = (session: SessionView, more: ReadonlyArray<readonl
       ["branch", session.branch],
       ["base", session.base],
       ["node", session.node],
+      ["stacked on", session.stackedOn && shortId(session.stackedOn)],
+      ["pull request", session.pullRequest && pullRequestLine(session.pullRequest)],
       ["landed", session.landed],
       ["native id", session.nativeId],
       ["created", `${session.createdAt} (${age(session.createdAt)} ago)`],

@@ -68,6 +68,18 @@ export const privateConfig = (harnesses: ReadonlyArray<Settings>) =>
   Schema.Struct({
     ...sharedConfig(harnesses).fields,
     notify: optional(Words, "A shell command that gets a session as JSON on stdin when it needs you."),
+    forge: optional(
+      Schema.Literal("github", "gitea", "forgejo", "none"),
+      "What serves the remote, for pull requests. Only github.com is known without it."
+    ),
+    forgeUrl: optional(
+      Schema.String.pipe(
+        Schema.pattern(/^https?:\/\/[^\s@?#/][^\s@?#]*$/, {
+          message: () => "expected an http(s) address with no credentials"
+        })
+      ),
+      "The forge's web address, where the remote's own doesn't give it."
+    ),
     checkSandbox: optional(Schema.Boolean, "False runs the check outside its sandbox, for one that needs more.")
   })
 export type ProjectConfig = ReturnType<typeof privateConfig>["Type"]
@@ -78,6 +90,8 @@ export const privateOnly: Record<
   string
 > = {
   notify: "it runs a command on your machine whenever a session needs you",
+  forge: "it decides which host is sent your token",
+  forgeUrl: "it decides which host is sent your token",
   checkSandbox: "a committed file must not be able to run a worker's code outside the sandbox"
 }
 

@@ -18,6 +18,9 @@ export const Identity = Session.pick(
   "nativeId",
   "process",
   "landed",
+  "stack",
+  "pushed",
+  "pullRequest",
   "createdAt"
 )
 export type Identity = typeof Identity.Type

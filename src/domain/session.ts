@@ -1,9 +1,14 @@
 import { Schema } from "effect"
 import { NativeId, SessionId, TurnId } from "./ids.ts"
 import { ProcessIdentity } from "./process.ts"
+import { PullRequest, Pushed, Stack } from "./pull-request.ts"
 
 const Text = Schema.String
 const MaybeText = Schema.NullOr(Text)
+
+/** Null in a record that was written before the field existed. */
+const addedLater = <A, I>(schema: Schema.Schema<A, I>) =>
+  Schema.optionalWith(Schema.NullOr(schema), { default: () => null })
 
 export const Status = Schema.Literal("active", "awaiting", "asking", "error")
 export type Status = typeof Status.Type
@@ -73,6 +78,9 @@ export const Session = Schema.Struct({
   specsSeen: Schema.Array(Text),
   /** The branch's commit that was landed, and the base's commit that holds it. */
   landed: Schema.NullOr(Schema.Struct({ head: Text, commit: Text })),
+  stack: addedLater(Stack),
+  pushed: addedLater(Pushed),
+  pullRequest: addedLater(PullRequest),
   createdAt: Text,
   updatedAt: Text
 })
@@ -107,6 +115,9 @@ export const newSession = (facts: Pick<Session, Facts> & Partial<Session>, at: s
   occurrences: [],
   specsSeen: [],
   landed: null,
+  stack: null,
+  pushed: null,
+  pullRequest: null,
   createdAt: at,
   updatedAt: at,
   ...facts

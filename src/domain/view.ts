@@ -27,6 +27,10 @@ export const viewOf = (session: Session, liveness: Liveness, server: ServerHealt
   updatedAt: session.updatedAt,
   server,
   landed: (landed && session.landed?.commit) || null,
+  /** The session that it was stacked on. */
+  stackedOn: session.stack?.parent ?? null,
+  /** As its forge last reported it. */
+  pullRequest: session.pullRequest,
   approval: session.approval && { id: approvalId(session.approval) },
   stuck:
     session.toolFailures !== null && session.toolFailures.count >= stuckAfter

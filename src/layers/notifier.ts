@@ -6,7 +6,7 @@ import { Installation, logFailure, Notifier, Project } from "../services/index.t
 import { live } from "./live.ts"
 import { startChild } from "./node/child.ts"
 import { nonce, onFile, openForScope, readText, writeIfChanged } from "./node/disk.ts"
-import { neutralEnvironment } from "./node/environment.ts"
+import { forgeTokens, neutralEnvironment } from "./node/environment.ts"
 
 const decodePin = jsonDecoder(Schema.Struct({ version: Schema.Literal(1), command: Schema.String }))
 
@@ -22,7 +22,7 @@ export const NotifierLive = live(
         yield* onFile(input, () => fs.writeFileSync(input, json, { mode: 0o600 }))
         const [stdin, log] = [yield* openForScope(input, "r"), yield* openForScope(join(stateDir, "notify.log"), "a")]
         yield* onFile(input, () => fs.unlinkSync(input))
-        const env = neutralEnvironment({ SPEX_HOME: home })
+        const env = neutralEnvironment({ ...forgeTokens(), SPEX_HOME: home })
         const child = yield* startChild(["/bin/sh", "-c", command], {
           cwd: root,
           env,

@@ -4,6 +4,7 @@ import { homedir, tmpdir } from "node:os"
 import { delimiter, dirname, isAbsolute, join } from "node:path"
 import { Effect } from "effect"
 import { NoCheckSandbox } from "../domain/errors/index.ts"
+import { withoutForgeTokens } from "../domain/forge-address.ts"
 import { shellWord } from "../domain/naming.ts"
 import { CheckSandbox, Installation, logFailure, Project } from "../services/index.ts"
 import { realPath } from "./files.ts"
@@ -94,7 +95,7 @@ export const CheckSandboxLive = live(
                 ]),
                 ...["--chdir", tree, "/bin/sh", "-c", `${prelude}; exec /bin/sh -c "$1"`, "spex", command]
               ]
-              return `exec ${argv.map(shellWord).join(" ")}`
+              return withoutForgeTokens(`exec ${argv.map(shellWord).join(" ")}`)
             })
         })
     })

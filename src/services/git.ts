@@ -10,7 +10,10 @@ import type {
 import type { Session } from "../domain/session.ts"
 import type { Work } from "../domain/work.ts"
 
-export type Checkout = Pick<Session, "id" | "origin" | "worktree" | "branch" | "base" | "baseCommit" | "landed">
+export type Checkout = Pick<
+  Session,
+  "id" | "origin" | "worktree" | "branch" | "base" | "baseCommit" | "landed" | "stack"
+>
 
 export interface Rescued {
   readonly ref: string
@@ -59,7 +62,7 @@ export class Git extends Context.Tag("spex/Git")<
     readonly position: (
       tree: string
     ) => Effect.Effect<{ readonly branch: string | null; readonly commit: string | null }, GitFailed>
-    /** What to branch from: `ref`, or else where `tree` stands. `base` is null unless that is a local branch. */
+    /** What to branch from: `ref`, or else where `tree` stands. `base` is null unless that is a branch, here or on a remote. */
     readonly resolveBase: (
       tree: string,
       ref: string | null

@@ -31,6 +31,8 @@ export interface Changes {
 /** What a target would get: `files` lead from it to the merged tree, `to`. With conflicts, they are the session's side. */
 export interface Preview extends Changes {
   readonly branch: string
+  /** The target is a remote's branch, which only a pull request can land on. */
+  readonly isRemote: boolean
   readonly head: string
   /** Where the target stands. */
   readonly onto: string

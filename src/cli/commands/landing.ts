@@ -7,6 +7,7 @@ import { idOf, subcommand, unshield } from "../arguments.ts"
 import { reviewText } from "../review-text.ts"
 import { run, shown } from "../run.ts"
 import { oneLine } from "../text.ts"
+import { pullRequestReport } from "./pull-request.ts"
 import { closedText } from "./session.ts"
 
 const mergedText = ({ id, base, commit, alreadyLanded, checked, closed }: Merged) => {
@@ -30,7 +31,11 @@ export const addLandingCommands = (session: Command) => {
     .action((selector: string, options: ReviewOptions) =>
       run(
         Effect.flatMap(idOf(selector), (id) =>
-          Effect.map(review(id, options), (found) => shown(found, () => reviewText(found, options)))
+          Effect.zipWith(pullRequestReport(id), review(id, options), (report, found) =>
+            shown({ ...found, pullRequest: report ?? found.session.pullRequest }, () =>
+              reviewText(found, options, report)
+            )
+          )
         )
       )
     )

@@ -7,10 +7,12 @@ import { requestsOf } from "../../programs/session/approvals.ts"
 import { Reporter } from "../../services/index.ts"
 import { pulseFacts } from "../activity-text.ts"
 import { subcommand } from "../arguments.ts"
+import { feedbackSections } from "../pull-request-text.ts"
 import { run, shown } from "../run.ts"
 import { howToAnswer, sessionDetails, sessionTable, timelineEntry } from "../session-text.ts"
 import { plain } from "../text.ts"
 import { listOfClosed, logOfClosed, openOrClosed, showClosed } from "./history.ts"
+import { pullRequestReport } from "./pull-request.ts"
 
 /** The record is worth showing even when the agent's side can't be read. */
 const ifReadable = <A, R>(what: string, read: Effect.Effect<A, SpexError, R>, otherwise: A) =>
@@ -24,6 +26,7 @@ const ifReadable = <A, R>(what: string, read: Effect.Effect<A, SpexError, R>, ot
 const detailed = (id: string) =>
   Effect.gen(function* () {
     yield* (yield* Reporter).progress("Reading the session")
+    const report = yield* pullRequestReport(id)
     const first = yield* showSession(id)
     const [seen, requests] = yield* Effect.all(
       [
@@ -35,9 +38,10 @@ const detailed = (id: string) =>
     // Looking for requests records one that nothing had announced.
     const session = requests.length > 0 && first.approval === null ? yield* showSession(id) : first
     const others = requests.filter(({ text }) => text !== session.note)
-    return shown({ ...session, ...seen, requests }, () =>
+    return shown({ ...session, ...seen, requests, pullRequest: report ?? session.pullRequest }, () =>
       [
         sessionDetails(session, pulseFacts(seen)),
+        ...(report === null ? [] : feedbackSections(report)),
         ...others.flatMap((one) => [plain(one.text), howToAnswer(id, one.id)])
       ].join("\n\n")
     )

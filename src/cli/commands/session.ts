@@ -41,7 +41,7 @@ export const resumedEach = (results: Effect.Effect.Success<typeof resumeAll>): O
   return { json, text: () => lines.join("\n") || "No session needs resuming.", failure }
 }
 
-type NewOptions = Partial<Record<"promptFile" | "launcher" | "name" | "base", string>> & {
+type NewOptions = Partial<Record<"promptFile" | "launcher" | "name" | "base" | "branch", string>> & {
   wait?: true
   timeout?: number
 }
@@ -59,14 +59,15 @@ export const addSessionCommands = (session: Command) => {
     .option("--prompt-file <file>", "read the prompt from a file, or - for standard input")
     .option("--launcher <name>", "the launcher to use")
     .option("--name <title>", "a title, instead of the prompt's first line", unshield)
-    .option("--base <ref>", "the branch or commit to start from")
+    .option("--base <ref>", "the branch, commit or session to start from")
+    .option("--branch <name>", "the name of its new branch")
     .option("--wait", "wait until the agent's turn ends")
     .option(...timeoutFlag)
-    .action((inline: string | undefined, { promptFile, launcher, name, base, wait, timeout }: NewOptions) =>
+    .action((inline: string | undefined, { promptFile, launcher, name, base, branch, wait, timeout }: NewOptions) =>
       run(
         Effect.gen(function* () {
           const prompt = yield* textFrom("prompt", "--prompt-file", inline, promptFile)
-          const started = yield* launch({ prompt, launcher, title: name, base })
+          const started = yield* launch({ prompt, launcher, title: name, base, branch })
           if (wait) return yield* waited([started.id], timeout)
           return shown(
             started,

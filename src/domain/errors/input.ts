@@ -33,7 +33,7 @@ export class AmbiguousSession extends failure(
 
 export class UnknownBase extends failure(
   "UnknownBase",
-  (f: { ref: string }) => `"${f.ref}" names no commit in this repository.`
+  (f: { ref: string }) => `"${f.ref}" names no commit and no session in this repository.`
 ) {}
 
 export class NotInSession extends failure(

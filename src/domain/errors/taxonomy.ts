@@ -27,6 +27,9 @@ export const taxonomy = {
   SetupFailed: row("outcome", 'Put that right, or change "setup" in spex.json, then run the command again.'),
   MergeConflict: row("outcome", "Merge again once the worker has resolved it; --send-back asks it to."),
   MergeCheckFailed: row("outcome", "Merge again once the worker has fixed it; --send-back asks it to."),
+  RemoteFailed: row("outcome", 'Check the network and your login, until "git fetch" works.', retry),
+  PushRefused: row("outcome", "Put right what it reports, then run the command again."),
+  ForgeFailed: row("outcome", 'Check your rights there, and "forge" and "forgeUrl" in spex.local.json.', retry),
   SpecsInvalid: row("outcome", 'Correct them until "spex spec lint" passes.'),
   WaitTimeout: row("timeout", "Wait again, or raise --timeout.", retry),
 
@@ -36,7 +39,9 @@ export const taxonomy = {
   UnknownLauncher: row("input", "Pick one of those, or define it in spex.json."),
   UnknownSession: row("input", 'Run "spex session ls" to see the sessions.'),
   AmbiguousSession: row("input", "Use one of those ids."),
-  UnknownBase: row("input", "Name an existing branch or commit with --base."),
+  UnknownBase: row("input", "Name an existing branch, commit or session with --base."),
+  BranchRefused: row("input", "Give another name with --branch."),
+  BaseIsRemote: row("input", 'Run "spex session pr SEL", or name a local branch with --into.'),
   UnknownNode: row("input", 'Pick one from "spex spec ls", or put a [[name]] that is no node in backticks.'),
   NoMergeTarget: row("input", "Name an existing local branch with --into."),
   BranchPrefixTaken: row("input", 'Set another "branchPrefix" in spex.json, or rename that branch.'),
@@ -64,6 +69,8 @@ export const taxonomy = {
     "setup",
     'Install bubblewrap, or set "checkSandbox": false in spex.local.json to run checks with your own rights.'
   ),
+  NoRemote: row("setup", 'Add one with "git remote add", or push the base to it first.'),
+  ForgeLoginNeeded: row("setup", "Then run the command again."),
   ServerMismatch: row("setup", 'Use the same command for both, or run "spex server stop" first.'),
 
   SocketRefused: row("harness", 'Run "spex session resume SEL" to bring it back.', rolledBack),
@@ -106,6 +113,8 @@ export const taxonomy = {
     "Add --own-only to land its own work without them, or --with-inherited to land them too."
   ),
   BranchDiverged: row("refused", 'Ask the worker to merge them with "spex session send SEL", then merge again.'),
+  RemoteDiverged: row("refused", 'Ask the worker to merge that branch with "spex session send SEL", then push again.'),
+  NoPullRequest: row("refused", 'Open one with "spex session pr SEL".'),
   BaseMoved: row("refused", "Merge again when the branch is quiet.", retry),
   CheckoutBusy: row("refused", "Finish, commit or move away what is in progress there, then merge again."),
   WorktreeMissing: row("refused", 'Run "spex session resume SEL" to make it again from its branch.'),

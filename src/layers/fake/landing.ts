@@ -18,7 +18,7 @@ export const LandingFake = ({ git, step }: World) =>
       if (branch === null) return new NoMergeTarget({ branch })
       const commits = landed?.head === head ? [] : [{ id: head, author: "Worker", subject: "Work" }]
       const change = { from: baseHead, to: head, commits, inherited: [], files: [], conflicts: [] }
-      return Effect.succeed({ branch, head, onto: baseHead, ...change })
+      return Effect.succeed({ branch, isRemote: branch.startsWith("origin/"), head, onto: baseHead, ...change })
     },
     commit: (_, { head, onto, commits }) => Effect.as(step("landing.plan"), commits.length === 0 ? onto : head),
     requireClear: () => Effect.void,

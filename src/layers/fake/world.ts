@@ -3,6 +3,7 @@ import type { Declaration } from "../../domain/declaration.ts"
 import type { SessionView } from "../../domain/view.ts"
 import type { ProcessInfo } from "../../services/index.ts"
 import { fakeArchiveState } from "./archive.ts"
+import { fakeRemoteState } from "./forge.ts"
 import { fakeGitState } from "./git.ts"
 import { fakeServerState } from "./server-state.ts"
 import { fakeStoreState } from "./session-store.ts"
@@ -35,6 +36,7 @@ export const makeWorld = () => {
     store: fakeStoreState(),
     server: fakeServerState(processes),
     git: fakeGitState(),
+    remote: fakeRemoteState(),
     archive: fakeArchiveState(),
     files: new Map<string, string>(),
     declarations: new Map<string, Declaration>(),

@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { GitFailed } from "../../domain/errors/index.ts"
-import { neutralEnvironment } from "../node/environment.ts"
+import { forgeTokens, neutralEnvironment } from "../node/environment.ts"
 import { type RunOptions, run } from "../node/run.ts"
 
 /** Hook and monitor paths may be relative, and would then name files in a worker's tree. */
@@ -21,7 +21,13 @@ export const gitResult = (cwd: string, args: ReadonlyArray<string>, options: Git
     ...(options.ownHooks ? [] : ["core.hooksPath=/dev/null"]),
     ...(options.config ?? [])
   ].flatMap((setting) => ["-c", setting])
-  const env = neutralEnvironment({ GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", LC_ALL: "C", ...options.env })
+  const env = neutralEnvironment({
+    ...forgeTokens(),
+    GIT_OPTIONAL_LOCKS: "0",
+    GIT_TERMINAL_PROMPT: "0",
+    LC_ALL: "C",
+    ...options.env
+  })
   return run(["git", "-C", cwd, ...config, ...args], { ...options, cwd: "/", env }).pipe(
     Effect.mapError((error) => failed(error.message, error)),
     Effect.filterOrFail(
@@ -57,6 +63,9 @@ export const nulList = (items: ReadonlyArray<string>) => items.map((item) => `${
 
 /** `a/b/c` has `a` and `a/b` above it. */
 export const foldersAbove = (path: string) => [...path.matchAll(/\/(?=.)/gs)].map(({ index }) => path.slice(0, index))
+
+/** A base is a local branch, or failing that a remote's, as it is for git itself. */
+export const baseRefs = (base: string | null) => (base === null ? [] : [`refs/heads/${base}`, `refs/remotes/${base}`])
 
 /** Resolves several revisions with one process. */
 export const commitsOf = (cwd: string, revisions: ReadonlyArray<string | null>, options: GitOptions = {}) =>

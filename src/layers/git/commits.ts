@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import type { Checkout } from "../../services/index.ts"
 import { onFile } from "../node/disk.ts"
-import { commitsOf, countCommits } from "./command.ts"
+import { baseRefs, commitsOf, countCommits } from "./command.ts"
 import { waitingRef } from "./own-folder/collect.ts"
 import { readableObjects } from "./own-folder/objects.ts"
 import { gitFolderOf, ownFolderOf } from "./own-folder/places.ts"
@@ -31,23 +31,29 @@ export const commitsOfCheckout = (repository: Repository, checkout: Checkout) =>
   Effect.gen(function* () {
     const { root } = repository
     const owned = checkout.origin === "dispatched"
-    const [waiting = null, branch = null, base = null, start = null, landedHead = null] = yield* commitsOf(root, [
+    const landings = [checkout.landed, checkout.stack?.landed ?? null]
+    const [waiting = null, branch = null, start = null, ...rest] = yield* commitsOf(root, [
       owned ? waitingRef(checkout.id) : null,
       ref(checkout.branch),
-      ref(checkout.base),
       checkout.baseCommit,
-      checkout.landed?.head ?? null
+      ...landings.map((landing) => landing?.head ?? null),
+      ...baseRefs(checkout.base)
     ])
+    const base = rest.slice(landings.length).find((commit) => commit !== null) ?? null
     const here = owned ? null : yield* checkedOutIn(repository, checkout.worktree)
-    // A squashed branch counts as landed only while the base still holds the squash.
-    const stillLanded =
-      checkout.landed !== null &&
-      base !== null &&
-      (yield* countCommits(root, checkout.landed.commit, [base]).pipe(Effect.orElseSucceed(() => 1))) === 0
+    // A squashed branch, its own or its parent's, counts as landed only while the base still holds the squash.
+    const stillLanded = yield* Effect.filter(
+      landings.flatMap((landing, index) => (landing && rest[index] ? [landing] : [])),
+      ({ commit }) =>
+        base === null
+          ? Effect.succeed(false)
+          : Effect.match(countCommits(root, commit, [base]), { onSuccess: (n) => n === 0, onFailure: () => false })
+    )
+    const landedHeads = stillLanded.map(({ head }) => head)
     // Someone working directly on the base branch is measured from where it stood when they began.
     const onBase = here !== null && here.branch === checkout.base
-    const safe = [onBase ? null : base, start, stillLanded ? landedHead : null].filter((commit) => commit !== null)
+    const safe = [onBase ? null : base, start, ...landedHeads].filter((commit) => commit !== null)
     // The same without the start, which the base may have dropped since. A merge would then bring it back.
-    const inBase = base === null || onBase ? safe : [base, ...(stillLanded && landedHead ? [landedHead] : [])]
+    const inBase = base === null || onBase ? safe : [base, ...landedHeads]
     return { head: here === null ? (waiting ?? branch) : here.commit, branch, base, safe, inBase }
   })

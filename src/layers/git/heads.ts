@@ -1,7 +1,7 @@
 /** Where many sessions' branches stand, with a number of git processes that doesn't grow with them. */
 import { Effect } from "effect"
 import type { Checkout } from "../../services/index.ts"
-import { commitsOf, fields, git, notIn } from "./command.ts"
+import { baseRefs, commitsOf, fields, git, notIn } from "./command.ts"
 import { ownFolderOf } from "./own-folder/places.ts"
 import type { Repository } from "./repository.ts"
 import { uncollectedTip } from "./work.ts"
@@ -37,11 +37,7 @@ export const stillLanded = (repository: Repository, checkouts: ReadonlyArray<Che
     const offBase = new Map<string | null, ReadonlySet<string>>()
     for (const base of new Set(checkouts.map((checkout) => checkout.base))) {
       const commits = landings.flatMap((commit, index) => (commit && checkouts[index]?.base === base ? [commit] : []))
-      const lacking = yield* git(
-        root,
-        ["rev-list", "--ignore-missing", "--stdin"],
-        notIn(commits, [ref(base) ?? "refs/.none"])
-      )
+      const lacking = yield* git(root, ["rev-list", "--ignore-missing", "--stdin"], notIn(commits, baseRefs(base)))
       offBase.set(base, new Set(fields(lacking, "\n")))
     }
     return checkouts.map(({ base, landed }, index) => {

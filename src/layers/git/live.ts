@@ -77,7 +77,10 @@ export const GitLive = live(
           const name = branchOf(ref) ?? ref
           const onBranch = /[\^~:]|@\{/.test(name) ? null : yield* commitOf(tree, `refs/heads/${name}`)
           const baseCommit = onBranch ?? (yield* Effect.orElseSucceed(commitOf(tree, ref), () => null))
-          return baseCommit === null ? yield* new UnknownBase({ ref }) : { base: onBranch && name, baseCommit }
+          if (baseCommit === null) return yield* new UnknownBase({ ref })
+          if (onBranch !== null) return { base: name, baseCommit }
+          const full = yield* gitLine(tree, ["rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", ref])
+          return { base: /^refs\/remotes\/(.+)/.exec(full ?? "")?.[1] ?? null, baseCommit }
         }),
       isTracked: (path) => Effect.map(git(project.root, ["ls-files", "-z", "--", `:(icase,literal)${path}`]), Boolean),
       isInCommit: (commit, path) => Effect.map(git(project.root, ["ls-tree", commit, "--", path]), Boolean),

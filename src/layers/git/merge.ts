@@ -5,7 +5,7 @@ import { Effect } from "effect"
 import { GitFailed, MessageRejected } from "../../domain/errors/index.ts"
 import type { Checkout, Commitment, Preview } from "../../services/index.ts"
 import { onFile } from "../node/disk.ts"
-import { neutralEnvironment } from "../node/environment.ts"
+import { forgeTokens, neutralEnvironment } from "../node/environment.ts"
 import { run } from "../node/run.ts"
 import { countCommits, git, gitLine } from "./command.ts"
 import { readLedger, writeLedger } from "./own-folder/ledger.ts"
@@ -24,7 +24,7 @@ const approved = (repository: Repository, message: string) =>
     const { exitCode, stdout, stderr } = yield* Effect.mapError(
       run(["git", "hook", "run", "--ignore-missing", "commit-msg", "--", file], {
         cwd: repository.root,
-        env: neutralEnvironment({ GIT_EDITOR: ":" })
+        env: neutralEnvironment({ ...forgeTokens(), GIT_EDITOR: ":" })
       }),
       (error) => new GitFailed({ command: "hook", detail: error.message })
     )

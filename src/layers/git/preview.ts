@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import { GitFailed, NoMergeTarget } from "../../domain/errors/index.ts"
 import type { Checkout, MergeScope, Preview } from "../../services/index.ts"
 import { emptyTree, filesChanged } from "./changes.ts"
-import { author, fields, git, gitLine, gitResult } from "./command.ts"
+import { author, baseRefs, fields, git, gitLine, gitResult } from "./command.ts"
 import { commitsOfCheckout } from "./commits.ts"
 import { type Listed, listCommits, ownAmong } from "./provenance.ts"
 import type { Repository } from "./repository.ts"
@@ -70,18 +70,17 @@ const mergeOnly = (
   })
 
 /** `main~1` would resolve, and a symbolic ref would move a branch whose checkout is never looked for. */
-const isBranch = (root: string, branch: string) =>
-  Effect.map(git(root, ["for-each-ref", "--format=%(refname)%(symref)", `refs/heads/${branch}`]), (listed) =>
-    fields(listed, "\n").includes(`refs/heads/${branch}`)
+const refOfBranch = (root: string, branch: string) =>
+  Effect.map(git(root, ["for-each-ref", "--format=%(refname)%(symref)", ...baseRefs(branch)]), (listed) =>
+    baseRefs(branch).find((ref) => fields(listed, "\n").includes(ref))
   )
 
 export const previewMerge = (repository: Repository, checkout: Checkout, head: string, scope: MergeScope) =>
   Effect.gen(function* () {
     const { root } = repository
     const branch = scope.into ?? checkout.base
-    if (branch === null || branch === checkout.branch || !(yield* isBranch(root, branch))) {
-      return yield* new NoMergeTarget({ branch })
-    }
+    const ref = branch === null || branch === checkout.branch ? undefined : yield* refOfBranch(root, branch)
+    if (branch === null || ref === undefined) return yield* new NoMergeTarget({ branch })
     const { base: onto, inBase } = yield* commitsOfCheckout(repository, { ...checkout, base: branch })
     if (onto === null || inBase[0] !== onto) return yield* new NoMergeTarget({ branch })
 
@@ -98,6 +97,7 @@ export const previewMerge = (repository: Repository, checkout: Checkout, head: s
     const [from, to] = [shared ?? (yield* emptyTree(root)), conflicts.length === 0 ? tree : head]
     return {
       branch,
+      isRemote: ref.startsWith("refs/remotes/"),
       head,
       onto,
       from,

@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import type { Checkout, Commit } from "../../services/index.ts"
 import { differences } from "./changes.ts"
-import { fields, type GitOptions, git, notIn } from "./command.ts"
+import { baseRefs, fields, type GitOptions, git, notIn } from "./command.ts"
 import { readLedger } from "./own-folder/ledger.ts"
 import { heldObjects } from "./own-folder/objects.ts"
 import { ownFolderOf } from "./own-folder/places.ts"
@@ -38,7 +38,7 @@ export const listCommits = (
  */
 export const guessOwnCommits = ({ root }: Repository, { base, baseCommit, landed }: Checkout, head: string) =>
   Effect.gen(function* () {
-    const branch = base === null || landed !== null ? [] : [`refs/heads/${base}`]
+    const branch = landed === null ? baseRefs(base) : []
     const log =
       branch.length === 0 ? "" : yield* git(root, ["rev-list", "--ignore-missing", "--walk-reflogs", ...branch, "--"])
     const others = [...(baseCommit === null ? [] : [baseCommit]), ...branch, ...fields(log, "\n")]

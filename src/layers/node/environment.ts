@@ -1,3 +1,5 @@
+import { forgeTokenVariables } from "../../domain/forge-address.ts"
+
 /** Variables that tie git to one repository. A command run from a git hook or alias inherits them. */
 const repositoryVariable =
   /^GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|PREFIX|NAMESPACE)$/
@@ -6,10 +8,17 @@ const repositoryVariable =
 const sessionVariable =
   /^(SPEX|CODEX|ZCODE|CLAUDE)(_CODE)?_(SESSION_ID|RUN_ID|OBSERVING|THREAD_ID|TOOL_CALL_ID|PROJECT_DIR|SANDBOX.*)$|^TMUX(_PANE)?$/
 
-/** The caller's environment without anything that would tie a child to the caller's own session or checkout. */
+/** For a child that is the user's own tool, and runs nothing of a worker's. */
+export const forgeTokens = (): NodeJS.ProcessEnv =>
+  Object.fromEntries(forgeTokenVariables.map((name) => [name, process.env[name]]))
+
+const noForgeTokens = Object.fromEntries(forgeTokenVariables.map((name) => [name, undefined]))
+
+/** The caller's environment without forge tokens, or anything that would tie a child to the caller's session or checkout. */
 export const neutralEnvironment = (additions: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv => ({
   ...Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !repositoryVariable.test(name) && !sessionVariable.test(name))
   ),
+  ...noForgeTokens,
   ...additions
 })

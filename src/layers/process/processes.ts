@@ -7,7 +7,7 @@ import { type DetachedSpawn, Installation, logFailure, Processes, ProcessProbe, 
 import { live } from "../live.ts"
 import { startChild } from "../node/child.ts"
 import { detailOf, makePrivateFolder, onFile, openForScope, unless } from "../node/disk.ts"
-import { neutralEnvironment } from "../node/environment.ts"
+import { forgeTokens, neutralEnvironment } from "../node/environment.ts"
 import { run } from "../node/run.ts"
 
 import { runShell } from "./shell.ts"
@@ -93,7 +93,7 @@ export const ProcessesLive = live(
       shell: (command, options) =>
         runShell(command, {
           ...options,
-          env: neutralEnvironment({ SPEX_HOME: home, PWD: options.cwd }),
+          env: neutralEnvironment({ ...forgeTokens(), SPEX_HOME: home, PWD: options.cwd }),
           endFamily: (pid) =>
             Effect.tap(probe.inspect(pid), (info) => info && terminate([info.identity])).pipe(
               logFailure(`Ending "${command}"`)

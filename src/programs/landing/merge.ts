@@ -1,6 +1,7 @@
 import { Effect } from "effect"
 import {
   BadUsage,
+  BaseIsRemote,
   BaseMoved,
   HeadMoved,
   InheritedCommits,
@@ -53,7 +54,11 @@ export interface Merged {
 
 const attempts = 3
 
-const commitmentFor = (session: Session, into: string, { squash = false, message }: MergeOptions): Commitment => {
+export const commitmentFor = (
+  session: Session,
+  into: string,
+  { squash = false, message }: MergeOptions
+): Commitment => {
   const { title, note, proposal, branch } = session
   const withBody = (subject: string) =>
     `${[subject, proposal === "merge" && note?.trim(), branch && `Spex-Branch: ${branch}`].filter(Boolean).join("\n\n").replaceAll("\0", "")}\n`
@@ -74,6 +79,7 @@ const requireLandable = (session: Session, preview: Preview, options: MergeOptio
   Effect.gen(function* () {
     const sessionId = session.id
     const { branch, head, commits, inherited, conflicts } = preview
+    if (preview.isRemote && commits.length + inherited.length > 0) return yield* new BaseIsRemote({ sessionId, branch })
     if (inherited.length > 0 && !options.ownOnly && !options.withInherited) {
       return yield* new InheritedCommits({ sessionId, branch, commits: inherited })
     }

@@ -47,6 +47,8 @@ export const review = Effect.fn("review")(function* (id: SessionId, options: Rev
     /** What to give `merge` as `expect`, so that it lands this or nothing. */
     expect: preview === null ? head : reviewToken(preview, session.note),
     base: preview?.branch ?? session.base,
+    /** The base is a remote's branch, so the work lands through a pull request. */
+    baseIsRemote: preview?.isRemote ?? false,
     baseHead: preview?.onto ?? null,
     landed: preview === null || preview.branch === session.base ? work.landed : false,
     commits,

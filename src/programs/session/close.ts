@@ -4,7 +4,9 @@ import { UnlandedWork } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import type { Session } from "../../domain/session.ts"
 import { describeUnlanded } from "../../domain/work.ts"
-import { Git, HookPlane, Project, Reporter, type Rescued, SessionStore } from "../../services/index.ts"
+import { Git, HookPlane, logFailure, Project, Reporter, type Rescued, SessionStore } from "../../services/index.ts"
+import { refreshPullRequest } from "../landing/helpers/forge.ts"
+import { moveStacked, withLandings } from "../landing/helpers/landed.ts"
 import { finishLandingOf } from "../landing/helpers/landing-lock.ts"
 import { archiveSession } from "./helpers/archive.ts"
 import { replaceIfDamaged } from "./helpers/stand-in.ts"
@@ -25,7 +27,6 @@ const saveAndRemoveWorktree = Effect.fn("saveAndRemoveWorktree")(function* (sess
     const unlanded = describeUnlanded(work)
     return unlanded === null || force ? Effect.void : new UnlandedWork({ sessionId: session.id, work: unlanded })
   })
-  yield* git.requireOurs(session)
   // Once so that a refusal disturbs nothing, and again when the worker can no longer write.
   if (!force) yield* checkedWork
   yield* stopAgent(session)
@@ -36,6 +37,7 @@ const saveAndRemoveWorktree = Effect.fn("saveAndRemoveWorktree")(function* (sess
   const landed = work.landed ? (session.landed?.head === work.head ? session.landed.commit : work.head) : null
   const saved = yield* archiveSession(session.id, { head: work.head, landed, rescued, kept })
   const { progress, notice } = yield* Reporter
+  yield* moveStacked(session)
   yield* progress("Removing the worktree")
   const { isBranchKept, leftOver } = yield* git.removeWorktree(session, work.head)
   if (isBranchKept)
@@ -54,12 +56,23 @@ const letGo = (session: Session) =>
     return saved
   })
 
+/** Work that reviewers changed before they squashed it is known to have landed only by the forge's word. */
+const withLatestLanding = (session: Session) =>
+  Effect.gen(function* () {
+    if (session.origin !== "dispatched") return session
+    yield* (yield* Git).requireOurs(session)
+    if (session.pullRequest?.state === "open") {
+      yield* refreshPullRequest(session).pipe(Effect.timeout("15 seconds"), logFailure("Reading a pull request"))
+    }
+    return yield* withLandings(session.id)
+  })
+
 /** The record goes last, so that a close that was killed can be run again. The caller holds the ticket. */
 export const closeHeld = Effect.fn("closeHeld")(function* (id: SessionId, force: boolean) {
   const store = yield* SessionStore
   if (force) yield* replaceIfDamaged(id)
   yield* finishLandingOf(id)
-  const session = yield* store.read(id)
+  const session = yield* withLatestLanding(yield* store.read(id))
   const { rescued, kept } =
     session.origin === "dispatched" ? yield* saveAndRemoveWorktree(session, force) : yield* letGo(session)
   yield* store.remove(id)

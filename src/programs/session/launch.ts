@@ -16,13 +16,17 @@ import { turnReports } from "../helpers/turn-state.ts"
 import { freshView } from "../helpers/views.ts"
 import { requireInitialised } from "../setup/helpers/manifest.ts"
 import { claimIn, createClaiming } from "../specs/helpers/claim.ts"
+import { chooseBase, reserveBranch } from "./helpers/base.ts"
 import { discardWorktree, prepareWorktree } from "./helpers/worktree.ts"
 
 export interface LaunchRequest {
   readonly prompt: string
   readonly launcher?: string | undefined
   readonly title?: string | undefined
+  /** A branch, a remote's branch, a commit, or a session to stack on. */
   readonly base?: string | undefined
+  /** The name of its new branch. */
+  readonly branch?: string | undefined
 }
 
 /** The short id names a worktree and a folder of refs, so it has to be unique too. */
@@ -60,7 +64,8 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
   const { driver, surface, launchOneShot } = yield* harnessNamed(chosen.harness)
   yield* requireInitialised(surface.id)
   const tree = project.inSessionTree ? project.root : project.tree
-  const base = yield* git.resolveBase(tree, request.base ?? null)
+  const base = yield* chooseBase(tree, request.base)
+  if (request.branch !== undefined) yield* reserveBranch(request.branch)
   const claim = yield* claimIn(prompt, request.base === undefined ? { tree } : { commit: base.baseCommit })
   const text = claim === null ? prompt : withSpec(prompt, claim, limits.messageCharacters)
 
@@ -74,7 +79,7 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
   const ticket = yield* store.acquireTicket(id)
   const place = {
     worktree: worktreePath(project.stateDir, id),
-    branch: branchName(config.branchPrefix ?? "spex", id, title),
+    branch: request.branch ?? branchName(config.branchPrefix ?? "spex", id, title),
     node: claim?.id ?? null
   }
   const draft: Session = newSession({ id, title, launcher, origin: "dispatched", ...place, ...base }, yield* now)

@@ -4,7 +4,7 @@ import { Effect } from "effect"
 import { shortId } from "../../../domain/naming.ts"
 import type { Checkout } from "../../../services/index.ts"
 import { onFile, unless } from "../../node/disk.ts"
-import { commitsOf, countCommits, fields, git, gitResult, notIn } from "../command.ts"
+import { baseRefs, commitsOf, countCommits, fields, git, gitResult, notIn } from "../command.ts"
 import type { Repository } from "../repository.ts"
 import { borrowing, offline } from "../shadow.ts"
 import { shareSubmoduleWork } from "../submodules.ts"
@@ -59,7 +59,7 @@ const withOwnCommits = (repository: Repository, checkout: Checkout, folder: OwnF
       ...[...readLentRefs(folder)].filter(([name]) => name !== branchRef(checkout.branch)),
       ...[...readRefs(folder.gitDir)].filter(([name, id]) => name.startsWith("refs/remotes/") && !id.includes(" "))
     ])
-    const base = checkout.base === null ? [] : [`refs/heads/${checkout.base}`]
+    const base = baseRefs(checkout.base)
     const known = new Set([...ledger.placed, ...ledger.bases, ...base, ...others.map(([, id]) => id)])
     const made = yield* git(repository.root, ["rev-list", "--ignore-missing", "--stdin"], notIn([tip], [...known]))
     return [...new Set([...ledger.own, ...fields(made, "\n")])]

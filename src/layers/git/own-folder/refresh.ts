@@ -6,7 +6,7 @@ import type { Checkout } from "../../../services/index.ts"
 import { logFailure } from "../../../services/index.ts"
 import { onFile, readUntrusted } from "../../node/disk.ts"
 import { entryAt } from "../../node/tree.ts"
-import { commitsOf } from "../command.ts"
+import { baseRefs, commitsOf } from "../command.ts"
 import type { Repository } from "../repository.ts"
 import { type Shadow, shadowOf } from "../shadow.ts"
 import { operationIn } from "../user-checkouts.ts"
@@ -127,7 +127,9 @@ export const refresh = (repository: Repository, checkout: Checkout, folder: OwnF
     }
 
     if (yield* lendRefs(folder, refs, checkout.branch)) yield* holdBorrowedObjects(repository, folder)
-    const base = refs.get(branchRef(checkout.base))
+    const base = baseRefs(checkout.base)
+      .map((name) => refs.get(Buffer.from(name).toString("latin1")))
+      .find(Boolean)
     if (base !== undefined && !ledger.bases.includes(base))
       yield* writeLedger(folder, { bases: [...ledger.bases, base] })
     yield* lendShallowCuts(repository, folder)

@@ -1,12 +1,13 @@
 import { Effect } from "effect"
 import type { ProjectConfig } from "../../../domain/config.ts"
 import { MergeCheckFailed } from "../../../domain/errors/index.ts"
+import { withoutForgeTokens } from "../../../domain/forge-address.ts"
 import type { Session } from "../../../domain/session.ts"
 import { CheckSandbox, type Confine, Git, Landing, type Plan } from "../../../services/index.ts"
 import { harnessOf } from "../../helpers/registry.ts"
 import { furnish, runCommand } from "../../session/helpers/worktree.ts"
 
-const unconfined: Confine = (command) => Effect.succeed(command)
+const unconfined: Confine = (command) => Effect.succeed(withoutForgeTokens(command))
 
 const openSandbox = (session: Session) =>
   Effect.gen(function* () {

@@ -10,6 +10,7 @@ import { asRecorded, Harnesses, SessionStore } from "../../../services/index.ts"
 import { driverIn } from "../../helpers/registry.ts"
 import { recordTurnState } from "../../helpers/turn-state.ts"
 import { viewsOf } from "../../helpers/views.ts"
+import { withFetchedLandings } from "../../landing/helpers/landed.ts"
 import { withoutStoring } from "./unstored.ts"
 
 /** A session as the user sees it, and what kept its status from being checked or stored. */
@@ -58,7 +59,7 @@ export const readSessions = Effect.fn("readSessions")(function* (sessions: Reado
     yield* Effect.forEach(due, (session) => record(session, turns.get(session.id) ?? asRecorded), { concurrency: 16 })
   }
 
-  const current = sessions.map((read) => latest.get(read.id) ?? read)
+  const current = yield* withFetchedLandings(sessions.map((read) => latest.get(read.id) ?? read))
   const views = yield* viewsOf(current, ({ id }) => servers.get(id) ?? null)
   return views.map((view): Reading => {
     const error = errors.get(view.id) ?? null

@@ -1,0 +1,45 @@
+import { failure, sentence } from "./failure.ts"
+
+export class BranchRefused extends failure(
+  "BranchRefused",
+  (f: { branch: string; problem: string }) => `A session can't have the branch "${f.branch}": ${sentence(f.problem)}`
+) {}
+
+export class NoRemote extends failure("NoRemote", (f: { detail: string }) => sentence(f.detail)) {}
+
+export class RemoteFailed extends failure(
+  "RemoteFailed",
+  (f: { remote: string; detail: string }) => `git could not read the remote ${f.remote}: ${sentence(f.detail)}`
+) {}
+
+export class PushRefused extends failure(
+  "PushRefused",
+  (f: { remote: string; detail: string }) => `Nothing was pushed to ${f.remote}: ${sentence(f.detail)}`
+) {}
+
+export class RemoteDiverged extends failure(
+  "RemoteDiverged",
+  (f: { sessionId: string; name: string; commits: string }) =>
+    `Nothing was pushed, as ${f.name} has commits that are not this session's: ${f.commits}.`
+) {}
+
+export class BaseIsRemote extends failure(
+  "BaseIsRemote",
+  (f: { sessionId: string; branch: string }) => `${f.branch} is a remote's branch, which a merge here can't move.`
+) {}
+
+export class NoPullRequest extends failure(
+  "NoPullRequest",
+  (_: { sessionId: string }) => "The session has no pull request."
+) {}
+
+export class ForgeLoginNeeded extends failure(
+  "ForgeLoginNeeded",
+  (f: { url: string; detail: string; login: string }) =>
+    `You are not logged in to ${f.url}: ${sentence(f.detail)} ${sentence(f.login)}`
+) {}
+
+export class ForgeFailed extends failure(
+  "ForgeFailed",
+  (f: { url: string; request: string; detail: string }) => `${f.request} on ${f.url} failed: ${sentence(f.detail)}`
+) {}

@@ -1,0 +1,92 @@
+import { Effect, Layer } from "effect"
+import { BranchRefused, ForgeFailed, ForgeLoginNeeded, PushRefused } from "../../domain/errors/index.ts"
+import type { Check, Comment } from "../../domain/pull-request.ts"
+import { type Arrival, Forge, type ForgePull, Remotes } from "../../services/index.ts"
+import type { World } from "./world.ts"
+
+export interface FakePull {
+  pull: ForgePull
+  readonly branch: string
+  readonly checks: Array<Check>
+  readonly comments: Array<Comment>
+}
+
+/** One remote, `origin`, on GitHub. */
+export const fakeRemoteState = () => ({
+  /** Each branch's commit. */
+  branches: new Map([["main", "0".repeat(40)]]),
+  pulls: [] as Array<FakePull>,
+  loggedIn: true,
+  /** The work that a fetch has brought onto a base. */
+  arrivals: [] as Array<Arrival>
+})
+
+export const ForgeFake = ({ remote, step }: World) =>
+  Layer.succeed(Forge, {
+    pullRequests: ({ url }) => {
+      const call = <A>(request: string, act: () => A | undefined) =>
+        Effect.gen(function* () {
+          yield* step(`forge.${request}`)
+          if (!remote.loggedIn) return yield* new ForgeLoginNeeded({ url, detail: "HTTP 401", login: "Log in" })
+          const answer = act()
+          return answer === undefined ? yield* new ForgeFailed({ url, request, detail: "refused" }) : answer
+        })
+      const current = ({ pull, branch }: FakePull) => ({ ...pull, head: remote.branches.get(branch) ?? pull.head })
+      const on = <A>(request: string, number: number, act: (one: FakePull) => A) =>
+        call(request, () => remote.pulls.filter(({ pull }) => pull.number === number).map(act)[0])
+      const openFrom = (branch: string) =>
+        remote.pulls.find((one) => one.branch === branch && one.pull.state === "open")
+
+      return Effect.succeed({
+        findOpen: ({ branch }) =>
+          call("findOpen", () => {
+            const found = openFrom(branch)
+            return found === undefined ? null : current(found)
+          }),
+        open: ({ branch }, text, draft) =>
+          call("open", () => {
+            const [head, number] = [remote.branches.get(branch), remote.pulls.length + 1]
+            if (head === undefined || openFrom(branch)) return undefined
+            const known = { number, url: `${url}/pull/${number}`, draft, head, mergeCommit: null }
+            const pull: ForgePull = { ...text, ...known, state: "open" }
+            remote.pulls.push({ pull, branch, checks: [], comments: [] })
+            return pull
+          }),
+        update: ({ number }, changes) =>
+          on("update", number, (one) => current(Object.assign(one, { pull: { ...one.pull, ...changes } }))),
+        read: (number) => on("read", number, current),
+        commits: ({ number }) => on("commits", number, (one) => [...new Set([one.pull.head, current(one).head])]),
+        feedback: ({ number }) => on("feedback", number, ({ checks, comments }) => ({ checks, comments }))
+      })
+    }
+  })
+
+export const RemotesFake = ({ remote, step }: World) =>
+  Layer.succeed(Remotes, {
+    upstreamOf: (base) => {
+      const branch = base.replace(/^origin\//, "")
+      return Effect.succeed({ remote: "origin", branch, name: `origin/${branch}` })
+    },
+    behind: () => Effect.succeed(null),
+    pushRemote: Effect.succeed,
+    addressOf: () => Effect.succeed("git@github.com:team/project.git"),
+    requireNewBranch: (branch) =>
+      remote.branches.has(branch) ? new BranchRefused({ branch, problem: "it is taken" }) : Effect.void,
+    holds: () => Effect.succeed(true),
+    fetch: (_, branch) => Effect.sync(() => remote.branches.get(branch) ?? null),
+    lacking: (tip, commits) => Effect.succeed(commits.filter(({ id }) => id !== tip)),
+    commitToPush: (_, { head }) => Effect.succeed(head),
+    othersCommits: () => Effect.succeed([]),
+    push: (to, commit, expected) =>
+      Effect.flatMap(step("remotes.push"), () =>
+        (remote.branches.get(to.branch) ?? null) === expected
+          ? Effect.sync(() => void remote.branches.set(to.branch, commit))
+          : new PushRefused({ remote: to.remote, detail: "stale info" })
+      ),
+    arrivals: (sessions) =>
+      Effect.sync(() =>
+        remote.arrivals.filter(({ sessionId, commit }) =>
+          sessions.some(({ id, landed }) => id === sessionId && landed?.commit !== commit)
+        )
+      )
+  })

@@ -1,0 +1,129 @@
+/** Finding a session's work on a branch that spex did not put it on. A squash or a rebase leaves only its content to go by. */
+import * as fs from "node:fs"
+import { Effect } from "effect"
+import type { Session } from "../../../domain/session.ts"
+import { runFolder } from "../../../domain/state-paths.ts"
+import { type Arrival, logFailure, logFailureAs } from "../../../services/index.ts"
+import { ifPresent, onFile, readText } from "../../node/disk.ts"
+import { differences } from "../changes.ts"
+import { fields, git, gitLine } from "../command.ts"
+import { waitingRef } from "../own-folder/collect.ts"
+import { readLedger } from "../own-folder/ledger.ts"
+import { ownFolderOf } from "../own-folder/places.ts"
+import { mergeTrees, standIn } from "../preview.ts"
+import type { Repository } from "../repository.ts"
+import { type Branches, holds, readBranches } from "./branches.ts"
+
+/** These only narrow the search. A commit that is found is then tested against all of the work. */
+const mostPaths = 100
+const mostTrials = 200
+
+/** The merge commit that brought `work` in, or `work` itself after a fast-forward. */
+const mergeOf = (root: string, work: string, tip: string) =>
+  Effect.map(git(root, ["rev-list", "--first-parent", "--ancestry-path", "--parents", `${work}..${tip}`]), (out) => {
+    const [commit = work, firstParent = work] = fields(out, "\n").at(-1)?.split(" ") ?? []
+    return firstParent === work ? work : commit
+  })
+
+/** The branch's own commits since `from` that change one of the paths, starting with the first by which all have changed. */
+const afterAllChanged = (root: string, from: string, tip: string, paths: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const shape = ["--first-parent", "--diff-merges=first-parent", "--reverse", "--no-renames", "--no-show-signature"]
+    const out = yield* git(
+      root,
+      ["log", ...shape, "-z", "--name-only", "--format=%x00%x00%H", `${from}..${tip}`, "--", ...paths],
+      { env: { GIT_LITERAL_PATHSPECS: "1" }, config: ["log.follow=false"] }
+    )
+    const unchanged = new Set(paths)
+    return out.split(/\0\0+/).flatMap((entry) => {
+      const [commit, ...changed] = fields(entry.replace("\0\n", "\0"))
+      for (const path of changed) unchanged.delete(path)
+      return commit !== undefined && unchanged.size === 0 ? [commit] : []
+    })
+  })
+
+/**
+ * The first commit up to `tip` to which merging `work` would add nothing. The branch has the history of `squashed`
+ * already, though not its commits.
+ */
+const commitHolding = (root: string, work: string, tip: string, squashed: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const shared = yield* gitLine(root, ["merge-base", work, tip])
+    if (shared === null) return null
+    if (shared === work) return yield* mergeOf(root, work, tip)
+    const from = squashed.length === 0 ? shared : yield* gitLine(root, ["merge-base", work, tip, ...squashed])
+    const paths = (yield* differences(root, from ?? shared, work)).slice(0, mostPaths).map(({ path }) => path)
+    if (paths.length === 0) return null
+    for (const commit of (yield* afterAllChanged(root, shared, tip, paths)).slice(0, mostTrials)) {
+      const ours = squashed.length === 0 ? commit : yield* standIn(root, commit, [commit, ...squashed])
+      const { tree, conflicts } = yield* mergeTrees(root, ours, work)
+      if (conflicts.length === 0 && tree === (yield* gitLine(root, ["rev-parse", `${commit}^{tree}`]))) return commit
+    }
+    return null
+  })
+
+/** A branch that only stands where its base once did has no work to find. */
+const isOwnCommit = (repository: Repository, session: Session, head: string) => {
+  const folder = ownFolderOf(repository, session.worktree)
+  return (folder && readLedger(folder).own)?.includes(head) ?? true
+}
+
+/** The session's latest commit comes first, and then the one that it last pushed. */
+const arrivalOn = (repository: Repository, session: Session, head: string, tip: string) =>
+  Effect.gen(function* () {
+    const { root } = repository
+    const { pushed, landed, stack } = session
+    const earlier = yield* Effect.filter(
+      [landed, stack?.landed ?? null].filter((one) => one !== null),
+      ({ commit }) => holds(repository, tip, commit)
+    )
+    const squashed = earlier.map((one) => one.head)
+    if (squashed.includes(head)) return null
+    const hasWork = yield* onFile(session.worktree, () => isOwnCommit(repository, session, head))
+    const commit = hasWork ? yield* commitHolding(root, head, tip, squashed) : null
+    if (commit !== null) return { head, commit }
+
+    if (pushed === null || squashed.includes(pushed.head)) return null
+    if (pushed.mergedAs !== null && (yield* holds(repository, tip, pushed.mergedAs))) {
+      return { head: pushed.head, commit: pushed.mergedAs }
+    }
+    const copy = pushed.commit === head ? null : yield* commitHolding(root, pushed.commit, tip, [])
+    return copy === null ? null : { head: pushed.head, commit: copy }
+  })
+
+const arrivalOf = (repository: Repository, branches: Branches, session: Session, local: boolean) =>
+  Effect.gen(function* () {
+    const { id, base, branch, pushed, landed } = session
+    const head = branches.tipOf(waitingRef(id)) ?? branches.tipOf(`refs/heads/${branch}`)
+    if (head === null || head === session.baseCommit) return []
+    const names = new Set([base && branches.upstreamOf(base)?.name, pushed?.target.name])
+    const own = { name: base, tip: branches.tipOf(`refs/heads/${base}`) }
+    const targets = [
+      ...(local ? [own] : []),
+      ...[...names].map((name) => ({ name, tip: name ? branches.tipOf(`refs/remotes/${name}`) : null }))
+    ].flatMap(({ name, tip }) => (name && tip ? [{ name, tip }] : []))
+    if (targets.length === 0) return []
+
+    // Every listing asks, so a search that found nothing is made again only once something has moved.
+    const mark = `${runFolder(repository.stateDir, id)}/searched${local ? "-here" : ""}`
+    const searched = JSON.stringify([head, targets, pushed?.commit, pushed?.mergedAs, landed, session.stack])
+    if ((yield* onFile(mark, () => readText(mark))) === searched) return []
+    const stillHolds = landed?.head === head && base !== null && (yield* holds(repository, base, landed.commit))
+    for (const { name, tip } of stillHolds ? [] : targets) {
+      const found = yield* arrivalOn(repository, session, head, tip)
+      if (found === null) continue
+      const isPulled = base !== null && (yield* holds(repository, base, found.commit))
+      return [{ sessionId: id, branch: isPulled ? base : name, ...found } satisfies Arrival]
+    }
+    yield* onFile(mark, () => ifPresent(() => fs.writeFileSync(mark, searched))).pipe(logFailure("Noting a search"))
+    return []
+  })
+
+export const arrivals = (repository: Repository, sessions: ReadonlyArray<Session>, local: boolean) =>
+  Effect.flatMap(readBranches(repository), (branches) =>
+    Effect.forEach(
+      sessions,
+      (session) => arrivalOf(repository, branches, session, local).pipe(logFailureAs("Looking for landed work", [])),
+      { concurrency: 4 }
+    )
+  ).pipe(Effect.map((found) => found.flat()))

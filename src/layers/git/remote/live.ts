@@ -1,0 +1,35 @@
+import { Effect } from "effect"
+import { withoutCredentials } from "../../../domain/forge-address.ts"
+import { Project, Remotes } from "../../../services/index.ts"
+import { live } from "../../live.ts"
+import { git, gitLine } from "../command.ts"
+import { behind, hasFetched, holds, readBranches, requireNewBranch } from "./branches.ts"
+
+const publish = Effect.promise(() => import("./publish.ts"))
+const search = Effect.promise(() => import("./arrivals.ts"))
+
+export const RemotesLive = live(
+  Remotes,
+  Effect.map(Project, (project) =>
+    Remotes.of({
+      upstreamOf: (base) => Effect.map(readBranches(project), ({ upstreamOf }) => upstreamOf(base)),
+      behind: (base) => behind(project, base),
+      pushRemote: (remote) =>
+        Effect.map(gitLine(project.root, ["config", "remote.pushDefault"]), (chosen) => chosen || remote),
+      addressOf: (remote) =>
+        Effect.map(git(project.root, ["remote", "get-url", "--", remote]), (url) => withoutCredentials(url.trim())),
+      requireNewBranch: (branch) => requireNewBranch(project, branch),
+      holds: (tip, commit) => holds(project, tip, commit),
+      fetch: (...args) => Effect.flatMap(publish, (code) => code.fetchBranch(project, ...args)),
+      lacking: (...args) => Effect.flatMap(publish, (code) => code.lacking(project, ...args)),
+      commitToPush: (...args) => Effect.flatMap(publish, (code) => code.commitToPush(project, ...args)),
+      othersCommits: (...args) => Effect.flatMap(publish, (code) => code.othersCommits(project, ...args)),
+      push: (...args) => Effect.flatMap(publish, (code) => code.push(project, ...args)),
+      arrivals: (sessions, { local }) =>
+        Effect.gen(function* () {
+          if (sessions.length === 0 || !(local || (yield* hasFetched(project)))) return []
+          return yield* (yield* search).arrivals(project, sessions, local)
+        })
+    })
+  )
+)

@@ -1,0 +1,104 @@
+/** Getting a session's work onto a remote. Git runs in the user's checkout, with their settings and credentials. */
+import { Effect } from "effect"
+import { MergeConflict, PushRefused, RemoteFailed } from "../../../domain/errors/index.ts"
+import { withoutCredentials } from "../../../domain/forge-address.ts"
+import type { RemoteBranch } from "../../../domain/pull-request.ts"
+import type { Checkout, Commit, Commitment, Preview } from "../../../services/index.ts"
+import { commitOf, fields, git, gitResult } from "../command.ts"
+import { makeLandingCommit } from "../merge.ts"
+import { readLedger, writeLedger } from "../own-folder/ledger.ts"
+import { ownFolderOf } from "../own-folder/places.ts"
+import { listCommits } from "../provenance.ts"
+import type { Repository } from "../repository.ts"
+import { signHistory } from "../rewrite.ts"
+import { settingsIn } from "../user-settings.ts"
+
+/** A trace that the user has turned on would print the credentials. */
+const untraced = { GIT_TRACE: "0", GIT_TRACE_CURL: "0", GIT_CURL_VERBOSE: undefined }
+
+const lastWords = (output: string) => withoutCredentials(output).trim().slice(-1500)
+
+export const fetchBranch = ({ root }: Repository, remote: string, branch: string) =>
+  Effect.gen(function* () {
+    const [ref, copy] = [`refs/heads/${branch}`, `refs/remotes/${remote}/${branch}`]
+    const ask = (args: ReadonlyArray<string>) =>
+      git(root, args, { env: untraced }).pipe(
+        Effect.timeoutFail({ duration: "10 minutes", onTimeout: () => ({ detail: "it did not answer in time" }) }),
+        // The cause is left out, as it may hold the credentials in the remote's address.
+        Effect.mapError(({ detail }) => new RemoteFailed({ remote, detail: lastWords(detail) }))
+      )
+    const listed = fields(yield* ask(["ls-remote", "--", remote, ref]), "\n").map((line) => line.split("\t"))
+    const [tip] = listed.find(([, name]) => name === ref) ?? []
+    if (tip === undefined) return null
+    if (tip === (yield* commitOf(root, copy))) return tip
+    const only = ["--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"]
+    yield* ask(["fetch", "--quiet", ...only, "--", remote, `+${ref}:${copy}`])
+    return yield* commitOf(root, copy)
+  })
+
+export const lacking = ({ root }: Repository, tip: string, commits: ReadonlyArray<Commit>) =>
+  Effect.map(
+    listCommits(
+      root,
+      commits.map(({ id }) => id),
+      [tip]
+    ),
+    (listed) => {
+      const absent = new Set(listed.map(({ id }) => id))
+      return commits.filter(({ id }) => absent.has(id))
+    }
+  )
+
+export const commitToPush = (
+  repository: Repository,
+  checkout: Checkout,
+  preview: Preview,
+  how: Commitment,
+  published: string | null
+) =>
+  Effect.gen(function* () {
+    const { root } = repository
+    const { branch, head, onto, commits, conflicts } = preview
+    const hasMoreHistory = (yield* listCommits(root, [head], [onto])).length > commits.length
+    if (hasMoreHistory && conflicts.length > 0) return yield* new MergeConflict({ branch, paths: conflicts })
+    const kept = [onto, ...(published === null ? [] : [published])]
+    const made = hasMoreHistory
+      ? yield* makeLandingCommit(repository, checkout, preview, how)
+      : (yield* settingsIn(root)).isOn("commit.gpgsign")
+        ? yield* signHistory(root, yield* listCommits(root, [head], kept), head)
+        : head
+
+    // The ledger has the copies before any remote does, so a later push knows that it may replace them.
+    const folder = ownFolderOf(repository, checkout.worktree)
+    const own = folder && readLedger(folder).own
+    if (folder && own && made !== head) {
+      const copies = yield* listCommits(root, [made], [...kept, head])
+      yield* writeLedger(folder, { own: [...new Set([...own, ...copies.map(({ id }) => id)])] })
+    }
+    return made
+  })
+
+export const othersCommits = (repository: Repository, checkout: Checkout, tip: string, kept: ReadonlyArray<string>) =>
+  Effect.map(listCommits(repository.root, [tip], kept), (commits) => {
+    const folder = ownFolderOf(repository, checkout.worktree)
+    const own = new Set(folder && readLedger(folder).own)
+    return commits.filter(({ id }) => !own.has(id))
+  })
+
+/** The user's `pre-push` hook runs, since it may look for secrets, and is what uploads Git LFS files. */
+export const push = (
+  { root }: Repository,
+  { remote, branch }: Pick<RemoteBranch, "remote" | "branch">,
+  commit: string,
+  expected: string | null
+) => {
+  const ref = `refs/heads/${branch}`
+  const flags = ["--no-follow-tags", "--recurse-submodules=check", `--force-with-lease=${ref}:${expected ?? ""}`]
+  const args = ["push", ...flags, "--", remote, `${commit}:${ref}`]
+  return gitResult(root, args, { ownHooks: true, env: untraced, config: ["advice.pushUpdateRejected=false"] }).pipe(
+    Effect.flatMap(({ exitCode, stdout, stderr }) =>
+      exitCode === 0 ? Effect.void : Effect.fail({ detail: stdout + stderr })
+    ),
+    Effect.mapError(({ detail }) => new PushRefused({ remote, detail: lastWords(detail) }))
+  )
+}

@@ -1,0 +1,170 @@
+import { Effect } from "effect"
+import { BadUsage, HeadMoved, NoMergeTarget, NoRemote } from "../../domain/errors/index.ts"
+import { parseRemote } from "../../domain/forge-address.ts"
+import type { SessionId } from "../../domain/ids.ts"
+import { clip, fingerprint, shortId } from "../../domain/naming.ts"
+import type { PullRequest, Pushed } from "../../domain/pull-request.ts"
+import { parseExpected, reviewToken } from "../../domain/review-token.ts"
+import type { Session } from "../../domain/session.ts"
+import { amend, note, together, when } from "../../domain/transition.ts"
+import { listPaths } from "../../domain/work.ts"
+import {
+  type ForgePull,
+  Landing,
+  type PullRequests,
+  type PullSource,
+  Remotes,
+  Reporter,
+  SessionStore
+} from "../../services/index.ts"
+import { change } from "../helpers/record.ts"
+import { showSession } from "../observe/sessions.ts"
+import { pullRequestsOn, refreshPullRequest, summaryOf } from "./helpers/forge.ts"
+import { withLandings } from "./helpers/landed.ts"
+import { finishLandingOf } from "./helpers/landing-lock.ts"
+import { type Inheritance, parentOf, planPush, upstreamOf } from "./helpers/push.ts"
+import { headToLand } from "./helpers/ready.ts"
+import { commitmentFor } from "./merge.ts"
+import { type ReviewOptions, scopeOf } from "./review.ts"
+
+export interface PullRequestOptions extends Omit<ReviewOptions, "diff">, Inheritance {
+  /** Push only what a review showed, by its `expect`. */
+  readonly expect?: string | undefined
+  /** For one that is opened now. An open one stays as it is. */
+  readonly draft?: boolean | undefined
+}
+
+export interface Published {
+  readonly id: SessionId
+  readonly remote: string
+  readonly branch: string
+  /** The remote's branch that it is to land on, such as "origin/main". */
+  readonly base: string
+  /** The session's commit. */
+  readonly head: string
+  /** What the remote has: that commit, or a copy that is signed or leaves out inherited commits. */
+  readonly commit: string
+  /** False if the remote had it already. */
+  readonly pushed: boolean
+  /** False if an open pull request was updated, or there is none. */
+  readonly opened: boolean
+  /** Null if spex doesn't know the remote's forge, and so only pushed. */
+  readonly pullRequest: PullRequest | null
+}
+
+/** Gitea takes 255 characters, with its mark of a draft. */
+const titleCharacters = 250
+
+const reviewedHead = (session: Session, options: PullRequestOptions) =>
+  Effect.gen(function* () {
+    const expected = options.expect === undefined ? null : yield* parseExpected(options.expect)
+    const head = yield* headToLand(session, expected?.head)
+    if (!expected?.token) return head
+    const preview = yield* (yield* Landing).preview(session, head, scopeOf(options))
+    if (expected.token === reviewToken(preview, session.note)) return head
+    return yield* new HeadMoved({ sessionId: session.id, expected: head, head })
+  })
+
+/** Its earlier push or its parent may have been merged since the user last fetched, and that changes what is left to push. */
+const catchUpWithRemote = (session: Session) =>
+  Effect.gen(function* () {
+    const remotes = yield* Remotes
+    for (const one of [yield* parentOf(session), session]) {
+      if (!one?.pushed) continue
+      yield* refreshPullRequest(one)
+      yield* remotes.fetch(one.pushed.target.remote, one.pushed.target.branch)
+    }
+    return yield* withLandings(session.id)
+  })
+
+/** A title or a description that someone has edited on the forge stays until the session's own changes. */
+const describe = (
+  { pulls, source, existing }: { pulls: PullRequests; source: PullSource; existing: ForgePull | null },
+  session: Session,
+  pushed: Pushed,
+  draft: boolean
+) =>
+  Effect.gen(function* () {
+    const title = clip(session.title.replace(/\s+/g, " ").trim(), titleCharacters)
+    // In any other status, the note is a question or an error.
+    const body = session.status === "awaiting" ? (session.note?.trim() ?? "") : ""
+    const [base, described] = [pushed.target.branch, fingerprint(`${title}\n${body}`)]
+    const changes = {
+      ...(described !== pushed.described && { title, ...(body !== "" && { body }) }),
+      ...(base !== existing?.base && { base })
+    }
+    const pull =
+      existing === null
+        ? yield* pulls.open(source, { title, body, base }, draft)
+        : Object.keys(changes).length === 0
+          ? existing
+          : yield* pulls.update(existing, changes)
+    if (draft && !pull.draft) yield* (yield* Reporter).notice(`#${pull.number} was already open, and is not a draft.`)
+    const pullRequest = summaryOf(pull)
+    const announce = when((latest) => latest.pullRequest?.url !== pull.url, note("notice", `Pull request: ${pull.url}`))
+    yield* change(session.id, together(announce, amend({ pullRequest, pushed: { ...pushed, described } })))
+    return pullRequest
+  })
+
+/** Pushes a session's work as it was reviewed, and opens or updates its pull request. It runs no `check`. */
+export const openPullRequest = Effect.fn("openPullRequest")(function* (
+  id: SessionId,
+  options: PullRequestOptions = {}
+) {
+  const [store, remotes, { progress, notice }] = yield* Effect.all([SessionStore, Remotes, Reporter])
+  if (options.ownOnly && options.withInherited) {
+    return yield* new BadUsage({ detail: "Give either --own-only or --with-inherited" })
+  }
+  // Before the ticket: a record whose ticket is held is not reconciled.
+  const { origin, branch } = yield* showSession(id)
+  if (origin !== "dispatched" || branch === null) {
+    return yield* new BadUsage({ detail: `spex did not start ${shortId(id)}, so its branch is yours to push` })
+  }
+  yield* store.acquireTicket(id)
+  yield* finishLandingOf(id)
+  const head = yield* reviewedHead(yield* store.read(id), options)
+
+  yield* progress("Asking the remote")
+  const session = yield* catchUpWithRemote(yield* store.read(id))
+  const base = scopeOf(options).into ?? session.base
+  const target = base === null ? (session.pushed?.target ?? null) : yield* upstreamOf(base)
+  if (target === null || target.branch === branch) return yield* new NoMergeTarget({ branch: base })
+  const remote = yield* remotes.pushRemote(target.remote)
+  const source = { owner: parseRemote(yield* remotes.addressOf(remote)).owner, branch }
+  // The forge is asked first, so that a missing login is found before anything is pushed.
+  const pulls = yield* pullRequestsOn(target.remote)
+  const existing = pulls && (yield* pulls.findOpen(source))
+  if ((yield* remotes.fetch(target.remote, target.branch)) === null) {
+    return yield* new NoRemote({ detail: `The remote ${target.remote} has no branch ${target.branch} to land on` })
+  }
+  const published = yield* remotes.fetch(remote, branch)
+
+  const place = { target, name: `${remote}/${branch}`, published }
+  const { commit, onto, conflicts } = yield* planPush(
+    session,
+    head,
+    place,
+    options,
+    commitmentFor(session, target.branch, {})
+  )
+  const pushed = { described: null, sentComments: [], ...session.pushed, head, commit, target, onto, mergedAs: null }
+  yield* progress(`Pushing to ${remote}`)
+  if (commit !== published) yield* remotes.push({ remote, branch }, commit, published)
+  const isNews = commit !== session.pushed?.commit
+  yield* change(
+    id,
+    together(
+      amend({ pushed, pullRequest: existing && session.pullRequest }),
+      when(() => isNews, note("notice", `Pushed ${commit.slice(0, 12)} to ${place.name}.`))
+    )
+  )
+  if (conflicts.length > 0) yield* notice(`It conflicts with ${target.name} in ${listPaths(conflicts)}.`)
+
+  const pullRequest =
+    pulls &&
+    (yield* Effect.tapError(describe({ pulls, source, existing }, session, pushed, options.draft === true), () =>
+      notice(`The work is pushed to ${place.name}. Running this again goes on from there.`)
+    ))
+  const outcome = { pushed: commit !== published, opened: pulls !== null && existing === null, pullRequest }
+  return { id, remote, branch, base: target.name, head, commit, ...outcome } satisfies Published
+}, Effect.scoped)
