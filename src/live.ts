@@ -2,21 +2,27 @@ import { type Context, Effect, Layer } from "effect"
 import { registry } from "./harnesses/registry.ts"
 import { AppServerLive } from "./layers/app-server/live.ts"
 import { EventPlaneLive } from "./layers/event-plane.ts"
+import { ForgeLive } from "./layers/forge/live.ts"
 import { gateServices, type Place } from "./layers/gate.ts"
 import { LandingLive } from "./layers/git/landing.ts"
+import { RemotesLive } from "./layers/git/remote/live.ts"
 import { ImagesLive } from "./layers/images.ts"
 import { add, live } from "./layers/live.ts"
 import { PanesLive } from "./layers/panes.ts"
 import { PortsLive } from "./layers/ports.ts"
 import { StraysLive } from "./layers/process/strays.ts"
 import { CheckSandboxLive } from "./layers/sandbox.ts"
+import { ArchiveLive } from "./layers/store/archive.ts"
 import { type FailureLog, Harnesses } from "./services/index.ts"
 
 /** Every live service, for the repository around `place.cwd`. One that is in `swapped` is used instead of its own. */
 export const liveServices = (place: Place, swapped?: Context.Context<never>) =>
   gateServices(place, swapped).pipe(
     add(PanesLive),
+    add(ArchiveLive),
     add(LandingLive),
+    add(RemotesLive),
+    add(ForgeLive),
     add(CheckSandboxLive),
     add(ImagesLive),
     add(PortsLive),

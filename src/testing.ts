@@ -9,7 +9,9 @@ import { hookCommand } from "./domain/hook-command.ts"
 import { projectFile } from "./domain/state-paths.ts"
 import { HarnessesLive, registry } from "./harnesses/registry.ts"
 import { AppServerFake } from "./layers/fake/app-server.ts"
+import { ArchiveFake } from "./layers/fake/archive.ts"
 import { ImagesFake, PortsFake } from "./layers/fake/belongings.ts"
+import { ForgeFake, RemotesFake } from "./layers/fake/forge.ts"
 import { GitFake } from "./layers/fake/git.ts"
 import { FailureLogFake, HookPlaneFake } from "./layers/fake/hook-plane.ts"
 import { CheckSandboxFake, LandingFake } from "./layers/fake/landing.ts"
@@ -114,11 +116,14 @@ export const makeFakes = () => {
 
   const layer: Layer.Layer<Services> = Layer.mergeAll(
     AppServerFake(world),
+    ArchiveFake(world),
     EventPlaneFake(world, runs),
     StraysFake(runs),
     FailureLogFake(world),
     FilesFake(world),
     GitFake(world),
+    ForgeFake(world),
+    RemotesFake(world),
     HarnessesLive,
     HookPlaneFake(world),
     ImagesFake(world),

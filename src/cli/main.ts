@@ -11,10 +11,12 @@ import { addCompletionCommands } from "./commands/completion.ts"
 import { addControlCommands } from "./commands/control.ts"
 import { addDashboardCommand } from "./commands/dashboard.ts"
 import { addDemoCommand } from "./commands/demo.ts"
+import { addPruneCommand } from "./commands/history.ts"
 import { addInternalCommands } from "./commands/internal.ts"
 import { addLandingCommands } from "./commands/landing.ts"
 import { addObservingCommands } from "./commands/observe.ts"
 import { addProjectCommands } from "./commands/project.ts"
+import { addPullRequestCommand } from "./commands/pull-request.ts"
 import { addSessionCommands } from "./commands/session.ts"
 import { addSpecCommands } from "./commands/spec.ts"
 import { addWorkerCommands } from "./commands/worker.ts"
@@ -51,6 +53,8 @@ addControlCommands(session)
 addChildrenCommand(session)
 addWorktreeCommands(session)
 addLandingCommands(session)
+addPullRequestCommand(session)
+addPruneCommand(session)
 addWorkerCommands(session)
 addSpecCommands(spex)
 addProjectCommands(spex)

@@ -19,6 +19,9 @@ export const Identity = Session.pick(
   "nativeId",
   "process",
   "landed",
+  "stack",
+  "pushed",
+  "pullRequest",
   "createdAt"
 )
 export type Identity = typeof Identity.Type

@@ -4,6 +4,7 @@ import { homedir, tmpdir } from "node:os"
 import { delimiter, dirname, isAbsolute, join } from "node:path"
 import { Effect } from "effect"
 import { NoCheckSandbox } from "../domain/errors/index.ts"
+import { withoutForgeTokens } from "../domain/forge-address.ts"
 import { shellWord } from "../domain/naming.ts"
 import { CheckSandbox, Installation, logFailure, Project } from "../services/index.ts"
 import { realPath } from "./files.ts"
@@ -127,7 +128,7 @@ export const CheckSandboxLive = live(
                   command
                 ]
               ]
-              return `exec ${argv.map(shellWord).join(" ")}`
+              return withoutForgeTokens(`exec ${argv.map(shellWord).join(" ")}`)
             })
         })
     })

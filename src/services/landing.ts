@@ -31,6 +31,8 @@ export interface Changes {
 /** What a target would get: `files` lead from it to the merged tree, `to`. With conflicts, they are the session's side. */
 export interface Preview extends Changes {
   readonly branch: string
+  /** The target is a remote's branch, which only a pull request can land on. */
+  readonly isRemote: boolean
   readonly head: string
   /** Where the target stands. */
   readonly onto: string
@@ -124,5 +126,11 @@ export class Landing extends Context.Tag("spex/Landing")<
     /** Clears up after a killed landing, and completes it if its branch had moved. */
     readonly recover: Effect.Effect<Landed | null, GitError | CheckoutBusy>
     readonly forget: Effect.Effect<void, GitError>
+
+    /** Every ref under `refs/spex/`. */
+    readonly savedRefs: Effect.Effect<ReadonlyArray<string>, GitError>
+    /** The size of what these refs hold, and no branch or tag does. */
+    readonly savedBytes: (refs: ReadonlyArray<string>) => Effect.Effect<number, GitError>
+    readonly dropSaved: (refs: ReadonlyArray<string>) => Effect.Effect<void, GitError>
   }
 >() {}

@@ -6,10 +6,13 @@ import { conversation, listSessions, showSession } from "../../programs/observe/
 import { requestsOf } from "../../programs/session/approvals.ts"
 import { Reporter } from "../../services/index.ts"
 import { pulseFacts } from "../activity-text.ts"
-import { idOf, subcommand } from "../arguments.ts"
+import { subcommand } from "../arguments.ts"
+import { feedbackSections } from "../pull-request-text.ts"
 import { run, runAnywhere, shown } from "../run.ts"
 import { howToAnswer, sessionDetails, sessionTable, timelineEntry } from "../session-text.ts"
 import { plain } from "../text.ts"
+import { listOfClosed, logOfClosed, openOrClosed, showClosed } from "./history.ts"
+import { pullRequestReport } from "./pull-request.ts"
 
 /** The record is worth showing even when the agent's side can't be read. */
 const ifReadable = <A, R>(what: string, read: Effect.Effect<A, SpexError, R>, otherwise: A) =>
@@ -23,6 +26,7 @@ const ifReadable = <A, R>(what: string, read: Effect.Effect<A, SpexError, R>, ot
 const detailed = (id: string) =>
   Effect.gen(function* () {
     yield* (yield* Reporter).progress("Reading the session")
+    const report = yield* pullRequestReport(id)
     const first = yield* showSession(id)
     const [seen, requests] = yield* Effect.all(
       [
@@ -34,9 +38,10 @@ const detailed = (id: string) =>
     // Looking for requests records one that nothing had announced.
     const session = requests.length > 0 && first.approval === null ? yield* showSession(id) : first
     const others = requests.filter(({ text }) => text !== session.note)
-    return shown({ ...session, ...seen, requests }, () =>
+    return shown({ ...session, ...seen, requests, pullRequest: report ?? session.pullRequest }, () =>
       [
         sessionDetails(session, pulseFacts(seen)),
+        ...(report === null ? [] : feedbackSections(report)),
         ...others.flatMap((one) => [plain(one.text), howToAnswer(id, one.id)])
       ].join("\n\n")
     )
@@ -46,8 +51,9 @@ export const addObservingCommands = (session: Command) => {
   subcommand(session, "ls", "list the sessions", "spex session ls --json", "spex session ls --global")
     .alias("list")
     .option("--all", "include self-started sessions that ended a while ago")
+    .option("--closed", "list the closed sessions instead")
     .option("--global", "list those of every repository that you have set up, from any folder")
-    .action((options: { all?: true; global?: true }) =>
+    .action((options: { all?: true; global?: true; closed?: true }) =>
       options.global
         ? runAnywhere(
             Effect.flatMap(
@@ -57,6 +63,7 @@ export const addObservingCommands = (session: Command) => {
           )
         : run(
             Effect.gen(function* () {
+              if (options.closed) return yield* listOfClosed
               const { sessions, corrupt } = yield* listSessions(options)
               for (const { message } of corrupt) yield* (yield* Reporter).notice(`spex: ${message}`)
               return shown(sessions, sessionTable)
@@ -65,7 +72,7 @@ export const addObservingCommands = (session: Command) => {
     )
 
   subcommand(session, "show <session>", "show one session in full", "spex session show 3fa9c1").action(
-    (selector: string) => run(Effect.flatMap(idOf(selector), detailed))
+    (selector: string) => run(openOrClosed(selector, detailed, showClosed))
   )
 
   subcommand(
@@ -79,15 +86,19 @@ export const addObservingCommands = (session: Command) => {
     .option("--full", "the agent's whole history, with all output")
     .action((selector: string, { follow, full }: { follow?: true; full?: true }) =>
       run(
-        Effect.gen(function* () {
-          const id = yield* idOf(selector)
-          if (follow || full) {
-            const { followLog, fullLog } = yield* Effect.promise(() => import("../log.ts"))
-            return yield* follow ? followLog(id, full === true) : fullLog(id)
-          }
-          const events = yield* conversation(id)
-          return shown(events, () => events.map(timelineEntry).join("\n"))
-        })
+        openOrClosed(
+          selector,
+          (id) =>
+            Effect.gen(function* () {
+              if (follow || full) {
+                const { followLog, fullLog } = yield* Effect.promise(() => import("../log.ts"))
+                return yield* follow ? followLog(id, full === true) : fullLog(id)
+              }
+              const events = yield* conversation(id)
+              return shown(events, () => events.map(timelineEntry).join("\n"))
+            }),
+          (closed) => logOfClosed(closed, follow ?? full ?? false)
+        )
       )
     )
 

@@ -11,6 +11,7 @@ import { resume, resumeAll } from "../../programs/session/resume.ts"
 import { stop } from "../../programs/session/stop.ts"
 import { Reporter } from "../../services/index.ts"
 import { idOf, positiveNumber, repeated, subcommand, textFrom, unshield } from "../arguments.ts"
+import { savedWorkLines } from "../closed-text.ts"
 import { errorJson, type Outcome, run, shown } from "../run.ts"
 import { sessionSummary } from "../session-text.ts"
 import { forEachNamed } from "../several.ts"
@@ -28,16 +29,7 @@ const waited = (ids: ReadonlyArray<string>, seconds: number | undefined) =>
     return { json, text: () => sessions.map(sessionSummary).join("\n\n"), failure } satisfies Outcome
   })
 
-export const closedText = ({ id, rescued, kept }: Closed) =>
-  [
-    `Closed ${shortId(id)}.`,
-    ...(kept === null ? [] : [`The ignored files that it made or changed are kept in ${oneLine(kept)}`]),
-    ...rescued.map(({ ref, nested }, index) =>
-      nested === null
-        ? `Its work is saved at ${ref}. To get it back:\n  git worktree add --detach ../rescued-${shortId(id)}${index === 0 ? "" : `-${index + 1}`} ${ref}`
-        : `Work in ${oneLine(nested)} is saved at ${ref}. To get it back, run this in a clone of that repository:\n  git fetch <this repository> ${ref}`
-    )
-  ].join("\n")
+export const closedText = (closed: Closed) => [`Closed ${shortId(closed.id)}.`, ...savedWorkLines(closed)].join("\n")
 
 export const resumedEach = (results: Effect.Effect.Success<typeof resumeAll>): Outcome => {
   const json = results.map(({ id, title, result }) =>
@@ -50,7 +42,9 @@ export const resumedEach = (results: Effect.Effect.Success<typeof resumeAll>): O
   return { json, text: () => lines.join("\n") || "No session needs resuming.", failure }
 }
 
-type NewOptions = Partial<Record<"promptFile" | "launcher" | "name" | "base" | "model" | "effort", string>> & {
+type NewOptions = Partial<
+  Record<"promptFile" | "launcher" | "name" | "base" | "branch" | "model" | "effort", string>
+> & {
   image?: ReadonlyArray<string>
   wait?: true
   timeout?: number
@@ -76,18 +70,19 @@ export const addSessionCommands = (session: Command) => {
     .option("--effort <level>", "how hard the model reasons, instead of the launcher's level")
     .option(...imageFlag)
     .option("--name <title>", "a title, instead of the prompt's first line", unshield)
-    .option("--base <ref>", "the branch or commit to start from")
+    .option("--base <ref>", "the branch, commit or session to start from")
+    .option("--branch <name>", "the name of its new branch")
     .option("--wait", "wait until the agent's turn ends")
     .option(...timeoutFlag)
     .action(
       (
         inline: string | undefined,
-        { promptFile, launcher, name, base, wait, timeout, model, effort, image }: NewOptions
+        { promptFile, launcher, name, base, branch, wait, timeout, model, effort, image }: NewOptions
       ) =>
         run(
           Effect.gen(function* () {
             const prompt = yield* textFrom("prompt", "--prompt-file", inline, promptFile)
-            const started = yield* launch({ prompt, launcher, title: name, base, model, effort, images: image })
+            const started = yield* launch({ prompt, launcher, title: name, base, branch, model, effort, images: image })
             if (wait) return yield* waited([started.id], timeout)
             return shown(
               started,
@@ -162,7 +157,7 @@ export const addSessionCommands = (session: Command) => {
   subcommand(
     session,
     "close <session...>",
-    "remove its record, worktree and branch",
+    "archive it, and remove its worktree and branch",
     "spex session close 3fa9c1 b07e52"
   )
     .option("--force", "save unlanded work under refs/spex/ instead of refusing")

@@ -13,10 +13,10 @@ export const LandingFake = ({ git, step }: World) =>
     diff: () => Effect.succeed({ text: "", truncated: false }),
     preview: ({ base, landed }, head, { into }) => {
       const branch = into ?? base
-      if (branch !== "main") return new NoMergeTarget({ branch })
+      if (branch !== "main" && branch !== "origin/main") return new NoMergeTarget({ branch })
       const commits = landed?.head === head ? [] : [{ id: head, author: "Worker", subject: "Work" }]
       const change = { from: git.main, to: head, commits, inherited: [], files: [], conflicts: [] }
-      return Effect.succeed({ branch, head, onto: git.main, ...change })
+      return Effect.succeed({ branch, isRemote: branch.startsWith("origin/"), head, onto: git.main, ...change })
     },
     commit: (_, { head, onto, commits }) => Effect.as(step("landing.plan"), commits.length === 0 ? onto : head),
     requireClear: () => Effect.void,
@@ -30,7 +30,13 @@ export const LandingFake = ({ git, step }: World) =>
       }),
     unfinished: Effect.succeed(null),
     recover: Effect.succeed(null),
-    forget: Effect.void
+    forget: Effect.void,
+    savedRefs: Effect.sync(() => git.rescued.map((id) => `refs/spex/${id}`)),
+    savedBytes: (refs) => Effect.succeed(refs.length),
+    dropSaved: (refs) =>
+      Effect.sync(() => {
+        git.rescued = git.rescued.filter((id) => !refs.includes(`refs/spex/${id}`))
+      })
   })
 
 export const CheckSandboxFake = Layer.succeed(CheckSandbox, {

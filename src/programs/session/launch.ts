@@ -16,6 +16,7 @@ import { turnReports } from "../helpers/turn-state.ts"
 import { freshView } from "../helpers/views.ts"
 import { requireInitialised } from "../setup/helpers/manifest.ts"
 import { claimIn, createClaiming } from "../specs/helpers/claim.ts"
+import { chooseBase, reserveBranch } from "./helpers/base.ts"
 import { readImages } from "./helpers/images.ts"
 import { type LaunchOptions, reserveFor, startingFolder, withOverrides } from "./helpers/launch-options.ts"
 import { discardWorktree, prepareWorktree } from "./helpers/worktree.ts"
@@ -24,7 +25,10 @@ export interface LaunchRequest extends LaunchOptions {
   readonly prompt: string
   readonly launcher?: string | undefined
   readonly title?: string | undefined
+  /** A branch, a remote's branch, a commit, or a session to stack on. */
   readonly base?: string | undefined
+  /** The name of its new branch. */
+  readonly branch?: string | undefined
 }
 
 /** The short id names a worktree and a folder of refs, so it has to be unique too. */
@@ -63,7 +67,8 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
   const imageData = yield* readImages(yield* harnessNamed(chosen.harness), request.images)
   yield* requireInitialised(surface.id)
   const tree = project.inSessionTree ? project.root : project.tree
-  const base = yield* git.resolveBase(tree, request.base ?? null)
+  const base = yield* chooseBase(tree, request.base)
+  if (request.branch !== undefined) yield* reserveBranch(request.branch)
   const claim = yield* claimIn(prompt, request.base === undefined ? { tree } : { commit: base.baseCommit })
   const text = claim === null ? prompt : withSpec(prompt, claim, limits.messageCharacters)
 
@@ -80,7 +85,7 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
     ports,
     cwd: yield* startingFolder(worktreePath(project.stateDir, id), base.baseCommit),
     worktree: worktreePath(project.stateDir, id),
-    branch: branchName(config.branchPrefix ?? "spex", id, title),
+    branch: request.branch ?? branchName(config.branchPrefix ?? "spex", id, title),
     node: claim?.id ?? null
   }
   const draft: Session = newSession({ id, title, launcher, origin: "dispatched", ...place, ...base }, yield* now)
