@@ -8,6 +8,7 @@ export type { Finding } from "./domain/finding.ts"
 export type { ForgeRepository } from "./domain/forge-address.ts"
 export type { NativeId, SessionId, TurnId } from "./domain/ids.ts"
 export type * from "./domain/observation.ts"
+export type { WaitingFor } from "./domain/pending-work.ts"
 export type { Check, Comment, Feedback, PullRequest } from "./domain/pull-request.ts"
 export type {
   Image,
@@ -34,6 +35,8 @@ export { closedConversation, closedHistory, closedSession, listClosed } from "./
 export { conversation, findSession, listSessions, showSession } from "./programs/observe/sessions.ts"
 export { waitFor } from "./programs/observe/wait.ts"
 export { watchSessions } from "./programs/observe/watch.ts"
+export { type Report, type ReportEntry, report } from "./programs/schedule/report.ts"
+export { retry, retryAll } from "./programs/schedule/retry.ts"
 export { approve, deny, requestsOf } from "./programs/session/approvals.ts"
 export { type Closed, close } from "./programs/session/close.ts"
 export { declare } from "./programs/session/declare.ts"

@@ -18,6 +18,7 @@ import { CheckSandboxFake, LandingFake } from "./layers/fake/landing.ts"
 import { ProcessesFake, ProcessProbeFake, type RunSelf } from "./layers/fake/processes.ts"
 import { EventPlaneFake, fakeRunState, StraysFake } from "./layers/fake/runs.ts"
 import { SessionStoreFake } from "./layers/fake/session-store.ts"
+import { SupervisorFake } from "./layers/fake/supervisor.ts"
 import { FilesFake, fakeProject, NotifierFake, PanesFake, ProjectFake } from "./layers/fake/surroundings.ts"
 import { makeWorld, type World } from "./layers/fake/world.ts"
 import type { Services } from "./live.ts"
@@ -119,6 +120,7 @@ export const makeFakes = () => {
     ArchiveFake(world),
     EventPlaneFake(world, runs),
     StraysFake(runs),
+    SupervisorFake(world),
     FailureLogFake(world),
     FilesFake(world),
     GitFake(world),

@@ -62,9 +62,7 @@ describe("the layout", () => {
   })
 
   it("starts child processes in one place", () => {
-    expect(pathsOf(({ text }) => /^import (?!type).*"node:child_process"/m.test(text))).toEqual([
-      "layers/node/child.ts"
-    ])
+    expect(pathsOf(({ text }) => /"node:child_process"/.test(text))).toEqual(["layers/node/child.ts"])
   })
 
   it("logs each failure that it goes on after", () => {

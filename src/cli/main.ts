@@ -17,6 +17,7 @@ import { addLandingCommands } from "./commands/landing.ts"
 import { addObservingCommands } from "./commands/observe.ts"
 import { addProjectCommands } from "./commands/project.ts"
 import { addPullRequestCommand } from "./commands/pull-request.ts"
+import { addQueueCommands } from "./commands/queue.ts"
 import { addSessionCommands } from "./commands/session.ts"
 import { addSpecCommands } from "./commands/spec.ts"
 import { addWorkerCommands } from "./commands/worker.ts"
@@ -50,6 +51,7 @@ const internal = spex.command("internal", { hidden: true })
 addSessionCommands(session)
 addObservingCommands(session)
 addControlCommands(session)
+addQueueCommands(session)
 addChildrenCommand(session)
 addWorktreeCommands(session)
 addLandingCommands(session)

@@ -5,11 +5,11 @@ import { InstallationLive } from "../layers/installation.ts"
 import { write } from "../layers/node/stdio.ts"
 import { liveServices, type Services } from "../live.ts"
 import { requireInitialised } from "../programs/setup/helpers/manifest.ts"
-import { Reporter } from "../services/index.ts"
+import { Reporter, Supervisor } from "../services/index.ts"
 import { commandWords } from "./command-words.ts"
 import { entry } from "./entry.ts"
 import { terminalReporter } from "./reporter.ts"
-import { refuseInSandbox } from "./sandbox.ts"
+import { commandNamedBy, refuseInSandbox, worksInSandbox } from "./sandbox.ts"
 import { jsonLine, plain } from "./text.ts"
 
 /** What a command has to say. With `failure` it is printed all the same, and the exit code is the failure's. */
@@ -77,15 +77,24 @@ export const runAnywhere = (action: Action<never>) =>
     }
   )
 
+const command = commandNamedBy(commandWords(flags))
+
 /** For a command that reads sessions without being in a repository. */
-export const refuseHere = Effect.provide(refuseInSandbox(commandWords(flags)), InstallationLive(entry))
+export const refuseHere = Effect.provide(refuseInSandbox(command), InstallationLive(entry))
 
 export const runInRepository = (action: Action, innermost = false) =>
   runAnywhere(
     Effect.flatMap(liveServices({ cwd: ".", entry, innermost }), (services) =>
-      Effect.provide(Effect.zipRight(refuseInSandbox(commandWords(flags)), action), services)
+      Effect.provide(Effect.zipRight(refuseInSandbox(command), action), services)
     )
   )
 
-/** Runs a command in a repository that has been set up. */
-export const run = (action: Action) => runInRepository(Effect.zipRight(requireInitialised(), action))
+/** Runs a command in a repository that has been set up. If the supervisor was killed, another is started first. */
+export const run = (action: Action) =>
+  runInRepository(
+    Effect.gen(function* () {
+      yield* requireInitialised()
+      if (!worksInSandbox.test(command)) yield* (yield* Supervisor).revive
+      return yield* action
+    })
+  )

@@ -5,15 +5,17 @@ import { firstProgram, isReadOnly } from "../layers/process/confinement.ts"
 import { Installation } from "../services/index.ts"
 
 /** These read and write only the working tree. */
-const worksInSandbox = /^(spec |session (done|ask)$|launchers|completion|internal )/
+export const worksInSandbox = /^(spec |session (done|ask)$|launchers|completion|internal )/
+
+/** `words` are the command line without its options. */
+export const commandNamedBy = ([group = "", name]: ReadonlyArray<string>) =>
+  ["session", "server", "spec", "internal"].includes(group) ? `${group} ${name}` : group
 
 /**
  * A sandbox hides the server's socket and every other process, so a command there would take live sessions for dead.
- * `words` are the command line without its options.
  */
-export const refuseInSandbox = ([group = "", name]: ReadonlyArray<string>) =>
+export const refuseInSandbox = (command: string) =>
   Effect.gen(function* () {
-    const command = ["session", "server", "spec", "internal"].includes(group) ? `${group} ${name}` : group
     const agents = registry.rows
       .map(({ surface }) => surface)
       .filter(({ sessionVariable }) => process.env[sessionVariable])

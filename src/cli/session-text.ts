@@ -3,9 +3,16 @@ import { count, shortId } from "../domain/naming.ts"
 import type { Status, TimelineEvent } from "../domain/session.ts"
 import type { SessionView } from "../domain/view.ts"
 import { pullRequestLine } from "./pull-request-text.ts"
+import { checkText, pauseAdvice, waitingText } from "./queue-text.ts"
 import { age, type Cell, type Colour, facts, indent, oneLine, paint, plain, table } from "./text.ts"
 
-const colours: Record<Status, Colour> = { active: "cyan", awaiting: "green", asking: "yellow", error: "red" }
+const colours: Record<Status, Colour> = {
+  active: "cyan",
+  awaiting: "green",
+  asking: "yellow",
+  error: "red",
+  queued: "dim"
+}
 
 const standing = ({ status, proposal }: Pick<SessionView, "status" | "proposal">) =>
   proposal ? `${status} ${proposal}` : status
@@ -13,14 +20,24 @@ const standing = ({ status, proposal }: Pick<SessionView, "status" | "proposal">
 const statusOf = (session: SessionView): readonly [string, Colour] => {
   if (session.statusError && session.status === "active") return ["unknown", "red"]
   if (session.stuck && session.status === "active") return ["active, stuck", "red"]
+  if (session.next === "finish") return ["checking", "cyan"]
   return [session.landed ? "landed" : standing(session), colours[session.status]]
 }
 
 const livenessOf = ({ liveness, stopped, server }: SessionView): Cell =>
   server === "down" ? ["server down", "red"] : [stopped ? "stopped" : liveness, liveness === "online" ? null : "dim"]
 
-const remarkOf = ({ stuck, note, statusError }: SessionView) =>
-  stuck ? `${stuck.failures} failures: ${stuck.lastError}` : (note ?? statusError?.message ?? "")
+/** What it waits for, and how its last check went unless it has worked on since. */
+const progressOf = ({ waitingFor, check, status, next }: SessionView) => [
+  ...(waitingFor ? [waitingText(waitingFor)] : []),
+  ...(check && status !== "active" && next === null ? [checkText(check)] : [])
+]
+
+const remarkOf = (session: SessionView) => {
+  const { stuck, note, statusError } = session
+  if (stuck) return `${stuck.failures} failures: ${stuck.lastError}`
+  return [...progressOf(session), note ?? statusError?.message ?? ""].join(" ")
+}
 
 export const sessionTable = (sessions: ReadonlyArray<SessionView>) => {
   if (sessions.length === 0) return 'No sessions. Start one with: spex session new "what to do"'
@@ -50,7 +67,10 @@ const warnings = (session: SessionView) => {
     hookFailure && `The ${hookFailure.event} hook failed at ${hookFailure.at}: ${hookFailure.detail}`,
     unread > 0 &&
       status !== "active" &&
-      `The agent has not read ${count(unread, "message")}; the next send or resume delivers it.`
+      session.waitingFor === null &&
+      `The agent has not read ${count(unread, "message")}; the next send or resume delivers it.`,
+    session.queuedMessages > 0 && `Kept for its next turn: ${count(session.queuedMessages, "message")}.`,
+    session.waitingFor?.kind === "pause" && pauseAdvice
   ].flatMap((text) => (text ? [paint("yellow", oneLine(text))] : []))
 }
 
@@ -72,7 +92,7 @@ const noteOf = ({ id, note, approval, origin, server }: SessionView) => [
 ]
 
 export const sessionSummary = (session: SessionView) =>
-  [headline(session), ...noteOf(session), ...warnings(session)].join("\n")
+  [headline(session), ...progressOf(session).map(oneLine), ...noteOf(session), ...warnings(session)].join("\n")
 
 export const sessionDetails = (session: SessionView, more: ReadonlyArray<readonly [string, string | null]> = []) =>
   [
@@ -92,11 +112,13 @@ export const sessionDetails = (session: SessionView, more: ReadonlyArray<readonl
       ["node", session.node],
       ["stacked on", session.stackedOn && shortId(session.stackedOn)],
       ["pull request", session.pullRequest && pullRequestLine(session.pullRequest)],
+      ["finish", session.finish],
       ["landed", session.landed],
       ["native id", session.nativeId],
       ["created", `${session.createdAt} (${age(session.createdAt)} ago)`],
       ...more
     ]),
+    ...progressOf(session).map(oneLine),
     ...noteOf(session),
     ...warnings(session)
   ].join("\n\n")

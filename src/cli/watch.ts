@@ -26,7 +26,7 @@ const events = watchSessions.pipe(
   Stream.runForEachWhile((changes) => write(process.stdout, changes.map(jsonLine).join("")))
 )
 
-const urgency = { asking: 0, error: 1, awaiting: 2, active: 3 }
+const urgency = { asking: 0, error: 1, awaiting: 2, active: 3, queued: 4 }
 
 /** When the rows don't all fit, those that need the user stay. */
 const screen = (sessions: Sessions, notices: ReadonlyArray<string>) => {

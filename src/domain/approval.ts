@@ -96,6 +96,13 @@ export const requestText = (session: Session, request: AgentRequest) => {
 /** The timeline's entry for a decision. An answer comes first, so that a long question can't crowd it out. */
 export const decisionText = ({ subject, secret }: AgentRequest, decision: Decision) => {
   if (!decision.allow) return shortened(`Denied: ${subject}`)
-  if (decision.answer === null) return shortened(`Approved: ${subject}`)
+  if (decision.answer === null) return shortened(`Approved${decision.forSession ? " for the session" : ""}: ${subject}`)
   return shortened(`Answered: ${secret ? "(a secret, which is not kept)" : decision.answer}\nAsked: ${subject}`)
 }
+
+/** Two requests with the same fingerprint grant the same thing. */
+export const requestFingerprint = ({ kind, subject, cwd, terms }: AgentRequest) =>
+  JSON.stringify([kind, subject, cwd, terms])
+
+export const isAllowedForSession = ({ allowed }: Session, request: AgentRequest) =>
+  allowed.some(({ fingerprint }) => fingerprint === requestFingerprint(request))

@@ -1,4 +1,5 @@
 import { Schema } from "effect"
+import { FinishMode, RetryPolicy } from "./unattended.ts"
 
 const optional = <A, I>(schema: Schema.Schema<A, I>, description: string) =>
   Schema.optionalWith(schema, { exact: true }).annotations({ description })
@@ -60,7 +61,9 @@ export const sharedConfig = (harnesses: ReadonlyArray<Settings>) =>
     ),
     branchPrefix: optional(BranchPrefix, "The start of each session's branch name."),
     setup: optional(Words, "A shell command that prepares a new worktree before the prompt is sent."),
-    check: optional(Words, "A shell command that must pass on the merged result before it lands.")
+    check: optional(Words, "A shell command that must pass on the merged result before it lands."),
+    maxActive: optional(Schema.Int.pipe(Schema.positive()), "How many turns run at once. Further tasks are queued."),
+    retry: optional(RetryPolicy, "Continue a turn after a rate limit, an overload, a network fault or a dead agent.")
   })
 
 /** `spex.local.json`, which stays on one machine. */
@@ -80,6 +83,7 @@ export const privateConfig = (harnesses: ReadonlyArray<Settings>) =>
       ),
       "The forge's web address, where the remote's own doesn't give it."
     ),
+    finish: optional(FinishMode, "What to do with a merge proposal, for a session that is given no --finish."),
     checkSandbox: optional(Schema.Boolean, "False runs the check outside its sandbox, for one that needs more.")
   })
 export type ProjectConfig = ReturnType<typeof privateConfig>["Type"]
@@ -92,6 +96,7 @@ export const privateOnly: Record<
   notify: "it runs a command on your machine whenever a session needs you",
   forge: "it decides which host is sent your token",
   forgeUrl: "it decides which host is sent your token",
+  finish: "a committed file must not be able to land or push work that you have not reviewed",
   checkSandbox: "a committed file must not be able to run a worker's code outside the sandbox"
 }
 

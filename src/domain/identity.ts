@@ -19,6 +19,7 @@ export const Identity = Session.pick(
   "nativeId",
   "process",
   "landed",
+  "queuedLaunch",
   "stack",
   "pushed",
   "pullRequest",
@@ -29,9 +30,9 @@ export type Identity = typeof Identity.Type
 /** Leaves out the rest of a record. */
 export const identityOf: (session: Session) => Identity = Schema.validateSync(Identity)
 
-/** A launched session's first prompt has the session's own id. */
+/** A launched session's first prompt has the session's own id. One that was edited in the queue is there in each version. */
 export const firstPromptIn = (id: string, events: ReadonlyArray<TimelineEvent>) =>
-  events.flatMap((event) => (event.type === "message" && event.id === id ? [messageOf(id, event)] : []))[0] ?? null
+  events.flatMap((event) => (event.type === "message" && event.id === id ? [messageOf(id, event)] : [])).at(-1) ?? null
 
 /** The record that an identity and its timeline add up to. A reader then checks any running turn against the agent. */
 export const rebuild = (identity: Identity, events: ReadonlyArray<TimelineEvent>, at: string): Session => {

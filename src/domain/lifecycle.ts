@@ -1,6 +1,7 @@
 import { awaitsSubagent, isSubagentKey } from "./approval.ts"
 import type { Proposal, Session, Status } from "./session.ts"
 import { amend, note, type Transition, together, when } from "./transition.ts"
+import type { Failure } from "./unattended.ts"
 
 export interface Standing {
   readonly status: Status
@@ -10,7 +11,7 @@ export interface Standing {
 
 /** Why a turn failed, which decides whether trying again could help. */
 export interface FailureCause {
-  readonly kind: "rateLimit" | "overload" | "network" | "agentDied" | "login" | "quota" | "contextFull" | "other"
+  readonly kind: Failure["kind"]
   /** When the limit lifts, if the agent says. */
   readonly resetAt: string | null
 }
@@ -23,7 +24,10 @@ export interface TurnOutcome {
 }
 
 export const working: Standing = { status: "active", proposal: null, note: null }
+export const queued = (note: string | null = null): Standing => ({ status: "queued", proposal: null, note })
 export const asking = (text: string): Standing => ({ status: "asking", proposal: null, note: text })
+
+const gotSomewhere = ({ status }: Standing) => status === "awaiting" || status === "asking"
 
 /** Status, proposal and note only ever change here, together. */
 export const stand =
@@ -31,7 +35,10 @@ export const stand =
   (session, at) =>
     session.status === standing.status && session.proposal === standing.proposal && session.note === standing.note
       ? null
-      : { session: { ...session, ...standing, approval: null }, events: [{ type: "status", at, ...standing }] }
+      : {
+          session: { ...session, ...standing, approval: null, ...(gotSomewhere(standing) && { failure: null }) },
+          events: [{ type: "status", at, ...standing }]
+        }
 
 /** A turn is under way: the agent is working, or is paused on an approval. */
 export const inTurn = (session: Session) => session.status === "active" || session.approval !== null

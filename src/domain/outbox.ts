@@ -137,13 +137,37 @@ export const announcedPrompt = (session: Session) => {
 /** A launch's prompt, while it is not known to be saved. It has the session's own id. */
 export const firstPrompt = ({ id, outbox }: Session) => outbox.find((entry) => entry.id === id)
 
+/** These messages, oldest first, each in its latest version. */
+const messagesIn = (events: ReadonlyArray<TimelineEvent>, ids: ReadonlyArray<string>) => {
+  const found = new Map<string, Message>()
+  for (const event of events) {
+    if (event.type === "message" && event.id !== null && ids.includes(event.id))
+      found.set(event.id, messageOf(event.id, event))
+  }
+  return [...found.values()]
+}
+
 /** The queued messages, oldest first, with their text from the timeline. */
 export const queuedIn = ({ outbox }: Session, events: ReadonlyArray<TimelineEvent>) =>
-  events.flatMap(
-    (event): ReadonlyArray<Message> =>
-      event.type === "message" &&
-      event.id !== null &&
-      outbox.some(({ id, state }) => id === event.id && state === "queued")
-        ? [messageOf(event.id, event)]
-        : []
+  messagesIn(
+    events,
+    outbox.flatMap(({ id, state }) => (state === "queued" ? [id] : []))
   )
+
+/** Replaces a message that has not been sent. */
+export const revise = (message: Message) =>
+  together(
+    editOutbox((outbox) => outbox.filter(({ id }) => id !== message.id)),
+    promise(message)
+  )
+
+/** Keeps a message for the next turn. It is not in the outbox yet, so a retry of the running turn doesn't take it along. */
+export const hold =
+  (message: Message): Transition =>
+  (session, at) =>
+    together(amend({ held: [...session.held, message.id] }), said(message.id, message))(session, at)
+
+export const releaseHeld =
+  (events: ReadonlyArray<TimelineEvent>): Transition =>
+  (session, at) =>
+    together(...messagesIn(events, session.held).map((one) => add(one, "queued")), amend({ held: [] }))(session, at)

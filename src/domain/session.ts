@@ -2,6 +2,7 @@ import { Schema } from "effect"
 import { NativeId, SessionId, TurnId } from "./ids.ts"
 import { ProcessIdentity } from "./process.ts"
 import { PullRequest, Pushed, Stack } from "./pull-request.ts"
+import { Allowed, Budget, CheckResult, Failure, Finish, Pinned, QueuedLaunch } from "./unattended.ts"
 
 const Text = Schema.String
 const MaybeText = Schema.NullOr(Text)
@@ -10,7 +11,7 @@ const MaybeText = Schema.NullOr(Text)
 const addedLater = <A, I>(schema: Schema.Schema<A, I>) =>
   Schema.optionalWith(Schema.NullOr(schema), { default: () => null })
 
-export const Status = Schema.Literal("active", "awaiting", "asking", "error")
+export const Status = Schema.Literal("active", "awaiting", "asking", "error", "queued")
 export type Status = typeof Status.Type
 
 export const Proposal = Schema.NullOr(Schema.Literal("merge", "close"))
@@ -94,6 +95,15 @@ export const Session = Schema.Struct({
   stack: addedLater(Stack),
   pushed: addedLater(Pushed),
   pullRequest: addedLater(PullRequest),
+  pinned: addedLater(Pinned),
+  queuedLaunch: addedLater(QueuedLaunch),
+  failure: addedLater(Failure),
+  finish: addedLater(Finish),
+  budget: addedLater(Budget),
+  check: addedLater(CheckResult),
+  /** The ids of messages in the timeline that wait for the running turn to end. */
+  held: Schema.optionalWith(Schema.Array(Text), { default: () => [] }),
+  allowed: Schema.optionalWith(Schema.Array(Allowed), { default: () => [] }),
   createdAt: Text,
   updatedAt: Text
 })
@@ -132,6 +142,14 @@ export const newSession = (facts: Pick<Session, Facts> & Partial<Session>, at: s
   stack: null,
   pushed: null,
   pullRequest: null,
+  pinned: null,
+  queuedLaunch: null,
+  failure: null,
+  finish: null,
+  budget: null,
+  check: null,
+  held: [],
+  allowed: [],
   createdAt: at,
   updatedAt: at,
   ...facts

@@ -1,6 +1,7 @@
 import { approvalId } from "./approval.ts"
 import type { ErrorTag } from "./errors/index.ts"
 import { stuckAfter } from "./lifecycle.ts"
+import { isUnstarted, nextStep, waitingFor } from "./pending-work.ts"
 import type { Liveness, Session } from "./session.ts"
 
 /** Whether the shared server could take a delivery. Null for a session that doesn't use one now. */
@@ -19,7 +20,15 @@ export const viewOf = (session: Session, liveness: Liveness, server: ServerHealt
   status: session.status,
   proposal: session.proposal,
   note: session.note,
-  liveness,
+  waitingFor: waitingFor(session),
+  /** What the supervisor is about to do, now that the turn has ended: send a queued message, or finish the work. */
+  next: nextStep(session),
+  finish: session.finish?.mode ?? null,
+  check: session.check,
+  /** How many retries its latest failures have had. */
+  retries: session.failure?.retries ?? 0,
+  queuedMessages: session.held.length,
+  liveness: isUnstarted(session) ? ("offline" as Liveness) : liveness,
   stopped: session.stopped,
   worktree: session.worktree,
   cwd: session.cwd,
@@ -30,7 +39,7 @@ export const viewOf = (session: Session, liveness: Liveness, server: ServerHealt
   nativeId: session.nativeId,
   createdAt: session.createdAt,
   updatedAt: session.updatedAt,
-  server,
+  server: isUnstarted(session) ? null : server,
   landed: (landed && session.landed?.commit) || null,
   /** The session that it was stacked on. */
   stackedOn: session.stack?.parent ?? null,
@@ -47,3 +56,7 @@ export const viewOf = (session: Session, liveness: Liveness, server: ServerHealt
   statusError: null as { readonly tag: ErrorTag; readonly message: string } | null
 })
 export type SessionView = ReturnType<typeof viewOf>
+
+/** It will move on with no help from a person. */
+export const isWorking = ({ status, stopped, next }: SessionView) =>
+  status === "active" || (status === "queued" && !stopped) || next !== null

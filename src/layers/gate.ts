@@ -10,6 +10,7 @@ import { ProcessProbeLive } from "./process/probe.ts"
 import { ProcessesLive } from "./process/processes.ts"
 import { ProjectLive } from "./project.ts"
 import { SessionStoreLive } from "./store/live.ts"
+import { SupervisorLive } from "./supervisor.ts"
 
 export interface Place {
   /** Any folder of the repository. */
@@ -31,6 +32,7 @@ export const gateServices = ({ cwd, entry, innermost }: Place, swapped = Context
     add(NotifierLive),
     add(HookPlaneLive),
     add(FailureLogLive),
+    add(SupervisorLive),
     add(GitLive),
     add(FilesLive)
   )

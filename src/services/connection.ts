@@ -1,5 +1,5 @@
 /** What can be asked of a Codex server over one connection. */
-import type { Effect, Redacted } from "effect"
+import type { Effect, Redacted, Scope } from "effect"
 import type { AgentRequest } from "../domain/approval.ts"
 import type { FileFailed, RpcError, ThreadLocked, ThreadMissing, ThreadUnloaded } from "../domain/errors/index.ts"
 import type { NativeId, TurnId } from "../domain/ids.ts"
@@ -26,6 +26,14 @@ export interface Turn {
   /** `open` has no recorded end: it is running, is just starting, or was cut off with its server. */
   readonly status: "open" | "completed" | "interrupted" | "failed"
   readonly error: string | null
+  /** Codex's own name for the error. `endedAt` is in Unix milliseconds. */
+  readonly failure?: { readonly code: string; readonly httpStatus: number | null; readonly endedAt: number }
+}
+
+/** Something that Codex has told a connection of. `usage` is a new token count, and `state` is all else that matters. */
+export interface ThreadEvent {
+  readonly threadId: NativeId
+  readonly kind: "state" | "usage"
 }
 
 export interface HookListing {
@@ -127,6 +135,11 @@ export interface Connection extends ThreadReader {
   /** A null value removes the key. */
   readonly writeConfig: (edits: ReadonlyArray<readonly [path: ReadonlyArray<string>, string | null]>) => Call<string>
   readonly listHooks: (cwd: string) => Call<HookListing>
+  /**
+   * For as long as the scope lasts, tells of each thread's changes of state, and of what subscribed threads ask, say and
+   * use. Null means that the connection has closed.
+   */
+  readonly listen: (listener: (event: ThreadEvent | null) => void) => Effect.Effect<void, never, Scope.Scope>
   readonly anyThreadLoaded: Call<boolean>
   readonly anyTurnRunning: Call<boolean>
   readonly startThread: (settings: ThreadSettings) => Call<string>

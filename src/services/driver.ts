@@ -3,7 +3,7 @@
  * that differs between agents is behind this contract.
  */
 
-import type { Effect, Either, Scope } from "effect"
+import type { Effect, Either, Scope, Stream } from "effect"
 import type { AgentRequest, Decision } from "../domain/approval.ts"
 import type {
   NoControlChannel,
@@ -45,6 +45,7 @@ import type { Processes } from "./processes.ts"
 import type { Installation, Project } from "./project.ts"
 import type { ReadError, SessionStore, Ticket } from "./session-store.ts"
 import type { Strays } from "./strays.ts"
+import type { Supervisor } from "./supervisor.ts"
 
 /** What a row's code may use. */
 export type DriverServices =
@@ -63,6 +64,7 @@ export type DriverServices =
   | Project
   | SessionStore
   | Strays
+  | Supervisor
 
 export type Step<A, E = never, R = never> = Effect.Effect<A, E, DriverServices | R>
 
@@ -205,6 +207,11 @@ export interface SessionDriver {
 }
 
 export interface Driver extends SessionDriver {
+  /**
+   * For the supervisor: fires whenever the turn may have changed with no write to the record, and ends once nothing of
+   * the session's is running. Null if the agent has no such events, and so is inspected each second.
+   */
+  readonly events: ((session: Session) => Step<Stream.Stream<void, AskError, DriverServices>>) | null
   /** Refuses a launch that couldn't work, before anything is made. Gives the launcher to pin. */
   readonly preflight: (launcher: Launcher) => Step<Launcher, PreflightError>
   /**

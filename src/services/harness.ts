@@ -34,6 +34,8 @@ export interface Surface {
   /** A folder that a linked worktree must have for the main checkout's hooks to run there. */
   readonly anchor: string | null
   readonly contractFile: string
+  /** Any other files of a project that it takes settings or instructions from. */
+  readonly otherSettings?: ReadonlyArray<string>
   readonly skillsFolder: string
   /** Null when the harness reads no slash commands from a project. */
   readonly commandsFolder: string | null

@@ -1,5 +1,5 @@
 import { Context, type Effect, type Scope } from "effect"
-import type { CheckoutBusy, MessageRejected, NoMergeTarget } from "../domain/errors/index.ts"
+import type { CheckoutBusy, FileFailed, MessageRejected, NoMergeTarget } from "../domain/errors/index.ts"
 import type { SessionId } from "../domain/ids.ts"
 import type { Edited, SpecFile } from "../domain/specs.ts"
 import type { Checkout, GitError, MergeScope } from "./git.ts"
@@ -51,6 +51,8 @@ export interface Commitment {
   readonly mustCommit: boolean
   readonly squashMessages: Wordings
   readonly mergeMessages: Wordings
+  /** Gives the shell command that runs the hook's own in a sandbox, where it can write only `folder`. */
+  readonly confineHook?: (command: string, folder: string) => Effect.Effect<string, FileFailed>
 }
 
 /** A merge that exists as a commit, and that no branch holds yet. */
@@ -93,6 +95,8 @@ export class Landing extends Context.Tag("spex/Landing")<
       { readonly copied: number; readonly skipped: ReadonlyArray<string>; readonly tied: ReadonlyArray<string> },
       GitError
     >
+    /** Where the main checkout's git hooks are. */
+    readonly hooksFolder: Effect.Effect<string, GitError>
     readonly specsAt: (commit: string) => Effect.Effect<ReadonlyArray<SpecFile>, GitError>
     /** Of the tree that the command runs in. */
     readonly inventory: Effect.Effect<Inventory, GitError>

@@ -16,7 +16,11 @@ export const processLiveness = ({ process, stopped }: Session): Effect.Effect<Li
   return Effect.flatMap(ProcessProbe, (probe) => Effect.map(probe.verify(process), (verdict) => livenessOf[verdict]))
 }
 
-export const neverBegan: TurnOutcome = { kind: "failed", detail: "The launch was cut short before the agent began." }
+export const neverBegan: TurnOutcome = {
+  kind: "failed",
+  detail: "The launch was cut short before the agent began.",
+  cause: { kind: "launchKilled", resetAt: null }
+}
 
 export const asRecorded: TurnState = { _tag: "AsRecorded" }
 

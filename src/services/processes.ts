@@ -6,7 +6,7 @@ export interface DetachedSpawn {
   readonly argv: ReadonlyArray<string>
   readonly cwd: string
   /** Added to the caller's environment, which is first cleared of any session's identity. */
-  readonly env?: Readonly<Record<string, string>>
+  readonly env?: Readonly<Record<string, string | undefined>>
   readonly stdout: string
   readonly stderr: string
 }

@@ -119,7 +119,7 @@ describe("a damaged SessionStore on disk", () => {
   })
 
   onDisk("doesn't call a later release's record garbled", function* (store) {
-    fs.writeFileSync((yield* files).record, '{"version":2}')
+    fs.writeFileSync((yield* files).record, '{"version":99}')
     expect((yield* store.list).damaged).toMatchObject([{ id: "one", garbled: false }])
   })
 })

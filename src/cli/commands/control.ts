@@ -36,12 +36,13 @@ export const addControlCommands = (session: Command) => {
   subcommand(
     session,
     "approve <session>",
-    "allow what it is waiting for, once",
+    "allow what it is waiting for",
     "spex session approve 3fa9c1",
     'spex session approve 3fa9c1 --request 5d41402a --answer "Use Postgres"'
   )
     .option(...requestFlag)
     .option("--answer <text>", "the answer to a question, or a JSON object for a form", unshield)
+    .option("--for-session", "also allow the very same request whenever it comes again in this session")
     .action((selector: string, options: ApproveOptions) =>
       run(
         Effect.flatMap(idOf(selector), (id) =>

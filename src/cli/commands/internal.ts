@@ -6,11 +6,22 @@ import type { SessionId } from "../../domain/ids.ts"
 import { registry } from "../../harnesses/registry.ts"
 import { write } from "../../layers/node/stdio.ts"
 import { runInternal } from "../../programs/session/internal.ts"
+import { Reporter } from "../../services/index.ts"
 
 import { run } from "../run.ts"
 
 /** Commands that only spex runs. `internal hook` never gets here: it has a bundle of its own. */
 export const addInternalCommands = (internal: Command) => {
+  internal.command("supervise").action(() =>
+    run(
+      Effect.gen(function* () {
+        const { supervise } = yield* Effect.promise(() => import("../../programs/schedule/supervise.ts"))
+        // What it goes on after is in the failure log, and the rest in each session's timeline.
+        yield* Effect.provideService(supervise, Reporter, Reporter.defaultValue())
+        return null
+      })
+    )
+  )
   for (const name of new Set(registry.rows.flatMap(({ driver }) => Object.keys(driver.internalCommands)))) {
     internal.command(`${name} <session> [args...]`).action((id: SessionId, args: ReadonlyArray<string>) =>
       run(

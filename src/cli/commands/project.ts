@@ -42,11 +42,12 @@ export const addProjectCommands = (spex: Command) => {
   subcommand(server, "status", "say whether it is running", "spex server status").action(() =>
     run(
       Effect.map(serverStatus, (status) =>
-        shown(status, ({ state, pid, log }) =>
+        shown(status, ({ state, pid, log, supervisor }) =>
           facts([
             ["server", state],
             ["pid", pid === null ? null : String(pid)],
-            ["log", log]
+            ["log", log],
+            ["supervisor", supervisor === null ? "not running" : `process ${supervisor}`]
           ])
         )
       )
@@ -55,7 +56,7 @@ export const addProjectCommands = (spex: Command) => {
   subcommand(server, "restart", "replace it, keeping every session", "spex server restart").action(() =>
     run(Effect.map(restartServer, resumedEach))
   )
-  subcommand(server, "stop", "end it, and any turn that it is running", "spex server stop").action(() =>
+  subcommand(server, "stop", "end it and its turns, and hold the queue", "spex server stop").action(() =>
     run(
       Effect.map(stopServer, (result) =>
         shown(result, ({ stopped, interrupted }) =>

@@ -1,9 +1,11 @@
-import type { Command } from "commander"
+import { type Command, Option } from "commander"
 import { Effect, Either } from "effect"
 import { BadUsage, SessionFailed } from "../../domain/errors/index.ts"
 import { shortId } from "../../domain/naming.ts"
+import { FinishMode } from "../../domain/unattended.ts"
 import type { SessionView } from "../../domain/view.ts"
 import { waitFor } from "../../programs/observe/wait.ts"
+import type { Orders } from "../../programs/schedule/helpers/orders.ts"
 import { type Closed, close } from "../../programs/session/close.ts"
 import { deliver } from "../../programs/session/deliver.ts"
 import { launch } from "../../programs/session/launch.ts"
@@ -19,10 +21,10 @@ import { facts, oneLine } from "../text.ts"
 
 export const summarised = (session: SessionView) => shown(session, sessionSummary)
 
-const waited = (ids: ReadonlyArray<string>, seconds: number | undefined) =>
+const waited = (ids: ReadonlyArray<string>, seconds: number | undefined, any = false) =>
   Effect.gen(function* () {
     yield* (yield* Reporter).progress(`Waiting for ${ids.map(shortId).join(", ")}`)
-    const sessions = yield* waitFor(ids, seconds ?? null)
+    const sessions = (yield* waitFor(ids, seconds ?? null, { any })).slice(0, any ? 1 : undefined)
     const failed = sessions.find(({ status }) => status === "error")
     const failure = failed && new SessionFailed({ sessionId: failed.id, note: failed.note ?? "" })
     const json = sessions.length > 1 ? sessions : { ...sessions[0], ...(failure && { error: errorJson(failure) }) }
@@ -42,19 +44,18 @@ export const resumedEach = (results: Effect.Effect.Success<typeof resumeAll>): O
   return { json, text: () => lines.join("\n") || "No session needs resuming.", failure }
 }
 
-type NewOptions = Partial<
-  Record<"promptFile" | "launcher" | "name" | "base" | "branch" | "model" | "effort", string>
-> & {
-  image?: ReadonlyArray<string>
-  wait?: true
-  timeout?: number
-}
+type NewOptions = Partial<Record<"promptFile" | "launcher" | "name" | "base" | "branch" | "model" | "effort", string>> &
+  Orders & {
+    image?: ReadonlyArray<string>
+    wait?: true
+    timeout?: number
+  }
 
 const timeoutFlag = ["--timeout <seconds>", "give up waiting after this long", positiveNumber] as const
 
 const imageFlag = ["--image <file>", "send this image with it; repeat it for more", repeated] as const
 
-type SendOptions = Pick<NewOptions, "image" | "wait" | "timeout"> & { file?: string }
+type SendOptions = Pick<NewOptions, "image" | "wait" | "timeout"> & { file?: string; queue?: true }
 
 export const addSessionCommands = (session: Command) => {
   subcommand(
@@ -72,39 +73,46 @@ export const addSessionCommands = (session: Command) => {
     .option("--name <title>", "a title, instead of the prompt's first line", unshield)
     .option("--base <ref>", "the branch, commit or session to start from")
     .option("--branch <name>", "the name of its new branch")
+    .option("--after <session>", "start once that session has landed; repeat it for more", repeated)
+    .addOption(
+      new Option("--finish <how>", "what to do with a merge proposal, once it has passed the check").choices([
+        ...FinishMode.literals,
+        "none"
+      ])
+    )
+    .option("--max-minutes <n>", "interrupt it after this long in turns", positiveNumber)
+    .option("--max-tokens <n>", "interrupt it after this many tokens", positiveNumber)
     .option("--wait", "wait until the agent's turn ends")
     .option(...timeoutFlag)
-    .action(
-      (
-        inline: string | undefined,
-        { promptFile, launcher, name, base, branch, wait, timeout, model, effort, image }: NewOptions
-      ) =>
-        run(
-          Effect.gen(function* () {
-            const prompt = yield* textFrom("prompt", "--prompt-file", inline, promptFile)
-            const started = yield* launch({ prompt, launcher, title: name, base, branch, model, effort, images: image })
-            if (wait) return yield* waited([started.id], timeout)
-            return shown(
-              started,
-              (one) =>
-                `${sessionSummary(one)}\n${facts([
-                  ["branch", one.branch],
-                  ["worktree", one.worktree]
-                ])}`
-            )
-          })
-        )
+    .action((inline: string | undefined, { promptFile, name, wait, timeout, image, ...rest }: NewOptions) =>
+      run(
+        Effect.gen(function* () {
+          const prompt = yield* textFrom("prompt", "--prompt-file", inline, promptFile)
+          const started = yield* launch({ ...rest, prompt, title: name, images: image })
+          if (wait) return yield* waited([started.id], timeout)
+          if (started.status === "queued") return summarised(started)
+          return shown(
+            started,
+            (one) =>
+              `${sessionSummary(one)}\n${facts([
+                ["branch", one.branch],
+                ["worktree", one.worktree]
+              ])}`
+          )
+        })
+      )
     )
 
   subcommand(
     session,
     "wait <session...>",
-    "wait until sessions are no longer working",
+    "wait until sessions are no longer working or queued",
     "spex session wait 3fa9c1 --timeout 600"
   )
+    .option("--any", "return as soon as one has ended, and print that one")
     .option(...timeoutFlag)
-    .action((selectors: ReadonlyArray<string>, { timeout }: { timeout?: number }) =>
-      run(Effect.flatMap(Effect.forEach(selectors, idOf), (ids) => waited(ids, timeout)))
+    .action((selectors: ReadonlyArray<string>, { timeout, any }: { timeout?: number; any?: true }) =>
+      run(Effect.flatMap(Effect.forEach(selectors, idOf), (ids) => waited(ids, timeout, any)))
     )
 
   subcommand(
@@ -115,6 +123,7 @@ export const addSessionCommands = (session: Command) => {
   )
     .option("--file <file>", "read the message from a file, or - for standard input")
     .option(...imageFlag)
+    .option("--queue", "keep it for the next turn, instead of steering this one")
     .option("--wait", "wait until the agent's turn ends")
     .option(...timeoutFlag)
     .action((selector: string, inline: string | undefined, options: SendOptions) =>
@@ -123,7 +132,7 @@ export const addSessionCommands = (session: Command) => {
           const id = yield* idOf(selector)
           const text = yield* textFrom("message", "--file", inline, options.file)
           yield* (yield* Reporter).progress("Sending the message")
-          const sent = yield* deliver(id, text, { images: options.image })
+          const sent = yield* deliver(id, text, { images: options.image, queue: options.queue })
           return options.wait ? yield* waited([id], options.timeout) : summarised(sent)
         })
       )

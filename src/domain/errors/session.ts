@@ -38,3 +38,13 @@ export class NoApprovalPending extends failure(
   "NoApprovalPending",
   (f: { sessionId: string; detail: string }) => `Session ${shortId(f.sessionId)} ${f.detail}.`
 ) {}
+
+export class SessionQueued extends failure(
+  "SessionQueued",
+  (f: { sessionId: string }) => `Session ${shortId(f.sessionId)} is queued.`
+) {}
+
+export class NothingToRetry extends failure(
+  "NothingToRetry",
+  (f: { sessionId: string; status: string }) => `Session ${shortId(f.sessionId)} has not failed: it is ${f.status}.`
+) {}

@@ -97,6 +97,8 @@ export const taxonomy = {
   StalePending: row("fence", resumeAgain, { ...retry, ...rolledBack }),
 
   SessionStopped: row("refused", 'Run "spex session resume SEL" first.'),
+  SessionQueued: row("refused", 'Run "spex session wait SEL" first, or stop or close it.', retry),
+  NothingToRetry: row("refused", 'Go on with it with "spex session send SEL".'),
   NoControlChannel: row("refused", "Start a new session."),
   NoApprovalPending: row("refused", 'Run "spex session show SEL" to see what it is waiting for.'),
   TurnsRunning: row("refused", "Wait for them, or interrupt them, and run the command again.", retry),

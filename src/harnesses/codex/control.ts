@@ -81,8 +81,7 @@ export const control: Control = {
       return yield* busy
     }).pipe(Effect.scoped),
   prepareResume,
-  attach: (session) =>
-    Effect.flatMap(keepLoaded(session), (socket) => Effect.all({ argv: terminalInterface(session, socket) }))
+  attach: (session) => Effect.map(keepLoaded(session), (socket) => ({ argv: terminalInterface(session, socket) }))
 }
 
 /** `attach` joins the pane that already shows the session. */

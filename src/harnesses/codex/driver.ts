@@ -10,6 +10,7 @@ export const firstTurnCommand = "codex-launch"
 const launching = Effect.promise(() => import("./launch.ts"))
 const controlling = Effect.promise(() => import("./control.ts"))
 const inspecting = Effect.promise(() => import("./inspect.ts"))
+const listening = Effect.promise(() => import("./events.ts"))
 const serving = Effect.promise(() => import("./server.ts"))
 const trying = Effect.promise(() => import("./sandbox-trial.ts"))
 const firstTurning = Effect.promise(() => import("./first-turn.ts"))
@@ -21,6 +22,7 @@ export const threadDriver: Driver = {
   start: (launch) => Effect.flatMap(launching, ({ start }) => start(launch)),
   liveness: ({ stopped }) => Effect.succeed(stopped ? "offline" : "online"),
   inspect: (sessions, thorough) => Effect.flatMap(inspecting, ({ inspect }) => inspect(sessions, thorough)),
+  events: (session) => Effect.map(listening, ({ threadEvents }) => threadEvents(session)),
   release: (session) => Effect.flatMap(launching, ({ releaseThread }) => releaseThread(session)),
   control: Effect.map(controlling, ({ control }) => control),
   server: {

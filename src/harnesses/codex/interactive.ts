@@ -53,6 +53,7 @@ export const codex: Harness = {
     hooks: bindings,
     anchor,
     contractFile: "AGENTS.md",
+    otherSettings: ["AGENTS.override.md", ".agents"],
     skillsFolder: `${anchor}/skills`,
     commandsFolder: null,
     sessionVariable: "CODEX_THREAD_ID",

@@ -4,23 +4,20 @@ import { Effect } from "effect"
 import type { NativeId } from "../../domain/ids.ts"
 import { compare } from "../../domain/process.ts"
 import type { Session } from "../../domain/session.ts"
-import { logFailure, Panes, Processes, SessionStore, workingFolder } from "../../services/index.ts"
-import { inlineToml, trustedProject } from "./overrides.ts"
+import { logFailure, Panes, Processes, SessionStore } from "../../services/index.ts"
 
 export const resumeArg = (threadId: NativeId) => ["resume", threadId]
 
-export const terminalInterface = (session: Session, socket: string) =>
-  Effect.map(workingFolder(session), (cwd) => [
-    ...session.launcher.command,
-    // Codex takes the worktree for a project of its own, and would ask whether to trust it.
-    ...["-c", `projects=${inlineToml(trustedProject(session.worktree))}`],
-    ...["--remote", `unix://${socket}`, "--cd", cwd],
-    ...resumeArg(session.nativeId ?? "")
-  ])
+/** It takes the thread's own folder. Given `--cd`, it would ask the user to trust each worktree, and save the answer. */
+export const terminalInterface = (session: Session, socket: string) => [
+  ...session.launcher.command,
+  ...["--remote", `unix://${socket}`],
+  ...resumeArg(session.nativeId ?? "")
+]
 
 export const openPane = (session: Session, socket: string) =>
-  Effect.flatMap(Effect.all([Panes, terminalInterface(session, socket)]), ([panes, argv]) =>
-    Effect.zipRight(panes.require, panes.open(session.id, argv, session.worktree))
+  Effect.flatMap(Panes, (panes) =>
+    Effect.zipRight(panes.require, panes.open(session.id, terminalInterface(session, socket), session.worktree))
   )
 
 export const closePane = Effect.fn("closePane")(function* ({ id, process }: Session) {

@@ -5,15 +5,24 @@ import { givenTo } from "../../domain/outbox.ts"
 import type { Session } from "../../domain/session.ts"
 import type { Connection, ThreadState, Turn } from "../../services/index.ts"
 import { neverBegan } from "../../services/index.ts"
+import { failureCause } from "./failure-cause.ts"
 
 /** Codex answers `turn/start` before its own reads show the turn. This is far longer than that gap. */
 const settlingMs = 10_000
 
-export const cutOff: TurnOutcome = { kind: "failed", detail: "The Codex server ended in the middle of the turn." }
+export const cutOff: TurnOutcome = {
+  kind: "failed",
+  detail: "The Codex server ended in the middle of the turn.",
+  cause: { kind: "agentDied", resetAt: null }
+}
 
 const outcomes: Record<Turn["status"], (turn: Turn) => TurnOutcome> = {
   open: () => cutOff,
-  failed: ({ error }) => ({ kind: "failed", detail: `The turn failed: ${error ?? "Codex gave no reason."}` }),
+  failed: (turn) => ({
+    kind: "failed",
+    detail: `The turn failed: ${turn.error ?? "Codex gave no reason."}`,
+    cause: failureCause(turn)
+  }),
   interrupted: () => ({ kind: "interrupted", detail: "The turn was interrupted." }),
   completed: () => ({
     kind: "completed",

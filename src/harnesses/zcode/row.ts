@@ -55,6 +55,7 @@ export const zcode: Harness = {
     release: (session) => Effect.flatMap(run, ({ release }) => release(session)),
     control: Effect.suspend(() => new NoControlChannel({ refusal })),
     server: null,
+    events: null,
     runInSandbox: null,
     internalCommands: {
       [runEndedCommand]: (id, _, reports) => Effect.flatMap(run, ({ reportExit }) => reportExit(id, reports))

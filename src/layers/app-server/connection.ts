@@ -12,6 +12,7 @@ import { logins } from "./login.ts"
 import { makePeer, type Transport } from "./peer.ts"
 import { openQuestion } from "./questions.ts"
 import { retryReason, withoutRetryLogging } from "./retries.ts"
+import { listenOver, unwantedNotifications } from "./thread-events.ts"
 import { threadReader } from "./threads.ts"
 import { withProfile } from "./user-config.ts"
 
@@ -22,8 +23,8 @@ const input = ({ id, text, images = [] }: Message) => ({
 
 const keyPath = (path: ReadonlyArray<string>) => path.map((key) => `"${key.replace(/["\\]/g, "\\$&")}"`).join(".")
 
-/** Without this, Codex hides the extra permissions that a request asks for, and has no call to end commands. */
-const capabilities = { experimentalApi: true }
+/** Without `experimentalApi`, Codex hides the extra permissions that a request asks for, and has no call to end commands. */
+const capabilities = { experimentalApi: true, optOutNotificationMethods: unwantedNotifications }
 
 /** `log` is the server's own, if it is one that logs its retries. */
 export const openConnection = (
@@ -53,6 +54,7 @@ export const openConnection = (
       loadThread: (threadId, settings) => Effect.flatMap(completed(settings), (all) => loadThread(threadId, all)),
       releaseThread,
       requests,
+      listen: listenOver(peer),
       openQuestion: openQuestion(call),
       retryReason: retryReason(call, log),
       tryPromptHook: tryPromptHook(peer, call),

@@ -118,7 +118,7 @@ export const replies = {
       status: Schema.Literal("inProgress", "completed", "interrupted", "failed"),
       completedAt: maybe(Schema.Number),
       items: Schema.Array(Ignored),
-      error: maybe(Schema.Struct({ message: Text }))
+      error: maybe(Schema.Struct({ message: Text, codexErrorInfo: maybe(Ignored) }))
     })
   ),
   "thread/items/list": page(

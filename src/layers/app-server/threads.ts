@@ -1,5 +1,5 @@
 /** Reading threads. Nothing here loads one: a load without the session's settings would silently drop them. */
-import { Effect, Schema } from "effect"
+import { Effect, Predicate, Schema } from "effect"
 import { ThreadMissing } from "../../domain/errors/index.ts"
 import type { NativeId } from "../../domain/ids.ts"
 import type { Activity } from "../../domain/observation.ts"
@@ -15,11 +15,20 @@ const stateOf = ({ status }: Reply<"thread/read">["thread"]): ThreadState => {
   return status.type === "notLoaded" ? "notLoaded" : "idle"
 }
 
+const hasStatus = Schema.is(Schema.Struct({ httpStatusCode: Schema.Number }))
+
+/** Codex gives either a bare name, or an object whose only key is the name. */
+const errorCode = (info: unknown) => {
+  const [code = "", facts] = Predicate.isRecord(info) ? (Object.entries(info)[0] ?? []) : [String(info)]
+  return { code, httpStatus: hasStatus(facts) ? facts.httpStatusCode : null }
+}
+
 /** A turn that has only just started reads `interrupted` too, so without an end time that word means nothing. */
 const turnOf = (turn: Reply<"thread/turns/list">["data"][number]): Turn => ({
   id: turn.id,
   status: turn.status === "inProgress" || (turn.status === "interrupted" && !turn.completedAt) ? "open" : turn.status,
-  error: turn.error?.message ?? null
+  error: turn.error?.message ?? null,
+  ...(turn.error && { failure: { ...errorCode(turn.error.codexErrorInfo), endedAt: (turn.completedAt ?? 0) * 1000 } })
 })
 
 const isNamedTask = Schema.is(

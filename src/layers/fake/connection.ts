@@ -46,6 +46,11 @@ export const connection = ({ server, step, nextId }: World, isOpen: Effect.Effec
     })),
     useApiKey: () => call("account/login/start", () => {}),
     tryPromptHook: () => call("turn/start", () => ({ blocked: false, said: "" })),
+    listen: (listener) =>
+      Effect.acquireRelease(
+        Effect.sync(() => void server.listeners.add(listener)),
+        () => Effect.sync(() => server.listeners.delete(listener))
+      ),
     openQuestion: () => Effect.succeed(null),
     retryReason: () => Effect.succeed(null),
     readConfig: () => call("config/read", () => userConfigOf({ config: {} })),

@@ -7,6 +7,7 @@ import type { World } from "./world.ts"
 export const LandingFake = ({ git, step }: World) =>
   Layer.succeed(Landing, {
     furnish: () => Effect.as(step("landing.furnish"), { copied: 0, skipped: [], tied: [] }),
+    hooksFolder: Effect.succeed("/repo/.git/hooks"),
     specsAt: () => Effect.succeed([]),
     inventory: Effect.succeed({ files: [], age: new Map() }),
     changes: () => Effect.sync(() => ({ from: git.main, commits: [], files: [] })),

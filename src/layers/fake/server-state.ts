@@ -1,7 +1,7 @@
 import type { AgentRequest, Decision } from "../../domain/approval.ts"
 import type { Message } from "../../domain/outbox.ts"
 import type { ProcessIdentity, Receipt } from "../../domain/process.ts"
-import type { HookListing, ThreadSettings, Turn } from "../../services/index.ts"
+import type { HookListing, ThreadEvent, ThreadSettings, Turn } from "../../services/index.ts"
 
 export interface FakeThread {
   loaded: boolean
@@ -33,6 +33,8 @@ export const fakeServerState = (processes: Processes) => {
     /** What running turns wait for, and the decisions that they were given. */
     requests: [] as Array<AgentRequest>,
     decisions: new Map<string, Decision>(),
+    /** Connections that are told of each turn's end, and of the server's. */
+    listeners: new Set<(event: ThreadEvent | null) => void>(),
     /** Whether a thread's state shows that it waits. */
     flagsRequests: true,
     loggedIn: true,
@@ -54,10 +56,14 @@ export const fakeServerState = (processes: Processes) => {
     kill: () => {
       processes.table.delete(state.receipt?.pid ?? 0)
       state.threads.forEach(state.unload)
+      for (const listener of state.listeners) listener(null)
     },
-    endTurn: (thread: FakeThread, status: Turn["status"], error: string | null = null) => {
+    endTurn: (thread: FakeThread, status: Turn["status"], error: string | null = null, failure?: Turn["failure"]) => {
       if (thread.running && thread.turn)
-        Object.assign(thread, { running: false, unread: [], turn: { id: thread.turn.id, status, error } })
+        Object.assign(thread, { running: false, unread: [], turn: { id: thread.turn.id, status, error, failure } })
+      for (const [threadId, one] of state.threads) {
+        if (one === thread) for (const listener of state.listeners) listener({ threadId, kind: "state" })
+      }
     }
   }
   return state

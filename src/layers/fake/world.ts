@@ -7,6 +7,7 @@ import { fakeRemoteState } from "./forge.ts"
 import { fakeGitState } from "./git.ts"
 import { fakeServerState } from "./server-state.ts"
 import { fakeStoreState } from "./session-store.ts"
+import { fakeSupervisorState } from "./supervisor.ts"
 
 /** The state behind every fake layer. A test reads it to check, and writes it to cause a fault. */
 export const makeWorld = () => {
@@ -36,6 +37,7 @@ export const makeWorld = () => {
     store: fakeStoreState(),
     server: fakeServerState(processes),
     git: fakeGitState(),
+    supervisor: fakeSupervisorState(),
     remote: fakeRemoteState(),
     archive: fakeArchiveState(),
     files: new Map<string, string>(),

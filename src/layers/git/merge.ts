@@ -1,10 +1,12 @@
 /** Making the commit that gives a target what a preview showed. */
+
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { Effect } from "effect"
 import { GitFailed, MessageRejected } from "../../domain/errors/index.ts"
+import { shellWord } from "../../domain/naming.ts"
 import type { Checkout, Commitment, Preview } from "../../services/index.ts"
-import { onFile } from "../node/disk.ts"
+import { onFile, withOpen } from "../node/disk.ts"
 import { forgeTokens, neutralEnvironment } from "../node/environment.ts"
 import { run } from "../node/run.ts"
 import { countCommits, git, gitLine } from "./command.ts"
@@ -17,19 +19,24 @@ import { replay, signHistory } from "./rewrite.ts"
 import { settingsIn } from "./user-settings.ts"
 
 /** Runs the user's own copy of the `commit-msg` hook, in their checkout. Gives the message as the hook left it. */
-const approved = (repository: Repository, message: string) =>
+const approved = (repository: Repository, message: string, { confineHook }: Commitment) =>
   Effect.gen(function* () {
-    const file = join(yield* scratchFolder(repository), "COMMIT_EDITMSG")
+    const folder = yield* scratchFolder(repository)
+    const file = join(folder, "COMMIT_EDITMSG")
+    const hook = ["git", "-C", repository.root, "hook", "run", "--ignore-missing", "commit-msg", "--", file]
+    const argv = confineHook ? ["/bin/sh", "-c", yield* confineHook(hook.map(shellWord).join(" "), folder)] : hook
     yield* onFile(file, () => fs.writeFileSync(file, message))
     const { exitCode, stdout, stderr } = yield* Effect.mapError(
-      run(["git", "hook", "run", "--ignore-missing", "commit-msg", "--", file], {
+      run(argv, {
         cwd: repository.root,
         env: neutralEnvironment({ ...forgeTokens(), GIT_EDITOR: ":" })
       }),
       (error) => new GitFailed({ command: "hook", detail: error.message })
     )
     if (exitCode !== 0) return yield* new MessageRejected({ output: (stdout + stderr).trim().slice(-2000) })
-    return yield* onFile(file, () => fs.readFileSync(file, "utf8"))
+    // A confined hook could have left a link to a file that it can't read itself.
+    const flags = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK
+    return yield* onFile(file, () => withOpen(file, flags, (fd) => fs.readFileSync(fd, "utf8")))
   }).pipe(Effect.scoped)
 
 const build = (repository: Repository, preview: Preview, how: Commitment) =>
@@ -40,7 +47,9 @@ const build = (repository: Repository, preview: Preview, how: Commitment) =>
     const sign = (yield* settingsIn(root)).isOn("commit.gpgsign")
     const commit = (parents: ReadonlyArray<string>, [message, ...otherWordings]: Commitment["squashMessages"]) =>
       Effect.gen(function* () {
-        const input = yield* Effect.firstSuccessOf([message, ...otherWordings].map((one) => approved(repository, one)))
+        const input = yield* Effect.firstSuccessOf(
+          [message, ...otherWordings].map((one) => approved(repository, one, how))
+        )
         const args = ["commit-tree", sign ? "-S" : "--no-gpg-sign", ...parentFlags(parents), tree]
         return (yield* git(root, args, { input })).trim()
       })

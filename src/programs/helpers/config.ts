@@ -11,8 +11,11 @@ import {
 } from "../../domain/config.ts"
 import { firstIssue } from "../../domain/decode.ts"
 import { ConfigInvalid } from "../../domain/errors/index.ts"
+import type { Session } from "../../domain/session.ts"
+import type { Pinned } from "../../domain/unattended.ts"
 import { invalidAt, type JsonText, parseJson, valueAt } from "../../formats/json-text.ts"
-import { Files, Git, Harnesses, logFailure, Notifier, Project } from "../../services/index.ts"
+import { Files, Git, Harnesses, Notifier, Project, Unattended } from "../../services/index.ts"
+import { queueSettings } from "./queue-files.ts"
 
 /** One file's settings, with its text so that an error can name a line. */
 export interface ConfigFile {
@@ -70,9 +73,18 @@ export const loadConfig = Effect.zipWith(
   })
 )
 
-/** For a command that needs no configuration, and so must not fail for a broken one. The command that was last copied to the store then stands. */
-export const refreshNotify = Effect.flatMap(loadPrivateConfig, (config) => pinNotify(config)).pipe(
-  logFailure("Reading the notify command")
-)
-
 export const pinNotify = ({ notify }: ProjectConfig) => Effect.flatMap(Notifier, ({ pin }) => pin(notify ?? null))
+
+export const pinQueueSettings = ({ maxActive, retry }: ProjectConfig) =>
+  queueSettings.write(maxActive || retry ? { maxActive: maxActive ?? null, retry: retry ?? null } : null)
+
+export const pinnedFrom = ({ setup, check }: ProjectConfig): Pinned => ({ setup: setup ?? null, check: check ?? null })
+
+/** The commands to run for a session. With nobody watching they are the pinned ones, and a check is always confined. */
+export const commandsFor = ({ pinned }: Session) =>
+  Effect.gen(function* () {
+    const isUnattended = yield* Unattended
+    if (isUnattended && pinned !== null) return { ...pinned, checkSandbox: true }
+    const config = yield* loadConfig
+    return { ...pinnedFrom(config), checkSandbox: isUnattended || (config.checkSandbox ?? true) }
+  })

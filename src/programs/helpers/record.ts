@@ -1,18 +1,33 @@
 import { Clock, Effect } from "effect"
 import type { SessionId } from "../../domain/ids.ts"
+import { needsSupervisor, nextStep } from "../../domain/pending-work.ts"
+import type { Session } from "../../domain/session.ts"
 import type { Change, Transition } from "../../domain/transition.ts"
-import { Notifier, SessionStore } from "../../services/index.ts"
+import { Notifier, SessionStore, Supervisor } from "../../services/index.ts"
 import { view } from "./views.ts"
 
 export const now = Effect.map(Clock.currentTimeMillis, (millis) => new Date(millis).toISOString())
 
+/** A finished turn that the supervisor goes on with is told of once that is done. */
+const needsTelling = ({ session, events }: Change) =>
+  events.some((event) => event.type === "status" && event.status !== "active" && event.status !== "queued") &&
+  !(session.status === "awaiting" && nextStep(session) !== null)
+
+export const notify = (session: Session) =>
+  Effect.flatMap(Effect.all([Notifier, view(session, null)]), ([notifier, shown]) => notifier.notify(shown))
+
+/** Any change to a launched session may be what a queued one waits for. */
+export const summonSupervisor = (session: Session) =>
+  session.origin === "dispatched"
+    ? Effect.flatMap(Supervisor, ({ ensure, wake }) => (needsSupervisor(session) ? ensure : wake))
+    : Effect.void
+
 /** Only the writer whose change committed has its events, so the user hears of each change once. */
-export const announce = ({ session, events }: Change) =>
+export const announce = (made: Change) =>
   Effect.gen(function* () {
-    if (events.some((event) => event.type === "status" && event.status !== "active")) {
-      yield* (yield* Notifier).notify(yield* view(session, null))
-    }
-    return session
+    if (needsTelling(made)) yield* notify(made.session)
+    if (made.events.length > 0) yield* summonSupervisor(made.session)
+    return made.session
   })
 
 /** How programs write a record. */

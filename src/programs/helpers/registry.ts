@@ -12,13 +12,13 @@ export const harnessNamed = (id: SessionId) =>
     return found ? Effect.succeed(found) : new UnknownLauncher({ launcher: id, known: rows.map((row) => row.id) })
   })
 
-export const unknownHarness = ({ id, launcher }: Session) =>
+export const unknownHarness = ({ id, launcher }: Pick<Session, "id" | "launcher">) =>
   new RecordCorrupt({
     file: `sessions/${id}.json`,
     detail: `it names the harness "${launcher.harness}", which this spex doesn't have`
   })
 
-export const harnessOf = (session: Session) =>
+export const harnessOf = (session: Pick<Session, "id" | "launcher">) =>
   Effect.mapError(harnessNamed(session.launcher.harness), () => unknownHarness(session))
 
 /** The row that each project surface is named after. Rows composed from it share that surface. */

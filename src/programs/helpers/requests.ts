@@ -1,8 +1,10 @@
 /** Keeps a record's approval true to what its agent, and that agent's sub-agents, are waiting for. */
+
 import { Effect } from "effect"
 import {
   type AgentRequest,
   announcingThread,
+  isAllowedForSession,
   isRecorded,
   requestText,
   shortened,
@@ -29,7 +31,9 @@ export const showRequest =
 export const recordRequests = (session: Session, pending: ReadonlyArray<AgentRequest>) =>
   Effect.gen(function* () {
     const { id, approval } = session
-    const request = pending.find((one) => isRecorded(session, one)) ?? pending[0]
+    // The supervisor answers what has been allowed for the session.
+    const forPerson = pending.filter((one) => !isAllowedForSession(session, one))
+    const request = forPerson.find((one) => isRecorded(session, one)) ?? forPerson[0]
     if (request === undefined)
       return approval === null ? session : yield* change(id, unlessChanged(session, approvalAnswered))
     if (approval?.requestId === storedKey(session, request)) return session

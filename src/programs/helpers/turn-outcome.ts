@@ -1,13 +1,16 @@
 import { Effect } from "effect"
 import type { SessionId } from "../../domain/ids.ts"
-import { asking, endTurn, mayBeInTurn, type TurnOutcome } from "../../domain/lifecycle.ts"
+import { asking, mayBeInTurn, type TurnOutcome } from "../../domain/lifecycle.ts"
 import { hasUnreadSteer } from "../../domain/outbox.ts"
+import { turnEnded } from "../../domain/retry.ts"
 import type { Session } from "../../domain/session.ts"
 import { type Claim, finalStanding } from "../../domain/stop-gate.ts"
-import { type Transition, unlessChanged } from "../../domain/transition.ts"
+import { unlessChanged } from "../../domain/transition.ts"
 import { Git, HookPlane, logFailure, SessionStore } from "../../services/index.ts"
 import { stillUnresolved } from "../landing/helpers/sent-back.ts"
+import { queueSettings } from "./queue-files.ts"
 import { change } from "./record.ts"
+import { driverOf } from "./registry.ts"
 
 /** However a turn ends, its commits go to the user's repository. A failure here must not hide how it ended. */
 const collectBranch = (session: Session) =>
@@ -32,8 +35,17 @@ export const declaredStanding = (session: Session) =>
         Effect.catchAll((error) => Effect.succeed(asking(`Its declaration could not be checked. ${error.summary}`)))
       )
 
+/** Null for a session that can't be continued, or while the user has asked for no retries. */
+export const retryPolicyFor = (session: Session) =>
+  Effect.gen(function* () {
+    const driver = yield* Effect.orElseSucceed(driverOf(session), () => null)
+    return driver?.capabilities.messages ? ((yield* queueSettings.read)?.retry ?? null) : null
+  })
+
 export const ending = (session: Session, outcome: TurnOutcome) =>
-  Effect.map(declaredStanding(session), (declared): Transition => endTurn(outcome, declared))
+  Effect.zipWith(declaredStanding(session), retryPolicyFor(session), (declared, policy) =>
+    turnEnded(outcome, declared, policy)
+  )
 
 /** The one seam for a turn that ended without a Stop hook. Only an active, undeclared record takes the outcome. */
 export const reportOutcome = (id: SessionId, outcome: TurnOutcome) =>

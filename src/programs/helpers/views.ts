@@ -1,8 +1,11 @@
 import { Effect } from "effect"
 import { inTurn } from "../../domain/lifecycle.ts"
+import { isUnstarted, isWaiting } from "../../domain/pending-work.ts"
 import type { Session } from "../../domain/session.ts"
+import type { SessionView } from "../../domain/view.ts"
 import { type ServerHealth, viewOf } from "../../domain/view.ts"
 import { Git, logFailureAs } from "../../services/index.ts"
+import { queuePause } from "./queue-files.ts"
 import { driverOf, livenessOf } from "./registry.ts"
 
 /** A record keeps its last landing, which a later merge builds on. It reads as landed only while the base has it and nothing has followed. */
@@ -16,17 +19,29 @@ const stillLanded = (sessions: ReadonlyArray<Session>) =>
     return new Set(landed.filter((_, index) => holds[index]))
   })
 
+/** The pause is the whole queue's, so no record has it. */
+const withPause = (session: Session, shown: SessionView, pause: { readonly reason: string } | null): SessionView =>
+  pause !== null && shown.waitingFor?.kind === "slot" && isUnstarted(session)
+    ? { ...shown, waitingFor: { kind: "pause", reason: pause.reason } }
+    : shown
+
+const pauseFor = (sessions: ReadonlyArray<Session>) =>
+  sessions.some(isWaiting) ? queuePause.read : Effect.succeed(null)
+
 /** Records as the user sees them. */
 export const viewsOf = (sessions: ReadonlyArray<Session>, serverOf: (session: Session) => ServerHealth) =>
-  Effect.flatMap(stillLanded(sessions), (landed) =>
+  Effect.flatMap(Effect.all([stillLanded(sessions), pauseFor(sessions)]), ([landed, pause]) =>
     Effect.forEach(sessions, (session) =>
-      Effect.map(livenessOf(session), (liveness) => viewOf(session, liveness, serverOf(session), landed.has(session)))
+      Effect.map(livenessOf(session), (liveness) =>
+        withPause(session, viewOf(session, liveness, serverOf(session), landed.has(session)), pause)
+      )
     )
   )
 
 export const view = (session: Session, server: ServerHealth) =>
-  Effect.zipWith(livenessOf(session), stillLanded([session]), (liveness, landed) =>
-    viewOf(session, liveness, server, landed.size > 0)
+  Effect.map(
+    Effect.all([livenessOf(session), stillLanded([session]), pauseFor([session])]),
+    ([liveness, landed, pause]) => withPause(session, viewOf(session, liveness, server, landed.size > 0), pause)
   )
 
 /** The view of a record that a command has just written, and so needs no reconciling. */

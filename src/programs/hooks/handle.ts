@@ -3,7 +3,7 @@ import { BadUsage, isSpexError } from "../../domain/errors/index.ts"
 import type { HookEvent, HookReply } from "../../domain/hook.ts"
 import type { Session } from "../../domain/session.ts"
 import { amend, note, together } from "../../domain/transition.ts"
-import { type Harness, HookPlane, SessionStore } from "../../services/index.ts"
+import { type Harness, HookPlane, SessionStore, Supervisor } from "../../services/index.ts"
 import { change, now } from "../helpers/record.ts"
 import { driverIn, harnessNamed, harnessOf } from "../helpers/registry.ts"
 import { isInitialised } from "../setup/helpers/manifest.ts"
@@ -97,6 +97,7 @@ export const runHook = ({ surface, payload, launchedAs }: HookCall): Effect.Effe
       (why) => new BadUsage({ detail: `The payload can't be read: ${why}` })
     )
     const reply = yield* replyTo(row, event, launchedAs)
+    yield* (yield* Supervisor).revive
     const refuses = reply !== null && reply.kind !== "context" && row.surface.refusesByExitCode
     return { reply: row.surface.renderReply(event.name, reply), refusal: refuses ? reply.text : null }
   }).pipe(

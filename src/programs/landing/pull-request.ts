@@ -20,11 +20,11 @@ import {
 import { change } from "../helpers/record.ts"
 import { showSession } from "../observe/sessions.ts"
 import { pullRequestsOn, refreshPullRequest, summaryOf } from "./helpers/forge.ts"
+import { commitmentFor } from "./helpers/land.ts"
 import { withLandings } from "./helpers/landed.ts"
 import { finishLandingOf } from "./helpers/landing-lock.ts"
 import { type Inheritance, parentOf, planPush, upstreamOf } from "./helpers/push.ts"
 import { headToLand } from "./helpers/ready.ts"
-import { commitmentFor } from "./merge.ts"
 import { type ReviewOptions, scopeOf } from "./review.ts"
 
 export interface PullRequestOptions extends Omit<ReviewOptions, "diff">, Inheritance {

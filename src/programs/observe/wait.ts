@@ -3,10 +3,11 @@ import { WaitTimeout } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { shortId } from "../../domain/naming.ts"
 import type { SessionView } from "../../domain/view.ts"
-import { Reporter, SessionStore } from "../../services/index.ts"
+import { isWorking } from "../../domain/view.ts"
+import { Reporter, SessionStore, Supervisor } from "../../services/index.ts"
 import { readSessions } from "./helpers/reconcile.ts"
 
-/** A hook's write ends a wait at once. A failed turn writes nothing, and is found by asking this often. */
+/** A write to a record ends a wait at once. With the supervisor dead, a failed turn is found by asking this often. */
 export const pollMs = 500
 
 /** Which polls also look for requests that a thread's state doesn't show. */
@@ -16,13 +17,21 @@ export const isThorough = (poll: number) => poll % 10 === 0
 const failuresAllowed = 4
 
 /** Why a session that reads as working may not be getting anywhere. */
-const remarksOn = ({ id, note, server }: SessionView) => [
-  ...(note === null ? [] : [`${shortId(id)}: ${note}`]),
+const remarksOn = ({ id, status, note, server, waitingFor }: SessionView) => [
+  ...(waitingFor?.kind === "pause" ? [`${shortId(id)}: The queue is paused. ${waitingFor.reason}`] : []),
+  ...(note === null || status === "awaiting" ? [] : [`${shortId(id)}: ${note}`]),
   ...(server === "down" ? [`${shortId(id)}: Its server doesn't answer, so its turn can't be checked.`] : [])
 ]
 
-/** Returns when none of the sessions is still working. It fails if that can't be found out. */
-export const waitFor = Effect.fn("waitFor")(function* (ids: ReadonlyArray<SessionId>, seconds: number | null) {
+/**
+ * Returns when none of the sessions is still working or queued. With `any`, it returns as soon as one has ended, and gives
+ * only those that have. It fails if that can't be found out.
+ */
+export const waitFor = Effect.fn("waitFor")(function* (
+  ids: ReadonlyArray<SessionId>,
+  seconds: number | null,
+  { any = false }: { readonly any?: boolean | undefined } = {}
+) {
   const [store, { notice }] = yield* Effect.all([SessionStore, Reporter])
   const changed = yield* store.changes
   const deadline = (yield* Clock.currentTimeMillis) + (seconds ?? Number.POSITIVE_INFINITY) * 1000
@@ -31,14 +40,15 @@ export const waitFor = Effect.fn("waitFor")(function* (ids: ReadonlyArray<Sessio
   for (let poll = 1; ; poll++) {
     const readings = yield* readSessions(yield* Effect.forEach(ids, store.read), isThorough(poll))
     // While a ticket is held, a process that has ended is about to be accounted for.
-    const working = yield* Effect.filter(readings, ({ view: { id, status, liveness, server } }) =>
-      status !== "active"
-        ? Effect.succeed(false)
-        : liveness !== "offline" || server === null
-          ? Effect.succeed(true)
-          : store.ticketIsHeld(id)
+    const working = yield* Effect.filter(readings, ({ view }) =>
+      view.status === "active" && view.liveness === "offline" && view.server !== null
+        ? store.ticketIsHeld(view.id)
+        : Effect.succeed(isWorking(view))
     )
-    if (working.length === 0) return readings.map(({ view }) => view)
+    const ended = readings.filter((one) => !working.includes(one)).map(({ view }) => view)
+    if (working.length === 0 || (any && ended.length > 0)) return ended
+    // After a reboot there is no supervisor for them to be waiting on.
+    if (poll === 1 && working.some(({ view }) => view.status !== "active")) yield* (yield* Supervisor).ensure
 
     const left = deadline - (yield* Clock.currentTimeMillis)
     const [error] = working.flatMap((reading) => reading.error ?? [])

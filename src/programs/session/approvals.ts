@@ -6,15 +6,18 @@ import {
   type Decision,
   decisionText,
   isRecorded,
+  requestFingerprint,
   requestId,
-  requestText
+  requestText,
+  shortened
 } from "../../domain/approval.ts"
 import { BadUsage, NoApprovalPending } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { approvalAnswered, inTurn } from "../../domain/lifecycle.ts"
 import { checkText, limits } from "../../domain/limits.ts"
 import type { Session } from "../../domain/session.ts"
-import { note, together, when } from "../../domain/transition.ts"
+import type { Transition } from "../../domain/transition.ts"
+import { amend, note, together, when } from "../../domain/transition.ts"
 import type { Line } from "../../services/index.ts"
 import { logFailure, SessionStore } from "../../services/index.ts"
 import { change } from "../helpers/record.ts"
@@ -34,6 +37,8 @@ export interface DenyOptions {
 export interface ApproveOptions extends DenyOptions {
   /** For a question or a form. */
   readonly answer?: string | undefined
+  /** Also allow the very same request whenever it comes again in this session. */
+  readonly forSession?: boolean | undefined
 }
 
 /** Every request that the session waits on, in full. The note holds only one. */
@@ -82,6 +87,13 @@ const answerByMessage = (line: Line, id: SessionId, decision: Decision) =>
     return yield* freshView(yield* sendMessage(line, id, text))
   })
 
+const allowForSession =
+  (request: AgentRequest): Transition =>
+  (session, at) => {
+    const subject = isRecorded(session, request) ? (session.approval?.subject ?? "") : shortened(request.subject)
+    return amend({ allowed: [...session.allowed, { subject, fingerprint: requestFingerprint(request) }] })(session, at)
+  }
+
 const decide = Effect.fn("decide")(function* (id: SessionId, named: string | undefined, decision: Decision) {
   // Read before waiting for the ticket, whose holder may be answering this very request.
   const meant = named ?? (yield* shownRequest(yield* (yield* SessionStore).read(id)))
@@ -94,6 +106,10 @@ const decide = Effect.fn("decide")(function* (id: SessionId, named: string | und
     return yield* mismatch(session, pending)
   }
 
+  const isForSession = decision.allow && decision.forSession === true
+  if (isForSession && (request.kind === "question" || request.kind === "form")) {
+    return yield* new BadUsage({ detail: "A question is answered each time, so leave out --for-session" })
+  }
   if (!("decide" in request)) return yield* answerByMessage(line, id, decision)
 
   const send = yield* Either.mapLeft(request.decide(decision), (detail) => new BadUsage({ detail }))
@@ -104,6 +120,7 @@ const decide = Effect.fn("decide")(function* (id: SessionId, named: string | und
     id,
     together(
       note("notice", decisionText(request, decision)),
+      when(() => isForSession, allowForSession(request)),
       when((latest) => isRecorded(latest, request), next ? showRequest(next) : approvalAnswered)
     )
   )
@@ -113,10 +130,13 @@ const decide = Effect.fn("decide")(function* (id: SessionId, named: string | und
   return yield* freshView(answered)
 }, Effect.scoped)
 
-/** Allows one request, once. */
-export const approve = Effect.fn("approve")(function* (id: SessionId, { request, answer }: ApproveOptions = {}) {
+/** Allows one request: once, or for the rest of the session. */
+export const approve = Effect.fn("approve")(function* (
+  id: SessionId,
+  { request, answer, forSession = false }: ApproveOptions = {}
+) {
   if (answer !== undefined) yield* checkText("answer", answer, limits.messageCharacters)
-  return yield* decide(id, request, { allow: true, answer: answer ?? null })
+  return yield* decide(id, request, { allow: true, answer: answer ?? null, ...(forSession && { forSession }) })
 })
 
 /** Refuses one request. The agent is told, and its turn goes on. */

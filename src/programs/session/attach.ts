@@ -1,5 +1,6 @@
 import { Effect, Scope } from "effect"
 import type { SessionId } from "../../domain/ids.ts"
+import { isUnstarted } from "../../domain/pending-work.ts"
 import { SessionStore } from "../../services/index.ts"
 import { livenessOf } from "../helpers/registry.ts"
 import { resumeIfUnmigrated } from "./helpers/fenced-resume.ts"
@@ -10,7 +11,7 @@ import { resume } from "./resume.ts"
 export const attach = Effect.fn("attach")(function* (id: SessionId) {
   const before = yield* (yield* SessionStore).read(id)
   // The user quit the interface in its pane, or it crashed.
-  if (!before.stopped && (yield* livenessOf(before)) === "offline") yield* resume(id)
+  if (!before.stopped && !isUnstarted(before) && (yield* livenessOf(before)) === "offline") yield* resume(id)
   yield* resumeIfUnmigrated(id)
 
   const outer = yield* Effect.scope

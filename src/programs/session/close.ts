@@ -4,7 +4,16 @@ import { UnlandedWork } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import type { Session } from "../../domain/session.ts"
 import { describeUnlanded } from "../../domain/work.ts"
-import { Git, HookPlane, logFailure, Project, Reporter, type Rescued, SessionStore } from "../../services/index.ts"
+import {
+  Git,
+  HookPlane,
+  logFailure,
+  Project,
+  Reporter,
+  type Rescued,
+  SessionStore,
+  Supervisor
+} from "../../services/index.ts"
 import { refreshPullRequest } from "../landing/helpers/forge.ts"
 import { moveStacked, withLandings } from "../landing/helpers/landed.ts"
 import { finishLandingOf } from "../landing/helpers/landing-lock.ts"
@@ -76,6 +85,7 @@ export const closeHeld = Effect.fn("closeHeld")(function* (id: SessionId, force:
   const { rescued, kept } =
     session.origin === "dispatched" ? yield* saveAndRemoveWorktree(session, force) : yield* letGo(session)
   yield* store.remove(id)
+  yield* (yield* Supervisor).wake
   const { root } = yield* Project
   return { id, closed: true, rescued: withRestoreCommands(root, id, rescued), kept } satisfies Closed
 })

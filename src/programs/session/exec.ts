@@ -1,7 +1,8 @@
 import { Effect } from "effect"
-import { BadUsage, WorktreeMissing } from "../../domain/errors/index.ts"
+import { BadUsage, SessionQueued, WorktreeMissing } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { shellWord, shortId } from "../../domain/naming.ts"
+import { isUnstarted } from "../../domain/pending-work.ts"
 import type { Session } from "../../domain/session.ts"
 import { sessionVariables } from "../../domain/variables.ts"
 import {
@@ -17,7 +18,7 @@ import {
 } from "../../services/index.ts"
 import { loadConfig } from "../helpers/config.ts"
 import { harnessOf } from "../helpers/registry.ts"
-import { findBubblewrap } from "../landing/helpers/check.ts"
+import { findBubblewrap } from "../helpers/sandbox.ts"
 
 export interface ExecOptions {
   /** Without it, the command has a loopback of its own, which can be reached only on the session's ports. */
@@ -28,7 +29,8 @@ export interface ExecOptions {
 export const worktreeOf = (sessionId: SessionId) =>
   Effect.gen(function* () {
     const session = yield* (yield* SessionStore).read(sessionId)
-    return (yield* (yield* Files).exists(session.worktree)) ? session : yield* new WorktreeMissing({ sessionId })
+    if (yield* (yield* Files).exists(session.worktree)) return session
+    return yield* isUnstarted(session) ? new SessionQueued({ sessionId }) : new WorktreeMissing({ sessionId })
   })
 
 const confined = (session: Session, cwd: string, command: string, network: boolean) =>

@@ -1,19 +1,25 @@
 import { Cause, Effect } from "effect"
 import { PaneFailed } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
+import { queued, stand } from "../../domain/lifecycle.ts"
 import { checkText, limits } from "../../domain/limits.ts"
 import { branchName, headline, shortId } from "../../domain/naming.ts"
+import type { Message } from "../../domain/outbox.ts"
 import { firstPrompt, promise } from "../../domain/outbox.ts"
 import { newSession, type Session } from "../../domain/session.ts"
 import { withSpec } from "../../domain/spec-text.ts"
 import { worktreePath } from "../../domain/state-paths.ts"
-import { Git, HookPlane, Processes, Project, Reporter, SessionStore } from "../../services/index.ts"
-import { loadConfig, pinNotify } from "../helpers/config.ts"
+import { amend, together, when } from "../../domain/transition.ts"
+import { Git, HookPlane, Processes, Project, Reporter, SessionStore, Supervisor } from "../../services/index.ts"
+import { loadConfig, pinNotify, pinQueueSettings } from "../helpers/config.ts"
 import { resolveLauncher } from "../helpers/launchers.ts"
 import { now } from "../helpers/record.ts"
 import { harnessNamed } from "../helpers/registry.ts"
 import { turnReports } from "../helpers/turn-state.ts"
 import { freshView } from "../helpers/views.ts"
+import type { Orders } from "../schedule/helpers/orders.ts"
+import { fieldsFor, sessionsToAwait } from "../schedule/helpers/orders.ts"
+import { hasFreeSlot, lockSlots } from "../schedule/helpers/slots.ts"
 import { requireInitialised } from "../setup/helpers/manifest.ts"
 import { claimIn, createClaiming } from "../specs/helpers/claim.ts"
 import { chooseBase, reserveBranch } from "./helpers/base.ts"
@@ -21,7 +27,7 @@ import { readImages } from "./helpers/images.ts"
 import { type LaunchOptions, reserveFor, startingFolder, withOverrides } from "./helpers/launch-options.ts"
 import { discardWorktree, prepareWorktree } from "./helpers/worktree.ts"
 
-export interface LaunchRequest extends LaunchOptions {
+export interface LaunchRequest extends LaunchOptions, Orders {
   readonly prompt: string
   readonly launcher?: string | undefined
   readonly title?: string | undefined
@@ -56,6 +62,27 @@ const abandon = (id: SessionId, cause: Cause.Cause<unknown>) =>
     Effect.catchAll((error) => Effect.flatMap(Reporter, ({ notice }) => notice(`Could not clean up: ${error.message}`)))
   )
 
+/** The record comes first and holds the prompt, so whatever a kill leaves can be found, resumed or closed. */
+const createRecord = (
+  draft: Session,
+  prompt: Message,
+  after: ReadonlyArray<SessionId>,
+  maxActive: number | undefined,
+  mayStart: boolean
+) =>
+  Effect.gen(function* () {
+    if (mayStart && maxActive !== undefined) yield* lockSlots
+    const isQueued = !mayStart || !(yield* hasFreeSlot(maxActive))
+    const steps = together(
+      promise(prompt),
+      when(() => isQueued, amend({ queuedLaunch: { after } }), stand(queued()))
+    )
+    const created = steps(draft, draft.createdAt) ?? { session: draft, events: [] }
+    yield* createClaiming(created)
+    return created.session
+  }).pipe(Effect.scoped)
+
+/** Starts a session, or queues it if it has to wait for a slot or for another session. */
 export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
   const [store, git, project, { progress, notice }] = yield* Effect.all([SessionStore, Git, Project, Reporter])
   const prompt = yield* checkText("prompt", request.prompt, limits.messageCharacters)
@@ -72,15 +99,21 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
   const claim = yield* claimIn(prompt, request.base === undefined ? { tree } : { commit: base.baseCommit })
   const text = claim === null ? prompt : withSpec(prompt, claim, limits.messageCharacters)
 
-  yield* progress("Starting the agent")
-  const launcher = yield* driver.preflight(chosen)
+  const id = yield* freshId
+  const orders = yield* fieldsFor(request, { id, launcher: chosen, ...base }, config)
+  const after = yield* sessionsToAwait(request)
+  const mayStart = after.length === 0 && (yield* hasFreeSlot(config.maxActive))
+
+  yield* progress(mayStart ? "Starting the agent" : "Queuing the task")
+  const launcher = mayStart
+    ? yield* driver.preflight(chosen)
+    : { ...chosen, command: yield* (yield* Processes).resolve(chosen.command) }
   yield* (yield* HookPlane).install
-  yield* pinNotify(config)
+  yield* Effect.zipRight(pinNotify(config), pinQueueSettings(config))
   for (const { detail, remedy } of yield* git.sandboxLimits) yield* notice(`${detail} ${remedy}`)
 
-  const id = yield* freshId
   const ticket = yield* store.acquireTicket(id)
-  const { ports, images } = yield* reserveFor(id, imageData)
+  const { ports, images } = yield* reserveFor(id, imageData, mayStart)
   const place = {
     ports,
     cwd: yield* startingFolder(worktreePath(project.stateDir, id), base.baseCommit),
@@ -88,16 +121,16 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
     branch: request.branch ?? branchName(config.branchPrefix ?? "spex", id, title),
     node: claim?.id ?? null
   }
-  const draft: Session = newSession({ id, title, launcher, origin: "dispatched", ...place, ...base }, yield* now)
-  // The record comes first and holds the prompt, so whatever a kill leaves can be found, resumed or closed.
-  const created = promise({ id, text, images })(draft, draft.createdAt) ?? { session: draft, events: [] }
-  yield* createClaiming(created)
+  const draft = newSession({ id, title, launcher, origin: "dispatched", ...place, ...base, ...orders }, yield* now)
+  const first = { id, text, images }
+  const session = yield* createRecord(draft, first, after, config.maxActive, mayStart)
+  // It is started last, so that it doesn't compete with the launch. It also takes up the slot of a launch that failed.
+  yield* Effect.addFinalizer(() => Effect.flatMap(Supervisor, ({ ensure }) => ensure))
+  if (session.status === "queued") return yield* freshView(session)
 
-  yield* prepareWorktree(created.session).pipe(
+  yield* prepareWorktree(session).pipe(
     Effect.zipRight(progress("Sending the prompt")),
-    Effect.zipRight(
-      driver.start({ session: created.session, ticket, prompt: { id, text, images }, reports: turnReports })
-    ),
+    Effect.zipRight(driver.start({ session, ticket, prompt: first, reports: turnReports })),
     Effect.onError((cause) => abandon(id, cause))
   )
   const started = yield* freshView(yield* store.read(id))

@@ -1,11 +1,16 @@
 import { Effect } from "effect"
 import type { SessionId } from "../../domain/ids.ts"
-import { HookPlane, Reporter, SessionStore } from "../../services/index.ts"
-import { refreshNotify } from "../helpers/config.ts"
+import { inTurn } from "../../domain/lifecycle.ts"
+import { isUnstarted } from "../../domain/pending-work.ts"
+import { requeue } from "../../domain/retry.ts"
+import { amend, note, when } from "../../domain/transition.ts"
+import { HookPlane, Reporter, SessionStore, Supervisor } from "../../services/index.ts"
 import { listRecords } from "../helpers/damage.ts"
+import { change, summonSupervisor } from "../helpers/record.ts"
 import { driverOf } from "../helpers/registry.ts"
 import { freshView } from "../helpers/views.ts"
 import { showSession } from "../observe/sessions.ts"
+import { attending, attendTo } from "../schedule/helpers/attend.ts"
 import { fencedResume } from "./helpers/fenced-resume.ts"
 import { catchUp, openLine } from "./helpers/line.ts"
 
@@ -15,12 +20,26 @@ const deliverBacklog = Effect.fn("deliverBacklog")(function* (id: SessionId) {
   return yield* (yield* SessionStore).read(id)
 }, Effect.scoped)
 
+/** A session that has not started needs only its place in the queue. Null for any other. */
+const backInLine = (id: SessionId) =>
+  Effect.gen(function* () {
+    const store = yield* SessionStore
+    if (!isUnstarted(yield* store.read(id))) return null
+    const unstop = when(({ stopped }) => stopped, amend({ stopped: false }), note("resumed"))
+    // One that reads `active` is being started at this moment, or will be put back by the supervisor.
+    const steps = when((session) => isUnstarted(session) && !inTurn(session), unstop, yield* attending, requeue)
+    return yield* Effect.tap(change(id, steps), summonSupervisor)
+  })
+
 /** Brings a session back, and then gives the agent any message that was accepted for it but never saved. */
 export const resume = Effect.fn("resume")(function* (id: SessionId) {
   yield* (yield* HookPlane).install
-  yield* refreshNotify
-  const session = yield* fencedResume(id)
-  if (session.outbox.length === 0) return yield* freshView(session)
+  const inLine = yield* backInLine(id)
+  if (inLine !== null) return yield* freshView(inLine)
+  yield* fencedResume(id)
+  const session = yield* Effect.tap(attendTo(id), summonSupervisor)
+  // What a queued session is owed goes out when it gets a slot.
+  if (session.outbox.length === 0 || session.status === "queued") return yield* freshView(session)
   // The resume has been published, so a failure here is not its failure. What is owed stays in the outbox.
   const { notice } = yield* Reporter
   return yield* Effect.catchAll(Effect.flatMap(deliverBacklog(id), freshView), ({ message }) =>
@@ -31,11 +50,17 @@ export const resume = Effect.fn("resume")(function* (id: SessionId) {
   )
 })
 
-/** Resumes every session that nobody stopped, as after a reboot. One failure doesn't hold up the rest. */
+/** Resumes every session that nobody stopped, and restarts the queue, as after a reboot. One failure doesn't hold up the rest. */
 export const resumeAll = Effect.gen(function* () {
   const due = yield* Effect.filter((yield* listRecords).sessions, (session) =>
-    Effect.map(driverOf(session), ({ capabilities }) => !session.stopped && capabilities.messages)
+    Effect.map(
+      driverOf(session),
+      ({ capabilities }) =>
+        // A task that has dropped out of the queue is a person's to decide on.
+        !session.stopped && (isUnstarted(session) ? session.status !== "asking" : capabilities.messages)
+    )
   )
+  yield* Effect.addFinalizer(() => Effect.flatMap(Supervisor, ({ ensure }) => ensure))
   return yield* Effect.forEach(
     due,
     ({ id, title }) => Effect.map(Effect.either(resume(id)), (result) => ({ id, title, result })),
@@ -43,4 +68,4 @@ export const resumeAll = Effect.gen(function* () {
       concurrency: 4
     }
   )
-})
+}).pipe(Effect.scoped)

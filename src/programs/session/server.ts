@@ -3,9 +3,11 @@
 import { Effect } from "effect"
 import { BadUsage, TurnsRunning } from "../../domain/errors/index.ts"
 import { inTurn } from "../../domain/lifecycle.ts"
+import { logFailure, Supervisor } from "../../services/index.ts"
 import { sharedServers } from "../helpers/registry.ts"
 import { reportOutcome } from "../helpers/turn-outcome.ts"
 import { reconcile } from "../observe/helpers/reconcile.ts"
+import { lockSlots } from "../schedule/helpers/slots.ts"
 import { sessionsOnServer } from "./helpers/on-server.ts"
 import { resumeAll } from "./resume.ts"
 
@@ -13,16 +15,26 @@ const theServer = Effect.flatMap(sharedServers, ([server]) =>
   server === undefined ? new BadUsage({ detail: "None of the harnesses has a server" }) : Effect.succeed(server)
 )
 
-export const serverStatus = Effect.flatMap(theServer, ({ status }) => status)
+export const serverStatus = Effect.gen(function* () {
+  return { ...(yield* (yield* theServer).status), supervisor: yield* (yield* Supervisor).pid }
+})
 
-/** Ends the shared server. Its sessions keep their conversations, and `resume` brings them back. */
+/**
+ * Ends the shared server, and the supervisor, which would start it again. Sessions keep their conversations and their
+ * places in the queue, and `resume` brings them back.
+ */
 export const stopServer = Effect.gen(function* () {
+  const supervisor = yield* Supervisor
+  yield* lockSlots
+  yield* supervisor.stop
+  // Recording how the turns ended may start another, which gets no further than the lock.
+  yield* Effect.addFinalizer(() => supervisor.stop.pipe(logFailure("Ending the supervisor")))
   const stopped = yield* (yield* theServer).stop
   const cut = stopped ? (yield* sessionsOnServer).filter(inTurn) : []
   const detail = "The server was stopped in the middle of the turn."
   yield* Effect.forEach(cut, ({ id }) => reportOutcome(id, { kind: "interrupted", detail }))
   return { stopped, interrupted: cut.map(({ id }) => id) }
-})
+}).pipe(Effect.scoped)
 
 /** Replaces the server, as after an upgrade, and brings every session back on the new one. It cuts no turn short. */
 export const restartServer = Effect.gen(function* () {

@@ -15,6 +15,7 @@ import {
   Project,
   Reporter,
   SessionStore,
+  Supervisor,
   type UserChange
 } from "../../services/index.ts"
 import { loadPrivateConfig } from "../helpers/config.ts"
@@ -98,6 +99,8 @@ export const uninstall = Effect.gen(function* () {
   const restores = yield* planRestores(rows)
   const { sessions, damaged } = yield* requireNothingAtStake
 
+  const supervisor = yield* Supervisor
+  yield* supervisor.stop
   yield* progress("Closing the sessions")
   for (const { id, force } of [
     ...sessions.map(({ id }) => ({ id, force: false })),
@@ -111,6 +114,7 @@ export const uninstall = Effect.gen(function* () {
   for (const path of (yield* (yield* SessionStore).leftovers).worktrees) {
     yield* notice(`No session owned ${path}. It is now at ${yield* (yield* Git).keepFolder(path)}`)
   }
+  yield* supervisor.stop
   for (const { stop } of yield* sharedServers) yield* stop
   const distrusted = yield* Effect.forEach(rows, distrust)
 

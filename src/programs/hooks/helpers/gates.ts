@@ -30,7 +30,8 @@ import {
   type Processes,
   type ProcessProbe,
   Project,
-  type SessionStore
+  type SessionStore,
+  type Supervisor
 } from "../../../services/index.ts"
 import { change, now } from "../../helpers/record.ts"
 import { refreshGitFolder } from "../../helpers/refresh-git-folder.ts"
@@ -42,7 +43,7 @@ import { specGate } from "./spec-gate.ts"
 
 /** All that a gate may use. No server and no event stream is among them, so a gate works with nothing else running. */
 export type GateServices =
-  Files | Git | Harnesses | HookPlane | Notifier | Processes | ProcessProbe | Project | SessionStore
+  Files | Git | Harnesses | HookPlane | Notifier | Processes | ProcessProbe | Project | SessionStore | Supervisor
 
 export type Gate = (
   session: Session,
@@ -135,6 +136,8 @@ const permissionRequest: Gate = (session, event, row) =>
     // There is nobody to ask, so the harness denies the call.
     if (session.origin === "dispatched" && !can(session, row).approvals)
       return yield* write(session, toolFailed(callId, short(`Denied for want of approval: ${subject}`)))
+    // The supervisor sees the whole request, and either answers it or shows it.
+    if (session.allowed.some((one) => one.subject === short(subject))) return null
     const text = [
       `Approval needed: ${subject}`,
       ...(reason ? [`Reason: ${reason}`] : []),

@@ -3,11 +3,13 @@ import {
   BranchDiverged,
   HeadMoved,
   NothingToMerge,
+  SessionQueued,
   SessionWorking,
   UncommittedWork
 } from "../../../domain/errors/index.ts"
 import { inTurn } from "../../../domain/lifecycle.ts"
 import { count } from "../../../domain/naming.ts"
+import { isUnstarted, isWaiting } from "../../../domain/pending-work.ts"
 import type { Session } from "../../../domain/session.ts"
 import { describeUnlanded } from "../../../domain/work.ts"
 import { Git, logFailureAs } from "../../../services/index.ts"
@@ -24,6 +26,7 @@ const turnGoesOn = (session: Session) =>
 export const headToLand = (session: Session, expected: string | undefined) =>
   Effect.gen(function* () {
     const sessionId = session.id
+    if (isWaiting(session) || isUnstarted(session)) return yield* new SessionQueued({ sessionId })
     if (inTurn(session) || (yield* turnGoesOn(session))) return yield* new SessionWorking({ sessionId })
     const work = yield* (yield* Git).work(session)
     const loose =

@@ -3,10 +3,11 @@
 import { Effect } from "effect"
 import type { SessionId } from "../../../domain/ids.ts"
 import { mayBeInTurn } from "../../../domain/lifecycle.ts"
+import { isUnstarted } from "../../../domain/pending-work.ts"
 import type { Session } from "../../../domain/session.ts"
 import type { ServerHealth, SessionView } from "../../../domain/view.ts"
 import type { AskError, Harness, SessionDriver, TurnState } from "../../../services/index.ts"
-import { asRecorded, Harnesses, SessionStore } from "../../../services/index.ts"
+import { asRecorded, Harnesses, SessionStore, Supervisor } from "../../../services/index.ts"
 import { driverIn } from "../../helpers/registry.ts"
 import { recordTurnState } from "../../helpers/turn-state.ts"
 import { viewsOf } from "../../helpers/views.ts"
@@ -24,7 +25,7 @@ const byInspector = (sessions: ReadonlyArray<Session>, rows: ReadonlyArray<Harne
   const groups = new Map<SessionDriver["inspect"], Array<Session>>()
   for (const session of sessions) {
     const row = rows.find(({ id }) => id === session.launcher.harness)
-    if (row === undefined || session.stopped) continue
+    if (row === undefined || session.stopped || (isUnstarted(session) && !mayBeInTurn(session))) continue
     const { inspect } = driverIn(row, session)
     groups.get(inspect)?.push(session) ?? groups.set(inspect, [session])
   }
@@ -34,6 +35,7 @@ const byInspector = (sessions: ReadonlyArray<Session>, rows: ReadonlyArray<Harne
 /** Brings these sessions up to date. One session's failure is no other's. */
 export const readSessions = Effect.fn("readSessions")(function* (sessions: ReadonlyArray<Session>, thorough = false) {
   const [store, { rows }] = yield* Effect.all([SessionStore, Harnesses])
+  yield* (yield* Supervisor).revive
   const latest = new Map<SessionId, Session>()
   const errors = new Map<SessionId, AskError>()
   const servers = new Map<SessionId, ServerHealth>()

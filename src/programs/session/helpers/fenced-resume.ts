@@ -1,9 +1,9 @@
 import { Effect } from "effect"
-import { StalePending } from "../../../domain/errors/index.ts"
+import { SessionStopped, StalePending } from "../../../domain/errors/index.ts"
 import { withinDeadline } from "../../../domain/fence-deadline.ts"
 import type { SessionId } from "../../../domain/ids.ts"
 import { together, unlessChanged } from "../../../domain/transition.ts"
-import { Git, logFailure, Reporter, SessionStore } from "../../../services/index.ts"
+import { Git, logFailure, Reporter, SessionStore, Unattended } from "../../../services/index.ts"
 import { announce } from "../../helpers/record.ts"
 import { controlOf, harnessOf } from "../../helpers/registry.ts"
 import { ending } from "../../helpers/turn-outcome.ts"
@@ -18,6 +18,8 @@ export const fencedResume = Effect.fn("fencedResume")(function* (id: SessionId) 
   if (yield* store.clearStalePending(ticket)) return yield* new StalePending({ sessionId: id })
 
   const original = yield* store.read(id)
+  // Only a person undoes a stop.
+  if (original.stopped && (yield* Unattended)) return yield* new SessionStopped({ sessionId: id })
   const bounded = withinDeadline(id)
   yield* restoreWorktree(original)
   yield* migrateBetweenTurns(original, control)

@@ -52,8 +52,18 @@ export const startingFolder = (worktree: string, commit: string) =>
     return worktree
   })
 
-/** Gives a session its ports and its prompt's images. They go with the scope, unless its record exists by then. */
-export const reserveFor = (id: SessionId, images: ReadonlyArray<ImageData>) =>
+export const reservePorts = (id: SessionId) =>
+  Effect.gen(function* () {
+    const ports = yield* (yield* Ports).reserve(id)
+    if (ports === null) yield* (yield* Reporter).notice("Every port range is taken, so this session has none.")
+    return ports
+  })
+
+/**
+ * Gives a session its prompt's images, and its ports unless it is to be queued. They go with the scope, unless its record
+ * exists by then.
+ */
+export const reserveFor = (id: SessionId, images: ReadonlyArray<ImageData>, startsNow: boolean) =>
   Effect.gen(function* () {
     const store = yield* SessionStore
     yield* Effect.addFinalizer(() =>
@@ -62,7 +72,5 @@ export const reserveFor = (id: SessionId, images: ReadonlyArray<ImageData>) =>
         logFailure("Freeing the ports of a launch that failed")
       )
     )
-    const ports = yield* (yield* Ports).reserve(id)
-    if (ports === null) yield* (yield* Reporter).notice("Every port range is taken, so this session has none.")
-    return { ports, images: yield* keepImages(id, images) }
+    return { ports: startsNow ? yield* reservePorts(id) : null, images: yield* keepImages(id, images) }
   })

@@ -1,8 +1,9 @@
 import { Effect } from "effect"
-import { SessionStopped, WorktreeMissing } from "../../../domain/errors/index.ts"
+import { SessionQueued, SessionStopped, WorktreeMissing } from "../../../domain/errors/index.ts"
 import type { SessionId } from "../../../domain/ids.ts"
 import { inTurn, mayBeInTurn } from "../../../domain/lifecycle.ts"
 import { count } from "../../../domain/naming.ts"
+import { isUnstarted } from "../../../domain/pending-work.ts"
 import type { Session } from "../../../domain/session.ts"
 import type { Line } from "../../../services/index.ts"
 import { Files, Reporter, SessionStore } from "../../../services/index.ts"
@@ -18,6 +19,7 @@ export const openLine = Effect.fn("openLine")(function* (sessionId: SessionId) {
   yield* store.acquireTicket(sessionId)
   const session = yield* store.read(sessionId)
   if (session.stopped) return yield* new SessionStopped({ sessionId })
+  if (isUnstarted(session)) return yield* new SessionQueued({ sessionId })
   return { session, control, line: yield* control.open(session) }
 })
 

@@ -6,8 +6,9 @@ import { preparedMark } from "../../../domain/state-paths.ts"
 import { sessionVariables } from "../../../domain/variables.ts"
 import { listPaths } from "../../../domain/work.ts"
 import { Files, Git, Landing, Processes, Project, Reporter } from "../../../services/index.ts"
-import { loadConfig } from "../../helpers/config.ts"
+import { commandsFor } from "../../helpers/config.ts"
 import { harnessOf } from "../../helpers/registry.ts"
+import { sandboxForOwnScripts } from "../../helpers/sandbox.ts"
 import { materializeWorktree } from "../../setup/helpers/materialize.ts"
 
 /** Runs the user's own command in a tree, as `confined` if that is given. Gives the end of its output if it failed, and otherwise null. */
@@ -56,16 +57,28 @@ export const isPrepared = (session: Session) =>
     (marked, present) => marked && present
   )
 
+const runSetup = (session: Session, setup: string) =>
+  Effect.gen(function* () {
+    const tree = session.worktree
+    const confine = yield* sandboxForOwnScripts(session, true)
+    const access = yield* (yield* Git).commitAccess(session)
+    // Git and the agent take settings from these, and run outside any sandbox.
+    const sealed = [".git", (yield* harnessOf(session)).surface.hooksFile.replace(/\/.*/, "")]
+    const live = { folders: [tree], sealed: sealed.map((name) => `${tree}/${name}`) }
+    const command = confine === null ? setup : yield* confine(setup, { tree, access, network: true, live })
+    const failed = yield* runCommand(session, "setup", setup, tree, command)
+    if (failed !== null) yield* new SetupFailed(failed)
+  }).pipe(Effect.scoped)
+
 export const prepareWorktree = Effect.fn("prepareWorktree")(function* (session: Session) {
-  const [{ setup }, files, git, mark] = yield* Effect.all([loadConfig, Files, Git, markOf(session)])
+  const [{ setup }, files, git, mark] = yield* Effect.all([commandsFor(session), Files, Git, markOf(session)])
   yield* files.remove(mark, mark)
   yield* (yield* Reporter).progress("Making the worktree")
   yield* git.addWorktree(session)
   yield* materializeWorktree((yield* harnessOf(session)).surface, session)
   const copiedAny = yield* furnish(session.worktree, null)
-  const failed = setup === undefined ? null : yield* runCommand(session, "setup", setup, session.worktree)
-  if (failed !== null) yield* new SetupFailed(failed)
-  yield* git.finishSetup(session, { hasIgnoredFiles: copiedAny || setup !== undefined })
+  if (setup !== null) yield* runSetup(session, setup)
+  yield* git.finishSetup(session, { hasIgnoredFiles: copiedAny || setup !== null })
   yield* git.refresh(session)
   yield* files.write(mark, "")
 })

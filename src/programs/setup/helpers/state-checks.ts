@@ -1,7 +1,9 @@
 /** Whether the server and the store are sound. */
+
 import { Effect } from "effect"
 import { type Finding, fine, problem, warning } from "../../../domain/finding.ts"
 import { count, shellWord, shortId } from "../../../domain/naming.ts"
+import { isUnstarted } from "../../../domain/pending-work.ts"
 import { type Damaged, Files, SessionStore } from "../../../services/index.ts"
 import { damagedTimelines, listRecords, mendedRecord } from "../../helpers/damage.ts"
 import { sharedServers } from "../../helpers/registry.ts"
@@ -30,11 +32,15 @@ export const checkRecords = Effect.gen(function* () {
   const files = yield* Files
   const { sessions } = yield* listSessions({ all: true })
   const timelines = yield* damagedTimelines(sessions.map(({ id }) => id))
-  const homeless = yield* Effect.filter(sessions, ({ origin, status, worktree }) =>
-    origin === "dispatched" && status !== "active" ? Effect.negate(files.exists(worktree)) : Effect.succeed(false)
+  const records = yield* listRecords
+  const unstarted = new Set(records.sessions.filter(isUnstarted).map(({ id }) => id))
+  const homeless = yield* Effect.filter(sessions, ({ id, origin, status, worktree }) =>
+    origin === "dispatched" && status !== "active" && !unstarted.has(id)
+      ? Effect.negate(files.exists(worktree))
+      : Effect.succeed(false)
   )
   return orFine("records", `${count(sessions.length, "session")}, all readable`, [
-    ...(yield* Effect.forEach((yield* listRecords).damaged, damagedRecord)),
+    ...(yield* Effect.forEach(records.damaged, damagedRecord)),
     ...timelines.map(({ damage }) =>
       problem("records", damage.summary, "--fix rewrites it as what can be read, and keeps the damaged file.", "mend")
     ),

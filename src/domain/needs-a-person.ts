@@ -1,0 +1,38 @@
+/** Changes that never land unreviewed, as they decide what runs outside a sandbox or what an agent is allowed. */
+
+const spexAndGit = ["spex.json", "spex.local.json", ".worktreeinclude", ".gitattributes", ".gitmodules", ".lfsconfig"]
+
+const gitHooks =
+  /^(\.husky|\.huskyrc.*|\.?githooks|\.pre-commit-config\.ya?ml|\.?lefthook.*|\.?simple-git-hooks.*|\.overcommit\.yml)$/
+
+const ciAtRoot =
+  /^(\.(github|gitea|forgejo)\/(workflows|actions)|\.(ci|circleci|buildkite|woodpecker|semaphore|teamcity|tekton|gitlab))\//
+
+const ciFile =
+  /^(jenkinsfile.*|.*\.gitlab-ci\.ya?ml|\.?(travis|drone|woodpecker|cirrus|appveyor|azure-pipelines.*|bitbucket-pipelines|cloudbuild|buildspec)\.ya?ml)$/
+
+export interface Guarded {
+  /** Names of the files and folders that agents read their settings and instructions from, at any depth. */
+  readonly agentNames: ReadonlyArray<string>
+  /** The repository's git hooks, if they are in its tree. */
+  readonly hooksFolder: string | null
+  /** Settings whose commands run outside any sandbox. A file that they name is guarded too. */
+  readonly commandTexts: ReadonlyArray<string>
+}
+
+/** Letter case is ignored, as some file systems ignore it. */
+export const needsAPerson = (paths: ReadonlyArray<string>, { agentNames, hooksFolder, commandTexts }: Guarded) => {
+  const names = [...spexAndGit, ...agentNames].map((name) => name.toLowerCase())
+  const words = commandTexts.flatMap((text) => text.toLowerCase().split(/[\s"'`\\;|&()<>=,[\]]+/))
+  return paths.filter((original) => {
+    const path = original.toLowerCase()
+    return (
+      path.split("/").some((part) => names.includes(part) || gitHooks.test(part) || ciFile.test(part)) ||
+      // The slash lets a link that stands in for one of these folders count too.
+      ciAtRoot.test(`${path}/`) ||
+      /^\.(github|gitea|forgejo)$/.test(path) ||
+      (hooksFolder !== null && `${path}/`.startsWith(`${hooksFolder.toLowerCase()}/`)) ||
+      words.some((word) => word === path || word.endsWith(`/${path}`))
+    )
+  })
+}

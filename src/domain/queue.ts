@@ -1,0 +1,71 @@
+/** Which sessions get a turn next. Every decision is made from the records and the time. */
+
+import type { SessionId } from "./ids.ts"
+import { inTurn } from "./lifecycle.ts"
+import { count } from "./naming.ts"
+import { holdsSlot, isUnstarted, isWaiting, turnStamp, wantsSlot } from "./pending-work.ts"
+import type { Session } from "./session.ts"
+import type { Failure } from "./unattended.ts"
+
+/** This many sessions with the same failure pause the queue. */
+export const pauseAfter = 3
+
+/** A turn that has run this long has got past whatever failed before it. */
+const provenAfterMs = 60_000
+
+const provenAt = (session: Session) => new Date(Date.parse(turnStamp(session)) + provenAfterMs).toISOString()
+
+/** Failures with no known cause are the same if they begin alike, ids and numbers apart. */
+const likeness = ({ kind, detail }: Failure) => (kind === "other" ? detail.replace(/\S*\d\S*/g, "").slice(0, 60) : kind)
+
+const hasWorked = (session: Session, now: string) =>
+  session.origin === "dispatched" &&
+  session.turn !== null &&
+  (inTurn(session) ? provenAt(session) <= now : session.status === "awaiting")
+
+/** Why no new task should start. A turn that began after a failure, and worked, shows that its cause has gone. */
+export const pauseReason = (sessions: ReadonlyArray<Session>, now: string) => {
+  const working = sessions.filter((one) => hasWorked(one, now))
+  const failures = sessions.flatMap(({ failure, stopped }) =>
+    failure === null || failure.seen || stopped || working.some((one) => turnStamp(one) > failure.at) ? [] : [failure]
+  )
+  for (const failure of failures) {
+    const alike = failures.filter((other) => likeness(other) === likeness(failure))
+    if (alike.length >= pauseAfter) return `${count(alike.length, "session")} failed in the same way. ${failure.detail}`
+  }
+  return null
+}
+
+export interface QueueFacts {
+  readonly now: string
+  readonly maxActive: number | null
+  /** Sessions that have been given a slot, and whose records may not show it yet. */
+  readonly starting: ReadonlySet<SessionId>
+}
+
+export interface QueuePlan {
+  readonly start: ReadonlyArray<Session>
+  /** Set while tasks are held back by a run of failures. */
+  readonly pause: { readonly reason: string; readonly first: SessionId } | null
+  /** When the plan could change with no record being written. */
+  readonly changesAt: string | null
+}
+
+/** `sessions` are oldest first. Work that has begun goes ahead of tasks that have not. */
+export const planQueue = (sessions: ReadonlyArray<Session>, { now, maxActive, starting }: QueueFacts): QueuePlan => {
+  const taken = sessions.filter((one) => holdsSlot(one) || starting.has(one.id)).length
+  const ready = sessions.filter((one) => wantsSlot(one, now) && !starting.has(one.id))
+  const isNew = (one: Session) => isUnstarted(one) && one.failure === null
+  const fresh = ready.filter(isNew)
+  const reason = fresh.length === 0 ? null : pauseReason(sessions, now)
+  const inLine = [...ready.filter((one) => !isNew(one)), ...(reason === null ? fresh : [])]
+  const times = sessions.flatMap((one) => [
+    ...(isWaiting(one) && one.failure?.retryAt ? [one.failure.retryAt] : []),
+    ...(reason !== null && holdsSlot(one) ? [provenAt(one)] : [])
+  ])
+  return {
+    start: inLine.slice(0, maxActive === null ? undefined : Math.max(0, maxActive - taken)),
+    pause: reason === null || fresh[0] === undefined ? null : { reason, first: fresh[0].id },
+    changesAt: times.filter((time) => time > now).sort()[0] ?? null
+  }
+}

@@ -1,0 +1,26 @@
+/** The checks' sandbox, for whatever else may run a worker's code. */
+
+import { Effect } from "effect"
+import type { Session } from "../../domain/session.ts"
+import { CheckSandbox, Unattended } from "../../services/index.ts"
+import { hasLandedUnreviewed } from "./queue-files.ts"
+import { harnessOf } from "./registry.ts"
+
+export const findBubblewrap = (session: Pick<Session, "id" | "launcher">) =>
+  Effect.gen(function* () {
+    const { bundledBubblewrap } = yield* harnessOf(session)
+    return yield* (yield* CheckSandbox).find(
+      bundledBubblewrap ? yield* bundledBubblewrap(session.launcher.command) : []
+    )
+  })
+
+/**
+ * A sandbox for the repository's own scripts, once work has landed unreviewed and nobody is to review this session's
+ * either. Null while they can be taken for the user's.
+ */
+export const sandboxForOwnScripts = (session: Session, isLaunch = false) =>
+  Effect.gen(function* () {
+    const isUnattended = (yield* Unattended) || (isLaunch && session.finish !== null)
+    if (!isUnattended || !(yield* hasLandedUnreviewed)) return null
+    return yield* (yield* CheckSandbox).open(yield* findBubblewrap(session), { ports: null, onPort: () => Effect.void })
+  })

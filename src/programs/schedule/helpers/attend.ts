@@ -1,0 +1,30 @@
+import { Effect } from "effect"
+import type { SessionId } from "../../../domain/ids.ts"
+import { attendedTo } from "../../../domain/retry.ts"
+import { amend, type Transition, together, when } from "../../../domain/transition.ts"
+import { logFailureAs } from "../../../services/index.ts"
+import { loadConfig, pinNotify, pinnedFrom, pinQueueSettings } from "../../helpers/config.ts"
+import { change } from "../../helpers/record.ts"
+
+/**
+ * For a command by which a person asks for more work. It pins the configuration afresh, and gives the step that does so
+ * for a session. If the configuration is broken, what was pinned before stands.
+ */
+export const attending = Effect.gen(function* () {
+  const config = yield* loadConfig.pipe(
+    Effect.tap((loaded) => Effect.zipRight(pinNotify(loaded), pinQueueSettings(loaded))),
+    logFailureAs("Reading the configuration", null)
+  )
+  const pinned = config && pinnedFrom(config)
+  const repin: Transition = when(
+    (session) =>
+      pinned !== null &&
+      JSON.stringify(session.pinned) !== JSON.stringify(pinned) &&
+      // Work never lands unchecked.
+      (session.finish?.mode !== "land" || pinned.check !== null),
+    amend({ pinned })
+  )
+  return together(attendedTo, repin)
+})
+
+export const attendTo = (id: SessionId) => Effect.flatMap(attending, (transition) => change(id, transition))

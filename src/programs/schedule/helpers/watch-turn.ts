@@ -1,0 +1,94 @@
+/** Follows one session's turn, and records what no hook reports: a failure, a question, a sub-agent's request. */
+
+import { Effect, Fiber, type Queue, Stream } from "effect"
+import { decisionText, isAllowedForSession } from "../../../domain/approval.ts"
+import type { SessionId } from "../../../domain/ids.ts"
+import { shortId } from "../../../domain/naming.ts"
+import { holdsSlot } from "../../../domain/pending-work.ts"
+import type { Session } from "../../../domain/session.ts"
+import { note } from "../../../domain/transition.ts"
+import { asRecorded, logFailureAs, SessionStore } from "../../../services/index.ts"
+import { change } from "../../helpers/record.ts"
+import { harnessOf } from "../../helpers/registry.ts"
+import { recordTurnState } from "../../helpers/turn-state.ts"
+import { openLine } from "../../session/helpers/line.ts"
+import { enforceBudget } from "./budget.ts"
+
+/** No event says that a ticket has been let go, or that an agent which could not be read can be again. */
+const [soonMs, eachSecondMs] = [150, 1000]
+
+/** Timers stand still while the machine sleeps, so none is left to run for longer than this. */
+export const longestSleepMs = 60_000
+
+const answerAllowed = (id: SessionId) =>
+  Effect.gen(function* () {
+    const { session, line } = yield* openLine(id)
+    const decision = { allow: true, answer: null, forSession: true } as const
+    for (const request of yield* line.requests(session)) {
+      if (!("decide" in request) || !isAllowedForSession(session, request)) continue
+      yield* change(id, note("notice", decisionText(request, decision)))
+      yield* Effect.flatten(request.decide(decision))
+    }
+  }).pipe(Effect.scoped)
+
+/** Brings the record up to date. Gives the milliseconds until it should be done again, if no event comes first. */
+const look = (session: Session) =>
+  Effect.gen(function* () {
+    // Whoever holds the ticket reports what happens meanwhile.
+    if (yield* (yield* SessionStore).ticketIsHeld(session.id)) return soonMs
+    const state =
+      (yield* (yield* harnessOf(session)).driver.inspect([session], true)).turns.get(session.id) ?? asRecorded
+    // Once the turn has ended, only a sub-agent's request changes anything.
+    if (!holdsSlot(session) && state._tag !== "Waiting") return Number.POSITIVE_INFINITY
+    const latest = yield* recordTurnState(session, state)
+    const isSettled = state._tag === "Running" || state._tag === "Waiting"
+    if (isSettled && state.requests.some((one) => isAllowedForSession(latest, one))) yield* answerAllowed(session.id)
+    const left = yield* enforceBudget(latest)
+    return Math.min(left, isSettled ? Number.POSITIVE_INFINITY : eachSecondMs)
+  })
+
+/**
+ * Nudges at each of the driver's events, and once more when they end. It returns when the record shows no turn and the
+ * agent runs nothing, which with sub-agents can be later.
+ */
+const relayEvents = (id: SessionId, nudge: Effect.Effect<unknown>) =>
+  Effect.gen(function* () {
+    const store = yield* SessionStore
+    const { events } = (yield* harnessOf(yield* store.read(id))).driver
+    // The events end at once while a launch has no conversation yet, or the agent can't be reached.
+    for (let pauseMs = 25; ; pauseMs = Math.min(pauseMs * 2, eachSecondMs)) {
+      const session = yield* store.read(id)
+      if (!holdsSlot(session)) return
+      const heard = Effect.suspend(() => {
+        pauseMs = 25
+        return nudge
+      })
+      if (events !== null) yield* Effect.either(Stream.runForEach(yield* events(session), () => heard))
+      yield* nudge
+      yield* Effect.sleep(events === null ? eachSecondMs : pauseMs)
+    }
+  })
+
+/** `nudges` gets an item for each write to the record. It returns once nothing of the session's is running. */
+export const watchTurn = (id: SessionId, nudges: Queue.Queue<void>) =>
+  Effect.gen(function* () {
+    const store = yield* SessionStore
+    let isOver = false
+    const relay = yield* relayEvents(id, nudges.offer(undefined)).pipe(
+      Effect.onExit(() =>
+        Effect.sync(() => {
+          isOver = true
+          nudges.unsafeOffer()
+        })
+      ),
+      Effect.fork
+    )
+    while (!isOver) {
+      const session = yield* store.read(id)
+      const patienceMs = session.stopped
+        ? Number.POSITIVE_INFINITY
+        : yield* look(session).pipe(logFailureAs(`Checking the turn of ${shortId(id)}`, 5 * eachSecondMs))
+      yield* Effect.timeoutOption(nudges, Math.min(patienceMs, longestSleepMs))
+    }
+    yield* Fiber.join(relay)
+  }).pipe(Effect.catchTag("UnknownSession", () => Effect.void))

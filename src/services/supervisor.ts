@@ -1,0 +1,29 @@
+import { Context, type Effect } from "effect"
+import type { ProcessUnproven, StoreFailed, TicketHeld } from "../domain/errors/index.ts"
+
+/**
+ * The project's one supervising process. No gate or command depends on it, so a failure to start it is only logged.
+ */
+export class Supervisor extends Context.Tag("spex/Supervisor")<
+  Supervisor,
+  {
+    /** Starts it unless it is running. */
+    readonly ensure: Effect.Effect<void>
+    /** Starts it if the last one was killed since the machine started. */
+    readonly revive: Effect.Effect<void>
+    /** The same, and also if the last one left sessions that were waiting for a person to act. */
+    readonly wake: Effect.Effect<void>
+    /** Null unless it is running. */
+    readonly pid: Effect.Effect<number | null>
+    /** Ends it, and nothing that it has started. Only `ensure` starts another. */
+    readonly stop: Effect.Effect<void, StoreFailed | TicketHeld | ProcessUnproven>
+
+    /** Whether the calling process is the supervisor. It isn't once it has been stopped, or the project's state is gone. */
+    readonly isSelf: Effect.Effect<boolean>
+    /** The calling process gives up being the supervisor. */
+    readonly retire: (leaves: { readonly sessionsWaiting: boolean }) => Effect.Effect<void, StoreFailed | TicketHeld>
+  }
+>() {}
+
+/** True within the supervisor's work, which goes by pinned commands and runs none of a worker's code unconfined. */
+export class Unattended extends Context.Reference<Unattended>()("spex/Unattended", { defaultValue: () => false }) {}
