@@ -142,7 +142,9 @@ describe("in a real project", () => {
   })
 
   it("keeps the last 8,000 characters of a failed command's output", async () => {
-    const { output } = await project.live(runCommand("check", "seq 5000; exit 1", project.repo))
+    const { output } = await project.live(
+      runCommand({ id: "one", ports: null }, "check", "seq 5000; exit 1", project.repo)
+    )
     expect([output.length, output.endsWith("\n5000\n")]).toEqual([8000, true])
   })
 })
