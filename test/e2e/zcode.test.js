@@ -28,6 +28,21 @@ const waitForFailure = async ({ id }) => {
 }
 
 describe("a launched z-code run", () => {
+  it("works from the package that it was started in, with its ports", async () => {
+    await project.sh("mkdir web && touch web/index.html && git add web && git commit -qm 'Add a package'")
+    project.chat.on("In a package", [{ run: 'echo "$PWD $SPEX_PORT" > ../seen.txt' }, declares("seen")])
+    const { note, worktree, ports } = await project.json([
+      "-C",
+      "web",
+      "session",
+      "new",
+      "--launcher=zcode",
+      "In a package",
+      "--wait"
+    ])
+    expect([note, readFileSync(`${worktree}/seen.txt`, "utf8")]).toEqual(["seen", `${worktree}/web ${ports.first}\n`])
+  })
+
   it("is taught, gated and bound to its record, and can't be driven afterwards", async () => {
     const script = [commit("a.txt"), { say: "Finished." }, declares("wrote a", "merge")]
     const session = await project.launch("Write a.txt", script)
