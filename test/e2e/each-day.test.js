@@ -42,6 +42,7 @@ describe("a day with several sessions", () => {
 
     expect((await spex(["-C", repo, "session", "path", "UPLOADS retry"], outside)).stdout).toBe(`${retry.worktree}\n`)
     expect(await fails(["session", "path", "uploads"])).toMatchObject({ tag: "AmbiguousSession" })
+    expect(await fails(["session", "new", "Task", "--base", "retry"])).toMatchObject({ tag: "UnknownBase" })
     expect(await fails(["session", "merge", "retry", "upl"])).toMatchObject({ tag: "UnknownSession" })
     expect(await fails(["session", "merge", "retry", "limit", "-m", "Both"])).toMatchObject({ tag: "BadUsage" })
     expect(existsSync(`${repo}/a.txt`)).toBe(false)

@@ -14,7 +14,9 @@ const sessionNamed = (ref: string, inGit: { readonly base: string | null } | nul
     if (inGit !== null) {
       return sessions.find(({ id, branch }) => (inGit.base === null ? shortId(id) === ref : branch === inGit.base))
     }
-    const chosen = yield* Either.mapLeft(select(sessions, ref), (error) =>
+    // A missing branch "release" must not become a session called "Write the release notes".
+    const untitled = sessions.map((session) => ({ ...session, title: "" }))
+    const chosen = yield* Either.mapLeft(select(untitled, ref), (error) =>
       error._tag === "UnknownSession" ? new UnknownBase({ ref }) : error
     )
     return sessions.find(({ id }) => id === chosen.id)
