@@ -47,12 +47,12 @@ export class Remotes extends Context.Tag("spex/Remotes")<
       how: Commitment,
       published: string | null
     ) => Effect.Effect<string, GitError | MessageRejected | MergeConflict>
-    /** The commits up to `tip` that the session did not make, and that are in the history of none of `kept`. */
-    readonly othersCommits: (
+    /** The commits up to `tip` that are in the history of none of `kept`, and whether the session made each. */
+    readonly commitsOn: (
       checkout: Checkout,
       tip: string,
       kept: ReadonlyArray<string>
-    ) => Effect.Effect<ReadonlyArray<Commit>, GitError>
+    ) => Effect.Effect<ReadonlyArray<Commit & { readonly isOwn: boolean }>, GitError>
     /** From the user's checkout, with their hooks. It is refused unless the remote's branch is still at `expected`. */
     readonly push: (
       to: Pick<RemoteBranch, "remote" | "branch">,

@@ -76,7 +76,7 @@ export const RemotesFake = ({ remote, step }: World) =>
     fetch: (_, branch) => Effect.sync(() => remote.branches.get(branch) ?? null),
     lacking: (tip, commits) => Effect.succeed(commits.filter(({ id }) => id !== tip)),
     commitToPush: (_, { head }) => Effect.succeed(head),
-    othersCommits: () => Effect.succeed([]),
+    commitsOn: (_, id) => Effect.succeed([{ id, author: "Worker", subject: "Work", isOwn: true }]),
     push: (to, commit, expected) =>
       Effect.flatMap(step("remotes.push"), () =>
         (remote.branches.get(to.branch) ?? null) === expected

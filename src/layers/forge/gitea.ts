@@ -46,7 +46,10 @@ const overHttp = (root: string, repository: ForgeRepository) =>
           const response = await fetch(`${repository.url}/api/v1/${path}`, request)
           const text = await response.text()
           // Gitea quotes a token that it doesn't know.
-          return { status: response.status, text: response.ok ? text : text.replaceAll(secret, "(hidden)") }
+          return {
+            status: response.status,
+            text: response.ok || secret === "" ? text : text.replaceAll(secret, "(hidden)")
+          }
         },
         catch: (error) => detailOf(error instanceof Error ? (error.cause ?? error) : error)
       })

@@ -139,7 +139,7 @@ export const openPullRequest = Effect.fn("openPullRequest")(function* (
   }
   const published = yield* remotes.fetch(remote, branch)
 
-  const place = { target, name: `${remote}/${branch}`, published }
+  const place = { target, remote, published }
   const { commit, onto, conflicts } = yield* planPush(
     session,
     head,
@@ -155,7 +155,7 @@ export const openPullRequest = Effect.fn("openPullRequest")(function* (
     id,
     together(
       amend({ pushed, pullRequest: existing && session.pullRequest }),
-      when(() => isNews, note("notice", `Pushed ${commit.slice(0, 12)} to ${place.name}.`))
+      when(() => isNews, note("notice", `Pushed ${commit.slice(0, 12)} to ${remote}/${branch}.`))
     )
   )
   if (conflicts.length > 0) yield* notice(`It conflicts with ${target.name} in ${listPaths(conflicts)}.`)
@@ -163,7 +163,7 @@ export const openPullRequest = Effect.fn("openPullRequest")(function* (
   const pullRequest =
     pulls &&
     (yield* Effect.tapError(describe({ pulls, source, existing }, session, pushed, options.draft === true), () =>
-      notice(`The work is pushed to ${place.name}. Running this again goes on from there.`)
+      notice(`The work is pushed to ${remote}/${branch}. Running this again goes on from there.`)
     ))
   const outcome = { pushed: commit !== published, opened: pulls !== null && existing === null, pullRequest }
   return { id, remote, branch, base: target.name, head, commit, ...outcome } satisfies Published

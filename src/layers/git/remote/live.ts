@@ -23,7 +23,7 @@ export const RemotesLive = live(
       fetch: (...args) => Effect.flatMap(publish, (code) => code.fetchBranch(project, ...args)),
       lacking: (...args) => Effect.flatMap(publish, (code) => code.lacking(project, ...args)),
       commitToPush: (...args) => Effect.flatMap(publish, (code) => code.commitToPush(project, ...args)),
-      othersCommits: (...args) => Effect.flatMap(publish, (code) => code.othersCommits(project, ...args)),
+      commitsOn: (...args) => Effect.flatMap(publish, (code) => code.commitsOn(project, ...args)),
       push: (...args) => Effect.flatMap(publish, (code) => code.push(project, ...args)),
       arrivals: (sessions, { local }) =>
         Effect.gen(function* () {

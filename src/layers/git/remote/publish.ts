@@ -49,6 +49,13 @@ export const lacking = ({ root }: Repository, tip: string, commits: ReadonlyArra
     }
   )
 
+export const commitsOn = (repository: Repository, checkout: Checkout, tip: string, kept: ReadonlyArray<string>) =>
+  Effect.map(listCommits(repository.root, [tip], kept), (commits) => {
+    const folder = ownFolderOf(repository, checkout.worktree)
+    const own = new Set(folder && readLedger(folder).own)
+    return commits.map(({ id, author, subject }) => ({ id, author, subject, isOwn: own.has(id) }))
+  })
+
 export const commitToPush = (
   repository: Repository,
   checkout: Checkout,
@@ -59,9 +66,15 @@ export const commitToPush = (
   Effect.gen(function* () {
     const { root } = repository
     const { branch, head, onto, commits, conflicts } = preview
-    const hasMoreHistory = (yield* listCommits(root, [head], [onto])).length > commits.length
-    if (hasMoreHistory && conflicts.length > 0) return yield* new MergeConflict({ branch, paths: conflicts })
     const kept = [onto, ...(published === null ? [] : [published])]
+    const wanted = new Set(commits.map(({ id }) => id))
+    // Someone else's commits can't be made again, so the history that they stand on stays on the remote.
+    const shared = published === null ? [] : yield* commitsOn(repository, checkout, published, [onto])
+    const isShared = shared.some(({ id, isOwn }) => !isOwn && wanted.has(id))
+    const hasMoreHistory = (yield* listCommits(root, [head], isShared ? kept : [onto])).some(
+      ({ id }) => !wanted.has(id)
+    )
+    if (hasMoreHistory && conflicts.length > 0) return yield* new MergeConflict({ branch, paths: conflicts })
     const made = hasMoreHistory
       ? yield* makeLandingCommit(repository, checkout, preview, how)
       : (yield* settingsIn(root)).isOn("commit.gpgsign")
@@ -76,13 +89,6 @@ export const commitToPush = (
       yield* writeLedger(folder, { own: [...new Set([...own, ...copies.map(({ id }) => id)])] })
     }
     return made
-  })
-
-export const othersCommits = (repository: Repository, checkout: Checkout, tip: string, kept: ReadonlyArray<string>) =>
-  Effect.map(listCommits(repository.root, [tip], kept), (commits) => {
-    const folder = ownFolderOf(repository, checkout.worktree)
-    const own = new Set(folder && readLedger(folder).own)
-    return commits.filter(({ id }) => !own.has(id))
   })
 
 /** The user's `pre-push` hook runs, since it may look for secrets, and is what uploads Git LFS files. */

@@ -1,6 +1,12 @@
 /** Working out what a session may push, and where. */
 import { Effect } from "effect"
-import { InheritedCommits, NoRemote, NothingToMerge, RemoteDiverged } from "../../../domain/errors/index.ts"
+import {
+  InheritedCommits,
+  NoRemote,
+  NothingToMerge,
+  PushRefused,
+  RemoteDiverged
+} from "../../../domain/errors/index.ts"
 import type { RemoteBranch } from "../../../domain/pull-request.ts"
 import type { Session } from "../../../domain/session.ts"
 import { listPaths } from "../../../domain/work.ts"
@@ -39,14 +45,14 @@ const asOnRemote = (session: Session) =>
 export const planPush = (
   session: Session,
   head: string,
-  place: { readonly target: RemoteBranch; readonly name: string; readonly published: string | null },
+  place: { readonly target: RemoteBranch; readonly remote: string; readonly published: string | null },
   { ownOnly, withInherited = false }: Inheritance,
   how: Commitment
 ) =>
   Effect.gen(function* () {
     const [landing, remotes] = yield* Effect.all([Landing, Remotes])
     const { id: sessionId, pushed } = session
-    const { target, name, published } = place
+    const { target, remote, published } = place
     const checkout = yield* asOnRemote(session)
     const previewOf = (all: boolean) => landing.preview(checkout, head, { into: target.name, withInherited: all })
 
@@ -60,6 +66,13 @@ export const planPush = (
     const { onto, conflicts } = preview
     if (preview.commits.length === 0) return yield* new NothingToMerge({ sessionId })
 
+    // A first push takes over nobody's branch, even one that it would only add to.
+    if (pushed === null && published !== null) {
+      const isOurs = (yield* remotes.commitsOn(session, published, [onto])).some(({ isOwn }) => isOwn)
+      const detail = `it already has a branch ${session.branch}, with none of this session's commits`
+      if (!isOurs) return yield* new PushRefused({ remote, detail })
+    }
+
     const isOnRemote = pushed?.head === head && pushed.target.name === target.name && pushed.commit === published
     const commit =
       isOnRemote && !ownOnly && !withInherited
@@ -68,11 +81,11 @@ export const planPush = (
     if (commit === onto) return yield* new NothingToMerge({ sessionId })
 
     if (published !== null && published !== commit) {
-      // A first push takes over nobody's branch, even one that it would only add to.
-      const kept = pushed === null ? [onto] : [onto, commit, pushed.onto]
-      const others = yield* remotes.othersCommits(session, published, kept)
+      const kept = [onto, commit, ...(pushed === null ? [] : [pushed.onto])]
+      const others = (yield* remotes.commitsOn(session, published, kept)).filter(({ isOwn }) => !isOwn)
       const commits = listPaths(others.map(({ id, subject }) => `${id.slice(0, 12)} "${subject}"`))
-      if (others.length > 0) return yield* new RemoteDiverged({ sessionId, name, commits })
+      if (others.length > 0)
+        return yield* new RemoteDiverged({ sessionId, name: `${remote}/${session.branch}`, commits })
     }
     return { commit, onto, conflicts }
   })
