@@ -108,6 +108,18 @@ const groups = {
       if (count === 1000) report("Peak memory of that `ls`", await timed.peakMemory("session", "ls"), "MB", 100, "")
       remove()
     }
+
+    const closed = await finishedSession("The closed session")
+    await json("session", "close", closed.id)
+    const removals = [timed.addArchives(closed, 9999), timed.addRecords(session, 9)]
+    await againstNode(
+      ["`ls`, 10 sessions and 10,000 closed ones", 4, timed.ls],
+      ["`ls --closed`, 10,000 sessions", null, timed.lsClosed]
+    )
+    await world.sh("git remote add origin . && git fetch -q origin main")
+    await againstNode(["`ls`, 10 sessions in a repository with a remote", 4, timed.ls])
+    await world.sh("git remote remove origin && rm -rf .git/refs/remotes")
+    for (const remove of removals) remove()
   },
 
   commands: async () => {

@@ -42,6 +42,7 @@ export const subjectsOf = (world) => {
     settle,
     node: () => timeRun([process.execPath, "-e", "0"], { cwd: repo, env }),
     ls: () => spex("session", "ls"),
+    lsClosed: () => spex("session", "ls", "--closed"),
     emptyHook: () => timeRun(["bash", "--norc", "-c", "cat >/dev/null"], { cwd: repo, env, input: "{}" }),
     idleToolHook: (session, bytes) =>
       hook(session, "PostToolUse", { tool_name: "Bash", tool_response: "x".repeat(bytes) }),
@@ -120,6 +121,15 @@ export const subjectsOf = (world) => {
         return `${stateDir}/sessions/${copy}.json`
       })
       return () => files.map((file) => rmSync(file))
+    },
+
+    /** Adds copies of a closed session's summary, which is all that a listing could read of it. */
+    addArchives: ({ id }, count) => {
+      const template = readFileSync(`${stateDir}/closed/${id}/session.json`, "utf8")
+      for (const copy of Array.from({ length: count }, () => crypto.randomUUID())) {
+        world.write(`${stateDir}/closed/${copy}/session.json`, template.replaceAll(id, copy))
+      }
+      return () => rmSync(`${stateDir}/closed`, { recursive: true })
     },
 
     /** Lengthens a timeline with copies of its first event. */

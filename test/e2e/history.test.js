@@ -1,7 +1,10 @@
-import { existsSync, writeFileSync } from "node:fs"
+import { existsSync, readFileSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
 import { expect, it } from "vitest"
 import { killedAt } from "../support/landing.js"
 import { commit, done, testProject } from "../support/project.js"
+
+const picture = join(import.meta.dirname, "../../docs/dashboard.png")
 
 it("keeps closed sessions readable, gets their work back, and prunes only what is chosen", async () => {
   const project = await testProject()
@@ -20,7 +23,7 @@ it("keeps closed sessions readable, gets their work back, and prunes only what i
 
   // The archive holds no node, and an open session comes before it.
   const steps = [commit("b.txt"), { run: "echo loose > c.txt; echo key > my.env" }, done("Half.")]
-  const dropped = await project.start("Redo [[uploads]].", steps, "--wait")
+  const dropped = await project.start("Redo [[uploads]].", steps, "--wait", "--image", picture)
   expect((await session("show", "uploads")).id).toBe(dropped.id)
 
   // By now its worktree is gone, so only the first attempt knew where the loose file went.
@@ -37,6 +40,8 @@ it("keeps closed sessions readable, gets their work back, and prunes only what i
   for (const from of [project.repo, "/"]) {
     expect(await project.sh(`${restore} >&2; cat b.txt c.txt`, from)).toBe("b.txt\nloose")
   }
+
+  expect(readFileSync((await session("log", dropped.id))[0].images[0].path)).toEqual(readFileSync(picture))
 
   const { kept, rescued } = await project.show(dropped)
   expect(await session("prune")).toMatchObject({

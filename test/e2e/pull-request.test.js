@@ -146,7 +146,7 @@ it("moves a stack when its parents are squashed or dropped here", async () => {
   const second = await finishedWith(project, "echo 2 >> a.txt", "--base", first.branch)
   const third = await finishedWith(project, "echo 3 >> a.txt", "--base", second.id)
   const fourth = await finishedWith(project, "echo 4 > b.txt", "--base", third.id)
-  expect((await project.fails(["session", "new", "x", "--base", "nope"])).tag).toBe("UnknownBase")
+  expect((await project.fails(["session", "new", "x", "--base", "job"])).tag).toBe("UnknownBase")
 
   await run("merge", first, "--squash", "--close")
   expect(await run("review", second)).toMatchObject({ base: "main", commits: [{}], inherited: [], conflicts: [] })

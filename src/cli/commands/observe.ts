@@ -1,4 +1,4 @@
-import type { Command } from "commander"
+import { type Command, Option } from "commander"
 import { Effect } from "effect"
 import type { SpexError } from "../../domain/errors/index.ts"
 import { pulse } from "../../programs/observe/pulse.ts"
@@ -51,7 +51,7 @@ export const addObservingCommands = (session: Command) => {
   subcommand(session, "ls", "list the sessions", "spex session ls --json", "spex session ls --global")
     .alias("list")
     .option("--all", "include self-started sessions that ended a while ago")
-    .option("--closed", "list the closed sessions instead")
+    .addOption(new Option("--closed", "list the closed sessions instead").conflicts("global"))
     .option("--global", "list those of every repository that you have set up, from any folder")
     .action((options: { all?: true; global?: true; closed?: true }) =>
       options.global

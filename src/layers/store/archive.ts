@@ -11,7 +11,16 @@ import { TimelineEvent } from "../../domain/session.ts"
 import { keptFolder } from "../../domain/state-paths.ts"
 import { Archive, Installation, Project } from "../../services/index.ts"
 import { live } from "../live.ts"
-import { detailOf, listFolder, makePrivateFolder, onStore, readText, syncFolder, writeAtomic } from "../node/disk.ts"
+import {
+  detailOf,
+  ifPresent,
+  listFolder,
+  makePrivateFolder,
+  onStore,
+  readText,
+  syncFolder,
+  writeAtomic
+} from "../node/disk.ts"
 import { deleteTrees, walk } from "../node/tree.ts"
 import { decodeStoredRecord, recordVersion } from "./record-file.ts"
 
@@ -50,6 +59,17 @@ const decodeArchived = (text: string | null) =>
         Either.map(decodeStoredRecord(record), ({ session }) => ({ ...closing, session }))
       )
 
+/** A message's images go with the session's record, so the archive takes copies. */
+const withImagesIn = (folder: string, event: TimelineEvent): TimelineEvent => {
+  if (event.type !== "message" || !event.images?.length) return event
+  const images = event.images.map((image) => {
+    const path = join(folder, basename(image.path))
+    ifPresent(() => writeAtomic(path, fs.readFileSync(image.path)))
+    return { ...image, path }
+  })
+  return { ...event, images }
+}
+
 const bytesIn = (folder: string) => [...walk(folder, ".")].reduce((sum, { stats }) => sum + stats.size, 0)
 
 export const ArchiveLive = live(
@@ -65,7 +85,7 @@ export const ArchiveLive = live(
         onStore(folderOf(session.id), () => {
           const { id } = session
           makePrivateFolder(folderOf(id))
-          writeAtomic(fileOf(id, "timeline.jsonl"), asLines(timeline))
+          writeAtomic(fileOf(id, "timeline.jsonl"), asLines(timeline.map((event) => withImagesIn(folderOf(id), event))))
           if (history !== null) writeAtomic(fileOf(id, "history.jsonl"), asLines(history))
           const record = { version: recordVersion, session, timelineLength: 0, pending: null }
           writeAtomic(fileOf(id, "session.json"), asLines([{ version: 1, ...closing, record }]))

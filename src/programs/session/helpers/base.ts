@@ -14,7 +14,9 @@ const sessionNamed = (ref: string, inGit: { readonly base: string | null } | nul
     if (inGit !== null) {
       return sessions.find(({ id, branch }) => (inGit.base === null ? shortId(id) === ref : branch === inGit.base))
     }
-    const chosen = yield* Either.mapLeft(select(sessions, ref), (error) =>
+    // A branch that is missing must not find a session whose title has that word. No branch has a space in its name.
+    const candidates = ref.includes(" ") ? sessions : sessions.map((session) => ({ ...session, title: "" }))
+    const chosen = yield* Either.mapLeft(select(candidates, ref), (error) =>
       error._tag === "UnknownSession" ? new UnknownBase({ ref }) : error
     )
     return sessions.find(({ id }) => id === chosen.id)
