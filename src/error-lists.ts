@@ -65,6 +65,7 @@ export interface ErrorLists {
     | "NoControlChannel"
     | "ProcessUnproven"
     | "SessionStopped"
+    | "ThreadLocked"
     | "ThreadUnloaded"
     | "TicketHeld"
   landingOf: Tags<Step.StateError> | "GitFailed"

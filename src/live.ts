@@ -1,5 +1,6 @@
 import { type Context, Effect, Layer } from "effect"
 import { registry } from "./harnesses/registry.ts"
+import { AgentHostLive } from "./layers/agent-host.ts"
 import { AppServerLive } from "./layers/app-server/live.ts"
 import { EventPlaneLive } from "./layers/event-plane.ts"
 import { ForgeLive } from "./layers/forge/live.ts"
@@ -27,6 +28,7 @@ export const liveServices = (place: Place, swapped?: Context.Context<never>) =>
     add(ImagesLive),
     add(PortsLive),
     add(StraysLive),
+    add(AgentHostLive),
     add(EventPlaneLive),
     add(AppServerLive),
     add(live(Harnesses, Effect.succeed(registry)))

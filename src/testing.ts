@@ -16,7 +16,7 @@ import { GitFake } from "./layers/fake/git.ts"
 import { FailureLogFake, HookPlaneFake } from "./layers/fake/hook-plane.ts"
 import { CheckSandboxFake, LandingFake } from "./layers/fake/landing.ts"
 import { ProcessesFake, ProcessProbeFake, type RunSelf } from "./layers/fake/processes.ts"
-import { EventPlaneFake, fakeRunState, StraysFake } from "./layers/fake/runs.ts"
+import { AgentHostFake, EventPlaneFake, fakeRunState, StraysFake } from "./layers/fake/runs.ts"
 import { SessionStoreFake } from "./layers/fake/session-store.ts"
 import { FilesFake, fakeProject, NotifierFake, PanesFake, ProjectFake } from "./layers/fake/surroundings.ts"
 import { makeWorld, type World } from "./layers/fake/world.ts"
@@ -119,6 +119,7 @@ export const makeFakes = () => {
     ArchiveFake(world),
     EventPlaneFake(world, runs),
     StraysFake(runs),
+    AgentHostFake(world),
     FailureLogFake(world),
     FilesFake(world),
     GitFake(world),

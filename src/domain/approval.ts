@@ -1,4 +1,5 @@
-import { Hash } from "effect"
+import { Either, Hash, Schema } from "effect"
+import { jsonDecoder } from "./decode.ts"
 import type { NativeId } from "./ids.ts"
 import { limits } from "./limits.ts"
 import { clip } from "./naming.ts"
@@ -99,3 +100,13 @@ export const decisionText = ({ subject, secret }: AgentRequest, decision: Decisi
   if (decision.answer === null) return shortened(`Approved: ${subject}`)
   return shortened(`Answered: ${secret ? "(a secret, which is not kept)" : decision.answer}\nAsked: ${subject}`)
 }
+
+const decodeObject = jsonDecoder(Schema.Record({ key: Schema.String, value: Schema.Unknown }))
+
+/** An answer that has to be a JSON object. Left says what to give instead. */
+export const answerFields = (answer: string | null, required: ReadonlyArray<string>) =>
+  Either.flatMap(decodeObject(answer ?? "{}"), (given) =>
+    required.every((key) => Object.hasOwn(given, key)) ? Either.right(given) : Either.left("")
+  ).pipe(
+    Either.mapLeft(() => `Give --answer a JSON object${required.length > 0 ? ` with ${required.join(", ")}` : ""}`)
+  )

@@ -8,7 +8,8 @@ export const hookEventNames = [
   "PostToolUse",
   "PostToolUseFailure",
   "Interrupt",
-  "Stop"
+  "Stop",
+  "StopFailure"
 ] as const
 export type HookEventName = (typeof hookEventNames)[number]
 
@@ -40,6 +41,10 @@ export interface HookEvent {
   /** The prompt, or at Stop the agent's last message. */
   readonly text: string | null
   readonly blockedBefore: boolean
+  /** At Stop: sub-agents are still at work, and their reports will bring the agent back. */
+  readonly hasBusySubagents: boolean
+  /** The prompt is the harness's own, such as a sub-agent's report. */
+  readonly isReport: boolean
   readonly tool: ToolCall | null
 }
 

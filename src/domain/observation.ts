@@ -32,6 +32,12 @@ export interface Usage {
   readonly totalTokens: number
 }
 
+export const addUsage = (a: Usage | null, b: Usage): Usage => ({
+  inputTokens: (a?.inputTokens ?? 0) + b.inputTokens,
+  outputTokens: (a?.outputTokens ?? 0) + b.outputTokens,
+  totalTokens: (a?.totalTokens ?? 0) + b.totalTokens
+})
+
 export interface Pulse {
   readonly usage: Usage | null
   readonly lastActivity: Activity | null

@@ -83,6 +83,8 @@ export const accepted = (message: Message, state: "started" | "steered", turnId:
     mark(message.id, { state, turnId })
   )
 
+export const isInOutbox = ({ outbox }: Session, text: string) => outbox.some(({ digest }) => digest === digestOf(text))
+
 /** The agent is about to read a prompt, sent by spex or typed into the agent itself. */
 export const promptRead =
   (text: string, turnId: TurnId | null): Transition =>

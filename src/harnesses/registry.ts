@@ -1,11 +1,12 @@
 import { Layer } from "effect"
 import { Harnesses } from "../services/index.ts"
+import { claudeHeadless } from "./claude/row.ts"
 import { codexHeadless } from "./codex/headless.ts"
 import { codex } from "./codex/interactive.ts"
 import { scriptedCodex } from "./codex/scripted.ts"
 import { zcode } from "./zcode/row.ts"
 
-export const registry = { rows: [codexHeadless, codex, zcode], defaultLauncher: codexHeadless.id }
+export const registry = { rows: [codexHeadless, codex, claudeHeadless, zcode], defaultLauncher: codexHeadless.id }
 
 export const HarnessesLive = Layer.succeed(Harnesses, registry)
 

@@ -11,6 +11,7 @@ import type {
   HooksWouldNotRun,
   LaunchFailed,
   LoginChanged,
+  NoAgentSandbox,
   NoControlChannel,
   NotLoggedIn,
   OwnerDuplicated,
@@ -41,7 +42,7 @@ export type StateError = UnknownSession | RecordCorrupt | StoreFailed | FileFail
 export type ProgramError = CommandMissing | SpawnRefused | ProfileUnsupported | ProcessUnproven
 
 /** The agent could run, but not as a governed session. */
-export type UnfitError = AgentTooOld | NotLoggedIn | LoginChanged | HooksWouldNotRun | ConfigInvalid
+export type UnfitError = AgentTooOld | NotLoggedIn | LoginChanged | HooksWouldNotRun | NoAgentSandbox | ConfigInvalid
 
 /** Starting a server that sessions share, or going on with one. */
 export type ServerError = SocketLost | ServerMismatch | TicketHeld
@@ -55,7 +56,7 @@ export type LoadError =
 
 /** Proving that a session is ready, and is its conversation's only owner. */
 export type FenceError =
-  AskError | ProcessUnproven | ServerRestarted | ThreadUnloaded | OwnerDuplicated | OwnerReassigned
+  AskError | ProcessUnproven | ServerRestarted | ThreadUnloaded | ThreadLocked | OwnerDuplicated | OwnerReassigned
 
 export type PreflightError = AskError | ProgramError | UnfitError | ServerError | GitFailed
 

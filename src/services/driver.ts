@@ -9,6 +9,7 @@ import type {
   NoControlChannel,
   ProcessUnproven,
   SessionWorking,
+  ThreadLocked,
   ThreadUnloaded,
   TicketHeld
 } from "../domain/errors/index.ts"
@@ -20,6 +21,7 @@ import type { Receipt } from "../domain/process.ts"
 import type { Launcher, Liveness, Session } from "../domain/session.ts"
 import type { Transition } from "../domain/transition.ts"
 import type { ServerHealth } from "../domain/view.ts"
+import type { AgentHost } from "./agent-host.ts"
 import type { AppServer } from "./app-server.ts"
 import type {
   AskError,
@@ -48,6 +50,7 @@ import type { Strays } from "./strays.ts"
 
 /** What a row's code may use. */
 export type DriverServices =
+  | AgentHost
   | AppServer
   | EventPlane
   | Files
@@ -130,7 +133,7 @@ export interface Line {
     session: Session
   ) => Step<{ readonly checked: ReadonlyArray<string>; readonly saved: ReadonlySet<string> } | null, AskError>
   /** Ends the turn, its sub-agents and their commands. False if none was running. */
-  readonly interrupt: Step<boolean, AskError | ProcessUnproven>
+  readonly interrupt: Step<boolean, AskError | ProcessUnproven | ThreadLocked>
 }
 
 /** The proof that a session is ready to go online. */

@@ -52,6 +52,8 @@ export interface Surface {
   readonly refusesByExitCode?: boolean
   /** Whether the harness settles this request for approval by itself, with nobody asked. */
   readonly isReviewedByAgent?: (event: HookEvent) => Effect.Effect<boolean, never, HookPlane>
+  /** Whether the driver learns of this event from the agent itself, and knows more of it than the hook would. */
+  readonly isLeftToDriver?: (event: HookEvent) => Effect.Effect<boolean>
   /** Has the real harness pass a prompt to spex's hook, with no call to a model, and says what it made of the reply. */
   readonly tryPrompt?: (
     command: ReadonlyArray<string>,

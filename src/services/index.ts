@@ -1,3 +1,4 @@
+export * from "./agent-host.ts"
 export * from "./app-server.ts"
 export * from "./archive.ts"
 export * from "./check-sandbox.ts"

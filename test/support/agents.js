@@ -2,8 +2,8 @@
 import { openProject } from "./project.js"
 import { openZcodeProject } from "./zcode/project.js"
 
-const onScriptedModel = async () => {
-  const project = await openProject()
+const onScriptedModel = (harness) => async () => {
+  const project = await openProject({ harness })
   return { ...project, on: project.model.on, told: (cue) => project.heard(cue).join("\n") }
 }
 
@@ -12,9 +12,10 @@ const writeTool = (file) => ({ tool: "Write", input: { file_path: file, content:
 /** By the id of the agent's surface. */
 export const agents = {
   codex: {
-    open: onScriptedModel,
+    open: onScriptedModel("codex"),
     writes: (file) => ({ run: `apply_patch <<'E'\n*** Begin Patch\n*** Add File: ${file}\n+new\n*** End Patch\nE` })
   },
+  claude: { open: onScriptedModel("claude"), writes: writeTool },
   zcode: {
     open: async () => {
       const project = await openZcodeProject()

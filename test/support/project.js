@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url"
 import { ConfigProvider, Effect, Layer } from "effect"
 import { expect, onTestFinished, vi } from "vitest"
 import { shellWord } from "../../src/domain/naming.ts"
+import { scriptedClaude } from "../../src/harnesses/claude/scripted.ts"
 import { scriptedCodex } from "../../src/harnesses/codex/scripted.ts"
 import { openPlayground } from "../../src/layers/demo/playground.ts"
 import { textOf } from "../../src/layers/demo/scripted-model.ts"
@@ -15,6 +16,11 @@ import { noteRaised } from "./raised.js"
 
 const checkout = fileURLToPath(new URL("../..", import.meta.url))
 export const entry = join(checkout, "dist/spex.cjs")
+/** The package's own `claude` is put in place by an install script, and none is run. */
+export const claude = join(
+  checkout,
+  `node_modules/@anthropic-ai/claude-code-${process.platform}-${process.arch}/claude`
+)
 export const codex = join(checkout, "node_modules/.bin/codex")
 
 /** The model that the installed Codex uses unless it is told otherwise. Give it to a project as `modelName`. */
@@ -54,11 +60,19 @@ export const done = (note, proposal) => ({
 
 /**
  * A throwaway repository with the built binary, the real Codex and a scripted model. `close` fails if any process
- * outlives the server, after ending it.
+ * outlives the server, after ending it. With `harness` as "claude" or "codex,claude", the real Claude Code plays the
+ * same scripts.
  */
-export const openProject = async ({ init = true, codexSettings = "", modelName, ...options } = {}) => {
+export const openProject = async ({
+  init = true,
+  harness = "codex",
+  codexSettings = "",
+  modelName,
+  ...options
+} = {}) => {
   const agent = scriptedCodex(codexSettings, modelName)
-  const playground = await openPlayground({ entry, program: codex, agent, ...options })
+  const others = harness.includes("claude") ? [{ program: claude, agent: scriptedClaude }] : []
+  const playground = await openPlayground({ entry, program: codex, agent, others, ...options })
   const { root, env, model } = playground
   const noting =
     (run) =>
@@ -165,7 +179,7 @@ export const openProject = async ({ init = true, codexSettings = "", modelName, 
       }
     }
   }
-  if (init) await project.json(["init", "--harness", "codex"])
+  if (init) await project.json(["init", "--harness", harness])
   return project
 }
 

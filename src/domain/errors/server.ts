@@ -13,12 +13,12 @@ export class SocketLost extends failure(
 
 export class ServerSilent extends failure(
   "ServerSilent",
-  (f: { method: string }) => `The Codex server did not answer ${f.method} in time.`
+  (f: { method: string }) => `The agent did not answer ${f.method} in time.`
 ) {}
 
 export class RpcFailed extends failure(
   "RpcFailed",
-  (f: { method: string; detail: string }) => `Codex refused ${f.method}: ${sentence(f.detail)}`
+  (f: { method: string; detail: string }) => `The agent refused ${f.method}: ${sentence(f.detail)}`
 ) {}
 
 export class SpawnRefused extends failure(
@@ -33,12 +33,13 @@ export class ProcessUnproven extends failure(
 
 export class ThreadMissing extends failure(
   "ThreadMissing",
-  (f: { threadId: string }) => `Codex has no saved conversation for thread ${f.threadId}.`
+  (f: { threadId: string }) => `The agent has no saved conversation for thread ${f.threadId}.`
 ) {}
 
 export class ThreadLocked extends failure(
   "ThreadLocked",
-  (f: { threadId: string }) => `Another Codex process is writing thread ${f.threadId}.`
+  (f: { threadId: string; holder?: string }) =>
+    `${f.holder ?? "Another of the agent's processes"} is writing thread ${f.threadId}.`
 ) {}
 
 export class DeliveryUnconfirmed extends failure(

@@ -50,6 +50,11 @@ export class InSandbox extends failure(
     `This is an agent's sandbox, where "spex ${f.command}" can neither see nor change the sessions.`
 ) {}
 
+export class NoAgentSandbox extends failure(
+  "NoAgentSandbox",
+  (f: { detail: string }) => `The agent's sandbox can't be switched on: ${sentence(f.detail)}`
+) {}
+
 export class HooksWouldNotRun extends failure(
   "HooksWouldNotRun",
   (f: { detail: string }) => `The agent would run without spex's hooks: ${sentence(f.detail)}`

@@ -64,6 +64,7 @@ export const taxonomy = {
   LoginChanged: row("setup", 'Once no turn is running, run "spex server restart" and then the command again.'),
   InSandbox: row("setup", "Run it in your own terminal, or ask for approval to run it outside the sandbox."),
   HooksWouldNotRun: row("setup", 'Put that right, then run "spex init".'),
+  NoAgentSandbox: row("setup", "Install bubblewrap and socat, and see that bubblewrap may make user namespaces."),
   NoCheckSandbox: row(
     "setup",
     'Install bubblewrap, or set "checkSandbox": false in spex.local.json to run checks with your own rights.'
@@ -78,8 +79,8 @@ export const taxonomy = {
   RpcFailed: row("harness", 'Read the log that "spex server status" names.'),
   SpawnRefused: row("harness", "Check that the launcher's command runs in a terminal."),
   ProcessUnproven: row("harness", "Run spex as the user who started it, outside any sandbox."),
-  ThreadMissing: row("harness", "Restore the Codex home it ran under, or start a new session from its branch."),
-  ThreadLocked: row("harness", 'End that Codex process, then run "spex session resume SEL".'),
+  ThreadMissing: row("harness", "Restore the agent's home that it ran under, or start a new session from its branch."),
+  ThreadLocked: row("harness", 'End that process, then run "spex session resume SEL".'),
   DeliveryUnconfirmed: row("harness", 'Look for it in "spex session log SEL" before you send it again.'),
   PaneFailed: row("harness", 'Put that right, then run "spex session resume SEL" to open it.'),
   LaunchFailed: row("harness", 'Run "spex session resume SEL" if the session is listed; else launch again.', {

@@ -1,4 +1,4 @@
-/** The hook contract that Claude Code began, and that both agents follow. */
+/** The hook contract that Claude Code began, and that the other agents follow. */
 import { Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { type HookEvent, type HookEventName, type HookReply, hookEventNames, type ToolCall } from "../../domain/hook.ts"
@@ -18,6 +18,7 @@ const Payload = Schema.Struct({
   prompt: MaybeText,
   last_assistant_message: MaybeText,
   stop_hook_active: Schema.optional(Schema.Boolean),
+  background_tasks: Schema.optional(Schema.Array(Schema.Struct({ type: MaybeText }))),
   tool_name: MaybeText,
   tool_use_id: MaybeText,
   tool_input: Schema.optional(Schema.Unknown),
@@ -26,7 +27,7 @@ const Payload = Schema.Struct({
 })
 const decode = jsonDecoder(Payload)
 
-const textField = (input: unknown, key: string) => {
+export const textField = (input: unknown, key: string) => {
   const value: unknown = typeof input === "object" && input !== null ? Reflect.get(input, key) : null
   return typeof value === "string" ? value : null
 }
@@ -41,10 +42,18 @@ export const patchedFiles = (patch: string) => {
   })
 }
 
+/** The file that a call of one of the editing tools would change. */
+export const editedFile = (tool: string, input: unknown) =>
+  tool === "NotebookEdit"
+    ? textField(input, "notebook_path")
+    : tool === "Edit" || tool === "Write"
+      ? textField(input, "file_path")
+      : null
+
 const toolCall = (name: string, payload: typeof Payload.Type): ToolCall => {
   const input = payload.tool_input
   const command = textField(input, "command")
-  const file = name === "Edit" || name === "Write" ? textField(input, "file_path") : null
+  const file = editedFile(name, input)
   return {
     name,
     callId: payload.tool_use_id ?? null,
@@ -58,6 +67,9 @@ const toolCall = (name: string, payload: typeof Payload.Type): ToolCall => {
 const occurrenceOf = ({ timestamp, hook_event_name, tool_use_id, stop_hook_active }: typeof Payload.Type) =>
   timestamp ? [timestamp, hook_event_name, tool_use_id ?? stop_hook_active ?? ""].join(" ") : null
 
+/** How the end of a sub-agent, or of a command in the background, is put to the agent. */
+export const isReport = (prompt: string) => /^<task-notification>\s*<task-id>/.test(prompt)
+
 export const parseHook = (text: string): Either.Either<HookEvent, string> =>
   Either.map(decode(text), (payload) => ({
     name: payload.hook_event_name,
@@ -70,6 +82,8 @@ export const parseHook = (text: string): Either.Either<HookEvent, string> =>
     source: payload.source ?? null,
     text: payload.prompt ?? payload.last_assistant_message ?? null,
     blockedBefore: payload.stop_hook_active ?? false,
+    hasBusySubagents: payload.background_tasks?.some(({ type }) => type === "subagent" || type === "workflow") ?? false,
+    isReport: isReport(payload.prompt ?? ""),
     tool: payload.tool_name ? toolCall(payload.tool_name, payload) : null
   }))
 

@@ -1,18 +1,12 @@
 import { Effect, Schema, Stream } from "effect"
 import { NoControlChannel } from "../../domain/errors/index.ts"
-import type { Activity, Pulse, Usage } from "../../domain/observation.ts"
+import { type Activity, addUsage, type Pulse, type Usage } from "../../domain/observation.ts"
 import type { Session } from "../../domain/session.ts"
 import { type RunEvent, runEvents, textAt } from "./stream.ts"
 
 const isUsage = Schema.is(
   Schema.Struct({ inputTokens: Schema.Number, outputTokens: Schema.Number, totalTokens: Schema.Number })
 )
-
-const sum = (a: Usage | null, b: Usage): Usage => ({
-  inputTokens: (a?.inputTokens ?? 0) + b.inputTokens,
-  outputTokens: (a?.outputTokens ?? 0) + b.outputTokens,
-  totalTokens: (a?.totalTokens ?? 0) + b.totalTokens
-})
 
 const describeCall = ({ toolName, input }: RunEvent["payload"]): Pick<Activity, "kind" | "text"> => {
   const [command, file] = [textAt(input, "command"), textAt(input, "file_path")]
@@ -50,10 +44,10 @@ const makeTranscript = () => {
       const detail = textAt(payload, "result", "content") ?? textAt(payload, "error", "message")
       entries.push({ ...call, detail: detail || null })
     } else if (type === "turn.completed" && isUsage(payload.usage)) {
-      ofEndedTurns = sum(ofEndedTurns, payload.usage)
+      ofEndedTurns = addUsage(ofEndedTurns, payload.usage)
       usage = ofEndedTurns
     } else if (type === "session.updated" && "stopReason" in payload && isUsage(payload.usage)) {
-      usage = sum(usage, payload.usage)
+      usage = addUsage(usage, payload.usage)
     }
   }
   return { take, entries, unfinished: () => [...calls.values()], usage: () => usage }

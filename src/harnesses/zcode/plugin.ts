@@ -5,8 +5,8 @@ import { HooksWouldNotRun } from "../../domain/errors/index.ts"
 import { failed, fine } from "../../domain/finding.ts"
 import { shellWord } from "../../domain/naming.ts"
 import { Files, Installation, Project, type UserChange } from "../../services/index.ts"
+import { readStored, storedText } from "../shared/stored.ts"
 import { bindings, defaultCommand, surfaceId } from "./hooks.ts"
-import { readStored, storedText } from "./stored.ts"
 import { inspect, Undo, withoutPlugin, withPlugin } from "./user-config.ts"
 
 /** One for each repository that uses the plugin. */

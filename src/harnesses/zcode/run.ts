@@ -23,10 +23,11 @@ import {
   Strays,
   workingFolder
 } from "../../services/index.ts"
+import { readStored, storedText } from "../shared/stored.ts"
 import { runEndedCommand } from "./hooks.ts"
 import { requirePlugin } from "./plugin.ts"
 import { packPrompt } from "./prompt.ts"
-import { readStored, runFiles, storedText } from "./stored.ts"
+import { runFiles } from "./stored.ts"
 
 const Waiter = Schema.Struct({ version: Schema.Literal(1), ...ProcessIdentity.fields })
 

@@ -1,7 +1,9 @@
 /** Each kind of request that Codex sends: how it reads to a person, and the reply that their decision makes. */
-import { Either, Schema } from "effect"
+
+import { Either, type Schema } from "effect"
 import type { AgentRequest, Decision } from "../../domain/approval.ts"
-import { decoder, jsonDecoder } from "../../domain/decode.ts"
+import { answerFields } from "../../domain/approval.ts"
+import { decoder } from "../../domain/decode.ts"
 import type { NativeId } from "../../domain/ids.ts"
 import { shellWord } from "../../domain/naming.ts"
 import { changesText, scriptOf } from "./items.ts"
@@ -45,16 +47,7 @@ const approvedOrDenied = yesOrNo(
 const withoutNulls = (value: unknown) => JSON.stringify(value, (_, one: unknown) => one ?? undefined)
 const term = (label: string, value: string | null | undefined) => (value ? [`${label}: ${value}`] : [])
 
-const decodeObject = jsonDecoder(Schema.Record({ key: Schema.String, value: Schema.Unknown }))
-
 /** The answer as an object that has these keys. */
-const fields = (answer: string | null, required: ReadonlyArray<string>) =>
-  Either.flatMap(decodeObject(answer ?? "{}"), (given) =>
-    required.every((key) => Object.hasOwn(given, key)) ? Either.right(given) : Either.left("")
-  ).pipe(
-    Either.mapLeft(() => `Give --answer a JSON object${required.length > 0 ? ` with ${required.join(", ")}` : ""}`)
-  )
-
 export const withChanges = (edit: AgentRequest, changes: FileChanges): AgentRequest => ({
   ...edit,
   subject: changesText(changes),
@@ -121,7 +114,7 @@ const kinds: { readonly [M in RequestMethod]: (params: RequestParams<M>, id: str
       }),
       reply: (decision) => {
         if (!decision.allow) return Either.right({ answers: {} })
-        if (only === undefined) return Either.map(fields(decision.answer, ids), answers)
+        if (only === undefined) return Either.map(answerFields(decision.answer, ids), answers)
         return decision.answer
           ? Either.right(answers({ [only]: decision.answer }))
           : Either.left(`Give --answer ${how}`)
@@ -147,7 +140,7 @@ const kinds: { readonly [M in RequestMethod]: (params: RequestParams<M>, id: str
       reply: (decision) => {
         const no = { action: "decline", content: null, _meta: null }
         const yes = (content: object | null) => ({ action: "accept", content, _meta: null })
-        if (decision.allow && hasFields) return Either.map(fields(decision.answer, required ?? []), yes)
+        if (decision.allow && hasFields) return Either.map(answerFields(decision.answer, required ?? []), yes)
         return yesOrNo(yes(p.url ? null : {}), no)(decision)
       }
     }

@@ -17,6 +17,8 @@ export interface PlaygroundOptions {
   /** The agent's program. Its folder goes on the `PATH`. */
   readonly program: string
   readonly agent: ScriptedAgent
+  /** More agents to run beside it, on the same model. Their programs come first on the `PATH`. */
+  readonly others?: ReadonlyArray<{ readonly program: string; readonly agent: ScriptedAgent }>
   readonly repositoryName?: string
   readonly stateName?: string
 }
@@ -29,13 +31,16 @@ export const openPlayground = async ({
   entry,
   program,
   agent,
+  others = [],
   repositoryName = "project",
   stateName = "state"
 }: PlaygroundOptions) => {
   const root = fs.realpathSync(fs.mkdtempSync("/var/tmp/spex-"))
   const [home, repo] = [join(root, "home"), join(root, repositoryName)]
   const model = await startScriptedModel()
-  const tools = [findOnPath("git"), process.execPath, program, findOnPath("tmux")].flatMap((path) =>
+  const agents = [agent, ...others.map((other) => other.agent)]
+  const programs = others.map((other) => other.program)
+  const tools = [...programs, findOnPath("git"), process.execPath, program, findOnPath("tmux")].flatMap((path) =>
     path ? [dirname(path)] : []
   )
   const env: Record<string, string> = {
@@ -44,7 +49,7 @@ export const openPlayground = async ({
     HOME: home,
     SPEX_HOME: join(root, stateName),
     TMUX_TMPDIR: root,
-    ...agent.env(home)
+    ...Object.fromEntries(agents.flatMap((one) => Object.entries(one.env(home))))
   }
 
   const write = (path: string, text: string) => {
@@ -56,7 +61,8 @@ export const openPlayground = async ({
   const spex = (args: ReadonlyArray<string>, options?: RunOptions) => exec([process.execPath, entry, ...args], options)
 
   write(join(home, ".gitconfig"), "[user]\nname = Demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n")
-  for (const [path, text] of Object.entries(agent.files(model.url))) write(join(home, path), text)
+  for (const [path, text] of agents.flatMap((one) => Object.entries(one.files(model.url))))
+    write(join(home, path), text)
   write(join(repo, "README.md"), "# A throwaway project\n")
   await exec(["sh", "-c", "git init -q && git add . && git commit -qm 'Start the project'"])
 

@@ -1,30 +1,14 @@
-import { createServer } from "node:http"
+import { createServer, type IncomingMessage } from "node:http"
 import type { AddressInfo } from "node:net"
 import { json } from "node:stream/consumers"
-import { itemFor, type Step } from "./scripted-steps.ts"
+import { messagesApi } from "./scripted-messages.ts"
+import { responsesApi } from "./scripted-responses.ts"
+import type { ConversationItem, HttpError, Step } from "./scripted-steps.ts"
 
 export type { Step }
 
 /** A function can look at the conversation, and hold the turn open until it returns. */
 export type Script = ReadonlyArray<Step | ((conversation: string) => Step | Promise<Step>)>
-
-type Parts = ReadonlyArray<{ readonly text?: string; readonly encrypted_content?: string }>
-type Tools = ReadonlyArray<{ readonly name?: string; readonly tools?: Tools }>
-
-export interface ConversationItem {
-  readonly type: string
-  readonly role?: string
-  readonly content?: Parts
-  readonly output?: string | Parts
-  readonly tools?: Tools
-}
-
-interface Request {
-  readonly input: ReadonlyArray<ConversationItem>
-  readonly tools?: Tools
-  readonly model?: string
-  readonly reasoning?: { readonly effort?: string } | null
-}
 
 /** A message between agents arrives as "encrypted", in whatever form the model wrote it. */
 export const textOf = ({ content, output }: ConversationItem) => {
@@ -32,14 +16,18 @@ export const textOf = ({ content, output }: ConversationItem) => {
   return typeof body === "string" ? body : body.map((part) => part.text ?? part.encrypted_content ?? "").join("\n")
 }
 
-const offersExec = (tools: Tools = []): boolean => tools.some((tool) => tool.name === "exec" || offersExec(tool.tools))
+const httpError = ({ status, type = "api_error", message = "scripted failure", headers }: HttpError) => ({
+  status,
+  headers: { "content-type": "application/json", ...headers },
+  text: JSON.stringify({ type: "error", error: { type, message } })
+})
 
 const isReply = ({ type, role }: ConversationItem) =>
   type === "function_call" || type === "custom_tool_call" || role === "assistant"
 
 /**
- * A model on loopback that speaks the Responses API. It finds the last user message that holds a cue, and plays that
- * cue's script, one step for each reply since. With nothing left to play, it says "Done."
+ * A model on loopback that speaks the Responses API and the Messages API. It finds the last user message that holds a
+ * cue, and plays that cue's script, one step for each reply since. With nothing left to play, it says "Done."
  */
 export const startScriptedModel = async () => {
   const scripts = new Map<string, Script>()
@@ -63,31 +51,26 @@ export const startScriptedModel = async () => {
     return undefined
   }
 
-  const answer = async (body: unknown, authorization: string | undefined) => {
-    const { input, tools, model, reasoning } = body as Request
-    const hasRealTools = offersExec(tools) || input.some((item) => offersExec(item.tools))
-    const id = `r${requests.push({ at: performance.now(), input, authorization, model, effort: reasoning?.effort })}`
+  const answer = async (request: IncomingMessage) => {
+    const body = await json(request)
+    const { events, ...asked } = (request.url?.startsWith("/v1/messages") ? messagesApi : responsesApi)(body)
+    const { input } = asked
+    const id = `r${requests.push({ at: performance.now(), authorization: request.headers.authorization, ...asked })}`
     const conversation = input.map(textOf).join("\n")
     const next = nextStep(input) ?? { say: "Done." }
     const step = typeof next === "function" ? await next(conversation) : next
-    if ("fail" in step) throw new Error("scripted failure")
-    const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 }
-    return [
-      { type: "response.created", response: { id } },
-      { type: "response.output_item.done", item: itemFor(step, { id, conversation, hasRealTools }) },
-      { type: "response.completed", response: { id, usage } }
-    ]
+    if ("fail" in step) return httpError(step.fail === true ? { status: 500 } : step.fail)
+    const text = events(step, { id, conversation })
       .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
       .join("")
+    return { status: 200, headers: { "content-type": "text/event-stream" }, text }
   }
 
   const server = createServer((request, response) => {
-    json(request)
-      .then((body) => answer(body, request.headers.authorization))
-      .then(
-        (events) => response.writeHead(200, { "content-type": "text/event-stream" }).end(events),
-        (error) => response.writeHead(500).end(String(error))
-      )
+    answer(request).then(
+      ({ status, headers, text }) => response.writeHead(status, headers).end(text),
+      (error) => response.writeHead(500).end(String(error))
+    )
   })
   const listen = (port: number) => new Promise<void>((listening) => server.listen(port, "127.0.0.1", listening))
   await listen(0)

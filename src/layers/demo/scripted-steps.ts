@@ -1,4 +1,4 @@
-/** The steps of a script, and the reply that each makes. */
+/** The steps of a script, and what an API needs in order to play them. */
 
 export type Step =
   /** A shell command. With `escalate` as its reason, it asks to run outside the sandbox. */
@@ -10,42 +10,39 @@ export type Step =
   /** Any other of the agent's tools. */
   | { readonly tool: string; readonly input: object; readonly namespace?: string }
   | { readonly say: string }
-  | { readonly fail: true }
+  /** An HTTP error: 500, or the one that is given. */
+  | { readonly fail: true | HttpError }
+
+export interface HttpError {
+  readonly status: number
+  /** The API's own name for it, such as `rate_limit_error`. */
+  readonly type?: string
+  readonly message?: string
+  readonly headers?: Readonly<Record<string, string>>
+}
+
+type Parts = ReadonlyArray<{ readonly text?: string; readonly encrypted_content?: string }>
+
+/** One entry of a conversation, in the shape of the Responses API whichever API it came in by. */
+export interface ConversationItem {
+  readonly type: string
+  readonly role?: string
+  readonly content?: Parts
+  readonly output?: string | Parts
+}
 
 export interface Reply {
   readonly id: string
   readonly conversation: string
-  /** Codex gives the models that it knows a tool that runs JavaScript, and they reach the shell only through that. */
-  readonly hasRealTools: boolean
 }
 
-export const itemFor = (step: Exclude<Step, { fail: true }>, { id, conversation, hasRealTools }: Reply) => {
-  const call = (name: string, input: object, namespace?: string) => ({
-    type: "function_call",
-    call_id: id,
-    name,
-    namespace,
-    arguments: JSON.stringify(input)
-  })
-  const shell = (input: object) => {
-    if (!hasRealTools) return call("exec_command", input)
-    // Without the first line, the call would return after 30 s of waiting for an approval.
-    const code = `// @exec: {"yield_time_ms": 300000}\ntext(await tools.exec_command(${JSON.stringify(input)}))`
-    return { type: "custom_tool_call", call_id: id, name: "exec", input: code }
-  }
-
-  if ("say" in step)
-    return { type: "message", role: "assistant", id, content: [{ type: "output_text", text: step.say }] }
-  if ("spawn" in step) {
-    return hasRealTools
-      ? call("spawn_agent", { task_name: step.name ?? id, message: step.spawn, fork_turns: "none" }, "collaboration")
-      : call("spawn_agent", { message: step.spawn }, "multi_agent_v1")
-  }
-  if ("tool" in step) return call(step.tool, step.input, step.namespace)
-  if ("spex" in step) {
-    const taught = /^(['/].*) session ask --note/m.exec(conversation)?.[1] ?? "spex-was-never-taught"
-    return shell({ cmd: `${taught} ${step.spex}`, yield_time_ms: 30_000 })
-  }
-  const escalation = step.escalate && { sandbox_permissions: "require_escalated", justification: step.escalate }
-  return shell({ cmd: step.run, yield_time_ms: step.yieldMs ?? 30_000, ...escalation })
+/** How one API is spoken: the conversation in a request, and the server-sent events that answer it with a step. */
+export type Dialect = (body: unknown) => {
+  readonly input: ReadonlyArray<ConversationItem>
+  readonly model: string | undefined
+  readonly effort: string | undefined
+  readonly events: (step: Exclude<Step, { fail: unknown }>, reply: Reply) => ReadonlyArray<{ readonly type: string }>
 }
+
+export const taughtCommand = (conversation: string) =>
+  /^(['/].*) session ask --note/m.exec(conversation)?.[1] ?? "spex-was-never-taught"

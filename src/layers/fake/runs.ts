@@ -1,7 +1,8 @@
 import { Effect, Either, Layer, Schedule, Stream } from "effect"
 import { decoder } from "../../domain/decode.ts"
+import { SpawnRefused } from "../../domain/errors/index.ts"
 import type { ProcessIdentity } from "../../domain/process.ts"
-import { type Ask, EventPlane, Strays } from "../../services/index.ts"
+import { AgentHost, type Ask, EventPlane, Strays } from "../../services/index.ts"
 import type { World } from "./world.ts"
 
 /** The state around agents that run as processes of their own. */
@@ -39,3 +40,16 @@ export const EventPlaneFake = ({ files, step }: World, { methods }: RunState) =>
 
 export const StraysFake = ({ strays }: RunState) =>
   Layer.succeed(Strays, { carrying: (_, value) => Effect.sync(() => strays.get(value) ?? []) })
+
+/** No program can run in memory, so an agent that spex hosts fails to start. */
+export const AgentHostFake = ({ files }: World) =>
+  Layer.succeed(AgentHost, {
+    start: ({ argv }) => new SpawnRefused({ command: argv[0] ?? "", detail: "the fakes run no program" }),
+    watch: () => Effect.void,
+    list: (folder) =>
+      Effect.sync(() => {
+        const below = [...files.keys()].filter((path) => path.startsWith(`${folder}/`))
+        return [...new Set(below.flatMap((path) => path.slice(folder.length + 1).split("/", 1)))]
+      }),
+    removeMountPoints: () => Effect.void
+  })

@@ -4,6 +4,7 @@ import { join } from "node:path"
 import { Effect, type Scope } from "effect"
 import type { Checkout, GitError } from "../../services/index.ts"
 import { onFile } from "../node/disk.ts"
+import { isMountPoint } from "../node/mount-points.ts"
 import { commitOf, fields, nulList } from "./command.ts"
 import { checkedOutIn } from "./commits.ts"
 import { gitDirOf, type Repository } from "./repository.ts"
@@ -58,9 +59,10 @@ const scan = (
     const hidden = index.flatMap(({ tag = "", path }) =>
       /[a-zS]/.test(tag) && fs.existsSync(join(tree.path, path)) ? [path] : []
     )
-    const changed = fields(hidden.length === 0 ? changes : yield* statusShowing(shadow, hidden)).map((entry) =>
-      entry.slice(3)
-    )
+    const changed = fields(hidden.length === 0 ? changes : yield* statusShowing(shadow, hidden))
+      // While a sandboxed command runs, files stand in for the agent's settings that the tree doesn't have.
+      .filter((entry) => !(/^\?\? (.*\/)?\./s.test(entry) && isMountPoint(join(tree.path, entry.slice(3)))))
+      .map((entry) => entry.slice(3))
     const inner = [
       ...index.flatMap(({ gitlink, path }) => (gitlink ? [path] : [])),
       ...changed.flatMap((path) => (path.endsWith("/") ? [path.slice(0, -1)] : []))

@@ -5,7 +5,8 @@ import { type ConfigInvalid, UnknownLauncher } from "../../domain/errors/index.t
 import type { Launcher } from "../../domain/session.ts"
 import { atMost, firstLoosening } from "../../domain/shared-limits.ts"
 import { invalidAt } from "../../formats/json-text.ts"
-import { type Harness, Harnesses } from "../../services/index.ts"
+import { type Harness, Harnesses, logFailureAs } from "../../services/index.ts"
+import { readManifest } from "../setup/helpers/manifest.ts"
 import type { ConfigFile, LoadedConfig } from "./config.ts"
 
 /** The settings in an entry that belong to its harness. */
@@ -70,16 +71,25 @@ const configured = (name: string, last: ConfigFile, { files, launchers }: Loaded
     return { launcher, headless: harness.headless }
   })
 
+/** The registry's own default if its agent is set up here, and otherwise the first row whose agent is. */
+const usualLauncher = Effect.gen(function* () {
+  const { rows, defaultLauncher } = yield* Harnesses
+  const { surfaces } = yield* logFailureAs("Reading which agents are set up", { surfaces: [] })(readManifest)
+  const ready = rows.filter(({ surface }) => surfaces.some((id) => id === surface.id))
+  return (ready.find(({ id }) => id === defaultLauncher) ?? ready[0])?.id ?? defaultLauncher
+})
+
 /** One launcher for each harness, and those that the configuration adds. */
 export const listLaunchers = (config: LoadedConfig) =>
   Effect.gen(function* () {
-    const { rows, defaultLauncher } = yield* Harnesses
+    const { rows } = yield* Harnesses
+    const usual = config.defaultLauncher ?? (yield* usualLauncher)
     const all = new Map(rows.map((row) => [row.id, { launcher: launcherFor(row), headless: row.headless }]))
     for (const name of Object.keys(config.launchers ?? {})) {
       const last = [config.files.local, config.files.shared].find((file) => settingsIn(file, name))
       if (last) all.set(name, yield* configured(name, last, config, rows))
     }
-    return [...all].map(([name, one]) => ({ ...one, isDefault: name === (config.defaultLauncher ?? defaultLauncher) }))
+    return [...all].map(([name, one]) => ({ ...one, isDefault: name === usual }))
   })
 
 export const resolveLauncher = (config: LoadedConfig, name: string | undefined) =>

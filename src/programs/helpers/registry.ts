@@ -21,8 +21,21 @@ export const unknownHarness = ({ id, launcher }: Session) =>
 export const harnessOf = (session: Session) =>
   Effect.mapError(harnessNamed(session.launcher.harness), () => unknownHarness(session))
 
-/** The row that each project surface is named after. Rows composed from it share that surface. */
-export const surfaceRows = Effect.map(Harnesses, ({ rows }) => rows.filter((row) => row.id === row.surface.id))
+/** One row for each project surface: the one with the surface's own id, or else the first that has the surface. */
+export const surfaceRows = Effect.map(Harnesses, ({ rows }) =>
+  rows.filter((row) => {
+    const sharing = rows.filter(({ surface }) => surface.id === row.surface.id)
+    return row === (sharing.find(({ id }) => id === row.surface.id) ?? sharing[0])
+  })
+)
+
+export const surfaceNamed = (id: string) =>
+  Effect.flatMap(surfaceRows, (rows) => {
+    const found = rows.find(({ surface }) => surface.id === id)
+    return found
+      ? Effect.succeed(found)
+      : new UnknownLauncher({ launcher: id, known: rows.map(({ surface }) => surface.id) })
+  })
 
 export const driverIn = (row: Harness, { origin }: Session): SessionDriver =>
   origin === "self-started" ? selfStartedDriver : row.driver

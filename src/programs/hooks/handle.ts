@@ -5,7 +5,7 @@ import type { Session } from "../../domain/session.ts"
 import { amend, note, together } from "../../domain/transition.ts"
 import { type Harness, HookPlane, SessionStore } from "../../services/index.ts"
 import { change, now } from "../helpers/record.ts"
-import { driverIn, harnessNamed, harnessOf } from "../helpers/registry.ts"
+import { driverIn, harnessOf, surfaceNamed } from "../helpers/registry.ts"
 import { isInitialised } from "../setup/helpers/manifest.ts"
 import { type Gate, type GateServices, gates, subagentGates, teach } from "./helpers/gates.ts"
 import { identify, isReopening } from "./helpers/identify.ts"
@@ -71,6 +71,7 @@ const replyToSubagent = (surfaceRow: Harness, event: HookEvent) =>
 
 const replyTo = (surfaceRow: Harness, event: HookEvent, launchedAs: string | null) =>
   Effect.gen(function* () {
+    if (yield* surfaceRow.surface.isLeftToDriver?.(event) ?? Effect.succeed(false)) return null
     if (event.subagentId !== null) return yield* replyToSubagent(surfaceRow, event)
     if (event.name === "UserPromptSubmit" && event.text === probePayload) {
       return { kind: "block", text: yield* answerProbe } satisfies HookReply
@@ -91,7 +92,7 @@ export interface HookResult {
 /** Runs one hook. It can't fail: a fault is recorded, and the agent goes on. */
 export const runHook = ({ surface, payload, launchedAs }: HookCall): Effect.Effect<HookResult, never, GateServices> =>
   Effect.gen(function* () {
-    const row = yield* harnessNamed(surface)
+    const row = yield* surfaceNamed(surface)
     const event = yield* Either.mapLeft(
       row.surface.parseHook(payload),
       (why) => new BadUsage({ detail: `The payload can't be read: ${why}` })

@@ -8,10 +8,10 @@ import { surfaceRows } from "../helpers/registry.ts"
 /** The id that the agent's own harness put in its shell. A sub-agent has another, so it can't declare for its parent. */
 const declarer = (agent: string | null) =>
   Effect.gen(function* () {
-    const rows = (yield* surfaceRows).filter(({ id }) => agent === null || id === agent)
-    const set = yield* Effect.forEach(rows, ({ id, surface }) =>
+    const rows = (yield* surfaceRows).map(({ surface }) => surface).filter(({ id }) => agent === null || id === agent)
+    const set = yield* Effect.forEach(rows, ({ id, sessionVariable }) =>
       Effect.map(
-        Effect.orElseSucceed(Config.string(surface.sessionVariable), () => ""),
+        Effect.orElseSucceed(Config.string(sessionVariable), () => ""),
         (nativeId) => ({ id, nativeId })
       )
     )

@@ -30,12 +30,13 @@ const chooseRows = (wanted: ReadonlyArray<string> | null) =>
       if (installed.length > 0) return installed
       return yield* new CommandMissing({ command: all.map(({ command }) => command[0]).join('" or "') })
     }
-    const unknown = wanted.find((id) => !rows.some((row) => row.id === id))
+    const named = (id: string) => rows.find((row) => row.id === id || row.surface.id === id)
+    const unknown = wanted.find((id) => named(id) === undefined)
     if (unknown !== undefined) {
       const known = all.map(({ surface }) => surface.id).join(", ")
       return yield* new BadUsage({ detail: `There is no harness "${unknown}"; the harnesses are ${known}` })
     }
-    return all.filter(({ surface }) => rows.some((row) => wanted.includes(row.id) && row.surface === surface))
+    return all.filter(({ surface }) => wanted.some((id) => named(id)?.surface === surface))
   })
 
 /** Writes a file, and puts it back as it was if `init` fails later. */

@@ -8,11 +8,13 @@ import {
   declareOutcome,
   endFailureStreak,
   inTurn,
-  toolFailed
+  stand,
+  toolFailed,
+  working
 } from "../../../domain/lifecycle.ts"
 import { limits } from "../../../domain/limits.ts"
 import { clip, headline } from "../../../domain/naming.ts"
-import { hasUnreadSteer, promptRead, turnSaved } from "../../../domain/outbox.ts"
+import { hasUnreadSteer, isInOutbox, promptRead, turnSaved } from "../../../domain/outbox.ts"
 import type { Session } from "../../../domain/session.ts"
 import { sharedStopMark } from "../../../domain/state-paths.ts"
 import { stopGate } from "../../../domain/stop-gate.ts"
@@ -76,8 +78,15 @@ const startsTurnByHand = (session: Session) =>
   !inTurn(session) &&
   !session.outbox.some(({ state }) => state === "sending" || state === "queued")
 
-const prompt: Gate = (session, { text, turnId }, row) =>
+const prompt: Gate = (session, { text, turnId, isReport }, row) =>
   Effect.gen(function* () {
+    // The agent goes back to work, but nobody has said anything to it, so its declaration stands.
+    if (isReport && !isInOutbox(session, text ?? "")) {
+      return yield* write(
+        session,
+        when((latest) => !inTurn(latest) && !latest.stopped, stand(working))
+      )
+    }
     // The launch has recorded the only prompt that such a session gets from spex.
     if (session.origin === "dispatched" && !can(session, row).messages && session.turn === null) {
       return yield* write(session, amend({ turn: { id: turnId, at: yield* now } }))
@@ -110,7 +119,7 @@ const stop: Gate = (session, event) =>
   Effect.gen(function* () {
     // The agent is about to read a message that cancels whatever it has declared, and will stop again after that.
     const ending = (latest: Session) => !hasUnreadSteer(latest, event.turnId)
-    if (!ending(session)) return null
+    if (!ending(session) || event.hasBusySubagents) return null
     const verdict = stopGate({
       claim: yield* claimOf(session),
       blockedBefore: event.blockedBefore,
@@ -169,5 +178,7 @@ export const gates: Record<HookEventName, Gate> = {
     (session.turn?.id ?? turnId) === turnId
       ? Effect.as(reportOutcome(session.id, { kind: "interrupted", detail: "The turn was interrupted." }), null)
       : Effect.succeed(null),
-  Stop: stop
+  Stop: stop,
+  StopFailure: (session, { text }) =>
+    Effect.as(reportOutcome(session.id, { kind: "failed", detail: short(text || "The turn failed.") }), null)
 }

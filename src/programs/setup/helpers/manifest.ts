@@ -44,5 +44,5 @@ export const withoutEdit = (edit: Edit, { before, after }: Manifest["files"][str
 
 /** The rows that `init` has set up here. */
 export const installedRows = Effect.zipWith(surfaceRows, readManifest, (rows, { surfaces }) =>
-  rows.filter(({ id }) => surfaces.includes(id))
+  rows.filter(({ surface }) => surfaces.includes(surface.id))
 )

@@ -52,7 +52,7 @@ export const checkSandboxWorks = (row: Harness) =>
   Effect.gen(function* () {
     const { runInSandbox } = row.driver
     if (runInSandbox === null) return []
-    const check = `${row.id} sandbox`
+    const check = `${row.surface.id} sandbox`
     const [git, plane, launcher] = yield* Effect.all([Git, HookPlane, trialLauncher(row)])
     const session = yield* trialSession(launcher)
     const { output } = yield* runInSandbox(session, script(plane.workerCommand))
@@ -70,5 +70,7 @@ export const checkSandboxWorks = (row: Harness) =>
   }).pipe(
     Effect.scoped,
     // Each of these has a finding of its own.
-    Effect.catchTag("HooksWouldNotRun", "CommandMissing", "AgentTooOld", "ConfigInvalid", () => Effect.succeed([]))
+    Effect.catchTag("HooksWouldNotRun", "CommandMissing", "AgentTooOld", "NoAgentSandbox", "ConfigInvalid", () =>
+      Effect.succeed([])
+    )
   )

@@ -43,10 +43,12 @@ export const checkHarness = (row: Harness) =>
   Effect.gen(function* () {
     const command = yield* privateCommand(row)
     yield* row.surface.requireSupported?.(command) ?? Effect.void
-    const version = yield* checkVersion(row.id, command, null)
+    const version = yield* checkVersion(row.surface.id, command, null)
     return [
       ...version,
-      ...(yield* Effect.catchAll(row.surface.diagnose(command), (error) => Effect.succeed([failed(row.id, error)])))
+      ...(yield* Effect.catchAll(row.surface.diagnose(command), (error) =>
+        Effect.succeed([failed(row.surface.id, error)])
+      ))
     ]
   })
 

@@ -1,0 +1,96 @@
+/** One `claude -p`, from its start until the scope ends. */
+import { Effect, Either, Queue, type Schema } from "effect"
+import { decoder } from "../../domain/decode.ts"
+import { HooksWouldNotRun, NoAgentSandbox, RpcFailed, SpawnRefused } from "../../domain/errors/index.ts"
+import { hookCommand } from "../../domain/hook-command.ts"
+import { AgentHost, type Exit, type HookBinding, type HostedSpawn } from "../../services/index.ts"
+import { surfaceId } from "./hooks.ts"
+import { describeExit } from "./progress.ts"
+import {
+  HooksListing,
+  type Output,
+  readOutput,
+  requestLine,
+  SettingsInForce,
+  streamFlags,
+  streamVariables
+} from "./protocol.ts"
+
+/** `order` is the keeper's own event, so that it has one queue to wait on. */
+export type Event = Output | { readonly type: "exit"; readonly exit: Exit } | { readonly type: "order" }
+
+/** How long Claude Code gets to save the conversation and exit, once it has been asked to. */
+const exitPatience = "10 seconds"
+
+export const connect = ({ argv, cwd, env }: HostedSpawn) =>
+  Effect.gen(function* () {
+    const events = yield* Queue.unbounded<Event>()
+    const spawn = { argv: [...argv, ...streamFlags], cwd, env: { ...env, ...streamVariables } }
+    const agent = yield* (yield* AgentHost).start(spawn, (text) => {
+      const line = readOutput(text)
+      if (line !== null) events.unsafeOffer(line)
+    })
+    yield* Effect.forkScoped(Effect.flatMap(agent.exited, (exit) => events.offer({ type: "exit", exit })))
+
+    const refused = (exit: Exit) =>
+      /sandbox/i.test(exit.errors)
+        ? new NoAgentSandbox({ detail: exit.errors })
+        : new SpawnRefused({ command: argv[0] ?? "", detail: describeExit(exit) })
+
+    /** Waits for the first line that `pick` takes, and drops those before it. */
+    const waitFor = <A>(pick: (line: Event) => A | null) =>
+      Effect.gen(function* () {
+        while (true) {
+          const event = yield* events.take
+          if (event.type === "exit") return yield* Effect.fail(refused(event.exit))
+          const picked = pick(event)
+          if (picked !== null) return picked
+        }
+      })
+
+    /** Only for use before the first message, while there is no other output to miss. */
+    const ask = <A, I>(method: string, reply: Schema.Schema<A, I>) =>
+      Effect.gen(function* () {
+        yield* agent.writeLine(requestLine(method))
+        const { response, error } = yield* waitFor((event) =>
+          event.type === "control_response" && event.response.request_id === method ? event.response : null
+        )
+        return yield* Either.mapLeft(decoder(reply)(response), (why) => new RpcFailed({ method, detail: error ?? why }))
+      })
+
+    /** Asks it to end, with whatever it has running. The `exit` event follows. */
+    const close = agent
+      .writeLine(requestLine("end_session"))
+      .pipe(
+        Effect.zipRight(Effect.forkScoped(Effect.interruptible(Effect.delay(agent.end, exitPatience)))),
+        Effect.asVoid
+      )
+    return { events, writeLine: agent.writeLine, exited: agent.exited, waitFor, ask, close }
+  })
+
+export type Connection = Effect.Effect.Success<ReturnType<typeof connect>>
+
+/** Claude Code drops a whole settings file over one bad value, and a policy can overrule any. So it is asked what it has. */
+export const requireHooks = ({ ask }: Connection, wanted: ReadonlyArray<HookBinding>) =>
+  Effect.gen(function* () {
+    const listing = yield* ask("get_hooks_listing", HooksListing)
+    const running = listing.hooks.filter(({ disabled }) => !disabled)
+    const absent = wanted.filter(
+      ({ event }) => !running.some((hook) => hook.commandText === hookCommand(surfaceId, event))
+    )
+    if (absent.length === 0) return running
+    const errors = listing.errors?.map(({ file, path, message }) => [file, path, message].filter(Boolean).join(": "))
+    const why =
+      errors?.join("; ") || "they are missing, or are switched off by a setting, a policy, --bare or --safe-mode"
+    const events = absent.length === wanted.length ? "any of them" : absent.map(({ event }) => event).join(", ")
+    return yield* new HooksWouldNotRun({ detail: `Claude Code doesn't load ${events} (${why})` })
+  })
+
+export const requireSandbox = ({ ask }: Connection) =>
+  Effect.flatMap(ask("get_settings", SettingsInForce), ({ effective: { sandbox } }) =>
+    sandbox?.enabled && !sandbox.filesystem?.disabled
+      ? Effect.void
+      : new NoAgentSandbox({
+          detail: "a managed policy, or an invalid value in .claude/settings.local.json, keeps it off"
+        })
+  )

@@ -1,0 +1,36 @@
+/** The readiness fence: this session, and no other, owns the conversation, and at most one process of its own has it open. */
+import { Effect } from "effect"
+import { inTurn } from "../../domain/lifecycle.ts"
+import { amend, note, when } from "../../domain/transition.ts"
+import type { Control } from "../../services/index.ts"
+import { requireSoleOwner } from "../shared/ownership.ts"
+import { currentCommand } from "../shared/program.ts"
+import { turnStateOf } from "./inspect.ts"
+import { attachedBy, clearDeadOwner, liveOwner, lockOwner, requireNoOtherHolder } from "./owner.ts"
+import { requireConversation } from "./start-turn.ts"
+
+/** Nothing is resident between turns, so a resume starts nothing. The next message does. */
+export const prepareResume: Control["prepareResume"] = (session) =>
+  Effect.gen(function* () {
+    const { id, nativeId } = session
+    const launcher = { ...session.launcher, command: yield* currentCommand(session) }
+    yield* Effect.scoped(Effect.zipRight(lockOwner(id), clearDeadOwner(session)))
+    const isSaved = yield* requireConversation(session)
+    const state = inTurn(session) ? yield* turnStateOf(session) : null
+
+    const prove = Effect.gen(function* () {
+      if (nativeId !== null) yield* requireSoleOwner({ threadId: nativeId, owner: id, recorded: nativeId })
+      const owner = yield* liveOwner(id)
+      if (owner?.kind === "attach") return yield* attachedBy(session, owner)
+      yield* requireNoOtherHolder(session, owner)
+    })
+    const isNew = !isSaved && state?._tag !== "Running"
+    const notice = isNew ? "Claude Code never saved the first prompt, so this is a new conversation." : null
+    return {
+      key: `${id} ${nativeId}`,
+      prove,
+      ended: state?._tag === "Ended" ? state.outcome : null,
+      publication: when(() => session.stopped, amend({ stopped: false, launcher }), note("resumed", notice)),
+      notice
+    }
+  })

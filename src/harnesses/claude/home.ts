@@ -1,0 +1,56 @@
+/** Claude Code's own folder, which holds the user's settings and the saved conversations. */
+import { Config, Effect, Either, Schema } from "effect"
+import { jsonDecoder } from "../../domain/decode.ts"
+import type { Launcher, Session } from "../../domain/session.ts"
+import { AgentHost, Files, Installation, ProcessProbe } from "../../services/index.ts"
+import { settingsFolder } from "./hooks.ts"
+
+export const homeVariable = "CLAUDE_CONFIG_DIR"
+
+export const usualHome = Effect.map(Installation, ({ userHome }) => `${userHome}/${settingsFolder}`)
+
+/** A launch pins the folder as `home`, so that a later command finds the conversation from any shell. */
+export const homeOf = ({ settings }: Launcher) =>
+  settings.home === undefined
+    ? Effect.orElse(Config.nonEmptyString(homeVariable), () => usualHome)
+    : Effect.succeed(settings.home)
+
+/** The conversation's file, or null if there is none. Its folder is named after the working folder, unless that is long. */
+export const transcriptOf = ({ launcher, cwd, nativeId }: Session) =>
+  Effect.gen(function* () {
+    if (nativeId === null) return null
+    const [files, host, home] = yield* Effect.all([Files, AgentHost, homeOf(launcher)])
+    const within = (folder: string) => `${home}/projects/${folder}/${nativeId}.jsonl`
+    const usual = within(cwd.replace(/[^a-zA-Z0-9]/g, "-"))
+    if (yield* files.exists(usual)) return usual
+    return (yield* Effect.filter((yield* host.list(`${home}/projects`)).map(within), files.exists))[0] ?? null
+  })
+
+/** Each running Claude Code keeps one of these. A killed one leaves its file behind. */
+export const Presence = Schema.Struct({
+  pid: Schema.Number,
+  sessionId: Schema.String,
+  /** The process's start time, which on Linux is in the form that spex uses too. */
+  procStart: Schema.optional(Schema.String),
+  status: Schema.optional(Schema.String),
+  statusUpdatedAt: Schema.optional(Schema.Number)
+})
+const decodePresence = jsonDecoder(Presence)
+
+/** The Claude Code processes that have this conversation open, whoever started them. */
+export const holdersOf = ({ launcher, nativeId }: Session) =>
+  Effect.gen(function* () {
+    const [files, host, probe, home] = yield* Effect.all([Files, AgentHost, ProcessProbe, homeOf(launcher)])
+    const names = (yield* host.list(`${home}/sessions`)).filter((name) => name.endsWith(".json"))
+    const texts = yield* Effect.forEach(names, (name) => files.read(`${home}/sessions/${name}`))
+    const claims = texts.flatMap((text) => Either.getOrNull(decodePresence(text ?? "")) ?? [])
+    return yield* Effect.filter(
+      claims.filter(({ sessionId }) => sessionId === nativeId),
+      ({ pid, procStart }) =>
+        Effect.match(probe.inspect(pid), {
+          // What can't be proven dead may still write the conversation.
+          onFailure: () => true,
+          onSuccess: (info) => info !== null && (process.platform !== "linux" || info.identity.start === procStart)
+        })
+    )
+  })

@@ -1,0 +1,36 @@
+import { Config, Effect } from "effect"
+import { runVariable } from "../../domain/variables.ts"
+import type { HookBinding, Surface } from "../../services/index.ts"
+
+export const surfaceId = "claude"
+export const settingsFolder = ".claude"
+
+/** The `spex internal` command that keeps one turn's process. */
+export const keeperCommand = "claude-turn"
+
+/** How a run's id starts when a keeper reads the agent's output. */
+export const keptRunPrefix = "turn-"
+
+/** The hooks that every session needs. */
+export const gateBindings: ReadonlyArray<HookBinding> = [
+  { event: "UserPromptSubmit" },
+  // Only edits are gated, so no other call waits for a hook.
+  { event: "PreToolUse", group: { matcher: "Edit|Write|NotebookEdit" } },
+  { event: "PermissionRequest" },
+  { event: "PostToolUse" },
+  { event: "PostToolUseFailure" },
+  { event: "Stop" },
+  { event: "StopFailure" }
+]
+
+/** An agent that spex did not start is adopted, and told its duties, by one hook more. */
+export const bindings: ReadonlyArray<HookBinding> = [{ event: "SessionStart" }, ...gateBindings]
+
+/** A keeper knows a request's id and a failure's cause, and would race with these hooks. */
+export const isLeftToDriver: NonNullable<Surface["isLeftToDriver"]> = ({ name }) =>
+  name === "PermissionRequest" || name === "StopFailure"
+    ? Effect.match(Config.string(runVariable), {
+        onFailure: () => false,
+        onSuccess: (run) => run.startsWith(keptRunPrefix)
+      })
+    : Effect.succeed(false)

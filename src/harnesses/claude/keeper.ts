@@ -1,0 +1,153 @@
+/**
+ * The keeper is the parent of one turn's Claude Code, and alone holds its input. It passes on what commands order,
+ * writes down how the turn stands, and exits with the turn. No gate depends on it.
+ */
+import { Effect } from "effect"
+import { hookCommand } from "../../domain/hook-command.ts"
+import type { SessionId } from "../../domain/ids.ts"
+import type { TurnOutcome } from "../../domain/lifecycle.ts"
+import { accepted } from "../../domain/outbox.ts"
+import type { Session } from "../../domain/session.ts"
+import { sharedStopMark } from "../../domain/state-paths.ts"
+import {
+  AgentHost,
+  Files,
+  HookPlane,
+  Images,
+  logFailure,
+  Project,
+  SessionStore,
+  type TurnReports
+} from "../../services/index.ts"
+import { type Connection, connect, requireHooks, requireSandbox } from "./connection.ts"
+import { gateBindings, surfaceId } from "./hooks.ts"
+import { invocation } from "./invocation.ts"
+import { clearRun } from "./owner.ts"
+import { advance, isAsked, isOver, noProgress, outcomeOf, withoutRequest } from "./progress.ts"
+import { imageBlock, type Output, refusalLine, requestLine, responseLine, userLine } from "./protocol.ts"
+import { allowed, likenessOf, requestOf } from "./requests.ts"
+import { type Instruction, runFiles, stored, type Turn } from "./stored.ts"
+
+interface Assignment {
+  readonly id: SessionId
+  readonly run: string
+  /** Whether there is a conversation to go on with. */
+  readonly isSaved: boolean
+  readonly reports: TurnReports
+}
+
+const interrupted: TurnOutcome = { kind: "interrupted", detail: "The turn was interrupted." }
+
+const startGoverned = (session: Session, { run, isSaved }: Assignment) =>
+  Effect.gen(function* () {
+    const { argv, ...place } = yield* invocation(session, run, isSaved)
+    const agent = yield* connect({ argv: [...argv, "--permission-prompt-tool", "stdio"], ...place })
+    const hooks = yield* requireHooks(agent, gateBindings)
+    yield* requireSandbox(agent)
+    const [files, mark] = [yield* Files, sharedStopMark((yield* Project).stateDir, session.id)]
+    const isShared = hooks.some(
+      ({ event, commandText }) => event === "Stop" && commandText !== hookCommand(surfaceId, event)
+    )
+    yield* isShared ? files.write(mark, "") : files.remove(mark, mark)
+    return agent
+  })
+
+/** Runs the turn until Claude Code has exited, and gives its last state. */
+const follow = (session: Session, agent: Connection, { id, run, reports }: Assignment) =>
+  Effect.gen(function* () {
+    let standing = (yield* stored.allowed.read(id))?.requests ?? []
+    let [progress, isClosing, wasInterrupted] = [noProgress, false, false]
+    let obeyed: string | null = null
+
+    const carryOut = (instruction: Instruction) =>
+      Effect.gen(function* () {
+        if (instruction.kind === "interrupt") {
+          wasInterrupted = true
+          return yield* agent.writeLine(requestLine("interrupt", { cancel_queued: true }))
+        }
+        if (instruction.kind === "send") {
+          const { message } = instruction
+          const { base64 } = yield* Images
+          const images = yield* Effect.forEach(message.images ?? [], (image) =>
+            Effect.map(base64(image), (data) => imageBlock(image.mediaType, data))
+          )
+          if (obeyed === null) {
+            // With the record already up to date, the prompt's hook ends before Node starts.
+            yield* (yield* HookPlane).retract(session)
+            yield* (yield* SessionStore).update(id, accepted(message, "started", null))
+          }
+          progress = { ...progress, open: [...progress.open, message.id] }
+          return yield* agent.writeLine(userLine(message, images))
+        }
+        const asked = progress.requests.find(({ request_id }) => request_id === instruction.key)
+        if (asked === undefined) return
+        const likeness = instruction.forSession ? likenessOf(asked) : null
+        if (likeness !== null) {
+          standing = [...standing, likeness]
+          yield* stored.allowed.write(id, { version: 1, requests: standing })
+        }
+        progress = withoutRequest(progress, instruction.key)
+        yield* agent.writeLine(responseLine(instruction.key, instruction.response))
+      })
+
+    const takeOrder = Effect.gen(function* () {
+      const order = yield* stored.order.read(id)
+      if (isClosing || order?.run !== run || order.id === obeyed) return
+      yield* carryOut(order.instruction)
+      obeyed = order.id
+    })
+
+    /** The reply to a request that needs nobody. */
+    const ownReply = (line: Output) => {
+      if (line.type !== "control_request") return null
+      if (!isAsked(line)) return refusalLine(line.request_id, "spex doesn't know this request")
+      return standing.includes(likenessOf(line) ?? "") ? responseLine(line.request_id, allowed) : null
+    }
+
+    const state = (): Turn => {
+      const { requests, retrying, finished } = progress
+      return { version: 1, run, obeyed, requests, retrying, finished, isClosing, outcome: null }
+    }
+
+    let written = ""
+    while (true) {
+      const [event, before] = [yield* agent.events.take, progress.requests]
+      if (event.type === "exit") {
+        const outcome = wasInterrupted ? interrupted : outcomeOf(progress, event.exit)
+        return { ...state(), requests: [], isClosing: true, outcome }
+      }
+      if (event.type === "order") yield* takeOrder
+      else {
+        const reply = ownReply(event)
+        if (reply === null) progress = advance(progress, event)
+        else yield* agent.writeLine(reply)
+      }
+      if (!isClosing && (wasInterrupted || isOver(progress))) {
+        isClosing = true
+        yield* agent.close
+      }
+      if (written !== JSON.stringify(state())) yield* stored.turn.write(id, state())
+      written = JSON.stringify(state())
+      if (progress.requests === before || isClosing) continue
+      const requests = progress.requests.map((asked) => requestOf(session, asked))
+      yield* reports.waitsFor(id, requests).pipe(logFailure("Recording a request"))
+    }
+  })
+
+export const keepTurn = Effect.fn("keepTurn")(function* (assignment: Assignment) {
+  const { id, run, reports } = assignment
+  const session = yield* (yield* SessionStore).read(id)
+  const turn = yield* Effect.gen(function* () {
+    yield* Effect.addFinalizer(() => clearRun(session, run).pipe(logFailure("Clearing up after a turn")))
+    const agent = yield* startGoverned(session, assignment)
+    const wake = () => void agent.events.unsafeOffer({ type: "order" })
+    yield* (yield* AgentHost).watch((yield* runFiles(id)).order, wake)
+    // The first order goes ahead of any output, or the turn would look over before it had begun.
+    const early = yield* agent.events.takeAll
+    wake()
+    yield* agent.events.offerAll(early)
+    return yield* follow(session, agent, assignment)
+  }).pipe(Effect.scoped)
+  yield* stored.turn.write(id, turn)
+  yield* reports.ended(id, turn.outcome)
+})

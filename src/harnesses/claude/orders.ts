@@ -1,0 +1,39 @@
+/** A command's side of the keeper's orders. The caller holds the session's ticket. */
+import { Effect, Schedule } from "effect"
+import { ServerSilent } from "../../domain/errors/index.ts"
+import type { SessionId } from "../../domain/ids.ts"
+import { Processes } from "../../services/index.ts"
+import { isAlive } from "./owner.ts"
+import { type Instruction, type Owner, stored, turnOf } from "./stored.ts"
+
+const pauses = Schedule.spaced(15)
+
+/** A keeper's first order waits for Claude Code to start, with the user's own hooks and tool servers. */
+const patience = "2 minutes"
+
+/** Gives the order's id. */
+export const post = (id: SessionId, run: string, instruction: Instruction) =>
+  Effect.tap(
+    Effect.flatMap(Processes, ({ newId }) => newId),
+    (order) => stored.order.write(id, { version: 1, id: order, run, instruction })
+  )
+
+/** True once the order has been carried out, and false once the keeper has exited without that. */
+export const wasObeyed = (id: SessionId, keeper: Owner, order: string) =>
+  Effect.gen(function* () {
+    const lived = yield* isAlive(keeper)
+    return (yield* turnOf(id, keeper.run))?.obeyed === order || (lived ? null : false)
+  }).pipe(
+    Effect.repeat({ until: (answer) => answer !== null, schedule: Schedule.passthrough(pauses) }),
+    Effect.map((answer) => answer === true),
+    Effect.timeoutFail({ duration: patience, onTimeout: () => new ServerSilent({ method: "an order" }) })
+  )
+
+export const order = (id: SessionId, keeper: Owner, instruction: Instruction) =>
+  Effect.flatMap(post(id, keeper.run, instruction), (posted) => wasObeyed(id, keeper, posted))
+
+/** Whether the keeper exits within this time. */
+export const exitsWithin = (keeper: Owner, patienceMs: number) =>
+  Effect.repeat(isAlive(keeper), { while: Boolean, schedule: Schedule.upTo(pauses, patienceMs) }).pipe(
+    Effect.zipRight(Effect.negate(isAlive(keeper)))
+  )

@@ -1,0 +1,59 @@
+import { Effect, Either, Schema } from "effect"
+import { jsonDecoder } from "../../domain/decode.ts"
+import { AgentTooOld, NoAgentSandbox, NotLoggedIn, SpawnRefused } from "../../domain/errors/index.ts"
+import { isAtLeast } from "../../domain/finding.ts"
+import type { Launcher } from "../../domain/session.ts"
+import { Processes, Project, versionOf } from "../../services/index.ts"
+
+/** The oldest that spex has been run with. */
+const minimum = "2.1.358"
+
+/** A command that gives no version is left to fail with its own words. */
+export const requireSupported = (command: ReadonlyArray<string>) =>
+  Effect.flatMap(versionOf(command), (version) =>
+    version === null || isAtLeast(version, minimum)
+      ? Effect.void
+      : new AgentTooOld({ agent: "Claude Code", version, minimum })
+  )
+
+export const Login = Schema.Struct({
+  loggedIn: Schema.Boolean,
+  authMethod: Schema.String,
+  configDirectory: Schema.String
+})
+
+export const requireLogin = (command: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const { stdout, stderr } = yield* (yield* Processes).run([...command, "auth", "status"], {
+      cwd: (yield* Project).root
+    })
+    const login = yield* Either.mapLeft(
+      jsonDecoder(Login)(stdout.slice(stdout.indexOf("{"))),
+      (why) => new SpawnRefused({ command: `${command[0]} auth status`, detail: stderr.trim().slice(-2000) || why })
+    )
+    return login.loggedIn ? login : yield* new NotLoggedIn({ login: "claude auth login" })
+  })
+
+/** Claude Code checks that the programs exist, but finds that bubblewrap can't work only when each command fails. */
+export const requireSandboxTools = Effect.gen(function* () {
+  if (process.platform !== "linux") return
+  const { resolve, run } = yield* Processes
+  const [bubblewrap] = yield* Effect.mapError(
+    Effect.all([resolve(["bwrap"]), resolve(["socat"])]),
+    (cause) => new NoAgentSandbox({ detail: `"${cause.command}" is not on your PATH`, cause })
+  )
+  const trial = [...bubblewrap, "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "/bin/sh", "-c", ":"]
+  const { exitCode, stderr } = yield* run(trial, { cwd: "/" })
+  if (exitCode !== 0)
+    yield* new NoAgentSandbox({ detail: stderr.trim() || `bubblewrap ended with exit code ${exitCode}` })
+})
+
+export const preflight = Effect.fn("preflight")(function* (launcher: Launcher) {
+  const command = yield* (yield* Processes).resolve(launcher.command)
+  // An old release may not give its login as JSON, so its age is the error that counts.
+  const [login] = yield* Effect.all(
+    [Effect.either(requireLogin(command)), requireSupported(command), requireSandboxTools],
+    { concurrency: 3 }
+  )
+  return { ...launcher, command, settings: { ...launcher.settings, home: (yield* login).configDirectory } }
+})

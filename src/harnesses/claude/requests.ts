@@ -1,0 +1,135 @@
+/** What Claude Code asks of a person, in spex's words, and the replies to it. */
+import { Either, Schema } from "effect"
+import type { AgentRequest, Decision } from "../../domain/approval.ts"
+import { answerFields } from "../../domain/approval.ts"
+import type { Session } from "../../domain/session.ts"
+import { editedFile, textField } from "../shared/claude-family.ts"
+import type { Asked, FormRequest, ToolRequest } from "./protocol.ts"
+
+type Reply = Either.Either<Readonly<Record<string, unknown>>, string>
+
+interface Understood {
+  readonly facts: Pick<AgentRequest, "kind" | "subject"> & Partial<AgentRequest>
+  readonly allow: (answer: string | null) => Reply
+}
+
+export const Questions = Schema.Struct({
+  questions: Schema.NonEmptyArray(
+    Schema.Struct({
+      question: Schema.String,
+      options: Schema.Array(Schema.Struct({ label: Schema.String, description: Schema.String }))
+    })
+  )
+})
+
+export const allowed = { behavior: "allow" }
+
+const takesNoAnswer = (reply: Readonly<Record<string, unknown>>) => (answer: string | null) =>
+  answer === null ? Either.right(reply) : Either.left("This request takes no --answer")
+
+const term = (name: string, value: string | null | undefined) => (value ? [`${name}: ${value}`] : [])
+
+const question = (input: typeof Questions.Type): Understood => {
+  const { questions } = input
+  const isOnlyOne = questions.length === 1
+  const numbers = questions.map((_, index) => String(index + 1))
+  const how = `Give --answer ${isOnlyOne ? "your answer" : `a JSON object with ${numbers.join(", ")}`}`
+  const lines = questions.flatMap(({ question, options }, index) => [
+    isOnlyOne ? question : `${index + 1}: ${question}`,
+    ...options.map(({ label, description }) => `- ${label}: ${description}`)
+  ])
+  const reply = (given: Readonly<Record<string, unknown>>) => {
+    const answers = questions.map(({ question }, index) => [question, [given[index + 1]].flat().join(", ")])
+    return { ...allowed, updatedInput: { ...input, answers: Object.fromEntries(answers) } }
+  }
+  return {
+    facts: { kind: "question", subject: lines.join("\n"), terms: [`${how}.`] },
+    allow: (answer) =>
+      !isOnlyOne
+        ? Either.map(answerFields(answer, numbers), reply)
+        : answer
+          ? Either.right(reply({ 1: answer }))
+          : Either.left(how)
+  }
+}
+
+const marked = (mark: string, text: string | null) =>
+  text
+    ?.replace(/\n$/, "")
+    .split("\n")
+    .map((line) => `${mark}${line}`) ?? []
+
+const toolFacts = ({
+  tool_name,
+  input,
+  description,
+  decision_reason,
+  blocked_path
+}: ToolRequest): Understood["facts"] => {
+  const [command, file] = [textField(input, "command"), editedFile(tool_name, input)]
+  const terms = [...term("Why Claude Code asks", decision_reason), ...term("Touches", blocked_path)]
+  if (tool_name === "Bash" && command !== null) {
+    const outside = input.dangerouslyDisableSandbox === true ? ["It would run outside the sandbox."] : []
+    return { kind: "command", subject: command, reason: textField(input, "description"), terms: [...outside, ...terms] }
+  }
+  if (file === null) {
+    return { kind: "permissions", subject: `${tool_name} ${JSON.stringify(input)}`, reason: description ?? null, terms }
+  }
+  const added = textField(input, "new_string") ?? textField(input, "content") ?? textField(input, "new_source")
+  const change = [`${tool_name} ${file}`, ...marked("-", textField(input, "old_string")), ...marked("+", added)]
+  const everywhere = input.replace_all === true ? ["It replaces every occurrence."] : []
+  return { kind: "edit", subject: change.join("\n"), terms: [...everywhere, ...terms] }
+}
+
+const form = ({ mcp_server_name, message, url, requested_schema }: FormRequest): Understood => {
+  const fields =
+    Object.keys(requested_schema?.properties ?? {}).length > 0 ? JSON.stringify(requested_schema?.properties) : null
+  const accept = (content: object) => ({ action: "accept", content })
+  return {
+    facts: {
+      kind: fields === null ? "permissions" : "form",
+      subject: `${mcp_server_name}: ${message}`,
+      terms: [...term("Open", url), ...term("Give --answer a JSON object with these fields", fields)]
+    },
+    allow:
+      fields === null
+        ? takesNoAnswer(url ? { action: "accept" } : accept({}))
+        : (answer) => Either.map(answerFields(answer, requested_schema?.required ?? []), accept)
+  }
+}
+
+const understand = ({ request }: Asked): Understood => {
+  if (request.subtype === "elicitation") return form(request)
+  return request.tool_name === "AskUserQuestion" && Schema.is(Questions)(request.input)
+    ? question(request.input)
+    : { facts: toolFacts(request), allow: takesNoAnswer(allowed) }
+}
+
+export const requestOf = ({ nativeId }: Session, asked: Asked): AgentRequest => ({
+  key: asked.request_id,
+  threadId: (asked.request.subtype === "can_use_tool" ? asked.request.agent_id : null) ?? nativeId ?? "",
+  reason: null,
+  cwd: null,
+  mentions: [],
+  terms: [],
+  ...understand(asked).facts
+})
+
+/** Left says what is wrong with the answer. */
+export const replyTo = (asked: Asked, decision: Decision): Reply => {
+  if (decision.allow) return understand(asked).allow(decision.answer)
+  const refusal = { behavior: "deny", message: "The developer said no. Go on without it, or say why you can't." }
+  return Either.right(asked.request.subtype === "elicitation" ? { action: "decline" } : refusal)
+}
+
+/** What two requests share if a yes for the session covers both. Null for one that needs an answer each time. */
+export const likenessOf = ({ request }: Asked) => {
+  if (request.subtype === "elicitation" || request.tool_name === "AskUserQuestion") return null
+  const { tool_name, input } = request
+  const file = editedFile(tool_name, input)
+  if (file !== null) return JSON.stringify(["edit", file])
+  return JSON.stringify([
+    tool_name,
+    tool_name === "Bash" ? [input.command, input.dangerouslyDisableSandbox === true] : input
+  ])
+}

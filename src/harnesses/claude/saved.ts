@@ -1,0 +1,26 @@
+/** What Claude Code has saved of a conversation, for deciding what to send. */
+import { Effect } from "effect"
+import type { Session } from "../../domain/session.ts"
+import { HookPlane } from "../../services/index.ts"
+import { transcriptOf } from "./home.ts"
+
+/** Quotes inside a message's text are escaped, so only the transcript's own fields can match. */
+const holds = (transcript: string | null, field: string) =>
+  transcript === null
+    ? Effect.succeed(false)
+    : Effect.flatMap(HookPlane, ({ findInTranscript }) =>
+        Effect.map(findInTranscript(transcript, field), (line) => line !== null)
+      )
+
+/** A file can exist with only notes on what was queued, and `--resume` refuses that. */
+export const isConversationSaved = (session: Session) =>
+  Effect.flatMap(transcriptOf(session), (transcript) => holds(transcript, '"parentUuid":'))
+
+/** A message that began a turn has its id as `uuid`, and one that steered a turn as `source_uuid`. */
+export const savedMessages = (session: Session) =>
+  Effect.flatMap(transcriptOf(session), (transcript) =>
+    Effect.filter(
+      session.outbox.map(({ id }) => id),
+      (id) => holds(transcript, `uuid":"${id}"`)
+    )
+  )

@@ -1,0 +1,42 @@
+import { Context, type Effect, type Scope } from "effect"
+import type { FileFailed, SpawnRefused } from "../domain/errors/index.ts"
+
+export interface HostedSpawn {
+  readonly argv: ReadonlyArray<string>
+  readonly cwd: string
+  /** Added to the caller's environment, which is first cleared of any session's identity. */
+  readonly env: Readonly<Record<string, string>>
+}
+
+export interface Exit {
+  readonly exitCode: number
+  /** The end of what it wrote on standard error. */
+  readonly errors: string
+}
+
+/** A program that speaks in lines on its standard input and output. */
+export interface Hosted {
+  readonly writeLine: (line: string) => Effect.Effect<void>
+  /** It succeeds after the last line has been passed on. */
+  readonly exited: Effect.Effect<Exit>
+  /** SIGTERM, then SIGKILL. */
+  readonly end: Effect.Effect<void>
+}
+
+/** What a driver needs when spex itself is the parent of an agent's process. */
+export class AgentHost extends Context.Tag("spex/AgentHost")<
+  AgentHost,
+  {
+    /** The program is ended with the scope. */
+    readonly start: (
+      spawn: HostedSpawn,
+      onLine: (line: string) => void
+    ) => Effect.Effect<Hosted, SpawnRefused, Scope.Scope>
+    /** Calls back whenever the file may have been replaced, until the scope ends. Its folder must exist. */
+    readonly watch: (file: string, onChange: () => void) => Effect.Effect<void, FileFailed, Scope.Scope>
+    /** The names in a folder. A missing one has none. */
+    readonly list: (folder: string) => Effect.Effect<ReadonlyArray<string>, FileFailed>
+    /** Removes the empty files that a killed sandbox had mounted over. A folder reached through a link is left alone. */
+    readonly removeMountPoints: (folder: string) => Effect.Effect<void, FileFailed>
+  }
+>() {}
