@@ -73,6 +73,7 @@ export const makeApi = Effect.gen(function* () {
     ofSession("/children", childrenOf),
     ofSession("/review", (id) => reviewOf(id, false)),
     ofSession("/diff", (id) => reviewOf(id, true)),
+    get("/api/token", Effect.succeed({ accepted: true })),
     get("/api/launchers", launchOptions),
     get("/api/specs", specsOf("")),
     get("/api/specs/:id", Effect.flatMap(parameter, readSpec)),

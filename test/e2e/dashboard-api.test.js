@@ -160,16 +160,17 @@ describe("the dashboard's server", () => {
   })
 
   it("finishes a launch and a merge that were under way when it was ended", async () => {
-    const gate = (name) =>
-      `touch ${project.root}/${name}; until [ -e ${project.root}/${name}.go ]; do sleep 0.05; done; echo ${name}`
+    // The check's sandbox lets it read the test's folder, but not write there.
+    const gate = (name) => `echo ${name} waits; until [ -e ${project.root}/${name}.go ]; do sleep 0.05; done; echo done`
     writeFileSync(`${project.repo}/spex.local.json`, JSON.stringify({ setup: gate("setup"), check: gate("check") }))
     onTestFinished(() => project.sh("rm spex.local.json"))
     const endDuring = async (name, signal, ...request) => {
       const doomed = await another()
-      const asked = doomed.api(...request).catch(() => "cut off")
-      await expect.poll(() => existsSync(`${project.root}/${name}`)).toBe(true)
+      const { json: job } = await doomed.api(...request, { prefer: "respond-async" })
+      await expect
+        .poll(async () => (await doomed.api(`/jobs/${job.id}`)).json)
+        .toMatchObject({ output: expect.stringContaining(`${name} waits`), outcome: null })
       await doomed.end(signal)
-      expect(await asked).toBe("cut off")
       writeFileSync(`${project.root}/${name}.go`, "")
     }
 

@@ -19,15 +19,7 @@ describeInBrowser("the board", () => {
 
   /** Records of finished z-code runs, which need no process. */
   const record = (n) => {
-    const launcher = {
-      name: "zcode",
-      harness: "zcode",
-      command: ["zcode"],
-      model: null,
-      sandbox: null,
-      approval: null,
-      mode: null
-    }
+    const launcher = { name: "zcode", harness: "zcode", command: ["zcode"], settings: {} }
     const place = { worktree: `${project.root}/gone`, branch: null, base: null, baseCommit: null }
     const standing = {
       status: ["asking", "awaiting", "error", "awaiting"][n % 4],

@@ -7,14 +7,14 @@ export const unreachable: Problem = {
   message: 'The dashboard is not answering. Run "spex dashboard" again; no session depends on it.'
 }
 
-export const authorisation = () => ({ authorization: `Bearer ${token.get()}` })
+export const authorisation = (key = token.get()) => ({ authorization: `Bearer ${key}` })
 
 export const sleep = (ms: number) => new Promise((wake) => setTimeout(wake, ms))
 
-export const call = async <A>(route: string, body?: object): Promise<Outcome<A>> => {
+export const call = async <A>(route: string, body?: object, key?: string): Promise<Outcome<A>> => {
   try {
     const response = await fetch(`/api${route}`, {
-      headers: { ...authorisation(), "content-type": "application/json", prefer: "respond-async" },
+      headers: { ...authorisation(key), "content-type": "application/json", prefer: "respond-async" },
       ...(body && { method: "POST", body: JSON.stringify(body) })
     })
     const json = await response.json()

@@ -12,15 +12,20 @@ export const navigate = (to: string) => {
 
 export const tokenIn = (link: string) => /#token=([\w-]+)/.exec(link)?.[1]
 
+/** Every tab shares the token, so one that the dashboard refuses, as from an earlier run's link, is never stored. */
+export const tryToken = async (given: string) => {
+  const refused = (await call("/token", undefined, given)).error?.tag === "Unauthorized"
+  if (!refused) token.set(given)
+  return !refused
+}
+
 /** The link that spex prints holds the token, which must not stay in the address bar. */
 const adoptToken = async () => {
   const given = tokenIn(location.hash)
   if (given === undefined) return
-  const before = token.get()
-  token.set(given)
   history.replaceState(null, "", location.pathname + location.search)
-  // An earlier run's link must not lock out the tabs that are open.
-  if (before !== "" && (await call("/sessions")).error?.tag === "Unauthorized") token.set(before)
+  if (token.get() === "") token.set(given)
+  else await tryToken(given)
 }
 
 export const startRouter = () => {

@@ -24,9 +24,13 @@ export const remember = (area: Area, name: string, value: string) => {
 /** Text that every tab shares. */
 const shared = (name: string) => {
   const value = cell(recall("localStorage", name))
-  value.watch((next) => remember("localStorage", name, next))
   addEventListener("storage", ({ key }) => key === keyOf(name) && value.set(recall("localStorage", name)))
-  return value
+  // What another tab stored is never written back, as a slow tab would then undo a later change.
+  const set = (next: string) => {
+    remember("localStorage", name, next)
+    value.set(next)
+  }
+  return { ...value, set }
 }
 
 /** Storage is kept apart by port, which a cookie is not. */
