@@ -61,14 +61,19 @@ const headline = (session: SessionView) => {
 }
 
 /** Commands to copy. With the request's id in them, they can't answer a later one. */
-export const howToAnswer = (sessionId: SessionId, request: string) =>
-  ["approve", "deny"]
-    .map((verb) => paint("yellow", `spex session ${verb} ${shortId(sessionId)} --request ${request}`))
-    .join("\n")
+export const howToAnswer = (sessionId: SessionId, request: string, note: string | null) => {
+  const command = (verb: string) => `spex session ${verb} ${shortId(sessionId)} --request ${request}`
+  const asks = note?.startsWith("Answer needed:")
+  return [
+    paint("yellow", command("approve") + (asks ? " --answer TEXT" : "")),
+    paint("yellow", command("deny")),
+    ...(asks ? ["For a form, or for questions that have names, TEXT is a JSON object by those names."] : [])
+  ].join("\n")
+}
 
 const noteOf = ({ id, note, approval, origin, server }: SessionView) => [
   ...(note === null ? [] : [plain(note)]),
-  ...(approval && origin === "dispatched" && server !== "down" ? [howToAnswer(id, approval.id)] : [])
+  ...(approval && origin === "dispatched" && server !== "down" ? [howToAnswer(id, approval.id, note)] : [])
 ]
 
 export const sessionSummary = (session: SessionView) =>

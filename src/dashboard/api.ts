@@ -1,44 +1,96 @@
 import { HttpRouter, HttpServerRequest, HttpServerResponse } from "@effect/platform"
 import { Effect, Either, Stream } from "effect"
-import { children } from "../programs/observe/children.ts"
-import { findSession, listSessions, showSession } from "../programs/observe/sessions.ts"
-import { requestsOf } from "../programs/session/approvals.ts"
-import { readSpec } from "../programs/specs/list.ts"
+import type { SessionId } from "../domain/ids.ts"
+import type { Services } from "../live.ts"
+import { findSessionId, listSessions, showSession } from "../programs/observe/sessions.ts"
+import { Processes, SessionStore } from "../services/index.ts"
 import { observeBoard } from "./board.ts"
 import { type CommandName, commandNames, commands } from "./commands.ts"
-import { makeFeeds } from "./feeds.ts"
-import { bodyText, malformed, notFound } from "./guards.ts"
-import { makeJobs } from "./jobs.ts"
+import { bodyText, malformed, notFound, Refusal } from "./guards.ts"
 import { statusOf } from "./problem.ts"
-import { conversationOf, launchOptions, reviewOf, shared, specTree } from "./reads.ts"
+import { conversationOf, launchOptions, requestsShown, reviewOf, specText } from "./reads.ts"
+import { makeWorkspaces, type Workspace } from "./workspaces.ts"
+
+type Query = Readonly<Partial<Record<string, string>>>
 
 const parameter = Effect.map(HttpRouter.params, ({ id }) => id ?? "")
-const sessionId = Effect.flatMap(parameter, (selector) => Effect.map(findSession(selector), ({ id }) => id))
 
-const get = <E, R>(path: HttpRouter.PathInput, read: Effect.Effect<unknown, E, R>) =>
+const query = Effect.map(
+  HttpServerRequest.HttpServerRequest,
+  ({ url }): Query => Object.fromEntries(new URL(url, "http://localhost").searchParams)
+)
+
+const jobId = /^[\w-]{8,64}$/
+const badJobId = new Refusal({
+  tag: "BadRequest",
+  message: "An Idempotency-Key is 8 to 64 letters, digits and dashes."
+})
+
+const route = <E, R>(method: "GET" | "POST", path: HttpRouter.PathInput, json: Effect.Effect<unknown, E, R>) =>
   HttpRouter.makeRoute(
-    "GET",
+    method,
     path,
-    Effect.map(read, (json) => HttpServerResponse.unsafeJson(json))
+    Effect.map(json, (value) => HttpServerResponse.unsafeJson(value))
   )
-
-const ofSession = <E, R>(tail: string, read: (id: string) => Effect.Effect<unknown, E, R>) =>
-  get(`/api/sessions/:id${tail}`, Effect.flatMap(sessionId, read))
 
 /** The commands that name no session. Every other one is at its own name, under a session. */
 const projectCommands: Partial<Record<CommandName, HttpRouter.PathInput>> = {
   launch: "/api/sessions",
-  resumeAll: "/api/resume"
+  resumeAll: "/api/resume",
+  mend: "/api/mend"
 }
 
 export const makeApi = Effect.gen(function* () {
-  const [boards, feedOf, jobs] = yield* Effect.all([observeBoard, makeFeeds, makeJobs])
-  const [childrenOf, specsOf] = yield* Effect.all([shared(children), shared(() => specTree)])
+  const workspaces = yield* makeWorkspaces
+  const [boards, { newId }] = yield* Effect.all([observeBoard(workspaces), Processes])
 
-  const events = Stream.merge(
-    Stream.map(boards, (json) => `event: board\ndata: ${json}\n\n`),
-    Stream.as(Stream.tick("2 seconds"), ": alive\n\n")
-  ).pipe(Stream.encodeText)
+  const chosen = Effect.flatMap(query, ({ repository }) => workspaces.byKey(repository))
+
+  /** A whole id is found in any repository, and any other selector in the chosen one. */
+  const session = Effect.gen(function* () {
+    const selector = yield* parameter
+    const holds = Effect.map(
+      Effect.flatMap(SessionStore, ({ ids }) => ids),
+      (ids) => ids.includes(selector)
+    )
+    const workspace = (yield* workspaces.find(({ run }) => run(holds))) ?? (yield* chosen)
+    return { workspace, id: yield* workspace.run(findSessionId(selector)) }
+  })
+
+  const job = Effect.gen(function* () {
+    const id = yield* parameter
+    const workspace = jobId.test(id) ? yield* workspaces.find(({ jobs }) => Effect.map(jobs.find(id), Boolean)) : null
+    return workspace === null ? yield* notFound : { id, jobs: workspace.jobs }
+  })
+
+  const ofRepository = <E>(
+    path: HttpRouter.PathInput,
+    read: (given: { workspace: Workspace; id: string; query: Query }) => Effect.Effect<unknown, E, Services>
+  ) =>
+    route(
+      "GET",
+      path,
+      Effect.flatMap(Effect.all({ workspace: chosen, id: parameter, query }), (given) =>
+        given.workspace.run(read(given))
+      )
+    )
+
+  const ofSession = <E>(
+    tail: string,
+    read: (id: SessionId, workspace: Workspace, query: Query) => Effect.Effect<unknown, E, Services>
+  ) =>
+    route(
+      "GET",
+      `/api/sessions/:id${tail}`,
+      Effect.flatMap(Effect.all([session, query]), ([{ workspace, id }, asked]) =>
+        workspace.run(read(id, workspace, asked))
+      )
+    )
+
+  const review =
+    (diff: boolean) =>
+    (id: SessionId, _: Workspace, { into, withInherited }: Query) =>
+      reviewOf(id, { diff, into, withInherited: withInherited === "true" })
 
   const post = (name: CommandName) =>
     HttpRouter.makeRoute(
@@ -46,15 +98,22 @@ export const makeApi = Effect.gen(function* () {
       projectCommands[name] ?? `/api/sessions/:id/${name}`,
       Effect.gen(function* () {
         const body = yield* bodyText
-        const id = name in projectCommands ? "" : yield* sessionId
-        yield* Either.mapLeft(commands[name](id, body), malformed)
-        const { job, outcome } = yield* jobs.start(name, id, body)
         const { headers } = yield* HttpServerRequest.HttpServerRequest
-        if (headers.prefer === "respond-async") return HttpServerResponse.unsafeJson(job, { status: 202 })
-        const { result, error } = yield* outcome
+        const key = headers["idempotency-key"] ?? (yield* newId)
+        if (!jobId.test(key)) return yield* badJobId
+        const { workspace, id } = name in projectCommands ? { workspace: yield* chosen, id: null } : yield* session
+        yield* Either.mapLeft(commands[name](id ?? "", body), malformed)
+        const started = yield* workspace.jobs.start(key, name, id, body)
+        if (headers.prefer === "respond-async") return HttpServerResponse.unsafeJson(started, { status: 202 })
+        const { result, error } = yield* Effect.fromNullable(yield* workspace.jobs.outcomeOf(key))
         return HttpServerResponse.unsafeJson(error ? { error } : result, { status: error ? statusOf(error) : 200 })
       })
     )
+
+  const events = Stream.merge(
+    Stream.map(boards, (json) => `event: board\ndata: ${json}\n\n`),
+    Stream.as(Stream.tick("2 seconds"), ": alive\n\n")
+  ).pipe(Stream.encodeText)
 
   return HttpRouter.fromIterable([
     HttpRouter.makeRoute(
@@ -62,24 +121,32 @@ export const makeApi = Effect.gen(function* () {
       "/api/events",
       Effect.succeed(HttpServerResponse.stream(events, { contentType: "text/event-stream" }))
     ),
-    get(
-      "/api/sessions",
-      Effect.map(listSessions(), ({ sessions }) => sessions)
+    route("GET", "/api/token", Effect.succeed({ accepted: true })),
+    route(
+      "GET",
+      "/api/repositories",
+      Effect.map(workspaces.list, ({ repositories }) => repositories)
     ),
-    ofSession("", showSession),
+    ofRepository("/api/sessions", () => Effect.map(listSessions(), ({ sessions }) => sessions)),
+    ofSession("", (id) => showSession(id)),
     ofSession("/conversation", conversationOf),
-    ofSession("/activity", feedOf),
-    ofSession("/requests", requestsOf),
-    ofSession("/children", childrenOf),
-    ofSession("/review", (id) => reviewOf(id, false)),
-    ofSession("/diff", (id) => reviewOf(id, true)),
-    get("/api/token", Effect.succeed({ accepted: true })),
-    get("/api/launchers", launchOptions),
-    get("/api/specs", specsOf("")),
-    get("/api/specs/:id", Effect.flatMap(parameter, readSpec)),
-    get(
+    ofSession("/activity", (id, { feedOf }) => feedOf(id)),
+    ofSession("/requests", requestsShown),
+    ofSession("/children", (id, { childrenOf }) => childrenOf(id)),
+    ofSession("/review", review(false)),
+    ofSession("/diff", review(true)),
+    ofRepository("/api/launchers", () => launchOptions),
+    ofRepository("/api/specs", ({ workspace }) => workspace.specsOf("")),
+    ofRepository("/api/specs/:id", ({ id, query }) => specText(id, query)),
+    route(
+      "GET",
       "/api/jobs/:id",
-      Effect.flatMap(parameter, (id) => Either.fromNullable(jobs.find(id), () => notFound))
+      Effect.flatMap(job, ({ id, jobs }) => jobs.find(id))
+    ),
+    route(
+      "POST",
+      "/api/jobs/:id/dismiss",
+      Effect.flatMap(job, ({ id, jobs }) => Effect.as(jobs.dismiss(id), { id, dismissed: true }))
     ),
     ...commandNames.map(post)
   ]).pipe(HttpRouter.toHttpApp, Effect.map(Effect.catchTag("RouteNotFound", () => notFound)))

@@ -1,32 +1,82 @@
 import { Effect, Schedule, Stream } from "effect"
-import type { SessionView } from "../domain/view.ts"
 import { listRecords } from "../programs/helpers/damage.ts"
 import { watchSessions } from "../programs/observe/watch.ts"
-import { Project } from "../services/index.ts"
-import { problemOf } from "./problem.ts"
-import type { Board, Problem } from "./protocol.ts"
+import { problemFrom, problemOf } from "./problem.ts"
+import type { Board, BoardRepository, Problem } from "./protocol.ts"
+import type { Workspace, Workspaces } from "./workspaces.ts"
 
-/** One observer, which runs while anyone reads it. A slow reader skips to the latest board. */
-export const observeBoard = Effect.gen(function* () {
-  const { root } = yield* Project
-  const project = root.slice(root.lastIndexOf("/") + 1)
+type Part = Pick<Board, "sessions" | "jobs"> & Pick<BoardRepository, "corrupt" | "failure">
 
-  const corrupt = Stream.repeatEffectWithSchedule(listRecords, Schedule.spaced("3 seconds")).pipe(
-    Stream.map(({ damaged }) => damaged.map(({ error }): Problem => ({ tag: error._tag, message: error.message })))
+const polled = <A, E, R>(read: Effect.Effect<A, E, R>, everyMs: number) =>
+  Stream.repeatEffectWithSchedule(read, Schedule.spaced(everyMs)).pipe(
+    Stream.changesWith((a, b) => JSON.stringify(a) === JSON.stringify(b))
   )
-  let latest: ReadonlyArray<SessionView> = []
-  const boards = Stream.zipLatestWith(watchSessions, corrupt, (sessions, corrupt): Board => {
-    latest = sessions
-    return { project, sessions, corrupt, failure: null }
+
+const watchWorkspace = (repository: string, { jobs, services }: Workspace) => {
+  const corrupt = Effect.map(listRecords, ({ damaged }) => damaged.map(({ error }) => problemFrom(error)))
+  const summaries = Effect.map(jobs.list, (all) =>
+    all.map(({ output: _, outputCut: __, request: { prompt, check, ...request }, ...job }) => ({
+      ...job,
+      request,
+      repository
+    }))
+  )
+  return Stream.zipLatestAll(watchSessions, polled(corrupt, 3000), polled(summaries, 150)).pipe(
+    Stream.map(
+      ([sessions, corrupt, jobs]): Part => ({
+        sessions: sessions.map((session) => ({ ...session, repository })),
+        jobs,
+        corrupt,
+        failure: null
+      })
+    ),
+    Stream.provideContext(services)
+  )
+}
+
+const slow: Problem = { tag: "Unreachable", message: "Its sessions are still being read." }
+
+/** A repository that fails, or is slow to answer, keeps its last sessions and holds up no other. */
+const partsOf = (workspaces: Workspaces, repository: Omit<BoardRepository, "corrupt" | "failure">) =>
+  Stream.suspend(() => {
+    let latest: Part = { sessions: [], jobs: [], corrupt: [], failure: slow }
+    const parts = Effect.map(workspaces.open(repository), (workspace) =>
+      watchWorkspace(repository.key, workspace)
+    ).pipe(
+      Stream.unwrap,
+      Stream.catchAllCause((cause) => Stream.succeed({ ...latest, failure: problemOf(cause) })),
+      Stream.repeat(Schedule.spaced("1 second")),
+      Stream.tap((part) =>
+        Effect.sync(() => {
+          latest = part
+        })
+      )
+    )
+    return Stream.map(Stream.merge(parts, Stream.fromEffect(Effect.sleep("5 seconds"))), () => ({
+      ...latest,
+      repository
+    }))
   })
 
-  return yield* boards.pipe(
-    Stream.catchAllCause((cause) =>
-      Stream.succeed<Board>({ project, sessions: latest, corrupt: [], failure: problemOf(cause) })
+/** One observer, which runs while anyone reads it. A slow reader skips to the latest board. */
+export const observeBoard = (workspaces: Workspaces) =>
+  polled(workspaces.list, 2000).pipe(
+    Stream.flatMap(
+      ({ repositories, unreadable }) =>
+        Stream.map(
+          Stream.zipLatestAll(...repositories.map((repository) => partsOf(workspaces, repository))),
+          (parts): Board => ({
+            project: parts[0]?.repository.name ?? "",
+            failure: parts[0]?.failure ?? null,
+            repositories: parts.map(({ repository, corrupt, failure }) => ({ ...repository, corrupt, failure })),
+            sessions: parts.flatMap(({ sessions }) => sessions),
+            jobs: parts.flatMap(({ jobs }) => jobs),
+            corrupt: [...unreadable.map(problemFrom), ...parts.flatMap(({ corrupt }) => corrupt)]
+          })
+        ),
+      { switch: true }
     ),
-    Stream.repeat(Schedule.spaced("1 second")),
     Stream.map((board) => JSON.stringify(board)),
     Stream.changes,
     Stream.share({ capacity: 1, strategy: "sliding", replay: 1 })
   )
-})

@@ -1,8 +1,9 @@
 import { Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../domain/decode.ts"
-import { BadUsage, type SpexError } from "../domain/errors/index.ts"
+import type { SpexError } from "../domain/errors/index.ts"
 import type { Services } from "../live.ts"
 import { merge } from "../programs/landing/merge.ts"
+import { sendBack } from "../programs/landing/send-back.ts"
 import { approve, deny } from "../programs/session/approvals.ts"
 import { close } from "../programs/session/close.ts"
 import { deliver } from "../programs/session/deliver.ts"
@@ -10,9 +11,8 @@ import { interrupt } from "../programs/session/interrupt.ts"
 import { launch } from "../programs/session/launch.ts"
 import { resume, resumeAll } from "../programs/session/resume.ts"
 import { stop } from "../programs/session/stop.ts"
-import { Reporter } from "../services/index.ts"
-import { problemOf } from "./problem.ts"
-import type { JobReport } from "./protocol.ts"
+import { doctor } from "../programs/setup/doctor.ts"
+import { SomeFailed } from "./problem.ts"
 
 /** A prompt at Codex's limit takes 12 MiB when JSON escapes every character as a surrogate pair. */
 export const bodyBytes = 16 * 2 ** 20
@@ -23,7 +23,7 @@ const Flag = Schema.optional(Schema.Boolean)
 
 const command = <A, I>(
   body: Schema.Schema<A, I>,
-  run: (id: string, body: A) => Effect.Effect<unknown, SpexError, Services>
+  run: (id: string, body: A) => Effect.Effect<unknown, SpexError | SomeFailed, Services>
 ) => {
   // A misspelt field must not be taken for one that was left out.
   const decode = jsonDecoder(body.annotations({ parseOptions: { onExcessProperty: "error" } }))
@@ -32,16 +32,43 @@ const command = <A, I>(
 
 const Nothing = Schema.Struct({})
 
+const resumeEach = Effect.flatMap(resumeAll, (all) => {
+  const failures = all.flatMap(({ result, ...which }) =>
+    Either.isLeft(result) ? [{ ...which, error: result.left }] : []
+  )
+  return failures.length > 0
+    ? Effect.fail(new SomeFailed({ failures }))
+    : Effect.succeed(all.map(({ result }) => Either.getOrNull(result)))
+})
+
+const SendBack = Schema.Struct({
+  head: Text,
+  into: Text,
+  withInherited: Flag,
+  conflicts: Schema.optional(Schema.Array(Text)),
+  check: Schema.optional(Schema.Struct({ command: Text, exitCode: Schema.Number, output: Text }))
+}).pipe(
+  Schema.filter(
+    ({ conflicts = [], check }) =>
+      conflicts.length > 0 !== (check !== undefined) || 'it needs either "conflicts" or "check"'
+  )
+)
+
 /** Each takes a session's id and a request's body, and gives the program to run or what is wrong with the body. */
 export const commands = {
   launch: command(Schema.Struct({ prompt: Text, launcher: MaybeText, title: MaybeText, base: MaybeText }), (_, body) =>
     launch(body)
   ),
-  resumeAll: command(Nothing, () => Effect.flatMap(resumeAll, (all) => Either.all(all.map(({ result }) => result)))),
+  resumeAll: command(Nothing, () => resumeEach),
+  mend: command(Nothing, () => doctor(true)),
   send: command(Schema.Struct({ text: Text }), (id, { text }) => deliver(id, text)),
   interrupt: command(Nothing, (id) => interrupt(id)),
   stop: command(Nothing, (id) => stop(id)),
   resume: command(Nothing, (id) => resume(id)),
+  retry: command(Nothing, (id) =>
+    Effect.zipRight(resume(id), deliver(id, "Your last turn failed. Go on from where you were."))
+  ),
+  sendBack: command(SendBack, sendBack),
   close: command(Schema.Struct({ force: Flag }), (id, { force }) => close(id, force === true)),
   approve: command(Schema.Struct({ request: MaybeText, answer: MaybeText }), approve),
   deny: command(Schema.Struct({ request: MaybeText }), deny),
@@ -63,22 +90,3 @@ export const commands = {
 export type CommandName = keyof typeof commands
 
 export const commandNames = Object.keys(commands) as ReadonlyArray<CommandName>
-
-/** What a job's own process does: it runs one command, and tells the dashboard how that goes. */
-export const perform = (
-  name: CommandName,
-  id: string,
-  body: string,
-  tell: (report: JobReport) => Effect.Effect<void>
-) =>
-  Either.getOrElse(commands[name](id, body), (detail) => Effect.fail(new BadUsage({ detail }))).pipe(
-    Effect.provideService(Reporter, {
-      progress: (progress) => tell({ progress }),
-      notice: (notice) => tell({ notice }),
-      output: (output) => tell({ output })
-    }),
-    Effect.matchCauseEffect({
-      onSuccess: (result) => tell({ outcome: { result } }),
-      onFailure: (cause) => tell({ outcome: { error: problemOf(cause) } })
-    })
-  )

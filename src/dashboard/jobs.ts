@@ -1,79 +1,142 @@
-import { Effect, Fiber, Stream } from "effect"
+import { Clock, Effect } from "effect"
 import { Unexpected } from "../domain/errors/index.ts"
 import type { SessionId } from "../domain/ids.ts"
+import { headline } from "../domain/naming.ts"
 import { keepErrors, startChild } from "../layers/node/child.ts"
-import { outputLines } from "../layers/node/line-stream.ts"
-
-import { Installation, Processes, Project } from "../services/index.ts"
+import { now } from "../programs/helpers/record.ts"
+import { Installation, logFailure, ProcessProbe, Project, SessionStore } from "../services/index.ts"
 import type { CommandName } from "./commands.ts"
-import type { Job, JobReport } from "./protocol.ts"
+import { type JobRecord, jobRecords } from "./job-record.ts"
+import { problemFrom } from "./problem.ts"
+import type { Job, JobRequest } from "./protocol.ts"
 
-const keptOutput = 256 * 1024
-const keptFor = "1 hour"
+const dayMs = 86_400_000
 
-const advance = (job: Job, report: JobReport): Job => {
-  if ("notice" in report) return { ...job, notices: [...job.notices, report.notice] }
-  if (!("output" in report)) return { ...job, ...report }
-  const output = job.output + report.output
-  return { ...job, output: output.slice(-keptOutput), outputCut: job.outputCut || output.length > keptOutput }
+/** A launch that failed may hold the only copy of its prompt, so it stays until it is dismissed. */
+const keptMs = ({ command, outcome }: Job, dismissed: boolean) => {
+  if (outcome === null) return Number.POSITIVE_INFINITY
+  if (dismissed || !outcome.error) return dayMs
+  return command === "launch" ? Number.POSITIVE_INFINITY : 7 * dayMs
 }
+
+/** An answer may be a secret, and the session keeps a message and its images itself. */
+const worthKeeping = (body: string): JobRequest => {
+  const { answer: _, text: __, image: ___, ...rest } = JSON.parse(body || "{}")
+  return rest
+}
+
+const endedWith = (job: Job, detail: string): Job => ({
+  ...job,
+  outcome: { error: problemFrom(new Unexpected({ detail })) }
+})
 
 /**
  * Each command runs in a spex process of its own, outside the terminal's process group. Closing the tab, pressing
  * Ctrl-C or killing the dashboard can then never leave a launch or a merge half done.
  */
 export const makeJobs = Effect.gen(function* () {
-  const [{ node, entry }, { root, tree, inSessionTree }, { newId }, scope] = yield* Effect.all([
+  const [{ node, entry }, { root, tree, inSessionTree }, records, probe, store, scope] = yield* Effect.all([
     Installation,
     Project,
-    Processes,
+    jobRecords,
+    ProcessProbe,
+    SessionStore,
     Effect.scope
   ])
-  const jobs = new Map<string, Job>()
+  const oneStartAtATime = (yield* Effect.makeSemaphore(1)).withPermits(1)
+  const ended = new Map<string, Job>()
+  const ownChildren = new Set<string>()
 
-  const start = (name: CommandName, sessionId: SessionId, body: string) =>
+  const isRunning = ({ job, process }: JobRecord) =>
+    ownChildren.has(job.id) || process === null
+      ? Effect.succeed(ownChildren.has(job.id))
+      : Effect.map(probe.verify(process), (verdict) => verdict !== "dead")
+
+  const find = (id: string) =>
     Effect.gen(function* () {
-      const id = yield* newId
-      let job: Job = { id, progress: null, notices: [], output: "", outputCut: false, outcome: null }
-      const take = (report: JobReport) => {
-        job = advance(job, report)
-        jobs.set(id, job)
-      }
-      jobs.set(id, job)
-      const running = yield* Effect.gen(function* () {
-        // A session's own tree goes when that session is closed.
-        const cwd = inSessionTree ? root : tree
-        const child = yield* startChild([node, entry, "internal", "dashboard", name, sessionId], {
-          cwd,
-          detached: true
-        })
-        const stderr = keepErrors(child, 2000)
-        const handedOver = new Promise<void>((done) => child.process.stdin?.on("error", () => done()).end(body, done))
-        yield* Stream.runForEach(outputLines(child), (line) => Effect.sync(() => take(JSON.parse(line)))).pipe(
-          // The command needs the whole of its request, even if the dashboard is ending.
-          Effect.onInterrupt(() => Effect.promise(() => handedOver))
-        )
-        return { exitCode: yield* child.closed, stderr: stderr() }
-      }).pipe(
-        Effect.match({
-          onFailure: ({ message }) => message,
-          onSuccess: ({ exitCode, stderr }) => stderr || `the command exited ${exitCode} with no result`
-        }),
-        Effect.map((detail) => {
-          const { _tag: tag, message } = new Unexpected({ detail })
-          const outcome = job.outcome ?? { error: { tag, message } }
-          take({ outcome })
-          return outcome
-        }),
-        Effect.forkIn(scope)
-      )
-      const forget = Effect.delay(
-        Effect.sync(() => jobs.delete(id)),
-        keptFor
-      )
-      yield* Effect.forkIn(Effect.zipRight(Fiber.await(running), forget), scope)
-      return { job, outcome: Fiber.join(running) }
+      const known = ended.get(id)
+      if (known !== undefined) return known
+      const record = yield* records.read(id)
+      if (record === null) return null
+      if (record.job.outcome === null && (yield* isRunning(record))) return record.job
+      // It may have recorded its outcome since the first read.
+      const { job } = (yield* records.read(id)) ?? record
+      const last = job.outcome ? job : endedWith(job, "the command was ended before it gave a result")
+      ended.set(id, last)
+      return last
     })
 
-  return { start, find: (id: string) => jobs.get(id) }
+  /** Oldest first. It forgets those that have had their time. */
+  const list = Effect.gen(function* () {
+    const time = yield* Clock.currentTimeMillis
+    const found = []
+    for (const { id, dismissed } of yield* records.list) {
+      const job = yield* find(id)
+      if (job === null) continue
+      if (time - Date.parse(job.startedAt) < keptMs(job, dismissed)) found.push({ ...job, dismissed })
+      else yield* Effect.tap(records.remove(id), () => ended.delete(id))
+    }
+    return found.sort((a, b) => a.startedAt.localeCompare(b.startedAt))
+  })
+
+  const spawn = (id: string, command: CommandName, session: SessionId | null, body: string) =>
+    Effect.gen(function* () {
+      const request = worthKeeping(body)
+      const title =
+        session === null
+          ? (request.title ?? (request.prompt ? headline(request.prompt) : null))
+          : yield* Effect.match(store.read(session), { onSuccess: (one) => one.title, onFailure: () => null })
+      const blank = { progress: null, notices: [], output: "", outputCut: false, outcome: null }
+      const job: Job = { id, command, session, title, request, startedAt: yield* now, ...blank }
+      const child = yield* startChild([node, entry, "internal", "dashboard", id], {
+        // A session's own tree goes when that session is closed.
+        cwd: inSessionTree ? root : tree,
+        detached: true,
+        stdio: ["pipe", "ignore", "pipe"]
+      }).pipe(Effect.mapError(({ message }) => new Unexpected({ detail: message })))
+      const stderr = keepErrors(child, 2000)
+      ownChildren.add(id)
+      // The child does nothing until its input ends, so the record is there before it looks.
+      yield* Effect.flatMap(probe.inspect(child.process.pid ?? 0), (found) =>
+        records.write({ job, process: found?.identity ?? null })
+      ).pipe(Effect.tapError(() => Effect.tap(child.end, () => ownChildren.delete(id))))
+      yield* Effect.promise(
+        () => new Promise<void>((done) => child.process.stdin?.on("error", () => done()).end(body, done))
+      )
+      const recordCrash = Effect.gen(function* () {
+        const exitCode = yield* child.closed
+        const last = yield* records.read(id)
+        const detail = stderr() || `the command exited ${exitCode} with no result`
+        if (last?.job.outcome === null) yield* records.write({ ...last, job: endedWith(last.job, detail) })
+      })
+      yield* recordCrash.pipe(
+        logFailure("Recording how a job ended"),
+        Effect.tap(() => ownChildren.delete(id)),
+        Effect.interruptible,
+        Effect.forkIn(scope)
+      )
+      return job
+    })
+
+  return {
+    find,
+    list,
+    dismiss: records.dismiss,
+    /** A request that is repeated with the same id, as after a dropped connection, starts nothing more. */
+    start: (id: string, command: CommandName, session: SessionId | null, body: string) =>
+      Effect.flatMap(find(id), (known) => (known ? Effect.succeed(known) : spawn(id, command, session, body))).pipe(
+        Effect.uninterruptible,
+        oneStartAtATime
+      ),
+    outcomeOf: (id: string) =>
+      Effect.repeat(
+        Effect.delay(
+          Effect.map(find(id), (job) => job?.outcome),
+          25
+        ),
+        { until: (outcome) => outcome !== null }
+      )
+  }
 })
+
+export type Jobs = Effect.Effect.Success<typeof makeJobs>

@@ -1,12 +1,33 @@
-import { Cause } from "effect"
-import { isSpexError, Unexpected } from "../domain/errors/index.ts"
-import type { Problem } from "./protocol.ts"
+import { Cause, Data } from "effect"
+import { isSpexError, type SpexError, Unexpected } from "../domain/errors/index.ts"
+import type { Problem, Rejection } from "./protocol.ts"
 
-/** A failure as `--json` would print it. */
+/** A command for several sessions failed for these. */
+export class SomeFailed extends Data.TaggedError("SomeFailed")<{
+  readonly failures: ReadonlyArray<{ readonly id: string; readonly title: string; readonly error: SpexError }>
+}> {}
+
+/** What a worker has to be told about a merge that failed through its work. */
+const rejectionIn = (error: SpexError): Rejection | undefined => {
+  if (error._tag === "MergeConflict") return { into: error.branch, conflicts: error.paths }
+  if (error._tag !== "MergeCheckFailed") return undefined
+  const { branch, command, exitCode, output } = error
+  return { into: branch, check: { command, exitCode, output } }
+}
+
+/** A failure as `--json` would print it, and the parts of it that a page acts on. */
+export const problemFrom = (error: SpexError): Problem => {
+  const rejection = rejectionIn(error)
+  return { tag: error._tag, message: error.message, summary: error.summary, ...(rejection && { rejection }) }
+}
+
 export const problemOf = (cause: Cause.Cause<unknown>): Problem => {
   const error = Cause.squash(cause)
-  const { _tag, message } = isSpexError(error) ? error : new Unexpected({ detail: String(error) })
-  return { tag: _tag, message }
+  if (error instanceof SomeFailed && error.failures[0] !== undefined) {
+    const failures = error.failures.map(({ id, title, error }) => ({ id, title, ...problemFrom(error) }))
+    return { ...problemFrom(error.failures[0].error), failures }
+  }
+  return problemFrom(isSpexError(error) ? error : new Unexpected({ detail: String(error) }))
 }
 
 /** The taxonomy's errors mostly say that a session or its surroundings can't take the request now. */

@@ -2,15 +2,17 @@
 import type { Effect } from "effect"
 import type { Activity, Usage } from "../domain/observation.ts"
 import type { SessionView } from "../domain/view.ts"
-import type { requestsOf } from "../programs/session/approvals.ts"
+import type { SendBackRequest } from "../programs/landing/send-back.ts"
 import type { readSpec } from "../programs/specs/list.ts"
-import type { conversationOf, launchOptions, reviewOf, specTree } from "./reads.ts"
+import type { conversationOf, launchOptions, requestsShown, reviewOf, specTree } from "./reads.ts"
 
+export type { Field, Form } from "../domain/form.ts"
 export type { Activity, Children } from "../domain/observation.ts"
 export type { TimelineEvent } from "../domain/session.ts"
 export type { Merged } from "../programs/landing/merge.ts"
 export type { Closed } from "../programs/session/close.ts"
 export type { SpecNode } from "../programs/specs/list.ts"
+export type { CommandName } from "./commands.ts"
 export type { SessionView }
 
 type Read<F extends (...given: never) => Effect.Effect<unknown, unknown, unknown>> = Effect.Effect.Success<
@@ -21,25 +23,46 @@ export type Conversation = Read<typeof conversationOf>
 export type Review = Read<typeof reviewOf>
 export type SpecTree = Effect.Effect.Success<typeof specTree>
 export type SpecText = Read<typeof readSpec>
-export type PendingRequest = Read<typeof requestsOf>[number]
+export type PendingRequest = Read<typeof requestsShown>[number]
 export type LaunchOptions = Effect.Effect.Success<typeof launchOptions>
 export type LauncherChoice = LaunchOptions["launchers"][number]
 export type NodeChoice = LaunchOptions["nodes"][number]
 
+export type Rejection = Pick<SendBackRequest, "into" | "conflicts" | "check">
+
 export interface Problem {
   readonly tag: string
   readonly message: string
+  /** The cause alone. `message` adds a remedy, which is worded for the command line. */
+  readonly summary?: string
+  /** For a merge that the worker could put right. */
+  readonly rejection?: Rejection
+  /** Each session that a command for several failed for. */
+  readonly failures?: ReadonlyArray<Problem & { readonly id: string; readonly title: string }>
 }
 
 export type Outcome<A> =
   { readonly result: A; readonly error?: undefined } | { readonly result?: undefined; readonly error: Problem }
 
-export interface Board {
-  readonly project: string
-  readonly sessions: ReadonlyArray<SessionView>
+export type BoardSession = SessionView & { readonly repository: string }
+
+export interface BoardRepository {
+  readonly key: string
+  readonly name: string
+  readonly root: string
   readonly corrupt: ReadonlyArray<Problem>
-  /** Set while the sessions can't be read. They are then the last that could be. */
+  /** Set while its sessions can't be read. They are then the last that could be. */
   readonly failure: Problem | null
+}
+
+export interface Board {
+  /** The repository that the dashboard was started in comes first. `project` and `failure` are its own. */
+  readonly repositories: ReadonlyArray<BoardRepository>
+  readonly project: string
+  readonly failure: Problem | null
+  readonly sessions: ReadonlyArray<BoardSession>
+  readonly jobs: ReadonlyArray<BoardJob>
+  readonly corrupt: ReadonlyArray<Problem>
 }
 
 export interface Feed {
@@ -48,9 +71,23 @@ export interface Feed {
   readonly failure: Problem | null
 }
 
+/** The fields of a command's body that say what it was about. */
+export interface JobRequest {
+  readonly prompt?: string
+  readonly title?: string
+  readonly request?: string
+  readonly expect?: string
+  readonly [field: string]: unknown
+}
+
 /** A command that is running, or has ended with its `outcome`. */
 export interface Job<A = unknown> {
   readonly id: string
+  readonly command: string
+  readonly session: string | null
+  readonly title: string | null
+  readonly request: JobRequest
+  readonly startedAt: string
   readonly progress: string | null
   readonly notices: ReadonlyArray<string>
   /** The end of what `setup` or `check` printed. */
@@ -59,8 +96,8 @@ export interface Job<A = unknown> {
   readonly outcome: Outcome<A> | null
 }
 
-export type JobReport =
-  | { readonly progress: string }
-  | { readonly notice: string }
-  | { readonly output: string }
-  | { readonly outcome: Outcome<unknown> }
+/** A job as the board has it, without its long texts. */
+export type BoardJob<A = unknown> = Omit<Job<A>, "output" | "outputCut"> & {
+  readonly repository: string
+  readonly dismissed: boolean
+}

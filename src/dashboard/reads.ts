@@ -1,15 +1,16 @@
 /** What a page needs that no single program gives. */
-import { Cache, Effect, Fiber } from "effect"
+import { Cache, Effect, Either, Fiber } from "effect"
+import { approvalId } from "../domain/approval.ts"
 import type { SessionId } from "../domain/ids.ts"
 import { loadConfig } from "../programs/helpers/config.ts"
 import { listLaunchers } from "../programs/helpers/launchers.ts"
 import { controlOf } from "../programs/helpers/registry.ts"
-
-import { review } from "../programs/landing/review.ts"
-import { conversation } from "../programs/observe/sessions.ts"
+import { type ReviewOptions, review } from "../programs/landing/review.ts"
+import { conversation, findSession } from "../programs/observe/sessions.ts"
+import { requestsOf } from "../programs/session/approvals.ts"
 import { parseSpecs, specFilesHere } from "../programs/specs/helpers/load.ts"
-import { listSpecs } from "../programs/specs/list.ts"
-import { Git, Project, Reporter, SessionStore } from "../services/index.ts"
+import { listSpecs, readSpecIn } from "../programs/specs/list.ts"
+import { Files, Git, Project, Reporter, SessionStore } from "../services/index.ts"
 
 /** The note conversation, and why nothing can be added to it from here, if that is so. */
 export const conversationOf = (id: SessionId) =>
@@ -40,15 +41,38 @@ export const launchOptions = Effect.gen(function* () {
 })
 
 /** A review, and the command that a merge would have to pass. */
-export const reviewOf = (id: SessionId, diff: boolean) =>
-  Effect.zipWith(review(id, { diff }), loadConfig, (found, { check }) => ({ ...found, check: check ?? null }))
+export const reviewOf = (id: SessionId, options: ReviewOptions) =>
+  Effect.zipWith(review(id, options), loadConfig, (found, { check }) => ({ ...found, check: check ?? null }))
 
-/** The node tree, and which sessions' overlays are missing from it. */
+/** What the agent says that it waits on. Where it can't be asked, the record's own request stands in for that. */
+export const requestsShown = (id: SessionId) =>
+  Effect.gen(function* () {
+    const asked = yield* Effect.either(requestsOf(id))
+    if (Either.isRight(asked) && asked.right.length > 0) return asked.right
+    const { approval, note } = yield* (yield* SessionStore).read(id)
+    if (approval === null) return yield* asked
+    return [{ id: approvalId(approval), kind: "command" as const, text: note ?? "", form: null }]
+  })
+
+/** The node tree, which sessions' overlays are missing from it, and the claims on nodes that it doesn't have. */
 export const specTree = Effect.gen(function* () {
   const notices: Array<string> = []
   const notice = (text: string) => Effect.sync(() => void notices.push(text))
-  return { nodes: yield* Effect.provideService(listSpecs, Reporter, { ...Reporter.defaultValue(), notice }), notices }
+  const nodes = yield* Effect.provideService(listSpecs, Reporter, { ...Reporter.defaultValue(), notice })
+  const { sessions } = yield* (yield* SessionStore).list
+  const lostClaims = sessions.flatMap(({ id, node }) =>
+    node === null || nodes.some((one) => one.id === node) ? [] : [{ node, session: id }]
+  )
+  return { nodes, notices, lostClaims }
 })
+
+/** `path` picks one of two nodes that share an id, and `session` reads that session's tree, committed or not. */
+export const specText = (id: string, { path, session }: Readonly<Partial<Record<string, string>>>) =>
+  Effect.gen(function* () {
+    const files =
+      session === undefined ? yield* specFilesHere : yield* (yield* Files).specs((yield* findSession(session)).worktree)
+    return yield* readSpecIn(path === undefined ? files : files.filter((file) => file.path === path), id)
+  })
 
 /** For a read that starts processes: tabs that ask at about the same time get one answer, which none of them can abort. */
 export const shared = <A, E, R>(lookup: (id: SessionId) => Effect.Effect<A, E, R>) =>

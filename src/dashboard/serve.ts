@@ -11,10 +11,10 @@ const usualPort = 7739
 
 const failed = (cause: Cause.Cause<unknown>) => {
   const error = Cause.squash(cause)
-  const { tag, message } = error instanceof Refusal ? error : problemOf(cause)
-  const status = error instanceof Refusal ? error.status : statusOf({ tag, message })
+  const problem = error instanceof Refusal ? { tag: error.tag, message: error.message } : problemOf(cause)
+  const status = error instanceof Refusal ? error.status : statusOf(problem)
   const headers = status === 401 ? { "www-authenticate": "Bearer" } : {}
-  return Effect.succeed(HttpServerResponse.unsafeJson({ error: { tag, message } }, { status, headers }))
+  return Effect.succeed(HttpServerResponse.unsafeJson({ error: problem }, { status, headers }))
 }
 
 /** Serves the dashboard until the scope closes. With no port, it takes the usual one if that is free. */

@@ -1,4 +1,5 @@
 import { Hash } from "effect"
+import type { Form } from "./form.ts"
 import type { NativeId } from "./ids.ts"
 import { limits } from "./limits.ts"
 import { clip } from "./naming.ts"
@@ -21,6 +22,8 @@ export interface AgentRequest {
   readonly terms: ReadonlyArray<string>
   /** The answer is a password or the like, and must not be stored. */
   readonly secret?: boolean
+  /** For a question or a form, what there is to fill in. */
+  readonly form?: Form | undefined
 }
 
 /** With `forSession`, the same request is allowed for the rest of the session. */
@@ -79,6 +82,10 @@ export const isRecorded = (session: Session, request: AgentRequest) => {
 
 export const requestId = (session: Session, request: AgentRequest) =>
   session.approval !== null && isRecorded(session, request) ? approvalId(session.approval) : handle(request.key)
+
+/** A request that was shown before a hook recorded it keeps the id that it was shown with, too. */
+export const isNamedBy = (id: string | null, session: Session, request: AgentRequest) =>
+  id === requestId(session, request) || id === handle(request.key)
 
 /** The note for a request. One that a hook has recorded keeps the agent's own spelling of the command or patch. */
 export const requestText = (session: Session, request: AgentRequest) => {

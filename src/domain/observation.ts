@@ -24,6 +24,8 @@ export interface Activity {
   readonly text: string
   /** How it ended, such as a command's exit code and output. */
   readonly detail: string | null
+  /** For a command, an edit or a tool that has not succeeded. */
+  readonly state?: "running" | "failed" | "denied"
 }
 
 export interface Usage {

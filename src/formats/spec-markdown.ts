@@ -51,7 +51,23 @@ const withoutCode = (text: string) => {
 }
 
 /** A name, with an optional heading or label. `[[ -f x ]]`, `[[:alpha:]]`, `[[1, 2]]` and `list[[1]]` are not links. */
-const link = /(?<![A-Za-z0-9\\])\[\[([^\s[\]|#,:"'$][^[\]|#,:"'$]{0,254})(?<!\s)(?:[|#][^[\]]{0,500})?\]\]/g
+const link =
+  /(?<![A-Za-z0-9\\])\[\[([^\s[\]|#,:"'$][^\n[\]|#,:"'$]{0,254}?)(?<!\s)(?:#[^\n[\]|]{0,500}?)?(?:\\?\|([^\n[\]]{0,500}))?\]\]/g
+
+const linkHere = new RegExp(link.source, "y")
+
+/** The link that starts at this offset, for a parser that has already set code apart. In a table, a label follows `\|`. */
+export const linkAt = (text: string, offset: number) => {
+  linkHere.lastIndex = offset
+  const [whole, id = "", label] = linkHere.exec(text) ?? []
+  return whole === undefined ? null : { whole, id: id.normalize(), label: label?.trim() || null }
+}
+
+/** Clean text without its frontmatter. */
+export const bodyOf = (text: string) => {
+  const { yaml } = splitFrontmatter(text)
+  return yaml === "" ? text : text.split("\n").slice(yaml.split("\n").length).join("\n")
+}
 
 export const linksIn = (text: string) =>
   text.includes("[[")

@@ -17,6 +17,8 @@ export interface Commit {
   readonly id: string
   readonly author: string
   readonly subject: string
+  /** The rest of its message. */
+  readonly body: string
 }
 
 /** What a session's commit holds that its base doesn't. */

@@ -1,10 +1,9 @@
 import { type Command, InvalidArgumentError } from "commander"
 import { Effect } from "effect"
-import type { CommandName } from "../../dashboard/commands.ts"
-import { readInput, write } from "../../layers/node/stdio.ts"
+import { readInput } from "../../layers/node/stdio.ts"
 import { subcommand } from "../arguments.ts"
 import { emit, run, runInRepository } from "../run.ts"
-import { jsonLine, paint } from "../text.ts"
+import { paint } from "../text.ts"
 
 const portNumber = (value: string) => {
   if (!/^\d+$/.test(value) || Number(value) > 65_535) throw new InvalidArgumentError("It must be from 0 to 65535.")
@@ -39,13 +38,11 @@ export const addDashboardCommand = (spex: Command) => {
     )
 
   const internal = spex.commands.find((command) => command.name() === "internal")
-  internal?.command("dashboard <name> <session>").action((name: CommandName, id: string) =>
+  internal?.command("dashboard <job>").action((job: string) =>
     runInRepository(
       Effect.gen(function* () {
-        const { perform, bodyBytes } = yield* Effect.promise(() => import("../../dashboard/commands.ts"))
-        // Unlike `emit`, this goes on when the dashboard has gone.
-        const tell = (report: unknown) => Effect.asVoid(write(process.stdout, jsonLine(report)))
-        yield* perform(name, id, yield* readInput("-", "request", bodyBytes), tell)
+        const { perform, bodyBytes } = yield* Effect.promise(() => import("../../dashboard/perform.ts"))
+        yield* perform(job, yield* readInput("-", "request", bodyBytes))
         return null
       })
     )

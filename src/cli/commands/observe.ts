@@ -42,7 +42,7 @@ const detailed = (id: string) =>
       [
         sessionDetails(session, pulseFacts(seen)),
         ...(report === null ? [] : feedbackSections(report)),
-        ...others.flatMap((one) => [plain(one.text), howToAnswer(id, one.id)])
+        ...others.flatMap((one) => [plain(one.text), howToAnswer(id, one.id, one.text)])
       ].join("\n\n")
     )
   })

@@ -1,7 +1,7 @@
 import { MapPinOff, Unplug } from "lucide-preact"
 import { render } from "preact"
 import { useErrorBoundary } from "preact/hooks"
-import { BoardPage } from "./pages/board.tsx"
+import { BoardPage } from "./pages/board/page.tsx"
 import { Locked } from "./pages/locked.tsx"
 import { NewSession } from "./pages/new-session.tsx"
 import { SessionPage } from "./pages/session/page.tsx"
@@ -9,15 +9,17 @@ import { SpecsPage } from "./pages/specs.tsx"
 import { Shell, Title } from "./parts/shell.tsx"
 import { Busy, Empty, Failure } from "./parts/states.tsx"
 import { unreachable } from "./state/api.ts"
+import { startCommands } from "./state/command.ts"
 import { startKeyboard } from "./state/keyboard.ts"
 import { live, startLive } from "./state/live.ts"
 import { startNotifications } from "./state/notifications.ts"
+import { InRepository } from "./state/repository.ts"
 import { path, startRouter } from "./state/router.ts"
 import { theme } from "./state/storage.ts"
 
 const Page = () => {
   const { link, board } = live.use()
-  const here = path.use()
+  const [here = ""] = path.use().split("?")
   const [crash, reset] = useErrorBoundary()
   if (crash) {
     const retry = (
@@ -38,7 +40,7 @@ const Page = () => {
   }
 
   if (here === "/") return <BoardPage board={board} />
-  if (here === "/new") return <NewSession />
+  if (here === "/new") return <NewSession board={board} />
   const [, id, review] = /^\/sessions\/([^/]+)(\/review)?$/.exec(here) ?? []
   if (id !== undefined) return <SessionPage key={id} selector={id} reviewing={review !== undefined} board={board} />
   const specs = /^\/specs(?:\/([^/]+))?$/.exec(here)
@@ -53,6 +55,22 @@ const Page = () => {
   )
 }
 
+/** A session's page is about that session's repository, and any other about the one in its address. */
+const App = () => {
+  const { board } = live.use()
+  const { pathname, searchParams } = new URL(path.use(), location.origin)
+  const session = board?.sessions.find(({ id }) => id === pathname.split("/")[2])
+  return (
+    <InRepository.Provider
+      value={session?.repository ?? searchParams.get("repository") ?? board?.repositories[0]?.key ?? ""}
+    >
+      <Shell>
+        <Page />
+      </Shell>
+    </InRepository.Provider>
+  )
+}
+
 const applyTheme = (chosen: string) => {
   document.documentElement.dataset.theme = chosen
 }
@@ -60,12 +78,8 @@ const applyTheme = (chosen: string) => {
 applyTheme(theme.get())
 theme.watch(applyTheme)
 startRouter()
+startCommands()
 startLive()
 startKeyboard()
 startNotifications()
-render(
-  <Shell>
-    <Page />
-  </Shell>,
-  document.body
-)
+render(<App />, document.body)

@@ -48,7 +48,7 @@ const makeTranscript = () => {
     } else if (type === "tool.updated" && call && (payload.kind === "result" || payload.kind === "error")) {
       calls.delete(payload.toolCallId)
       const detail = textAt(payload, "result", "content") ?? textAt(payload, "error", "message")
-      entries.push({ ...call, detail: detail || null })
+      entries.push({ ...call, detail: detail || null, ...(payload.kind === "error" && { state: "failed" }) })
     } else if (type === "turn.completed" && isUsage(payload.usage)) {
       ofEndedTurns = sum(ofEndedTurns, payload.usage)
       usage = ofEndedTurns

@@ -77,7 +77,14 @@ const described = (item: Item): readonly [Activity["kind"], text: string, detail
   }
 }
 
+const states: Partial<Record<string, Activity["state"]>> = {
+  inProgress: "running",
+  failed: "failed",
+  declined: "denied"
+}
+
 export const activityOf = (item: Item, atMs: number | null | undefined): Activity => {
   const [kind, text, detail = null] = described(item)
-  return { id: item.id, at: atMs ? new Date(atMs).toISOString() : null, kind, text, detail }
+  const state = "status" in item ? states[item.status] : undefined
+  return { id: item.id, at: atMs ? new Date(atMs).toISOString() : null, kind, text, detail, ...(state && { state }) }
 }

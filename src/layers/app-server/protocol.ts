@@ -37,7 +37,11 @@ const item = <const Type extends string, Fields extends Schema.Struct.Fields>(ty
 export const Item = Schema.Union(
   item("userMessage", { content: Schema.Array(Schema.Struct({ type: Text, text: maybe(Text) })) }),
   item("hookPrompt", { fragments: Schema.Array(Schema.Struct({ text: Text })) }),
-  item("agentMessage", { text: Text, delivery: maybe(Text), questions: maybe(Schema.Array(Ignored)) }),
+  item("agentMessage", {
+    text: Text,
+    delivery: maybe(Text),
+    questions: maybe(Schema.Array(Schema.Struct({ title: maybe(Text), options: maybe(Schema.Array(Text)) })))
+  }),
   item("plan", { text: Text }),
   item("commandExecution", {
     command: Text,

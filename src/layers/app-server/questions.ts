@@ -1,14 +1,16 @@
 import { Effect } from "effect"
 import { type AgentRequest, questionKey } from "../../domain/approval.ts"
+import { question } from "../../domain/form.ts"
 import type { NativeId, TurnId } from "../../domain/ids.ts"
 import type { Connection } from "../../services/index.ts"
 import { type Call, on } from "./call.ts"
 import { knownItems } from "./items.ts"
+import type { Item } from "./protocol.ts"
 
 /** The questions since the turn's last user message, which answers whatever was asked before it. Oldest first. */
 const unanswered = (call: Call, threadId: NativeId, turnId: TurnId) =>
   Effect.gen(function* () {
-    const found: Array<{ readonly id: string; readonly text: string }> = []
+    const found: Array<Extract<Item, { readonly type: "agentMessage" }>> = []
     let cursor: string | null | undefined
     do {
       const page = yield* call("thread/items/list", { threadId, turnId, cursor, limit: 25, sortDirection: "desc" })
@@ -39,6 +41,21 @@ export const openQuestion =
         reason: null,
         cwd: null,
         mentions: [],
-        terms: ["Give --answer your answer, or send it as a message."]
+        terms: ["Any message answers it."],
+        form: {
+          heading: null,
+          fields: asked
+            .flatMap(({ questions, text }) =>
+              (questions ?? []).map(({ title, options }) => ({ title: title ?? text, options }))
+            )
+            .map(({ title, options }, index) =>
+              question(
+                `${index}`,
+                title,
+                (options ?? []).map((label) => ({ label }))
+              )
+            ),
+          answer: "text"
+        }
       } satisfies AgentRequest
     }).pipe(on("nothingSaved", () => Effect.succeed(null)))

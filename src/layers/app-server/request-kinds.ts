@@ -2,8 +2,10 @@
 import { Either, Schema } from "effect"
 import type { AgentRequest, Decision } from "../../domain/approval.ts"
 import { decoder, jsonDecoder } from "../../domain/decode.ts"
+import { fieldText, question } from "../../domain/form.ts"
 import type { NativeId } from "../../domain/ids.ts"
 import { shellWord } from "../../domain/naming.ts"
+import { formFields } from "../../formats/elicitation.ts"
 import { changesText, scriptOf } from "./items.ts"
 import type { FileChanges } from "./protocol.ts"
 import { type RequestMethod, type RequestParams, serverRequests } from "./server-requests.ts"
@@ -108,7 +110,6 @@ const kinds: { readonly [M in RequestMethod]: (params: RequestParams<M>, id: str
       only === undefined ? `${id}: ${question}` : question,
       ...(options ?? []).map(({ label, description }) => `- ${label}: ${description}`)
     ])
-    const how = only === undefined ? `a JSON object with ${ids.join(", ")}` : "your answer"
     const answers = (given: Readonly<Record<string, unknown>>) => ({
       answers: Object.fromEntries(ids.map((id) => [id, { answers: [given[id]].flat().map(String) }]))
     })
@@ -116,7 +117,13 @@ const kinds: { readonly [M in RequestMethod]: (params: RequestParams<M>, id: str
       request: request(threadId, [turnId, itemId], {
         kind: "question",
         subject: asked.join("\n"),
-        terms: [`Give --answer ${how}.`],
+        form: {
+          heading: null,
+          fields: questions.map((one) =>
+            question(one.id, one.question, one.options ?? [], one.isSecret ? "secret" : "text")
+          ),
+          answer: only === undefined ? "json" : "text"
+        },
         secret: questions.some(({ isSecret }) => isSecret)
       }),
       reply: (decision) => {
@@ -124,25 +131,24 @@ const kinds: { readonly [M in RequestMethod]: (params: RequestParams<M>, id: str
         if (only === undefined) return Either.map(fields(decision.answer, ids), answers)
         return decision.answer
           ? Either.right(answers({ [only]: decision.answer }))
-          : Either.left(`Give --answer ${how}`)
+          : Either.left("Give --answer your answer")
       }
     }
   },
   // It has no id of its own, but a turn doesn't outlive the run of the server that numbered the request.
   "mcpServer/elicitation/request": (p, id) => {
     const { properties, required } = p.requestedSchema ?? {}
-    const hasFields = Object.keys(properties ?? {}).length > 0
+    const asked = formFields(properties ?? {}, required ?? [])
+    const hasFields = asked.length > 0
+    const subject = `${p.serverName}: ${p.message ?? p.description ?? ""}`
     const call = p._meta?.tool_params === undefined ? null : JSON.stringify(p._meta.tool_params)
     return {
       request: request(p.threadId, [p.turnId, p.serverName, id], {
         kind: hasFields ? "form" : "permissions",
-        subject: `${p.serverName}: ${p.message ?? p.description ?? ""}`,
+        subject,
+        form: hasFields ? { heading: subject, fields: asked, answer: "json" } : undefined,
         mentions: call === null ? [] : [p.serverName, call],
-        terms: [
-          ...term("Arguments", call),
-          ...term("Open", p.url),
-          ...term("Give --answer a JSON object with these fields", hasFields ? withoutNulls(properties) : null)
-        ]
+        terms: [...term("Arguments", call), ...term("Open", p.url), ...asked.map(fieldText)]
       }),
       reply: (decision) => {
         const no = { action: "decline", content: null, _meta: null }

@@ -14,7 +14,7 @@ export const LandingFake = ({ git, step }: World) =>
     preview: ({ base, landed }, head, { into }) => {
       const branch = into ?? base
       if (branch !== "main" && branch !== "origin/main") return new NoMergeTarget({ branch })
-      const commits = landed?.head === head ? [] : [{ id: head, author: "Worker", subject: "Work" }]
+      const commits = landed?.head === head ? [] : [{ id: head, author: "Worker", subject: "Work", body: "" }]
       const change = { from: git.main, to: head, commits, inherited: [], files: [], conflicts: [] }
       return Effect.succeed({ branch, isRemote: branch.startsWith("origin/"), head, onto: git.main, ...change })
     },

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer"
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { Effect } from "effect"
@@ -54,6 +55,24 @@ export const filesChanged = (root: string, from: string, to: string) =>
 export const emptyTree = (root: string) =>
   Effect.map(git(root, ["hash-object", "-t", "tree", "/dev/null"]), (out) => out.trim())
 
+/** Read as UTF-8, two lines in another encoding could look the same. So their bytes are spelt out, with a remark in git's style. */
+const readable = (diff: Buffer) =>
+  isUtf8(diff)
+    ? diff.toString("utf8")
+    : diff
+        .toString("latin1")
+        .split("\n")
+        .map((line, index, lines) => {
+          const bytes = Buffer.from(line, "latin1")
+          // A diff that was cut off may end inside a character.
+          if (isUtf8(bytes) || index === lines.length - 1) return bytes.toString("utf8")
+          const spelt = line.replace(/[\x80-\xff]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16).toUpperCase()}`)
+          return /^(?!\+\+\+ |--- )[+-]/.test(line)
+            ? `${spelt}\n\\ Not UTF-8: bytes above 127 are shown as \\xNN`
+            : spelt
+        })
+        .join("\n")
+
 /** It goes through a file, as a diff can be larger than a string may be. */
 export const diffOf = (repository: Repository, from: string, to: string) =>
   Effect.gen(function* () {
@@ -64,6 +83,6 @@ export const diffOf = (repository: Repository, from: string, to: string) =>
     return yield* onFile(file, () => {
       const truncated = fs.statSync(file).size > limits.diffBytes
       if (truncated) fs.truncateSync(file, limits.diffBytes)
-      return { text: fs.readFileSync(file, "utf8"), truncated }
+      return { text: readable(fs.readFileSync(file)), truncated }
     })
   }).pipe(Effect.scoped)

@@ -28,7 +28,7 @@ export const mergeTrees = (root: string, ours: string, theirs: string) =>
     return { tree, conflicts: exitCode === 0 || paths.length > 0 ? paths : ["(a renamed folder)"] }
   })
 
-const shown = ({ id, author: name, subject }: Listed) => ({ id, author: name, subject })
+const shown = ({ id, author: name, subject, body }: Listed) => ({ id, author: name, subject, body })
 
 const tipsOf = (commits: ReadonlyArray<Listed>) => {
   const parents = new Set(commits.flatMap((commit) => commit.parents))

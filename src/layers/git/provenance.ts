@@ -22,12 +22,12 @@ export const listCommits = (
   others: ReadonlyArray<string>,
   options: GitOptions = {}
 ) => {
-  const format = ["--no-commit-header", "--format=%H%x00%P%x00%an%x00%ae %at%x00%s"]
+  const format = ["--no-commit-header", "--format=%H%x00%P%x00%an%x00%ae %at%x00%s%x00%b%x00"]
   const args = ["rev-list", "--reverse", "--topo-order", ...format, "--ignore-missing", "--stdin"]
   return Effect.map(git(root, args, { ...options, ...notIn(tips, others) }), (out) =>
-    fields(out, "\n").map((line): Listed => {
-      const [id = "", parents = "", author = "", when, subject = ""] = line.split("\0")
-      return { id, author, subject, parents: fields(parents, " "), origin: `${when} ${subject}` }
+    [...out.matchAll(/(\w+)\0([^\0]*)\0([^\0]*)\0([^\0]*)\0([^\0]*)\0([^\0]*)\0/g)].map((match): Listed => {
+      const [, id = "", parents = "", author = "", when, subject = "", body = ""] = match
+      return { id, author, subject, body: body.trim(), parents: fields(parents, " "), origin: `${when} ${subject}` }
     })
   )
 }

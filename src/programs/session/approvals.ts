@@ -5,6 +5,7 @@ import {
   approvalId,
   type Decision,
   decisionText,
+  isNamedBy,
   isRecorded,
   requestId,
   requestText
@@ -45,7 +46,12 @@ export const requestsOf = Effect.fn("requestsOf")(function* (id: SessionId) {
   // No hook announces a sub-agent's form, and once the turn has ended no other reader looks for one.
   if (pending.length > 0 && !inTurn(session))
     yield* recordRequests(session, pending).pipe(logFailure("Recording a request"))
-  return pending.map((one) => ({ id: requestId(session, one), kind: one.kind, text: requestText(session, one) }))
+  return pending.map((one) => ({
+    id: requestId(session, one),
+    kind: one.kind,
+    text: requestText(session, one),
+    form: one.form ?? null
+  }))
 }, Effect.scoped)
 
 /**
@@ -87,7 +93,7 @@ const decide = Effect.fn("decide")(function* (id: SessionId, named: string | und
   const meant = named ?? (yield* shownRequest(yield* (yield* SessionStore).read(id)))
   const { session, line } = yield* openLine(id)
   const pending = yield* line.requests(session)
-  const request = pending.find((one) => requestId(session, one) === meant)
+  const request = pending.find((one) => isNamedBy(meant, session, one))
   if (request === undefined) {
     // With nothing pending, the record may be behind. A new request is left for a reader, who will show it.
     if (pending.length === 0 && inTurn(session)) yield* reconcileOver(line, session)

@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { shortId } from "../../domain/naming.ts"
-import { type Edited, folderOf, inTreeOrder, type Spec, type SpecProblem } from "../../domain/specs.ts"
+import { type Edited, folderOf, inTreeOrder, type Spec, type SpecFile, type SpecProblem } from "../../domain/specs.ts"
 import { Project, Reporter, SessionStore } from "../../services/index.ts"
 import { findNode, loadParser, ownership, parseSpec, parseSpecs, pathsInTree, specFilesHere } from "./helpers/load.ts"
 import { survey } from "./helpers/overlay.ts"
@@ -62,10 +62,15 @@ export const listSpecs = Effect.gen(function* () {
   })
 }).pipe(Effect.withSpan("listSpecs"))
 
+export const readSpecIn = (files: ReadonlyArray<SpecFile>, id: string) =>
+  Effect.gen(function* () {
+    const spec = parseSpec(yield* loadParser, yield* findNode(files, id))
+    return { ...describe(spec), text: spec.text }
+  })
+
 /** One node, with the whole text of its `spec.md`. */
 export const readSpec = Effect.fn("readSpec")(function* (id: string) {
-  const spec = parseSpec(yield* loadParser, yield* findNode(yield* specFilesHere, id))
-  return { ...describe(spec), text: spec.text }
+  return yield* readSpecIn(yield* specFilesHere, id)
 })
 
 /** The nodes that govern a path, given from the current folder. */

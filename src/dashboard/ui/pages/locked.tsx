@@ -1,18 +1,18 @@
 import { KeyRound } from "lucide-preact"
 import { useState } from "preact/hooks"
 import { Title } from "../parts/shell.tsx"
-import { Empty } from "../parts/states.tsx"
-import { tokenIn } from "../state/router.ts"
+import { Empty, Notice } from "../parts/states.tsx"
+import { tokenIn, tryToken } from "../state/router.ts"
 import { token } from "../state/storage.ts"
 
 export const Locked = () => {
   const [pasted, setPasted] = useState("")
-  const [tried, setTried] = useState(false)
-  const unlock = (event: Event) => {
+  // A token that is stored, on a page that is locked, has been refused.
+  const [refusals, setRefusals] = useState(token.get() === "" ? 0 : 1)
+  const unlock = async (event: Event) => {
     event.preventDefault()
     const given = tokenIn(pasted) ?? pasted.trim()
-    if (/^[\w-]+$/.test(given)) token.set(given)
-    setTried(true)
+    if (!/^[\w-]+$/.test(given) || !(await tryToken(given))) setRefusals(Math.max(refusals, 1) + 1)
   }
   return (
     <Empty icon={KeyRound} title="This tab needs the dashboard's link">
@@ -33,7 +33,13 @@ export const Locked = () => {
           Unlock
         </button>
       </form>
-      {tried && <p role="alert">That token has not been accepted.</p>}
+      {refusals > 0 && (
+        <Notice key={refusals} tone="error">
+          {refusals === 1
+            ? "This tab's token is wrong, or is from an earlier run."
+            : "What you entered is not this run's token."}
+        </Notice>
+      )}
     </Empty>
   )
 }

@@ -2,7 +2,7 @@ import { SendHorizontal } from "lucide-preact"
 import type { SessionView } from "../../protocol.ts"
 import { useCommand } from "../state/command.ts"
 import { submitKey, submitOnChord } from "../state/keyboard.ts"
-import type { useDraft } from "../state/storage.ts"
+import { useDraft } from "../state/storage.ts"
 import { JobStatus } from "./job.tsx"
 import { Spinner } from "./states.tsx"
 
@@ -14,21 +14,22 @@ interface Props {
   readonly refusal: string | null | undefined
   readonly label: string
   readonly placeholder: string
-  readonly draft: ReturnType<typeof useDraft>
+  /** The name of its draft. */
+  readonly draft: string
+  /** Other drafts that go out in the same message, and how that is then worded. */
+  readonly along?: { readonly drafts: ReadonlyArray<string>; readonly word: (text: string) => string } | undefined
   readonly onSent?: () => void
 }
 
 /** The draft is kept until the agent has accepted it. */
-export const Composer = ({ session, refusal, label, placeholder, draft: [text, setText], onSent }: Props) => {
-  const send = useCommand(`${label}.${session.id}`, () => {
-    setText("")
-    onSent?.()
-  })
+export const Composer = ({ session, refusal, label, placeholder, draft, along, onSent }: Props) => {
+  const [text, setText] = useDraft(draft)
+  const send = useCommand(["send"], { session: session.id }, onSent)
   const reason = whyNoMessage(session, refusal)
   const steering = session.status === "active" || session.approval !== null
   const submit = (event: Event) => {
     event.preventDefault()
-    void send.run(`/sessions/${session.id}/send`, { text })
+    send.run(`/sessions/${session.id}/send`, { text: along?.word(text) ?? text }, [draft, ...(along?.drafts ?? [])])
   }
 
   return (
@@ -42,17 +43,19 @@ export const Composer = ({ session, refusal, label, placeholder, draft: [text, s
           rows={2}
           placeholder={reason === null ? placeholder : ""}
           disabled={reason !== null}
-          readOnly={send.busy}
+          required={along === undefined}
           value={text}
           onInput={(event) => setText(event.currentTarget.value)}
         />
         <div class="buttons">
           <small id="composer-hint">
-            {reason ?? (steering ? "Steers the turn that is running." : "Starts the next turn.")}
+            {reason ??
+              (send.busy ? "Sending." : steering ? "Steers the turn that is running." : "Starts the next turn.")}
           </small>
           {reason === null && <kbd class="wide-only">{submitKey}</kbd>}
-          <button type="submit" class="primary small" disabled={reason !== null || send.busy || text.trim() === ""}>
-            {send.busy ? <Spinner /> : <SendHorizontal />} {steering && reason === null ? "Steer" : "Send"}
+          <button type="submit" class="primary small" disabled={reason !== null || send.busy}>
+            {send.busy ? <Spinner /> : <SendHorizontal />}{" "}
+            {along ? "Send the review" : steering && reason === null ? "Steer" : "Send"}
           </button>
         </div>
       </div>

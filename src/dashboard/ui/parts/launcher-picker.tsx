@@ -8,14 +8,11 @@ interface Props {
   readonly onChoose: (name: string) => void
 }
 
-const describe = ({ launcher: { name, harness, model, sandbox, approval, mode }, headless }: LauncherChoice) =>
+const describe = ({ launcher: { name, harness, settings }, headless }: LauncherChoice) =>
   [
     harness !== name && harness,
     headless ? "Headless, with no terminal interface" : "In a terminal pane that you can attach to",
-    model && `model ${model}`,
-    sandbox && `sandbox ${sandbox}`,
-    approval && `approval ${approval}`,
-    mode && `mode ${mode}`
+    ...Object.entries(settings).map((setting) => setting.join(" "))
   ]
     .filter(Boolean)
     .join(" · ")
@@ -23,7 +20,7 @@ const describe = ({ launcher: { name, harness, model, sandbox, approval, mode },
 /** Headless launchers are left out of the list until asked for. The one that will run is always named. */
 export const LauncherPicker = ({ launchers, showHeadless, chosen, onChoose }: Props) => {
   const [all, setAll] = useState(showHeadless)
-  const listed = launchers.filter(({ headless }) => all || !headless)
+  const listed = launchers.filter((one) => all || !one.headless || (one === chosen && !one.isDefault))
   const hidden = launchers.length - listed.length
   const usual = launchers.find(({ isDefault }) => isDefault)
 
@@ -39,7 +36,7 @@ export const LauncherPicker = ({ launchers, showHeadless, chosen, onChoose }: Pr
           <label class="option">
             <input type="radio" name="launcher" checked={chosen === usual} onChange={() => onChoose("")} />
             <strong>Project default</strong>
-            <span class="soft">Whatever "spex session new" would run</span>
+            <span class="soft">{usual.launcher.name}</span>
           </label>
         )}
         {listed.map((one) => (

@@ -2,7 +2,9 @@
 import MarkdownIt, { type Token } from "markdown-it"
 import { type ComponentChild, h } from "preact"
 import { useMemo } from "preact/hooks"
-import { specPath } from "../state/router.ts"
+import { linkAt } from "../../../formats/spec-markdown.ts"
+import { useRepository } from "../state/repository.ts"
+import { exactly } from "./text.tsx"
 
 const parser = new MarkdownIt({ html: false, linkify: true, maxNesting: 20 })
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false })
@@ -19,16 +21,23 @@ const link = (href: string, words: ComponentChild) =>
     <span title={href}>{words}</span>
   )
 
-const withNodeLinks = (text: string) =>
-  text.split(/\[\[([^[\]\n]{1,200})\]\]/).map((part, index) =>
-    index % 2 === 0 ? (
-      part
-    ) : (
-      <a key={part} class="node-link" href={specPath(part.toWellFormed())}>
-        [[{part}]]
-      </a>
-    )
-  )
+// Before emphasis and ordinary links get to its brackets.
+parser.inline.ruler.before("link", "node_link", (state, silent) => {
+  // Markdown's own links look ahead silently, and would take a match for a link inside their words.
+  const found = silent ? null : linkAt(state.src, state.pos)
+  if (found === null || state.pos + found.whole.length > state.posMax) return false
+  const token = state.push("node_link", "", 0)
+  token.content = found.label ?? found.whole
+  token.info = found.id
+  state.pos += found.whole.length
+  return true
+})
+
+const NodeLink = ({ id, words }: { id: string; words: string }) => (
+  <a class="node-link" title={`Spec node ${id}`} href={useRepository().specPath(id.toWellFormed())}>
+    {words}
+  </a>
+)
 
 const container = (token: Token, children: Array<ComponentChild>) => {
   if (token.hidden) return children
@@ -41,11 +50,12 @@ const container = (token: Token, children: Array<ComponentChild>) => {
 
 const leaf = (token: Token, breaks: boolean): ComponentChild => {
   if (token.type === "inline") return elements(token.children ?? [], breaks)
+  if (token.type === "node_link") return <NodeLink id={token.info} words={token.content} />
   if (token.type === "image") return link(String(token.attrGet("src")), `[image: ${token.content || "untitled"}]`)
-  if (token.type === "code_inline") return <code>{token.content}</code>
-  if (token.tag === "code") return <pre>{token.content}</pre>
+  if (token.type === "code_inline") return <code>{exactly(token.content)}</code>
+  if (token.tag === "code") return <pre>{exactly(token.content)}</pre>
   if (token.tag === "br") return breaks || token.type === "hardbreak" ? <br /> : " "
-  return token.tag === "hr" ? <hr /> : withNodeLinks(token.content)
+  return token.tag === "hr" ? <hr /> : token.content
 }
 
 const elements = (tokens: ReadonlyArray<Token>, breaks: boolean) => {

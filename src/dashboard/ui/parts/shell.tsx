@@ -5,6 +5,8 @@ import { needsYou } from "../state/groups.ts"
 import { shortcuts, showingKeys, submitKey } from "../state/keyboard.ts"
 import { live } from "../state/live.ts"
 import { setNotifying, useNotifying } from "../state/notifications.ts"
+import { wordsFor } from "../state/remedies.ts"
+import { useRepository } from "../state/repository.ts"
 import { path } from "../state/router.ts"
 import { theme } from "../state/storage.ts"
 import { dismiss, toasts } from "../state/toasts.ts"
@@ -12,9 +14,19 @@ import { Dialog } from "./dialog.tsx"
 
 const useWaiting = () => live.use().board?.sessions.filter(needsYou).length ?? 0
 
+/** The board is about every repository, and each other page about one. */
+const useProject = () => {
+  const repositories = live.use().board?.repositories ?? []
+  const { key } = useRepository()
+  const isBoard = path.use() === "/"
+  return isBoard && repositories.length > 1
+    ? `${repositories.length} repositories`
+    : repositories.find((one) => one.key === key)?.name
+}
+
 export const Title = ({ text }: { text: string }) => {
   const waiting = useWaiting()
-  const project = live.use().board?.project
+  const project = useProject()
   useEffect(() => {
     document.title = (waiting > 0 ? `(${waiting}) ` : "") + [text, project, "spex"].filter(Boolean).join(" · ")
   }, [text, waiting, project])
@@ -86,6 +98,8 @@ const linkText = { connecting: "Connecting", live: "Live", lost: "Stale", refuse
 export const Shell = ({ children }: { children: ComponentChildren }) => {
   const { link, board, lostAt } = live.use()
   const here = path.use()
+  const project = useProject()
+  const repository = useRepository()
   const waiting = useWaiting()
   const state = link === "live" && board?.failure ? "lost" : link
   return (
@@ -98,7 +112,7 @@ export const Shell = ({ children }: { children: ComponentChildren }) => {
           <a class="brand" href="/" aria-label="spex">
             <img src="/icon.svg" alt="" />
             <strong>spex</strong>
-            {board && <span>{board.project}</span>}
+            {project && <span>{project}</span>}
           </a>
           <nav aria-label="Pages">
             <a href="/" aria-current={here === "/" ? "page" : undefined}>
@@ -109,7 +123,11 @@ export const Shell = ({ children }: { children: ComponentChildren }) => {
                 </span>
               )}
             </a>
-            <a href="/specs" aria-current={here.startsWith("/specs") ? "page" : undefined}>
+            <a
+              href={repository.here("/specs")}
+              aria-keyshortcuts="s"
+              aria-current={here.startsWith("/specs") ? "page" : undefined}
+            >
               Specs
             </a>
           </nav>
@@ -127,7 +145,7 @@ export const Shell = ({ children }: { children: ComponentChildren }) => {
           >
             <Keyboard />
           </button>
-          <a class="button primary" href="/new" aria-label="New session">
+          <a class="button primary" href={repository.here("/new")} aria-keyshortcuts="n" aria-label="New session">
             <Plus />
             <span class="wide-only">New session</span>
           </a>
@@ -136,7 +154,7 @@ export const Shell = ({ children }: { children: ComponentChildren }) => {
           <p class="stale" role="alert">
             <strong>This page is stale.</strong>{" "}
             {link === "live"
-              ? board?.failure?.message
+              ? board?.failure && wordsFor(board.failure)
               : `The dashboard stopped answering${lostAt === null ? "" : ` at ${new Date(lostAt).toLocaleTimeString()}`}. Reconnecting; your sessions go on without it.`}
           </p>
         )}

@@ -36,8 +36,11 @@ export const Standing = ({ session }: { session: SessionView }) => {
   )
 }
 
-export const Liveness = ({ session: { liveness } }: { session: SessionView }) => (
-  <span class={`liveness ${liveness}`}>{liveness}</span>
+/** A session whose server is down can't be reached, whatever else is true of it. */
+export const livenessOf = ({ liveness, server }: SessionView) => (server === "down" ? "offline" : liveness)
+
+export const Liveness = ({ session }: { session: SessionView }) => (
+  <span class={`liveness ${livenessOf(session)}`}>{livenessOf(session)}</span>
 )
 
 export const NodeName = ({ id }: { id: string }) => (
@@ -48,30 +51,29 @@ export const NodeName = ({ id }: { id: string }) => (
 )
 
 /** What a status alone doesn't say. */
-export const Signs = ({ session }: { session: SessionView }) => {
-  const { approval, proposal, stuck, server, hookFailure, unread, status, origin } = session
-  const signs = [
-    approval && ["asking", "needs approval"],
+export const signsOf = (session: SessionView) => {
+  const { approval, note, proposal, stuck, server, hookFailure, unread, status, origin, statusError } = session
+  return [
+    approval && ["asking", note?.startsWith("Answer needed:") ? "needs an answer" : "needs approval"],
     proposal && groupOf(session) !== "landed" && [proposal === "merge" ? "review" : "stopped", `proposes ${proposal}`],
     stuck && ["error", "stuck"],
     server === "down" && ["error", "server down"],
     hookFailure && ["error", "hook failed"],
+    statusError && ["error", "status unchecked"],
     unread > 0 && status !== "active" && ["asking", count(unread, "unread message")],
     origin === "self-started" && ["stopped", origin]
-  ]
-  return (
-    <>
-      {signs.map(
-        (sign) =>
-          sign && (
-            <span key={sign[1]} class={`badge ${sign[0]}`}>
-              {sign[1]}
-            </span>
-          )
-      )}
-    </>
-  )
+  ].flatMap((sign) => (sign ? [{ tone: sign[0], text: sign[1] }] : []))
 }
+
+export const Signs = ({ session }: { session: SessionView }) => (
+  <>
+    {signsOf(session).map(({ tone, text }) => (
+      <span key={text} class={`badge ${tone}`}>
+        {text}
+      </span>
+    ))}
+  </>
+)
 
 const changeTones = { added: "review", removed: "error", changed: "asking", renamed: "working" }
 

@@ -2,6 +2,8 @@ import { CircleAlert, CircleCheck, Info, LoaderCircle, type LucideIcon, Triangle
 import type { ComponentChildren } from "preact"
 import type { Problem } from "../../protocol.ts"
 import type { Loaded } from "../state/api.ts"
+import { wordsFor } from "../state/remedies.ts"
+import { sessionPath } from "../state/router.ts"
 import { uncoloured } from "./text.tsx"
 
 const icons = { error: CircleAlert, asking: TriangleAlert, working: Info, review: CircleCheck }
@@ -24,7 +26,16 @@ export const Notice = (props: {
 export const Failure = ({ problem, action }: { problem: Problem | null; action?: ComponentChildren }) =>
   problem && (
     <Notice tone="error" action={action}>
-      {uncoloured(problem.message)} <code class="tag">{problem.tag}</code>
+      {(problem.failures ?? [{ ...problem, id: null, title: null }]).map((one) => (
+        <p key={one.id}>
+          {one.id !== null && (
+            <>
+              <a href={sessionPath({ id: one.id })}>{one.title}</a>:{" "}
+            </>
+          )}
+          {uncoloured(wordsFor(one))} <code class="tag">{one.tag}</code>
+        </p>
+      ))}
     </Notice>
   )
 

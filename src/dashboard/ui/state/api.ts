@@ -9,12 +9,24 @@ export const unreachable: Problem = {
 
 export const authorisation = (key = token.get()) => ({ authorization: `Bearer ${key}` })
 
+/** A route or a page's address, with those of the parameters that have a value. */
+export const withQuery = (path: string, parameters: Readonly<Record<string, string | false | null | undefined>>) => {
+  const query = new URLSearchParams(
+    Object.entries(parameters).flatMap(([name, value]) => (value ? [[name, value]] : []))
+  )
+  return query.size === 0 ? path : `${path}?${query}`
+}
+
 export const sleep = (ms: number) => new Promise((wake) => setTimeout(wake, ms))
 
-export const call = async <A>(route: string, body?: object, key?: string): Promise<Outcome<A>> => {
+export const call = async <A>(
+  route: string,
+  body?: object,
+  headers: Record<string, string> = {}
+): Promise<Outcome<A>> => {
   try {
     const response = await fetch(`/api${route}`, {
-      headers: { ...authorisation(key), "content-type": "application/json", prefer: "respond-async" },
+      headers: { ...authorisation(), "content-type": "application/json", prefer: "respond-async", ...headers },
       ...(body && { method: "POST", body: JSON.stringify(body) })
     })
     const json = await response.json()
@@ -35,7 +47,11 @@ export interface Loaded<A> {
  * Reads a route, and again whenever `version` changes, or `everyMs` after each answer. One request runs at a time, a
  * hidden tab waits until it is shown, and a dashboard that doesn't answer is asked again.
  */
-export const useRoute = <A>(route: string, version: unknown = null, everyMs: number | null = null): Loaded<A> => {
+export const useRoute = <A>(
+  route: string,
+  version: unknown = null,
+  everyMs: number | null | ((value: A | null) => number) = null
+): Loaded<A> => {
   const [state, setState] = useState<Omit<Loaded<A>, "reload"> & { route: string }>()
   const wake = useRef(() => {})
   const key = token.use()
@@ -55,7 +71,8 @@ export const useRoute = <A>(route: string, version: unknown = null, everyMs: num
         const { result, error } = await call<A>(route)
         value = result ?? value
         if (mounted) setState({ route, value, problem: error ?? null })
-        const ms = error === unreachable ? 1000 : pace.current
+        const ms =
+          error === unreachable ? 1000 : typeof pace.current === "function" ? pace.current(value) : pace.current
         await Promise.race(ms === null ? [again] : [again, sleep(ms)])
         if (document.hidden)
           await new Promise((shown) => document.addEventListener("visibilitychange", shown, { once: true }))

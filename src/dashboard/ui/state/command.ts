@@ -1,76 +1,116 @@
-import { useEffect, useRef, useState } from "preact/hooks"
-import type { Job, Problem } from "../../protocol.ts"
+/** Commands run as jobs. The server keeps each one and the board brings it here, so a page only has to look. */
+import { useEffect, useRef } from "preact/hooks"
+import type { BoardJob, CommandName, Problem } from "../../protocol.ts"
 import { call, sleep, unreachable } from "./api.ts"
-import { recall, remember } from "./storage.ts"
+import { cell } from "./cell.ts"
+import { live } from "./live.ts"
+import { draftOf, draftsUnder, setDraft, useDraft } from "./storage.ts"
 
-const lostTrack: Problem = {
-  tag: "Unreachable",
-  message:
-    "The dashboard ended while this command ran. The command went on by itself: look for its result before you repeat it."
-}
-
-interface Done {
-  readonly notices: ReadonlyArray<string>
-  /** It had already ended when the page came back to it. */
-  readonly missed: boolean
-}
-
-export interface Command<A> {
-  readonly busy: boolean
-  readonly job: Job<A> | null
+/** A request that the board doesn't show as a job yet. */
+interface Attempt {
+  readonly id: string
+  readonly what: string
   readonly problem: Problem | null
-  readonly run: (route: string, body?: object) => Promise<void>
-  readonly clear: () => void
 }
 
-/**
- * Runs a command as a job and polls it, so that a long one holds no connection. After a reload, or a visit to another
- * page, the same `name` picks the job up again.
- */
-export const useCommand = <A>(name: string, onDone: (result: A, done: Done) => void = () => {}): Command<A> => {
-  const idle = { busy: false, job: null, problem: null }
-  const [state, setState] = useState<Pick<Command<A>, "busy" | "job" | "problem">>(idle)
-  const own = useRef({ mounted: true, busy: false, onDone })
-  own.current.onDone = onDone
-  const key = `job.${name}`
+const attempts = cell<Readonly<Partial<Record<string, Attempt>>>>({})
+const setAttempt = (slot: string, attempt: Attempt | undefined) => attempts.set({ ...attempts.get(), [slot]: attempt })
 
-  const show = (next: typeof state) => {
-    own.current.busy = next.busy
-    setState(next)
+const tries = 10
+
+/** The server starts one job for each id, so a request whose answer was lost can safely be made again. */
+const post = async (slot: string, route: string, body: object, used: ReadonlyArray<string>) => {
+  const what = JSON.stringify([route, body])
+  const earlier = attempts.get()[slot]
+  const id = earlier?.what === what ? earlier.id : crypto.randomUUID()
+  setAttempt(slot, { id, what, problem: null })
+  setDraft(`job.${slot}`, id)
+  setDraft(`sent.${id}`, JSON.stringify(used.map((name) => [name, draftOf(name)])))
+  for (let attempt = 1; attempts.get()[slot]?.id === id; attempt++) {
+    const { error } = await call(route, body, { "idempotency-key": id })
+    if (error === undefined || attempts.get()[slot]?.id !== id) return
+    if (error !== unreachable) setDraft(`sent.${id}`, "")
+    if (error !== unreachable || attempt === tries) return setAttempt(slot, { id, what, problem: error })
+    await sleep(1000)
   }
+}
 
-  const track = async (id: string) => {
-    let job: Job<A> | null = null
-    for (; own.current.mounted; await sleep(150)) {
-      const { result, error } = await call<Job<A>>(`/jobs/${id}`)
-      if (!own.current.mounted) return
-      job = result ?? job
-      const outcome = error ? { error: lostTrack } : job?.outcome
-      const missed = !own.current.busy
-      show({ busy: !outcome, job, problem: outcome?.error ?? null })
+/** Whichever page is open, a draft goes once its command has succeeded, and only if it is still the text that was sent. */
+export const startCommands = () =>
+  live.watch(({ board }) => {
+    const jobOf = (id: string | undefined) => board?.jobs.find((job) => job.id === id)
+    for (const { name, value } of draftsUnder<ReadonlyArray<[string, string]>>("sent.")) {
+      const outcome = jobOf(name.slice("sent.".length))?.outcome
       if (!outcome) continue
-      if (error !== unreachable) remember("sessionStorage", key, "")
-      if (job?.outcome?.result !== undefined) own.current.onDone(job.outcome.result, { notices: job.notices, missed })
-      return
+      if (!outcome.error) for (const [draft, text] of value) if (draftOf(draft) === text) setDraft(draft, "")
+      setDraft(name, "")
     }
-  }
+    for (const [slot, attempt] of Object.entries(attempts.get())) if (jobOf(attempt?.id)) setAttempt(slot, undefined)
+  })
 
+/** Each of these undoes or outdates the others, so only the latest is shown. */
+export const controlCommands = ["interrupt", "stop", "resume", "retry"] as const
+
+export const dismissJob = ({ id }: BoardJob) => void call(`/jobs/${id}/dismiss`, {})
+
+export interface Command<A = unknown> {
+  readonly busy: boolean
+  /** The latest, unless it was dismissed. */
+  readonly job: BoardJob<A> | null
+  readonly problem: Problem | null
+  /** `used` names the drafts that the body was made from. */
+  readonly run: (route: string, body?: object, used?: ReadonlyArray<string>) => void
+  readonly dismiss: () => void
+}
+
+/** Which jobs are meant. With `own`, it is only the one that this tab asked for. */
+interface Subject {
+  readonly session?: string
+  readonly repository?: string
+  readonly request?: string
+  readonly own?: true
+}
+
+/** `onDone` hears of a success that this tab asked for, and that it saw happen. */
+export const useCommand = <A>(
+  names: ReadonlyArray<CommandName>,
+  { session, repository, request, own }: Subject,
+  onDone: (result: A, job: BoardJob<A>) => void = () => {}
+): Command<A> => {
+  const slot = [...names, session, repository, request].filter(Boolean).join(".")
+  const [asked] = useDraft(`job.${slot}`)
+  const attempt = attempts.use()[slot]
+  const latest = live
+    .use()
+    .board?.jobs.findLast(
+      (job) =>
+        names.includes(job.command as CommandName) &&
+        job.session === (session ?? null) &&
+        job.repository === (repository ?? job.repository) &&
+        job.request.request === request &&
+        (!own || job.id === asked)
+    ) as BoardJob<A> | undefined
+  const job = attempt || !latest || latest.dismissed ? null : latest
+  const busy = attempt ? attempt.problem === null : job?.outcome === null
+
+  const wasBusy = useRef(false)
   useEffect(() => {
-    const running = recall("sessionStorage", key)
-    if (running !== "") void track(running)
-    return () => {
-      own.current.mounted = false
+    if (wasBusy.current && job?.id === asked && job.outcome?.result !== undefined) onDone(job.outcome.result, job)
+    wasBusy.current = busy
+  }, [busy])
+
+  return {
+    busy,
+    job,
+    problem: attempt?.problem ?? job?.outcome?.error ?? null,
+    run: (route, body = {}, used = []) => {
+      // A second click can come before the button has been disabled.
+      if (attempts.get()[slot]?.problem !== null) void post(slot, route, body, used)
+    },
+    dismiss: () => {
+      if (busy) return
+      setAttempt(slot, undefined)
+      if (latest) dismissJob(latest)
     }
-  }, [])
-
-  const run = async (route: string, body: object = {}) => {
-    if (own.current.busy) return
-    show({ ...idle, busy: true })
-    const { result, error } = await call<Job<A>>(route, body)
-    if (error) return show({ ...idle, problem: error })
-    remember("sessionStorage", key, result.id)
-    await track(result.id)
   }
-
-  return { ...state, run, clear: () => show(idle) }
 }

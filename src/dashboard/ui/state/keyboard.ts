@@ -23,8 +23,8 @@ const find = (key: string) => document.querySelector<HTMLElement>(`[aria-keyshor
 /** No single key changes a session. */
 export const shortcuts: ReadonlyArray<readonly [key: string, meaning: string, act: () => void]> = [
   ["b", "Go to the board", () => navigate("/")],
-  ["s", "Go to the specs", () => navigate("/specs")],
-  ["n", "Start a new session", () => navigate("/new")],
+  ["s", "Go to the specs", () => find("s")?.click()],
+  ["n", "Start a new session", () => find("n")?.click()],
   ["j", "Next session, file or node", () => step(1)],
   ["k", "Previous session, file or node", () => step(-1)],
   ["/", "Filter the board, or write a message", () => find("/")?.focus()],
@@ -37,8 +37,14 @@ export const startKeyboard = () =>
   addEventListener("keydown", (event) => {
     if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return
     if (document.querySelector("dialog[open]") !== null) return
-    const field = event.target instanceof HTMLElement ? event.target.closest<HTMLElement>("input, textarea") : null
-    if (field !== null) return event.key === "Escape" ? field.blur() : undefined
+    const field =
+      event.target instanceof HTMLElement ? event.target.closest<HTMLElement>("input, textarea, select") : null
+    if (field !== null) {
+      if (event.key !== "Escape" || event.isComposing) return
+      // A browser would also empty a search field, without telling the page.
+      event.preventDefault()
+      return field.blur()
+    }
     const [, , act] = shortcuts.find(([key]) => key === event.key) ?? []
     if (act === undefined) return
     event.preventDefault()

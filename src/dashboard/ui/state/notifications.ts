@@ -1,6 +1,7 @@
 import { clip } from "../../../domain/naming.ts"
 import { groupOf, groups, needsYou } from "./groups.ts"
 import { leading, live } from "./live.ts"
+import { repositoryName } from "./repository.ts"
 import { navigate, sessionPath } from "./router.ts"
 import { notifying } from "./storage.ts"
 import { toast } from "./toasts.ts"
@@ -23,13 +24,21 @@ export const startNotifications = () =>
   live.watch(({ board }, { board: earlier }) => {
     if (!leading.get() || notifying.get() !== "on" || !allowed() || board === null || earlier === null) return
     const before = new Map(earlier.sessions.map((session) => [session.id, session]))
-    for (const session of board.sessions.filter(needsYou)) {
+    // The sessions of a repository that has only now been read are not news.
+    const known = new Set(earlier.repositories.flatMap(({ key, failure }) => (failure ? [] : [key])))
+    for (const session of board.sessions.filter((one) => needsYou(one) && known.has(one.repository))) {
       const was = before.get(session.id)
-      if (was?.status === session.status && was.note === session.note) continue
-      const notice = new Notification(`${groups[groupOf(session)]}: ${session.title}`, {
-        body: clip(session.note ?? "", 200),
-        icon: "/icon.svg"
-      })
+      // A request's note gains detail a moment after it is first recorded.
+      const isSame = session.approval ? was?.approval?.id === session.approval.id : was?.note === session.note
+      if (was?.status === session.status && isSame) continue
+      const place = repositoryName(board, session.repository)
+      const notice = new Notification(
+        `${groups[groupOf(session)]}: ${session.title}${place === null ? "" : ` (${place})`}`,
+        {
+          body: clip(session.note ?? "", 200),
+          icon: "/icon.svg"
+        }
+      )
       notice.onclick = () => {
         focus()
         navigate(sessionPath(session))

@@ -1,20 +1,35 @@
-import { call } from "./api.ts"
+import { authorisation, call } from "./api.ts"
 import { cell } from "./cell.ts"
 import { token } from "./storage.ts"
+import { toast } from "./toasts.ts"
 
-export const path = cell(location.pathname)
+const address = () => location.pathname + location.search
 
+/** With its query. */
+export const path = cell(address())
+
+/** Each history entry remembers the link that it was left by, so that Back gives the keyboard its place again. */
 export const navigate = (to: string) => {
-  if (to !== location.pathname + location.search) history.pushState(null, "", to)
-  path.set(location.pathname)
+  if (to !== address()) {
+    const left = document.activeElement?.closest("li")?.querySelector("[data-stop]") ?? document.activeElement
+    history.replaceState({ focus: left?.getAttribute("href") }, "")
+    history.pushState(null, "", to)
+  }
+  path.set(address())
   scrollTo(0, 0)
+}
+
+const comeBack = ({ state }: PopStateEvent) => {
+  path.set(address())
+  // The page is drawn before a timer runs.
+  setTimeout(() => document.querySelector<HTMLElement>(`main [href="${CSS.escape(state?.focus ?? "")}"]`)?.focus())
 }
 
 export const tokenIn = (link: string) => /#token=([\w-]+)/.exec(link)?.[1]
 
 /** Every tab shares the token, so one that the dashboard refuses, as from an earlier run's link, is never stored. */
 export const tryToken = async (given: string) => {
-  const refused = (await call("/token", undefined, given)).error?.tag === "Unauthorized"
+  const refused = (await call("/token", undefined, authorisation(given))).error?.tag === "Unauthorized"
   if (!refused) token.set(given)
   return !refused
 }
@@ -25,13 +40,13 @@ const adoptToken = async () => {
   if (given === undefined) return
   history.replaceState(null, "", location.pathname + location.search)
   if (token.get() === "") token.set(given)
-  else await tryToken(given)
+  else if (!(await tryToken(given))) toast("That link's token is not this run's, so it was not used.")
 }
 
 export const startRouter = () => {
   void adoptToken()
   addEventListener("hashchange", adoptToken)
-  addEventListener("popstate", () => path.set(location.pathname))
+  addEventListener("popstate", comeBack)
   addEventListener("click", (event) => {
     const link = event.target instanceof Element ? event.target.closest("a") : null
     const modified = event.button !== 0 || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey
@@ -43,4 +58,3 @@ export const startRouter = () => {
 
 export const sessionPath = ({ id }: { readonly id: string }) => `/sessions/${id}`
 export const reviewPath = (session: { readonly id: string }) => `${sessionPath(session)}/review`
-export const specPath = (id: string) => `/specs/${encodeURIComponent(id)}`

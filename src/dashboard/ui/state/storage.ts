@@ -1,4 +1,3 @@
-import { useState } from "preact/hooks"
 import { cell } from "./cell.ts"
 
 type Area = "localStorage" | "sessionStorage"
@@ -6,7 +5,7 @@ type Area = "localStorage" | "sessionStorage"
 const keyOf = (name: string) => `spex.1.${name}`
 
 /** Storage may be switched off or full. The page then works from memory. */
-export const recall = (area: Area, name: string) => {
+const recall = (area: Area, name: string) => {
   try {
     return window[area].getItem(keyOf(name)) ?? ""
   } catch {
@@ -14,7 +13,7 @@ export const recall = (area: Area, name: string) => {
   }
 }
 
-export const remember = (area: Area, name: string, value: string) => {
+const remember = (area: Area, name: string, value: string) => {
   try {
     if (value === "") window[area].removeItem(keyOf(name))
     else window[area].setItem(keyOf(name), value)
@@ -38,12 +37,30 @@ export const token = shared("token")
 export const theme = shared("theme")
 export const notifying = shared("notify")
 
-/** Text that this tab keeps through a reload. */
-export const useDraft = (name: string) => {
-  const [text, setText] = useState(() => recall("sessionStorage", name))
-  const set = (next: string) => {
-    remember("sessionStorage", name, next)
-    setText(next)
+const recallAll = (): Readonly<Record<string, string>> => {
+  try {
+    const names = Object.keys(sessionStorage).map((key) => key.slice(keyOf("").length))
+    return Object.fromEntries(names.map((name) => [name, recall("sessionStorage", name)]))
+  } catch {
+    return {}
   }
-  return [text, set] as const
 }
+
+/** Texts that this tab keeps through a reload, by name. An empty one is not kept. */
+export const drafts = cell(recallAll())
+
+export const draftOf = (name: string) => drafts.get()[name] ?? ""
+
+export const setDraft = (name: string, text: string) => {
+  remember("sessionStorage", name, text)
+  const { [name]: _, ...others } = drafts.get()
+  drafts.set(text === "" ? others : { ...drafts.get(), [name]: text })
+}
+
+export const useDraft = (name: string) => [drafts.use()[name] ?? "", (text: string) => setDraft(name, text)] as const
+
+/** The drafts whose names start alike, and which each hold JSON. */
+export const draftsUnder = <A>(prefix: string) =>
+  Object.entries(drafts.get()).flatMap(([name, json]) =>
+    name.startsWith(prefix) ? [{ name, value: JSON.parse(json) as A }] : []
+  )

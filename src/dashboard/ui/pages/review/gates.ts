@@ -11,13 +11,20 @@ export interface Gate {
 const gate = (ok: boolean, passed: string, failed: string, state: Gate["state"] = "blocks"): Gate =>
   ok ? { state: "passes", text: passed } : { state, text: failed }
 
-export const gatesOf = ({ status, approval }: SessionView, review: Review): ReadonlyArray<Gate> => {
+export const gatesOf = (
+  { status, approval, proposal, origin }: SessionView,
+  review: Review,
+  withInherited: boolean
+): ReadonlyArray<Gate> => {
   const { commits, inherited, unfinished, uncommitted, stray, conflicts, changedWithoutSpec, landed, base, baseHead } =
     review
   const unspecified = changedWithoutSpec.map(({ path, nodes }) => `${path} (${nodes.join(", ")})`)
   const ahead = `${count(commits.length, "commit")} to land`
   return [
     gate(status !== "active" && approval === null, "The turn has ended", "The agent is still working"),
+    ...(status === "active" || proposal === "merge" || origin !== "dispatched" || commits.length === 0
+      ? []
+      : [gate(false, "", "The agent does not propose a merge", "warns")]),
     landed && commits.length === 0
       ? { state: "passes", text: "Every commit has landed" }
       : gate(commits.length > 0, ahead, "No commits to land"),
@@ -27,7 +34,7 @@ export const gatesOf = ({ status, approval }: SessionView, review: Review): Read
           gate(
             false,
             "",
-            `Left out, as it did not make them: ${listPaths(inherited.map(({ subject }) => subject))}`,
+            `${withInherited ? "Included, though" : "Left out, as"} it did not make them: ${listPaths(inherited.map(({ subject }) => subject))}`,
             "warns"
           )
         ]),
@@ -40,6 +47,9 @@ export const gatesOf = ({ status, approval }: SessionView, review: Review): Read
     baseHead === null
       ? { state: "waits", text: "Conflicts are looked for once a branch is named" }
       : gate(conflicts.length === 0, `No conflict with ${base}`, `Conflicts with ${base}: ${listPaths(conflicts)}`),
+    ...(review.ignored.length === 0
+      ? []
+      : [gate(false, "", `Ignored, so they won't land: ${listPaths(review.ignored)}`, "warns")]),
     gate(
       unspecified.length === 0,
       "No code changed without its spec",

@@ -1,12 +1,15 @@
 import { Check, CircleDashed, GitMerge, TriangleAlert, X } from "lucide-preact"
-import { useState } from "preact/hooks"
+import { useEffect, useState } from "preact/hooks"
 import type { Merged, Review, SessionView } from "../../../protocol.ts"
 import { Change } from "../../parts/signs.tsx"
 import { Spinner } from "../../parts/states.tsx"
 import { shortCommit } from "../../parts/text.tsx"
 import type { Command } from "../../state/command.ts"
-import { specPath } from "../../state/router.ts"
+import { useRepository } from "../../state/repository.ts"
+import { useDraft } from "../../state/storage.ts"
 import { type Gate, gatesOf } from "./gates.ts"
+import { SendBack } from "./outcome.tsx"
+import type { Reading } from "./reading.ts"
 
 const marks = {
   passes: <Check class="toned review" aria-label="Passes" />,
@@ -20,48 +23,88 @@ const checkGate = ({ check, head, commits }: Review, { job, problem }: Command<M
   if (merged?.checked && merged.head === head) return { state: "passes", text: `"${check}" passed` }
   if (commits.length === 0) return null
   if (check === null) return { state: "warns", text: 'No "check" is set in spex.json' }
-  if (problem?.tag === "MergeCheckFailed") return { state: "warns", text: `"${check}" failed last time` }
+  if (problem?.tag === "MergeCheckFailed") return { state: "warns", text: `"${check}" failed on this commit` }
   return { state: "waits", text: `"${check}" will run on the merged result` }
+}
+
+const Gates = ({ gates, overlay }: { gates: ReadonlyArray<Gate>; overlay: Review["overlay"] }) => {
+  const { specPath } = useRepository()
+  return (
+    <ul class="gates" aria-label="Gates">
+      {gates.map(({ state, text }) => (
+        <li key={text} class={state}>
+          {marks[state]} {text}
+        </li>
+      ))}
+      {overlay.length > 0 && (
+        <li class="buttons">
+          <span class="soft">Specs:</span>
+          {overlay.map(({ node, change }) => (
+            <a key={node} href={specPath(node)}>
+              {node} <Change change={change} />
+            </a>
+          ))}
+        </li>
+      )}
+    </ul>
+  )
+}
+
+/** The branch that is being typed. It becomes the target after a pause, and the diff is then worked out for that. */
+const useTypedTarget = ({ into, setInto }: Reading["target"]) => {
+  const [typed, setTyped] = useState(into)
+  useEffect(() => {
+    const pause = setTimeout(() => setInto(typed.trim()), 400)
+    return () => clearTimeout(pause)
+  }, [typed])
+  return [typed, setTyped] as const
 }
 
 interface Props {
   readonly session: SessionView
-  readonly review: Review
-  readonly moved: boolean
+  readonly reading: Reading
   readonly canSendBack: boolean
   readonly merge: Command<Merged>
 }
 
-export const MergePanel = ({ session, review, moved, canSendBack, merge }: Props) => {
-  const { head, base, baseHead, commits, conflicts, overlay } = review
-  const [choices, setChoices] = useState({ squash: false, close: false, sendBack: false })
-  const [into, setInto] = useState("")
-  const [message, setMessage] = useState("")
-  const gates = [...gatesOf(session, review), checkGate(review, merge)].filter((gate) => gate !== null)
-  const landed = review.landed && commits.length === 0
-  // Trying the merge is how a conflict gets sent back.
-  const tolerated = choices.sendBack && conflicts.length > 0 ? 1 : 0
-  const blocked = moved || gates.filter(({ state }) => state === "blocks").length > tolerated
+export const MergePanel = ({ session, reading, canSendBack, merge }: Props) => {
+  const { review, moved, shown, target } = reading
+  const [choices, setChoices] = useState({ squash: false, close: false })
+  const [typed, setTyped] = useTypedTarget(target)
+  const messageDraft = `commit.${session.id}`
+  const [message, setMessage] = useDraft(messageDraft)
+  const gates = review
+    ? [...gatesOf(session, review, target.withInherited), checkGate(review, merge)].filter((gate) => gate !== null)
+    : []
+  const conflicts = review?.conflicts ?? []
+  const rejection = review?.base && conflicts.length > 0 ? { into: review.base, conflicts } : merge.problem?.rejection
+
+  const whyNot = () => {
+    if (merge.busy) return "The merge is running."
+    if (shown.problem && typed.trim() === target.into) return shown.problem.summary ?? shown.problem.message
+    if (review === null || typed.trim() !== target.into) return "Working out what would land."
+    if (moved) return `${moved} since this diff was loaded.`
+    const blocking = gates.find(({ state }) => state === "blocks")
+    if (blocking) return `${blocking.text}.`
+    if (review.baseHead === null) return "Name a branch to land on."
+    return review.session.note === session.note ? null : "Reading the agent's new note."
+  }
+  const reason = whyNot()
 
   const submit = (event: Event) => {
     event.preventDefault()
+    if (review === null || reason !== null) return
     scrollTo(0, 0)
-    void merge.run(`/sessions/${session.id}/merge`, {
-      ...choices,
-      expect: review.expect,
-      // The diff shows only its own work.
-      ownOnly: review.inherited.length > 0,
-      message: message.trim() || undefined,
-      into: baseHead === null ? into.trim() : undefined
-    })
+    const { into, withInherited } = target
+    const body = { ...choices, expect: review.expect, into: into || undefined, message: message.trim() || undefined }
+    // Whichever the diff shows.
+    merge.run(`/sessions/${session.id}/merge`, { ...body, [withInherited ? "withInherited" : "ownOnly"]: true }, [
+      messageDraft
+    ])
   }
-  const choice = (name: keyof typeof choices, label: string) => (
+  const choice = (label: string, checked: boolean, set: (checked: boolean) => void) => (
     <label class="switch">
-      <input
-        type="checkbox"
-        checked={choices[name]}
-        onChange={() => setChoices({ ...choices, [name]: !choices[name] })}
-      />
+      <input type="checkbox" checked={checked} onChange={() => set(!checked)} />
       {label}
     </label>
   )
@@ -69,49 +112,42 @@ export const MergePanel = ({ session, review, moved, canSendBack, merge }: Props
   return (
     <section class="card merge" aria-label="Merge">
       <h2>Merge</h2>
-      <ul class="gates" aria-label="Gates">
-        {gates.map(({ state, text }) => (
-          <li key={text} class={state}>
-            {marks[state]} {text}
-          </li>
-        ))}
-        {overlay.length > 0 && (
-          <li class="buttons">
-            <span class="soft">Specs:</span>
-            {overlay.map(({ node, change }) => (
-              <a key={node} href={specPath(node)}>
-                {node} <Change change={change} />
-              </a>
-            ))}
-          </li>
-        )}
-      </ul>
-      <form class="stack" onSubmit={submit} hidden={landed}>
-        {baseHead === null && (
-          <input
-            required
-            aria-label="Branch to land on"
-            placeholder="Branch to land on"
-            value={into}
-            onInput={(event) => setInto(event.currentTarget.value)}
-          />
-        )}
+      {review && <Gates gates={gates} overlay={review.overlay} />}
+      {rejection && canSendBack && !moved && <SendBack session={session} reading={reading} rejection={rejection} />}
+      <form class="stack" onSubmit={submit} hidden={review?.landed && review.commits.length === 0}>
+        <input
+          aria-label="Branch to land on"
+          placeholder={session.base === null ? "Branch to land on" : `Land on ${session.base}, or name a branch`}
+          spellcheck={false}
+          autocapitalize="off"
+          value={typed}
+          onInput={(event) => setTyped(event.currentTarget.value)}
+        />
         <input
           aria-label="Commit message"
           placeholder="Commit message (optional)"
           value={message}
           onInput={(event) => setMessage(event.currentTarget.value)}
         />
-        {choice("squash", "Squash into one commit")}
-        {choice("close", "Close the session afterwards")}
-        {canSendBack && choice("sendBack", "Send a conflict or a failed check back")}
-        <button type="submit" class="primary" disabled={merge.busy || blocked}>
+        {(target.withInherited || Boolean(review?.inherited.length)) &&
+          choice("Include the commits that it did not make", target.withInherited, target.setWithInherited)}
+        {choice("Squash into one commit", choices.squash, (squash) => setChoices({ ...choices, squash }))}
+        {choice("Close the session afterwards", choices.close, (close) => setChoices({ ...choices, close }))}
+        <button type="submit" class="primary" disabled={reason !== null} aria-describedby="merge-reason">
           {merge.busy ? <Spinner /> : <GitMerge />}
           <span>
-            Merge {head !== null && commits.length > 0 && <code>{shortCommit(head)}</code>}{" "}
-            {baseHead !== null && `into ${base}`}
+            Merge {review?.head && review.commits.length > 0 && <code>{shortCommit(review.head)}</code>}{" "}
+            {review?.baseHead && `into ${review.base}`}
           </span>
         </button>
+        <small id="merge-reason" role="status" class={moved ? "toned asking" : ""} hidden={reason === null}>
+          {reason}
+        </small>
+        {moved && (
+          <button type="button" onClick={shown.reload}>
+            Show the latest
+          </button>
+        )}
       </form>
     </section>
   )

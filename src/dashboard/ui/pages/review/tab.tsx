@@ -1,18 +1,20 @@
 import { FileDiff } from "lucide-preact"
-import { useEffect } from "preact/hooks"
+import { useMemo } from "preact/hooks"
 import { count } from "../../../../domain/naming.ts"
 import type { Merged, Review, SessionView } from "../../../protocol.ts"
 import { Composer } from "../../parts/composer.tsx"
-import { JobStatus } from "../../parts/job.tsx"
 import { Markdown } from "../../parts/markdown.tsx"
-import { Await, Empty, Notice } from "../../parts/states.tsx"
-import { shortCommit } from "../../parts/text.tsx"
-import { useRoute } from "../../state/api.ts"
+import { Await, Empty, Failure } from "../../parts/states.tsx"
+import { exactly, shortCommit } from "../../parts/text.tsx"
 import { useCommand } from "../../state/command.ts"
-import { useDraft } from "../../state/storage.ts"
 import { announceSaved, toast } from "../../state/toasts.ts"
+import { CommentBox } from "./comment-box.tsx"
+import { type Comment, isSameRow, reviewText, useComments } from "./comments.ts"
 import { Diff } from "./diff.tsx"
 import { MergePanel } from "./merge-panel.tsx"
+import { MergeOutcome, stillApplies } from "./outcome.tsx"
+import { parseDiff } from "./parse-diff.ts"
+import { useReading } from "./reading.ts"
 
 const Summary = ({ note, commits }: { note: string | null; commits: Review["commits"] }) => (
   <section class="card summary" aria-label="Summary">
@@ -23,9 +25,14 @@ const Summary = ({ note, commits }: { note: string | null; commits: Review["comm
       </div>
     )}
     <ol>
-      {commits.map(({ id, subject, author }) => (
+      {commits.map(({ id, subject, body, author }) => (
         <li key={id}>
-          <code>{shortCommit(id)}</code> <span>{subject}</span> <small>{author}</small>
+          <code>{shortCommit(id)}</code>
+          <div>
+            {exactly(subject)}
+            {body !== "" && <p class="verbatim soft">{exactly(body)}</p>}
+          </div>
+          <small>{author}</small>
         </li>
       ))}
     </ol>
@@ -38,96 +45,67 @@ interface Props {
   readonly closed: boolean
 }
 
-/** The gates follow the session, but the diff changes only when asked to, so that nothing unread can be merged. */
 export const ReviewTab = ({ session, refusal, closed }: Props) => {
-  const shown = useRoute<Review>(`/sessions/${session.id}/diff`)
-  const latest = useRoute<Review>(
-    `/sessions/${session.id}/review`,
-    `${session.updatedAt} ${shown.value?.expect}`,
-    4000
-  ).value
-  const merge = useCommand<Merged>(`merge.${session.id}`, (merged) => merged.closed && announceSaved(merged.closed))
-  const draft = useDraft(`feedback.${session.id}`)
-  const moved =
-    latest !== null &&
-    shown.value !== null &&
-    (latest.head !== shown.value.head || (latest.commits.length > 0 && latest.expect !== shown.value.expect))
-  const nothingShown = shown.value?.commits.length === 0
-  useEffect(() => {
-    if (moved && nothingShown) shown.reload()
-  }, [moved, nothingShown, latest])
-
-  const quote = (place: string) => {
-    draft[1](`${draft[0].trimEnd()}\n\n${place}: `.trimStart())
-    document.querySelector<HTMLElement>(".composer textarea")?.focus()
-  }
-
-  const merged = merge.job?.outcome?.result
-  const progress = (
-    <section class="stack outcome" aria-label="Merge progress">
-      {merged && (
-        <Notice tone="review">
-          <strong>
-            {merged.alreadyLanded ? "Already landed" : "Landed"} on {merged.base} as {shortCommit(merged.commit)}.
-          </strong>
-          {merged.checked && " The check passed."}
-        </Notice>
-      )}
-      <JobStatus command={merge} />
-    </section>
+  const last = useCommand<Merged>(
+    ["merge"],
+    { session: session.id },
+    (merged) => merged.closed && announceSaved(merged.closed)
   )
-  if (closed) return progress
+  const reading = useReading(session, last.busy)
+  const { shown } = reading
+  const merge = stillApplies(last, reading) ? last : { ...last, job: null, problem: null }
+  const files = useMemo(() => parseDiff(shown.value?.diff ?? ""), [shown.value])
+
+  const comments = useComments(session.id)
+  const written = comments.filter(({ text }) => text.trim() !== "")
+  const isOnScreen = ({ commit, path, rows }: Comment) =>
+    commit === shown.value?.head &&
+    files.some((file) => file.path === path && file.rows.some((row) => isSameRow(row, rows.at(-1))))
+  const along = { drafts: comments.map(({ draft }) => draft), word: (text: string) => reviewText(text, written) }
+  if (closed) return <MergeOutcome merge={last} />
 
   return (
-    <Await route={shown}>
-      {(review) => (
-        <div class="reviewing">
-          <div class="stack">
-            {moved && !nothingShown && (
-              <Notice
-                tone="asking"
-                action={
-                  <button type="button" class="small" onClick={shown.reload}>
-                    Show the latest
-                  </button>
-                }
-              >
-                {latest?.head === review.head ? "What would land has changed" : "The branch has moved"} since this diff
-                was loaded.
-              </Notice>
-            )}
-            {progress}
-            {nothingShown ? (
-              <Empty icon={FileDiff} title={review.landed ? "All of its work has landed" : "Nothing to review yet"}>
-                <p>The branch has no commit that {review.base ?? "its base"} lacks.</p>
+    <div class="reviewing">
+      <div class="stack">
+        <MergeOutcome merge={merge} />
+        <Failure problem={reading.problem} />
+        <Await route={shown}>
+          {({ commits, landed, base }) =>
+            commits.length === 0 ? (
+              <Empty icon={FileDiff} title={landed ? "All of its work has landed" : "Nothing to review yet"}>
+                <p>The branch has no commit that {base ?? "its base"} lacks.</p>
               </Empty>
             ) : (
-              <Summary note={review.session.approval === null ? review.session.note : null} commits={review.commits} />
-            )}
-          </div>
-          <aside class="stack">
-            <MergePanel
-              session={session}
-              review={moved ? review : (latest ?? review)}
-              moved={moved}
-              merge={merge}
-              canSendBack={refusal === null && !session.stopped}
-            />
-            <section class="card">
-              <h2>Feedback</h2>
-              <Composer
-                session={session}
-                refusal={refusal}
-                draft={draft}
-                label="Feedback"
-                placeholder="What should change? Click a line's number to point at it."
-                onSent={() => toast("The agent has your feedback.")}
-              />
-            </section>
-          </aside>
-          <Diff key={review.expect} review={review} onQuote={quote} />
-        </div>
+              <Summary note={session.approval === null ? session.note : null} commits={commits} />
+            )
+          }
+        </Await>
+      </div>
+      <aside class="stack">
+        <MergePanel
+          session={session}
+          reading={reading}
+          merge={merge}
+          canSendBack={refusal === null && !session.stopped}
+        />
+        <section class="card" aria-label="Your review">
+          <h2>Feedback {written.length > 0 && <small>with {count(written.length, "comment")}</small>}</h2>
+          {shown.value &&
+            comments.map((one) => !isOnScreen(one) && <CommentBox key={one.draft} comment={one} quoted />)}
+          <Composer
+            session={session}
+            refusal={refusal}
+            draft={`feedback.${session.id}`}
+            along={written.length > 0 ? along : undefined}
+            label="Feedback"
+            placeholder="What should change? Click a line's number to comment on it, and Shift-click another to take in the lines between."
+            onSent={() => toast("The agent has your feedback.")}
+          />
+        </section>
+      </aside>
+      {shown.value && (
+        <Diff key={shown.value.expect} review={shown.value} files={files} comments={comments.filter(isOnScreen)} />
       )}
-    </Await>
+    </div>
   )
 }

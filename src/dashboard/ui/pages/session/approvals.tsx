@@ -1,49 +1,65 @@
 import { ShieldQuestionMark } from "lucide-preact"
-import type { PendingRequest, SessionView } from "../../../protocol.ts"
+import { useState } from "preact/hooks"
+import { question } from "../../../../domain/form.ts"
+import type { PendingRequest } from "../../../protocol.ts"
 import { JobStatus } from "../../parts/job.tsx"
 import { exactly } from "../../parts/text.tsx"
-import { useRoute } from "../../state/api.ts"
 import { useCommand } from "../../state/command.ts"
 import { useDraft } from "../../state/storage.ts"
-
-/** The record holds one request at most. The server knows them all, and in full. */
-export const useRequests = ({ id, approval, note, updatedAt }: SessionView): ReadonlyArray<PendingRequest> => {
-  const pending = useRoute<ReadonlyArray<PendingRequest>>(`/sessions/${id}/requests`, updatedAt, 3000).value ?? []
-  if (approval === null || pending.some((one) => one.id === approval.id)) return pending
-  return [{ id: approval.id, kind: "command", text: note ?? "" }, ...pending]
-}
+import { AnswerField, type Answers, encodeAnswers } from "./answer-form.tsx"
 
 /** The answer names the request on screen, so it can't reach a later one. */
 export const Approval = ({ id, request, refusal }: { id: string; request: PendingRequest; refusal: string | null }) => {
-  const reply = useCommand(`approval.${request.id}`)
-  const [answer, setAnswer] = useDraft(`answer.${request.id}`)
-  const asks = request.kind === "question" || request.kind === "form"
-  const decide = (action: string, more = {}) => reply.run(`/sessions/${id}/${action}`, { request: request.id, ...more })
+  const { form, kind, text } = request
+  const reply = useCommand(["approve", "deny"], { session: id, request: request.id })
+  const draft = `answer.${request.id}`
+  const [stored, setStored] = useDraft(draft)
+  // A secret is never put in the browser's storage.
+  const [secrets, setSecrets] = useState<Answers>({})
+  const typed: Answers = JSON.parse(stored || "{}")
+  const answers = { ...typed, ...secrets }
+  const asks = kind === "question" || kind === "form"
+  const shown =
+    form ?? (asks ? { heading: text, fields: [question("answer", "Answer", [])], answer: "text" as const } : null)
+
+  const decide = (action: string, more = {}) =>
+    reply.run(`/sessions/${id}/${action}`, { request: request.id, ...more }, [draft])
+  const submit = (event: Event) => {
+    event.preventDefault()
+    decide("approve", shown ? { answer: encodeAnswers(shown, answers) } : {})
+  }
+  const words = shown ? shown.heading : text
   return (
-    <section class="approval stack asking" aria-label="Approval">
-      <h2>
-        <ShieldQuestionMark /> The agent is waiting for your {asks ? "answer" : "approval"}
-      </h2>
-      <pre>{exactly(request.text)}</pre>
-      {asks && (
-        <textarea aria-label="Answer" value={answer} onInput={(event) => setAnswer(event.currentTarget.value)} />
-      )}
-      <JobStatus command={reply} quiet />
-      {refusal ?? (
-        <div class="buttons">
-          <button
-            type="button"
-            class="primary"
-            disabled={reply.busy}
-            onClick={() => decide("approve", answer.trim() ? { answer } : {})}
-          >
-            {asks ? "Answer" : "Approve"}
-          </button>
-          <button type="button" disabled={reply.busy} onClick={() => decide("deny")}>
-            Deny
-          </button>
-        </div>
-      )}
+    <section class="approval asking" aria-label="Approval" data-read-first>
+      <form class="stack" onSubmit={submit}>
+        <h2>
+          <ShieldQuestionMark /> The agent is waiting for your {asks ? "answer" : "approval"}
+        </h2>
+        {words !== null && <pre>{exactly(words)}</pre>}
+        {shown?.fields.map((field) => (
+          <AnswerField
+            key={field.name}
+            field={field}
+            answers={answers}
+            onChange={(value) =>
+              field.type === "secret"
+                ? setSecrets({ ...secrets, [field.name]: value })
+                : setStored(JSON.stringify({ ...typed, [field.name]: value }))
+            }
+          />
+        ))}
+        <JobStatus command={reply} />
+        {refusal ?? (
+          <div class="buttons">
+            <button type="submit" class="primary" disabled={reply.busy}>
+              {asks ? "Answer" : "Approve"}
+            </button>
+            <button type="button" disabled={reply.busy} onClick={() => decide("deny")}>
+              {asks ? "Decline" : "Deny"}
+            </button>
+          </div>
+        )}
+      </form>
     </section>
   )
 }

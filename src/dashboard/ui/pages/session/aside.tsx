@@ -7,7 +7,7 @@ import { useRoute } from "../../state/api.ts"
 
 const icons = { prompt: CornerDownRight, message: MessageSquare, command: Terminal, edit: FilePen, tool: Wrench }
 
-const Step = ({ entry: { kind, text, detail } }: { entry: Activity }) => {
+const Step = ({ entry: { kind, text, detail, state } }: { entry: Activity }) => {
   const Icon = icons[kind]
   return (
     <li class={kind}>
@@ -15,6 +15,7 @@ const Step = ({ entry: { kind, text, detail } }: { entry: Activity }) => {
         <summary title={kind}>
           <Icon />
           <span>{exactly(text)}</span>
+          {state && <small class={`badge ${state === "running" ? "working" : "error"}`}>{state}</small>}
         </summary>
         {detail && <pre>{uncoloured(detail)}</pre>}
       </details>
@@ -22,7 +23,7 @@ const Step = ({ entry: { kind, text, detail } }: { entry: Activity }) => {
   )
 }
 
-const Steps = ({ entries }: { entries: ReadonlyArray<Activity> }) => (
+export const Steps = ({ entries }: { entries: ReadonlyArray<Activity> }) => (
   <ol class="steps" {...useTail<HTMLOListElement>()}>
     {entries.map((entry) => (
       <Step key={entry.id} entry={entry} />
@@ -51,11 +52,10 @@ const ActivityCard = ({ session }: { session: SessionView }) => {
 const tones = { running: "working", success: "review", failed: "error", cancelled: "stopped" }
 
 const SubagentsCard = ({ session }: { session: SessionView }) => {
-  const children = useRoute<Children>(
-    `/sessions/${session.id}/children`,
-    session.updatedAt,
-    session.status === "active" ? 3000 : 15_000
-  )
+  // A sub-agent ends a moment after the interrupt that ends its parent's turn, and that changes no record.
+  const pace = (seen: Children | null) =>
+    seen?.rows?.some(({ status }) => status === "running") ? 1000 : session.status === "active" ? 3000 : 5000
+  const children = useRoute<Children>(`/sessions/${session.id}/children`, session.updatedAt, pace)
   const tier = children.value?.tier
   return (
     <section class="card" aria-label="Sub-agents">

@@ -1,10 +1,10 @@
-import { Hand, type LucideIcon, Play, Square, Trash2 } from "lucide-preact"
+import { Hand, type LucideIcon, Play, RotateCw, Square, Trash2 } from "lucide-preact"
 import { useState } from "preact/hooks"
 import { shortId } from "../../../../domain/naming.ts"
 import type { Closed, SessionView } from "../../../protocol.ts"
 import { Dialog } from "../../parts/dialog.tsx"
 import { JobStatus } from "../../parts/job.tsx"
-import { useCommand } from "../../state/command.ts"
+import { controlCommands, useCommand } from "../../state/command.ts"
 import { navigate } from "../../state/router.ts"
 import { announceSaved, toast } from "../../state/toasts.ts"
 
@@ -18,8 +18,8 @@ interface Props {
 export const Controls = ({ session, refusal, closed }: Props) => {
   const { id, status, stopped, server, approval, liveness, origin } = session
   const [closing, setClosing] = useState(false)
-  const control = useCommand(`control.${id}`)
-  const close = useCommand<Closed>(`close.${id}`, (saved) => {
+  const control = useCommand(controlCommands, { session: id })
+  const close = useCommand<Closed>(["close"], { session: id }, (saved) => {
     toast(`Closed ${shortId(id)}.`)
     announceSaved(saved)
     navigate("/")
@@ -27,38 +27,34 @@ export const Controls = ({ session, refusal, closed }: Props) => {
   const unlanded = close.problem?.tag === "UnlandedWork"
   const cancel = () => {
     setClosing(false)
-    if (!close.busy) close.clear()
+    close.dismiss()
   }
 
-  const button = (label: string, Icon: LucideIcon, meaning: string, applies: boolean, why: string | null = null) => (
+  const button = (label: string, Icon: LucideIcon, meaning: string) => (
     <button
       type="button"
-      title={why ?? meaning}
-      disabled={!applies || why !== null || control.busy}
+      title={meaning}
+      disabled={control.busy}
       onClick={() => control.run(`/sessions/${id}/${label.toLowerCase()}`)}
     >
       <Icon /> {label}
     </button>
   )
+  // Only what can be done now is offered, so no button is dead for a reason that isn't shown.
+  const isDriven = refusal === null
+  const hasFailed = status === "error" && !stopped
+  const isAway = stopped || server === "down" || liveness === "offline"
 
   return (
     <>
       <div class="buttons" hidden={closed}>
-        {button(
-          "Interrupt",
-          Hand,
-          "End this turn and keep the session",
-          status === "active" || approval !== null,
-          refusal
-        )}
-        {button("Stop", Square, "End its turn and commands, and keep everything else", !stopped)}
-        {button(
-          "Resume",
-          Play,
-          "Bring the session back",
-          stopped || server === "down" || liveness === "offline" || status === "error",
-          refusal
-        )}
+        {isDriven &&
+          !isAway &&
+          (status === "active" || approval !== null) &&
+          button("Interrupt", Hand, "End this turn and keep the session")}
+        {isDriven && hasFailed && button("Retry", RotateCw, "Go on with the turn that failed")}
+        {isDriven && isAway && !hasFailed && button("Resume", Play, "Bring the session back")}
+        {!stopped && button("Stop", Square, "End its turn and commands, and keep everything else")}
         <button type="button" class="danger" onClick={() => setClosing(true)}>
           <Trash2 /> Close
         </button>

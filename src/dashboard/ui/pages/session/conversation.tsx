@@ -1,17 +1,16 @@
 import { useState } from "preact/hooks"
 import { clip } from "../../../../domain/naming.ts"
-import type { Conversation, SessionView, TimelineEvent } from "../../../protocol.ts"
+import type { Conversation, PendingRequest, SessionView, TimelineEvent } from "../../../protocol.ts"
 import { Composer } from "../../parts/composer.tsx"
 import { useTail } from "../../parts/job.tsx"
 import { Markdown } from "../../parts/markdown.tsx"
 import { GroupIcon } from "../../parts/signs.tsx"
 import { Await, Busy } from "../../parts/states.tsx"
-import { Age } from "../../parts/text.tsx"
-import type { Loaded } from "../../state/api.ts"
+import { Age, exactly } from "../../parts/text.tsx"
+import { type Loaded, useRoute } from "../../state/api.ts"
 import { groupOf } from "../../state/groups.ts"
 import { reviewPath } from "../../state/router.ts"
-import { useDraft } from "../../state/storage.ts"
-import { Approval, useRequests } from "./approvals.tsx"
+import { Approval } from "./approvals.tsx"
 import { Aside } from "./aside.tsx"
 
 const foldAt = 1500
@@ -21,7 +20,9 @@ const Typed = ({ text }: { text: string }) => {
   const [whole, setWhole] = useState(text.length <= foldAt)
   return (
     <>
-      <div class="verbatim">{whole ? text.trimEnd() : `${text.slice(0, foldAt)}…`}</div>
+      <div class="verbatim">
+        {exactly((whole ? text.trimEnd() : `${text.slice(0, foldAt)}…`).replaceAll("\r\n", "\n"))}
+      </div>
       {!whole && (
         <button type="button" class="small" onClick={() => setWhole(true)}>
           Show all
@@ -38,11 +39,11 @@ const declared = {
 } as const
 
 /** Markdown would eat its stars and backticks. */
-const quotesCommand = (note: string) => note.startsWith("Approval needed:")
+const quotesCommand = (note: string) => /^(Approval|Answer) needed:/.test(note)
 
 const asides = { stopped: "Stopped", resumed: "Resumed", notice: "" }
 
-const Entry = ({ event }: { event: TimelineEvent }) => {
+export const Entry = ({ event }: { event: TimelineEvent }) => {
   if (event.type === "message") {
     return (
       <li class="bubble yours">
@@ -57,7 +58,7 @@ const Entry = ({ event }: { event: TimelineEvent }) => {
     return (
       <li class="marker">
         <span>
-          {clip([asides[event.type], event.text].filter(Boolean).join(": "), 300)} · <Age at={event.at} />
+          {exactly(clip([asides[event.type], event.text].filter(Boolean).join(": "), 300))} · <Age at={event.at} />
         </span>
       </li>
     )
@@ -88,7 +89,8 @@ const Thread = ({
   conversation: Conversation
 }) => {
   const tail = useTail<HTMLDivElement>()
-  const requests = useRequests(session)
+  const requests =
+    useRoute<ReadonlyArray<PendingRequest>>(`/sessions/${session.id}/requests`, session.updatedAt, 3000).value ?? []
   const pending =
     session.approval === null ? -1 : events.findLastIndex((one) => one.type === "status" && one.note === session.note)
   return (
@@ -116,7 +118,6 @@ export const ConversationTab = ({
   session: SessionView
   conversation: Loaded<Conversation>
 }) => {
-  const draft = useDraft(`message.${session.id}`)
   return (
     <div class="split">
       <section class="card trunk">
@@ -127,7 +128,7 @@ export const ConversationTab = ({
               <Composer
                 session={session}
                 refusal={value.refusal}
-                draft={draft}
+                draft={`message.${session.id}`}
                 label="Message"
                 placeholder="Write to the agent"
               />

@@ -7,7 +7,8 @@ import { Liveness, NodeName, Signs, Standing } from "../../parts/signs.tsx"
 import { Busy, Failure, Notice } from "../../parts/states.tsx"
 import { Age, uncoloured } from "../../parts/text.tsx"
 import { useRoute } from "../../state/api.ts"
-import { reviewPath, sessionPath, specPath } from "../../state/router.ts"
+import { useRepository } from "../../state/repository.ts"
+import { reviewPath, sessionPath } from "../../state/router.ts"
 import { ReviewTab } from "../review/tab.tsx"
 import { Controls } from "./controls.tsx"
 import { ConversationTab } from "./conversation.tsx"
@@ -18,11 +19,20 @@ const back = (
   </a>
 )
 
-const Warnings = ({ session: { server, stuck, hookFailure, unread, status } }: { session: SessionView }) => (
+const Warnings = ({
+  session: { server, stuck, hookFailure, unread, status, statusError }
+}: {
+  session: SessionView
+}) => (
   <>
     {server === "down" && (
       <Notice tone="asking">
         <strong>The shared server is down.</strong> Resume the session to bring it back.
+      </Notice>
+    )}
+    {statusError && (
+      <Notice tone="error">
+        <strong>Its status could not be checked.</strong> {statusError.message}
       </Notice>
     )}
     {stuck && (
@@ -45,6 +55,7 @@ const Warnings = ({ session: { server, stuck, hookFailure, unread, status } }: {
 
 const Session = ({ session, reviewing, closed }: { session: SessionView; reviewing: boolean; closed: boolean }) => {
   const conversation = useRoute<Conversation>(`/sessions/${session.id}/conversation`, JSON.stringify(session))
+  const { specPath } = useRepository()
   const refusal = conversation.value?.refusal
   return (
     <>

@@ -1,0 +1,63 @@
+import { count } from "../../../../domain/naming.ts"
+import type { Board, BoardRepository } from "../../../protocol.ts"
+import { FailedLaunches } from "../../parts/failed-launches.tsx"
+import { JobStatus } from "../../parts/job.tsx"
+import { Failure, Notice } from "../../parts/states.tsx"
+import { useCommand } from "../../state/command.ts"
+import { wordsFor } from "../../state/remedies.ts"
+import { inRepository, repositoryName } from "../../state/repository.ts"
+
+const OfRepository = ({
+  board,
+  repository: { key, corrupt, failure }
+}: {
+  board: Board
+  repository: BoardRepository
+}) => {
+  const resume = useCommand(["resumeAll"], { repository: key })
+  const mend = useCommand(["mend"], { repository: key })
+  const name = repositoryName(board, key)
+  const down = board.sessions.filter(({ server, repository }) => server === "down" && repository === key).length
+  const button = (label: string, { busy, run }: typeof resume, route: string) =>
+    !busy && (
+      <button type="button" class="small" onClick={() => run(inRepository(key, route))}>
+        {label}
+      </button>
+    )
+  return (
+    <>
+      {failure && key !== board.repositories[0]?.key && (
+        <Notice tone="asking">
+          <strong>{name} is not up to date here.</strong> {wordsFor(failure)}
+        </Notice>
+      )}
+      {down > 0 && (
+        <Notice tone="asking" action={button("Resume all", resume, "/resume")}>
+          <strong>The shared server {name !== null && `of ${name} `}is down.</strong> {count(down, "session")} can't
+          take a message until it is back.
+        </Notice>
+      )}
+      <JobStatus command={resume} />
+      {corrupt.map((problem) => (
+        <Failure key={problem.message} problem={problem} action={button("Mend", mend, "/mend")} />
+      ))}
+      <JobStatus command={mend} />
+    </>
+  )
+}
+
+/** What needs the user and belongs to no row. */
+export const BoardNotices = ({ board }: { board: Board }) => {
+  const placed = new Set(board.repositories.flatMap(({ corrupt }) => corrupt.map(({ message }) => message)))
+  return (
+    <>
+      {board.repositories.map((repository) => (
+        <OfRepository key={repository.key} board={board} repository={repository} />
+      ))}
+      {board.corrupt.map(
+        (problem) => !placed.has(problem.message) && <Failure key={problem.message} problem={problem} />
+      )}
+      <FailedLaunches board={board} />
+    </>
+  )
+}

@@ -1,0 +1,129 @@
+import { Inbox, Search, SearchX } from "lucide-preact"
+import { count } from "../../../../domain/naming.ts"
+import type { Board, BoardSession } from "../../../protocol.ts"
+import { Title } from "../../parts/shell.tsx"
+import { GroupIcon, livenessOf, signsOf } from "../../parts/signs.tsx"
+import { Empty } from "../../parts/states.tsx"
+import { type Group, groupNames, groupOf, groups, needsYou } from "../../state/groups.ts"
+import { repositoryName } from "../../state/repository.ts"
+import { useDraft } from "../../state/storage.ts"
+import { BoardNotices } from "./notices.tsx"
+import { Row } from "./row.tsx"
+
+/** Every word that a row shows finds it, and so does its group's name. */
+const matches = (board: Board, session: BoardSession, filter: string) => {
+  const { title, id, note, node, branch, harness, launcher, status, repository } = session
+  const standing = [status, groups[groupOf(session)], livenessOf(session), ...signsOf(session).map(({ text }) => text)]
+  const text = [
+    title,
+    id,
+    note,
+    node && `#${node} [[${node}]]`,
+    branch,
+    harness,
+    launcher,
+    repositoryName(board, repository),
+    ...standing
+  ]
+    .join("\n")
+    .toLowerCase()
+  return filter
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word))
+}
+
+export const BoardPage = ({ board }: { board: Board }) => {
+  const { sessions } = board
+  const jobs = new Map(board.jobs.map((job) => [job.session, job]))
+  const [filter, setFilter] = useDraft("filter")
+  const [only, setOnly] = useDraft("group")
+  const found = sessions
+    .filter((session) => filter === "" || matches(board, session, filter))
+    .sort((a, b) => (a.createdAt < b.createdAt ? -1 : 1))
+    .reverse()
+  const inGroup = (group: Group) => found.filter((session) => groupOf(session) === group)
+  const shown = groupNames.filter((group) => (only || group) === group && inGroup(group).length > 0)
+  const waiting = sessions.filter(needsYou).length
+  const showAll = () => {
+    setFilter("")
+    setOnly("")
+  }
+
+  return (
+    <>
+      <Title text="Board" />
+      {sessions.length > 0 && (
+        <div class="heading">
+          <div>
+            <h1>Board</h1>
+            <p class="soft">
+              {count(sessions.length, "session")} ·{" "}
+              {waiting === 0 ? "none needs you" : `${waiting} need${waiting === 1 ? "s" : ""} you`}
+            </p>
+          </div>
+          <label class="search">
+            <Search />
+            <input
+              type="search"
+              aria-label="Filter sessions"
+              aria-keyshortcuts="/"
+              placeholder="Filter sessions"
+              value={filter}
+              onInput={(event) => setFilter(event.currentTarget.value)}
+            />
+          </label>
+        </div>
+      )}
+      <BoardNotices board={board} />
+      {sessions.length === 0 ? (
+        <Empty icon={Inbox} title="No sessions yet">
+          <p>Hand a task to an agent. It gets a worktree and a branch of its own, and shows up here.</p>
+          <a class="button primary" href="/new">
+            Start a session
+          </a>
+        </Empty>
+      ) : (
+        <div class="tallies">
+          {groupNames.map((group) => (
+            <button
+              key={group}
+              type="button"
+              class={group}
+              aria-pressed={only === group}
+              onClick={() => setOnly(only === group ? "" : group)}
+            >
+              <GroupIcon group={group} />
+              <span>{groups[group]}</span>
+              <strong class={inGroup(group).length === 0 ? "faint" : ""}>{inGroup(group).length}</strong>
+            </button>
+          ))}
+        </div>
+      )}
+      {sessions.length > 0 && shown.length === 0 && (
+        <Empty icon={SearchX} title="No session matches">
+          <button type="button" onClick={showAll}>
+            Show all
+          </button>
+        </Empty>
+      )}
+      {shown.map((group) => (
+        <section key={group} class={`card group ${group}`} aria-label={groups[group]}>
+          <h2>
+            <GroupIcon group={group} /> {groups[group]} <span class="soft">{inGroup(group).length}</span>
+          </h2>
+          <ul>
+            {inGroup(group).map((session) => (
+              <Row
+                key={session.id}
+                session={session}
+                place={repositoryName(board, session.repository)}
+                job={jobs.get(session.id)}
+              />
+            ))}
+          </ul>
+        </section>
+      ))}
+    </>
+  )
+}
