@@ -1,14 +1,19 @@
 import { HttpRouter, HttpServerRequest, HttpServerResponse } from "@effect/platform"
 import { Effect, Either, Stream } from "effect"
 import type { SessionId } from "../domain/ids.ts"
+import { limits } from "../domain/limits.ts"
 import type { Services } from "../live.ts"
+import { readPullRequest } from "../programs/landing/feedback.ts"
+import { closedIds } from "../programs/observe/closed.ts"
 import { findSessionId, listSessions, showSession } from "../programs/observe/sessions.ts"
 import { Processes, SessionStore } from "../services/index.ts"
 import { observeBoard } from "./board.ts"
+import { closedInFull, searchClosed } from "./closed.ts"
 import { type CommandName, commandNames, commands } from "./commands.ts"
-import { bodyText, malformed, notFound, Refusal } from "./guards.ts"
+import { bodyOf, bodyText, malformed, notFound, Refusal } from "./guards.ts"
 import { statusOf } from "./problem.ts"
 import { conversationOf, launchOptions, requestsShown, reviewOf, specText } from "./reads.ts"
+import { upload } from "./uploads.ts"
 import { makeWorkspaces, type Workspace } from "./workspaces.ts"
 
 type Query = Readonly<Partial<Record<string, string>>>
@@ -47,13 +52,15 @@ export const makeApi = Effect.gen(function* () {
   const chosen = Effect.flatMap(query, ({ repository }) => workspaces.byKey(repository))
 
   /** A whole id is found in any repository, and any other selector in the chosen one. */
+  const holderOf = <E>(ids: Effect.Effect<ReadonlyArray<SessionId>, E, Services>) =>
+    Effect.gen(function* () {
+      const selector = yield* parameter
+      const holds = Effect.map(ids, (all) => all.includes(selector))
+      return { selector, workspace: (yield* workspaces.find(({ run }) => run(holds))) ?? (yield* chosen) }
+    })
+
   const session = Effect.gen(function* () {
-    const selector = yield* parameter
-    const holds = Effect.map(
-      Effect.flatMap(SessionStore, ({ ids }) => ids),
-      (ids) => ids.includes(selector)
-    )
-    const workspace = (yield* workspaces.find(({ run }) => run(holds))) ?? (yield* chosen)
+    const { workspace, selector } = yield* holderOf(Effect.flatMap(SessionStore, ({ ids }) => ids))
     return { workspace, id: yield* workspace.run(findSessionId(selector)) }
   })
 
@@ -135,6 +142,18 @@ export const makeApi = Effect.gen(function* () {
     ofSession("/children", (id, { childrenOf }) => childrenOf(id)),
     ofSession("/review", review(false)),
     ofSession("/diff", review(true)),
+    ofSession("/pr", (id) => readPullRequest(id)),
+    ofRepository("/api/closed", ({ query }) => searchClosed(query.search)),
+    route(
+      "GET",
+      "/api/closed/:id",
+      Effect.flatMap(holderOf(closedIds), ({ workspace, selector }) => workspace.run(closedInFull(selector)))
+    ),
+    route(
+      "POST",
+      "/api/images",
+      Effect.flatMap(Effect.all([chosen, bodyOf(limits.imageBytes)]), ([{ run }, bytes]) => run(upload(bytes)))
+    ),
     ofRepository("/api/launchers", () => launchOptions),
     ofRepository("/api/specs", ({ workspace }) => workspace.specsOf("")),
     ofRepository("/api/specs/:id", ({ id, query }) => specText(id, query)),

@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import { FileFailed } from "../domain/errors/index.ts"
 import { Files, Installation } from "../services/index.ts"
 
-const pages = /^\/(new|specs(\/[^/]+)?|sessions\/[^/]+(\/review)?)?$/
+const pages = /^\/(new|closed|report|specs(\/[^/]+)?|sessions\/[^/]+(\/review)?)?$/
 
 const load = (name: string, type: string) =>
   Effect.gen(function* () {

@@ -2,7 +2,9 @@ import { Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../domain/decode.ts"
 import type { SpexError } from "../domain/errors/index.ts"
 import type { Services } from "../live.ts"
+import { sendBackFeedback } from "../programs/landing/feedback.ts"
 import { merge } from "../programs/landing/merge.ts"
+import { openPullRequest } from "../programs/landing/pull-request.ts"
 import { sendBack } from "../programs/landing/send-back.ts"
 import { approve, deny } from "../programs/session/approvals.ts"
 import { close } from "../programs/session/close.ts"
@@ -19,6 +21,7 @@ export const bodyBytes = 16 * 2 ** 20
 
 const Text = Schema.String
 const MaybeText = Schema.optional(Text)
+const Texts = Schema.optional(Schema.Array(Text))
 const Flag = Schema.optional(Schema.Boolean)
 
 const command = <A, I>(
@@ -31,6 +34,21 @@ const command = <A, I>(
 }
 
 const Nothing = Schema.Struct({})
+
+const Launch = Schema.Struct({
+  prompt: Text,
+  launcher: MaybeText,
+  title: MaybeText,
+  name: MaybeText,
+  base: MaybeText,
+  branch: MaybeText,
+  model: MaybeText,
+  effort: MaybeText,
+  image: Texts
+})
+
+/** What was on screen when the user asked for it to land. */
+const reviewed = { expect: Text, into: MaybeText, ownOnly: Flag, withInherited: Flag }
 
 const resumeEach = Effect.flatMap(resumeAll, (all) => {
   const failures = all.flatMap(({ result, ...which }) =>
@@ -45,7 +63,7 @@ const SendBack = Schema.Struct({
   head: Text,
   into: Text,
   withInherited: Flag,
-  conflicts: Schema.optional(Schema.Array(Text)),
+  conflicts: Texts,
   check: Schema.optional(Schema.Struct({ command: Text, exitCode: Schema.Number, output: Text }))
 }).pipe(
   Schema.filter(
@@ -56,12 +74,12 @@ const SendBack = Schema.Struct({
 
 /** Each takes a session's id and a request's body, and gives the program to run or what is wrong with the body. */
 export const commands = {
-  launch: command(Schema.Struct({ prompt: Text, launcher: MaybeText, title: MaybeText, base: MaybeText }), (_, body) =>
-    launch(body)
-  ),
+  launch: command(Launch, (_, { image, name, ...request }) => launch({ title: name, ...request, images: image })),
   resumeAll: command(Nothing, () => resumeEach),
   mend: command(Nothing, () => doctor(true)),
-  send: command(Schema.Struct({ text: Text }), (id, { text }) => deliver(id, text)),
+  send: command(Schema.Struct({ text: Text, image: Texts }), (id, { text, image }) =>
+    deliver(id, text, { images: image })
+  ),
   interrupt: command(Nothing, (id) => interrupt(id)),
   stop: command(Nothing, (id) => stop(id)),
   resume: command(Nothing, (id) => resume(id)),
@@ -72,19 +90,9 @@ export const commands = {
   close: command(Schema.Struct({ force: Flag }), (id, { force }) => close(id, force === true)),
   approve: command(Schema.Struct({ request: MaybeText, answer: MaybeText }), approve),
   deny: command(Schema.Struct({ request: MaybeText }), deny),
-  merge: command(
-    Schema.Struct({
-      expect: Text,
-      squash: Flag,
-      close: Flag,
-      sendBack: Flag,
-      into: MaybeText,
-      message: MaybeText,
-      ownOnly: Flag,
-      withInherited: Flag
-    }),
-    merge
-  )
+  merge: command(Schema.Struct({ ...reviewed, squash: Flag, close: Flag, sendBack: Flag, message: MaybeText }), merge),
+  pr: command(Schema.Struct({ ...reviewed, draft: Flag }), openPullRequest),
+  sendFeedback: command(Schema.Struct({ comments: Texts }), (id, { comments }) => sendBackFeedback(id, comments))
 }
 
 export type CommandName = keyof typeof commands

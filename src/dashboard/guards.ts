@@ -39,36 +39,43 @@ export const requireToken = (isToken: (guess: string) => boolean) =>
         })
   )
 
-const tooLarge = new Refusal({
-  tag: "BodyTooLarge",
-  message: `The request is over the limit of ${bodyBytes / 2 ** 20} MiB. Send a shorter text.`
-})
+const overLimit = (limit: number) =>
+  new Refusal({
+    tag: "BodyTooLarge",
+    message: `The request is over the limit of ${limit / 2 ** 20} MiB. Send something smaller.`
+  })
 
 export const malformed = (detail: string) =>
   new Refusal({ tag: "BadRequest", message: `The request's body is wrong: ${detail}. See docs/dashboard.md.` })
 
-/** The body as text. The socket is left open past the limit, so that the sender can read the refusal. */
-export const bodyText = Effect.gen(function* () {
-  const request = yield* HttpServerRequest.HttpServerRequest
-  if (Number(request.headers["content-length"]) > bodyBytes) return yield* tooLarge
-  const chunks: Array<Uint8Array> = []
-  let size = 0
-  yield* NodeStream.fromReadable(
-    () => NodeHttpServerRequest.toIncomingMessage(request),
-    () => malformed("it was cut off"),
-    { closeOnDone: false }
-  ).pipe(
-    Stream.runForEach((chunk) => {
-      chunks.push(chunk)
-      size += chunk.length
-      return size > bodyBytes ? tooLarge : Effect.void
-    })
-  )
-  return yield* Effect.try({
-    try: () => new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks)),
+/** The socket is left open past the limit, so that the sender can read the refusal. */
+export const bodyOf = (limit: number) =>
+  Effect.gen(function* () {
+    const tooLarge = overLimit(limit)
+    const request = yield* HttpServerRequest.HttpServerRequest
+    if (Number(request.headers["content-length"]) > limit) return yield* tooLarge
+    const chunks: Array<Uint8Array> = []
+    let size = 0
+    yield* NodeStream.fromReadable(
+      () => NodeHttpServerRequest.toIncomingMessage(request),
+      () => malformed("it was cut off"),
+      { closeOnDone: false }
+    ).pipe(
+      Stream.runForEach((chunk) => {
+        chunks.push(chunk)
+        size += chunk.length
+        return size > limit ? tooLarge : Effect.void
+      })
+    )
+    return Buffer.concat(chunks)
+  })
+
+export const bodyText = Effect.flatMap(bodyOf(bodyBytes), (bytes) =>
+  Effect.try({
+    try: () => new TextDecoder("utf-8", { fatal: true }).decode(bytes),
     catch: () => malformed("it is not UTF-8")
   })
-})
+)
 
 const policy = [
   "default-src 'none'",

@@ -19,9 +19,9 @@ const keptMs = ({ command, outcome }: Job, dismissed: boolean) => {
   return command === "launch" ? Number.POSITIVE_INFINITY : 7 * dayMs
 }
 
-/** An answer may be a secret, and the session keeps a message and its images itself. */
+/** An answer may be a secret, and the session keeps a message itself. */
 const worthKeeping = (body: string): JobRequest => {
-  const { answer: _, text: __, image: ___, ...rest } = JSON.parse(body || "{}")
+  const { answer: _, text: __, ...rest } = JSON.parse(body || "{}")
   return rest
 }
 

@@ -4,12 +4,16 @@ import type { Activity, Usage } from "../domain/observation.ts"
 import type { SessionView } from "../domain/view.ts"
 import type { SendBackRequest } from "../programs/landing/send-back.ts"
 import type { readSpec } from "../programs/specs/list.ts"
+import type { closedInFull } from "./closed.ts"
 import type { conversationOf, launchOptions, requestsShown, reviewOf, specTree } from "./reads.ts"
 
+export type { ClosedView } from "../domain/closing.ts"
 export type { Field, Form } from "../domain/form.ts"
 export type { Activity, Children } from "../domain/observation.ts"
 export type { TimelineEvent } from "../domain/session.ts"
+export type { PullRequestReport } from "../programs/landing/feedback.ts"
 export type { Merged } from "../programs/landing/merge.ts"
+export type { Published } from "../programs/landing/pull-request.ts"
 export type { Closed } from "../programs/session/close.ts"
 export type { SpecNode } from "../programs/specs/list.ts"
 export type { CommandName } from "./commands.ts"
@@ -19,6 +23,7 @@ type Read<F extends (...given: never) => Effect.Effect<unknown, unknown, unknown
   ReturnType<F>
 >
 
+export type ClosedSession = Read<typeof closedInFull>
 export type Conversation = Read<typeof conversationOf>
 export type Review = Read<typeof reviewOf>
 export type SpecTree = Effect.Effect.Success<typeof specTree>

@@ -1,16 +1,17 @@
 /** What a page needs that no single program gives. */
-import { Cache, Effect, Either, Fiber } from "effect"
+import { Cache, Effect, Either, Fiber, type SchemaAST } from "effect"
 import { approvalId } from "../domain/approval.ts"
 import type { SessionId } from "../domain/ids.ts"
+import type { Launcher } from "../domain/session.ts"
 import { loadConfig } from "../programs/helpers/config.ts"
 import { listLaunchers } from "../programs/helpers/launchers.ts"
-import { controlOf } from "../programs/helpers/registry.ts"
+import { controlOf, harnessNamed } from "../programs/helpers/registry.ts"
 import { type ReviewOptions, review } from "../programs/landing/review.ts"
 import { conversation, findSession } from "../programs/observe/sessions.ts"
 import { requestsOf } from "../programs/session/approvals.ts"
 import { parseSpecs, specFilesHere } from "../programs/specs/helpers/load.ts"
 import { listSpecs, readSpecIn } from "../programs/specs/list.ts"
-import { Files, Git, Project, Reporter, SessionStore } from "../services/index.ts"
+import { Files, Git, Project, Remotes, Reporter, SessionStore } from "../services/index.ts"
 
 /** The note conversation, and why nothing can be added to it from here, if that is so. */
 export const conversationOf = (id: SessionId) =>
@@ -29,10 +30,25 @@ const nodeChoices = Effect.gen(function* () {
   return specs.map(({ id, title }) => ({ id, title: title ?? "", claimed: sessions.some(({ node }) => node === id) }))
 })
 
+/** The values that a setting names outright. One that takes any text has none. */
+const literalsOf = (ast: SchemaAST.AST): ReadonlyArray<string> =>
+  ast._tag === "Union" ? ast.types.flatMap(literalsOf) : ast._tag === "Literal" ? [String(ast.literal)] : []
+
+/** Which of the form's fields a launcher's agent has any use for. */
+const withAbilities = <A extends { readonly launcher: Launcher }>(choice: A) =>
+  Effect.map(harnessNamed(choice.launcher.harness), ({ settings: { model, effort }, driver }) => ({
+    ...choice,
+    takes: {
+      model: model ? literalsOf(model.schema.ast) : null,
+      effort: effort ? literalsOf(effort.schema.ast) : null,
+      images: driver.capabilities.images
+    }
+  }))
+
 export const launchOptions = Effect.gen(function* () {
   const [config, git, { root, tree, inSessionTree }] = yield* Effect.all([loadConfig, Git, Project])
   return {
-    launchers: yield* listLaunchers(config),
+    launchers: yield* Effect.forEach(yield* listLaunchers(config), withAbilities),
     showHeadless: config.showHeadless ?? false,
     base: (yield* git.position(inSessionTree ? root : tree)).branch,
     // A project whose specs can't be read can still start a session.
@@ -40,9 +56,13 @@ export const launchOptions = Effect.gen(function* () {
   }
 })
 
-/** A review, and the command that a merge would have to pass. */
+/** A review, the command that a merge would have to pass, and whether there is a remote to push to instead. */
 export const reviewOf = (id: SessionId, options: ReviewOptions) =>
-  Effect.zipWith(review(id, options), loadConfig, (found, { check }) => ({ ...found, check: check ?? null }))
+  Effect.gen(function* () {
+    const [found, { check }, remotes] = yield* Effect.all([review(id, options), loadConfig, Remotes])
+    const upstream = found.base === null ? null : yield* remotes.upstreamOf(found.base)
+    return { ...found, check: check ?? null, hasRemote: upstream !== null && found.session.origin === "dispatched" }
+  })
 
 /** What the agent says that it waits on. Where it can't be asked, the record's own request stands in for that. */
 export const requestsShown = (id: SessionId) =>

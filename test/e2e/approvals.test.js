@@ -141,7 +141,9 @@ describe("approvals on real Codex", () => {
     expect((await project.wait(session)).note).toMatch(/^Approval needed: .*deploy.*shop/s)
     await expect.poll(() => notified(session)).toHaveLength(1)
     await answer("approve", session, "--request", notified(session)[0].approval.id)
-    expect((await project.wait(session)).note).toMatch(/^Answer needed: forms: Where to\?\n.*region/)
+    expect((await project.wait(session)).note).toMatch(
+      /^Answer needed: forms: Where to\?\n.*- region \(text, required\)/s
+    )
     expect((await refused("approve", session, "--answer", "{}")).message).toContain("with region")
     await answer("approve", session, "--answer", '{"region":"north"}')
     expect((await project.wait(session)).note).toBe("out")

@@ -27,16 +27,25 @@ describe("the dashboard's server", () => {
   }
 
   const routes = () => [
-    ...["events", "sessions", "launchers", "specs", "specs/x", "jobs/x", "nothing"].map((tail) => [
-      "GET",
-      `/api/${tail}`
-    ]),
-    ...["", "/conversation", "/activity", "/requests", "/children", "/review", "/diff"].map((tail) => [
+    ...[
+      "events",
+      "sessions",
+      "launchers",
+      "specs",
+      "specs/x",
+      "jobs/x",
+      "closed",
+      "closed/x",
+      "repositories",
+      "token",
+      "nothing"
+    ].map((tail) => ["GET", `/api/${tail}`]),
+    ...["", "/conversation", "/activity", "/requests", "/children", "/review", "/diff", "/pr"].map((tail) => [
       "GET",
       `/api/sessions/${session.id}${tail}`
     ]),
     ["POST", "/api/sessions"],
-    ["POST", "/api/resume"],
+    ...["resume", "mend", "images", "jobs/x/dismiss"].map((tail) => ["POST", `/api/${tail}`]),
     ...commandNames.map((name) => ["POST", `/api/sessions/${session.id}/${name}`])
   ]
 
@@ -99,6 +108,7 @@ describe("the dashboard's server", () => {
     for (const path of [
       "/",
       "/new",
+      "/closed",
       "/specs",
       "/specs/x",
       `/sessions/${session.id}`,
@@ -150,7 +160,7 @@ describe("the dashboard's server", () => {
     expect((await error(`/sessions/${session.id}/merge`, {})).message).toContain('"expect"')
     expect(await error("/nothing")).toMatchObject({ status: 404, tag: "NotFound" })
     const { tag, message } = await project.fails(["session", "close", session.id])
-    expect(await error(`/sessions/${session.id}/close`, {})).toEqual({ status: 409, tag, message })
+    expect(await error(`/sessions/${session.id}/close`, {})).toMatchObject({ status: 409, tag, message })
     expect(await error("/sessions/..%2Fx")).toMatchObject({ status: 404, tag: "UnknownSession" })
   })
 
@@ -172,6 +182,7 @@ describe("the dashboard's server", () => {
         .toMatchObject({ output: expect.stringContaining(`${name} waits`), outcome: null })
       await doomed.end(signal)
       writeFileSync(`${project.root}/${name}.go`, "")
+      await expect.poll(async () => (await dashboard.api(`/jobs/${job.id}`)).json.outcome).toHaveProperty("result")
     }
 
     project.model.on("Outlive it", [commit("b.txt"), done("outlived", "merge")])
@@ -183,6 +194,25 @@ describe("the dashboard's server", () => {
     await endDuring("check", "SIGKILL", `/sessions/${launched.id}/merge`, { expect: head })
     await expect.poll(async () => (await project.show(launched)).landed).toBeTruthy()
     expect(await project.sh("git show main:b.txt")).toBe("b.txt")
+  })
+
+  it("runs a request once however often its key comes, and says when a command was killed", async () => {
+    const headers = { "idempotency-key": "the-same-request" }
+    const send = () => dashboard.api(`/sessions/${session.id}/send`, { text: "Only once" }, headers)
+    const [first, second] = await Promise.all([send(), send()])
+    expect([first.status, second]).toEqual([200, first])
+    const log = await project.json(["session", "log", session.id])
+    expect(log.filter(({ text }) => text === "Only once")).toHaveLength(1)
+    expect((await dashboard.api("/resume", {}, { "idempotency-key": "../x" })).status).toBe(400)
+
+    const stored = JSON.parse(readFileSync(`${project.stateDir()}/jobs/the-same-request.json`, "utf8"))
+    expect(JSON.stringify(stored)).not.toContain("Only once")
+    // As its process, which has ended, would have left it.
+    const job = { ...stored.job, id: "a-killed-job", outcome: null }
+    writeFileSync(`${project.stateDir()}/jobs/${job.id}.json`, JSON.stringify({ ...stored, job }))
+    await expect
+      .poll(async () => (await dashboard.api(`/jobs/${job.id}`)).json.outcome?.error.message)
+      .toContain("ended before")
   })
 
   it("has printed its address and nothing else", () => {

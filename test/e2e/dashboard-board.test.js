@@ -58,13 +58,31 @@ describeInBrowser("the board", () => {
     await page.keyboard.press("/")
     await page.keyboard.type("TASK 117:")
     await expect.poll(() => page.getByRole("listitem").count()).toBe(1)
-    for (const key of ["Escape", "j", "Enter"]) await page.keyboard.press(key)
+    await page.keyboard.press("Escape")
+    const filter = page.getByLabel("Filter sessions")
+    expect(await filter.inputValue()).toBe("TASK 117:")
+    for (const key of ["j", "Enter"]) await page.keyboard.press(key)
     await says(page.getByRole("heading", { level: 1 }), "Task 117")
     await page.keyboard.press("?")
     await says(page.getByRole("dialog"), "Go to the board")
     await page.keyboard.press("Escape")
     await page.goBack()
-    await says(page.getByRole("heading", { level: 1 }), "Board")
+    await says(page.locator(":focus"), /^Task 117/)
+
+    await set(40, { node: "uploads" })
+    for (const [words, rows] of Object.entries({ asking: 50, "#uploads": 1, "ready to review": 50 })) {
+      await filter.fill(words)
+      await expect.poll(() => page.getByRole("listitem").count()).toBe(rows)
+    }
+    // Only the end of a title tells it from the next.
+    await set(41, { title: `${"Move the settings page to the new layout, and ".repeat(3)}alpha` })
+    await filter.fill("alpha")
+    for (const width of [1280, 360]) {
+      await page.setViewportSize({ width, height: 800 })
+      const title = page.getByRole("link", { name: "alpha" })
+      expect(await title.evaluate(({ scrollWidth, clientWidth }) => scrollWidth - clientWidth)).toBe(0)
+      await says(page.locator(".row code:visible"), "000041")
+    }
   })
 
   it("disables the composer for z-code with the reason, and never shows unseen sub-agents as none", async () => {
@@ -84,6 +102,7 @@ describeInBrowser("the board", () => {
       "/new": "This will run",
       [`/sessions/${idOf(5)}`]: "floor tier",
       [`/sessions/${idOf(5)}/review`]: "Nothing to review",
+      "/closed": "No session has been closed",
       "/specs": "has no specs",
       "/nowhere": "no such page"
     }
@@ -194,6 +213,10 @@ describeInBrowser("the board", () => {
     await says(page.getByRole("alert"), "This page is stale")
     const next = await startDashboard(project, ["dashboard", "--port", own.port])
     onTestFinished(() => next.end())
+    await says(page.getByRole("alert"), "is from an earlier run")
+    await page.getByLabel("Link or token").fill("a-wrong-guess")
+    await page.keyboard.press("Enter")
+    await says(page.getByRole("alert"), "What you entered is not this run's token")
     await page.getByLabel("Link or token").fill(next.url)
     expect(await page.getByRole("listitem").count()).toBe(0)
     await page.keyboard.press("Enter")
@@ -208,6 +231,7 @@ describeInBrowser("the board", () => {
     writeFileSync(`${project.stateDir()}/${file}`, "{")
     await says(page.getByRole("alert"), file)
     await says(page.getByRole("main"), "199 sessions")
+    expect(await page.getByRole("alert").textContent()).toMatch(/^(?!.*--fix).*Mend$/)
   })
 
   it("is populated by the demo, which leaves nothing behind", async () => {

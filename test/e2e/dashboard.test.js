@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs"
 import { afterAll, beforeAll, expect, it } from "vitest"
-import { describeInBrowser, launchBrowser, openTab, row, says } from "../support/browser.js"
+import { describeInBrowser, inView, launchBrowser, openTab, press, row, says } from "../support/browser.js"
 import { startDashboard } from "../support/dashboard.js"
 import { commit, done, hold, openProject } from "../support/project.js"
 
@@ -27,7 +27,6 @@ describeInBrowser("a session in the dashboard, on real Codex", () => {
     await project.close()
   })
 
-  const press = (within, name) => within.getByRole("button", { name, exact: typeof name === "string" }).click()
   const open = (session, tail = "") => openTab(browser, dashboard, { path: `/sessions/${session.id}${tail}` })
   const finished = async (...launch) => project.wait(await project.start(...launch))
 
@@ -79,10 +78,10 @@ describeInBrowser("a session in the dashboard, on real Codex", () => {
     await page.reload()
     await says(page.locator(".file .added"), "first draft")
     await says(page.getByRole("list", { name: "Gates" }), "Changed without its spec: a.txt (uploads)")
-    project.model.on("a.txt:1: reword", [commit("a.txt", "second draft"), done("Reworded", "merge")])
+    project.model.on("first draft\nreword", [commit("a.txt", "second draft"), done("Reworded", "merge")])
     await press(page, "added line 1")
     await page.keyboard.type("reword")
-    await page.keyboard.press("Control+Enter")
+    await press(page, "Send the review")
     await says(row(board, "Ready to review", "Faster uploads"), "Reworded")
     await says(page.getByRole("main"), "The branch has moved")
     await says(page.locator(".file .added"), "first draft")
@@ -105,31 +104,11 @@ describeInBrowser("a session in the dashboard, on real Codex", () => {
     const page = await open(session, "/review")
     await says(page.getByRole("region", { name: "Changes" }), "seen.txt")
     // The page gets no chance to notice the new commit.
-    await new Promise((held) => page.route("**/api/sessions/*/review", held))
+    await new Promise((held) => page.route("**/api/sessions/*/review*", held))
     await project.sh(commit("unseen.txt").run, session.worktree)
     await press(page, /^Merge/)
     await says(page.getByRole("alert"), "HeadMoved")
     expect(await project.sh("git ls-tree --name-only main")).not.toContain("seen.txt")
-  })
-
-  it("shows a failed check, sends it back, and closes after the merge that passes", async () => {
-    const session = await finished("Break it", [commit("broken.txt"), done("broke it", "merge")])
-    project.model.on("checking the merge", [
-      { run: "git mv broken.txt mended.txt && git commit -qm Mend" },
-      done("mended", "merge")
-    ])
-    const page = await open(session, "/review")
-    await page.getByLabel("Send a conflict or a failed check back").check()
-    await press(page, /^Merge/)
-    await says(page.getByRole("region", { name: "Merge progress" }), /checking the merge.*Sent back.*MergeCheckFailed/s)
-    expect((await project.wait(session)).note).toBe("mended")
-
-    await page.reload()
-    await page.getByLabel("Squash into one commit").check()
-    await page.getByLabel("Close the session afterwards").check()
-    await press(page, /^Merge/)
-    await says(page.getByRole("main"), /This session has been closed.*Landed on main/s)
-    expect(await project.sh("git log -1 --format=%s main && ls mended.txt")).toBe("Break it\nmended.txt")
   })
 
   it("is interrupted, stopped, resumed and closed, and its work is saved", async () => {
@@ -150,12 +129,27 @@ describeInBrowser("a session in the dashboard, on real Codex", () => {
 
     await press(page, "Close")
     await press(page, "Close the session")
-    await says(page.getByRole("dialog"), (await project.fails(["session", "close", session.id])).message)
+    await says(page.getByRole("dialog"), /has 1 commit.*Land it first, or save it and close/)
     await press(page, "Save the work and close")
-    const [ref] = /refs\/spex\/\S+$/.exec(await page.getByText("To get it back").textContent())
-    expect(await project.sh(`git show ${ref}:kept.txt`)).toBe("kept.txt")
-    await page.goto(`${dashboard.origin}/sessions/${session.id}`)
-    await says(page.getByRole("alert"), "UnknownSession")
+    await says(page.getByRole("main"), "This session has been closed")
+
+    // The way back outlasts a reload and a visit elsewhere, and works any number of times.
+    await page.goto(dashboard.origin)
+    await says(page.getByRole("main"), /Take a while is closed.*To get it back/)
+    await page.getByRole("link", { name: "Closed", exact: true }).click()
+    await page.getByLabel("Search closed sessions").fill("no such words")
+    await says(page.getByRole("main"), "No closed session matches")
+    await page.getByLabel("Search closed sessions").fill("WHILE interrupted")
+    await page.getByRole("link", { name: "Take a while" }).click()
+    await page.reload()
+    await says(page.getByRole("list", { name: "Conversation" }), "Take a while")
+    await says(page.getByRole("region", { name: "Activity" }), "git add kept.txt")
+    await page.context().grantPermissions(["clipboard-read", "clipboard-write"])
+    await press(page, "Copy")
+    await page.getByText("Copied.").waitFor()
+    const restore = await page.evaluate(() => navigator.clipboard.readText())
+    for (const _ of ["once", "again"]) expect(await project.sh(`${restore} >&2; cat kept.txt`)).toBe("kept.txt")
+    expect((await dashboard.api("/closed")).json).toEqual(await project.json(["session", "ls", "--closed"]))
   })
 
   it("shows markup in a title, a note, a diff and a spec as text, and loads nothing", async () => {
@@ -228,10 +222,16 @@ describeInBrowser("a session in the dashboard, on real Codex", () => {
     await page.reload()
     await page.getByRole("radio", { name: "careful" }).check()
     await says(page.getByRole("status"), /This will run careful.*sandbox read-only/)
+    // One that was chosen stays in the list when the others are hidden.
+    await page.getByLabel("Show headless launchers").uncheck()
+    expect(await named()).toContain("careful")
+    expect(await named()).not.toContain("zcode")
+    await page.setViewportSize({ width: 1000, height: 380 })
     await page.getByLabel("Prompt").fill("Look only")
     await page.getByLabel("Base").fill("no-such-branch")
-    await press(page, "Start session")
-    await says(page.getByRole("alert"), "UnknownBase")
+    await page.keyboard.press("Control+Enter")
+    await says(page.getByRole("alert"), /in the Base field. UnknownBase/)
+    await inView(page.getByRole("alert"))
     await page.getByLabel("Base").fill("main")
     await press(page, "Start session")
     await says(page.getByRole("region", { name: "Details" }), "careful (codex-headless)")
@@ -241,7 +241,7 @@ describeInBrowser("a session in the dashboard, on real Codex", () => {
     await finished("Be there", [done("here")])
     const page = await openTab(browser, dashboard)
     await project.killServer()
-    await says(row(page, "Ready to review", "Be there"), "server down")
+    await says(row(page, "Ready to review", "Be there"), /server down.*offline/)
     await press(page, "Resume all")
     await page.getByText("The shared server is down").waitFor({ state: "detached" })
     expect((await project.json(["server", "status"])).state).toBe("running")

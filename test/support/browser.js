@@ -1,6 +1,8 @@
 import { chromium } from "playwright-core"
-import { describe, expect, it, onTestFinished } from "vitest"
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest"
 import { findOnPath } from "../../src/layers/process/processes.ts"
+import { startDashboard } from "./dashboard.js"
+import { openProject } from "./project.js"
 
 const executablePath = process.env.SPEX_TEST_CHROMIUM || findOnPath("chromium") || findOnPath("chromium-browser")
 
@@ -47,3 +49,37 @@ export const says = (locator, wanted) =>
 
 export const row = (page, group, title) =>
   page.getByRole("region", { name: group }).getByRole("listitem").filter({ hasText: title })
+
+export const press = (within, name) => within.getByRole("button", { name, exact: typeof name === "string" }).click()
+
+/** Waits until nothing matches. */
+export const gone = (locator) => expect.poll(() => locator.count()).toBe(0)
+
+/** Waits until an element's middle is on screen, with nothing over it. */
+export const inView = (locator) =>
+  expect
+    .poll(() =>
+      locator.evaluate((element) => {
+        const { x, y, width, height } = element.getBoundingClientRect()
+        return element.contains(document.elementFromPoint(x + width / 2, y + height / 2))
+      })
+    )
+    .toBe(true)
+
+/** A project, its dashboard and a browser, for the whole of a suite. `prepare` runs before the dashboard starts. */
+export const withDashboard = (prepare = () => {}, options = {}) => {
+  const here = {
+    open: (path, tabOptions) => openTab(here.browser, here.dashboard, { path, ...tabOptions }),
+    finished: async (...launch) => here.project.wait(await here.project.start(...launch))
+  }
+  beforeAll(async () => {
+    here.project = await openProject(options)
+    await prepare(here.project)
+    ;[here.dashboard, here.browser] = await Promise.all([startDashboard(here.project), launchBrowser()])
+  })
+  afterAll(async () => {
+    await Promise.all([here.browser?.close(), here.dashboard?.end()])
+    await here.project.close()
+  })
+  return here
+}

@@ -2,7 +2,20 @@
 import { createInterface } from "node:readline"
 
 const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }))
-const requestedSchema = { type: "object", properties: { region: { type: "string" } }, required: ["region"] }
+const properties = {
+  region: { type: "string" },
+  copies: { type: "integer", title: "Copies" },
+  size: {
+    type: "string",
+    oneOf: [
+      { const: "s", title: "Small" },
+      { const: "l", title: "Large" }
+    ]
+  },
+  public: { type: "boolean" },
+  extras: { type: "array", items: { type: "string", enum: ["logs", "metrics"] } }
+}
+const requestedSchema = { type: "object", properties, required: ["region"] }
 let call
 
 for await (const line of createInterface({ input: process.stdin })) {

@@ -2,6 +2,7 @@ import { MapPinOff, Unplug } from "lucide-preact"
 import { render } from "preact"
 import { useErrorBoundary } from "preact/hooks"
 import { BoardPage } from "./pages/board/page.tsx"
+import { ClosedPage } from "./pages/closed/list.tsx"
 import { Locked } from "./pages/locked.tsx"
 import { NewSession } from "./pages/new-session.tsx"
 import { SessionPage } from "./pages/session/page.tsx"
@@ -40,6 +41,7 @@ const Page = () => {
   }
 
   if (here === "/") return <BoardPage board={board} />
+  if (here === "/closed") return <ClosedPage board={board} />
   if (here === "/new") return <NewSession board={board} />
   const [, id, review] = /^\/sessions\/([^/]+)(\/review)?$/.exec(here) ?? []
   if (id !== undefined) return <SessionPage key={id} selector={id} reviewing={review !== undefined} board={board} />

@@ -20,13 +20,19 @@ export const readPullRequest = Effect.fn("readPullRequest")(function* (id: Sessi
   )
 })
 
-/** Hands the worker the failing checks, and the comments that it has not been sent. Gives what was sent, which may be nothing. */
-export const sendBackFeedback = Effect.fn("sendBackFeedback")(function* (id: SessionId) {
+/**
+ * Hands the worker the failing checks, and the comments that it has not been sent. With `seen`, only comments that have
+ * those ids go. Gives what was sent, which may be nothing.
+ */
+export const sendBackFeedback = Effect.fn("sendBackFeedback")(function* (id: SessionId, seen?: ReadonlyArray<string>) {
   const report = yield* readPullRequest(id)
   if (report === null) return yield* new NoPullRequest({ sessionId: id })
   const sent = new Set((yield* (yield* SessionStore).read(id)).pushed?.sentComments)
   const unsent = report.comments.filter(
-    (comment) => !sent.has(comment.id) && (comment.verdict !== "approved" || comment.text.trim() !== "")
+    (comment) =>
+      !sent.has(comment.id) &&
+      (seen?.includes(comment.id) ?? true) &&
+      (comment.verdict !== "approved" || comment.text.trim() !== "")
   )
   const checks = report.checks.filter(({ state }) => state === "failed").slice(0, mostSentAtOnce)
   const comments = unsent.slice(0, mostSentAtOnce)

@@ -3,6 +3,7 @@ import type { SessionView } from "../../protocol.ts"
 import { useCommand } from "../state/command.ts"
 import { submitKey, submitOnChord } from "../state/keyboard.ts"
 import { useDraft } from "../state/storage.ts"
+import { AttachButton, ImageList, useImages } from "./images.tsx"
 import { JobStatus } from "./job.tsx"
 import { Spinner } from "./states.tsx"
 
@@ -24,17 +25,23 @@ interface Props {
 /** The draft is kept until the agent has accepted it. */
 export const Composer = ({ session, refusal, label, placeholder, draft, along, onSent }: Props) => {
   const [text, setText] = useDraft(draft)
+  const images = useImages(`images.${draft}`)
   const send = useCommand(["send"], { session: session.id }, onSent)
   const reason = whyNoMessage(session, refusal)
   const steering = session.status === "active" || session.approval !== null
   const submit = (event: Event) => {
     event.preventDefault()
-    send.run(`/sessions/${session.id}/send`, { text: along?.word(text) ?? text }, [draft, ...(along?.drafts ?? [])])
+    send.run(`/sessions/${session.id}/send`, { text: along?.word(text) ?? text, image: images.paths }, [
+      draft,
+      `images.${draft}`,
+      ...(along?.drafts ?? [])
+    ])
   }
 
   return (
-    <form class="composer stack" onSubmit={submit} onKeyDown={submitOnChord}>
+    <form class="composer stack" onSubmit={submit} onKeyDown={submitOnChord} {...images.handlers}>
       <JobStatus command={send} quiet />
+      <ImageList images={images} />
       <div class="box">
         <textarea
           aria-label={label}
@@ -52,8 +59,9 @@ export const Composer = ({ session, refusal, label, placeholder, draft, along, o
             {reason ??
               (send.busy ? "Sending." : steering ? "Steers the turn that is running." : "Starts the next turn.")}
           </small>
+          {reason === null && <AttachButton images={images} />}
           {reason === null && <kbd class="wide-only">{submitKey}</kbd>}
-          <button type="submit" class="primary small" disabled={reason !== null || send.busy}>
+          <button type="submit" class="primary small" disabled={reason !== null || send.busy || images.busy}>
             {send.busy ? <Spinner /> : <SendHorizontal />}{" "}
             {along ? "Send the review" : steering && reason === null ? "Steer" : "Send"}
           </button>

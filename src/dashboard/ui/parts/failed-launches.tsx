@@ -16,7 +16,7 @@ const editAgain = async (job: BoardJob) => {
   const typed = draftOf("new.prompt")
   setDraft("new.prompt", typed === prompt || typed.trim() === "" ? prompt : `${typed}\n\n${prompt}`)
   for (const [name, value] of Object.entries(others))
-    if (draftOf(`new.${name}`) === "") setDraft(`new.${name}`, String(value))
+    if (draftOf(`new.${name}`) === "") setDraft(`new.${name}`, [value].flat().join("\n"))
   dismissJob(job)
   navigate(inRepository(job.repository, "/new"))
 }

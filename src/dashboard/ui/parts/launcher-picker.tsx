@@ -26,7 +26,7 @@ export const LauncherPicker = ({ launchers, showHeadless, chosen, onChoose }: Pr
 
   return (
     <fieldset class="launchers">
-      <legend>Launcher</legend>
+      <legend>Agent</legend>
       <label class="switch">
         <input type="checkbox" checked={all} onChange={() => setAll(!all)} />
         Show headless launchers{hidden > 0 && ` (${hidden} hidden)`}

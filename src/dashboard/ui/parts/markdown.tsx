@@ -12,7 +12,7 @@ parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false })
 const plainTags = new Set("p blockquote ul li em strong s table thead tbody tr th td".split(" "))
 
 /** The address is shown on hover, as the words around it are the writer's choice. */
-const link = (href: string, words: ComponentChild) =>
+export const link = (href: string, words: ComponentChild) =>
   /^(https?:\/\/|mailto:)/i.test(href) ? (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer">
       {words}

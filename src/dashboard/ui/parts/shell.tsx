@@ -130,6 +130,9 @@ export const Shell = ({ children }: { children: ComponentChildren }) => {
             >
               Specs
             </a>
+            <a href={repository.here("/closed")} aria-current={here.startsWith("/closed") ? "page" : undefined}>
+              Closed
+            </a>
           </nav>
           <span class={`link liveness ${state}`} title={linkText[state]}>
             <span>{linkText[state]}</span>

@@ -52,10 +52,12 @@ export const NodeName = ({ id }: { id: string }) => (
 
 /** What a status alone doesn't say. */
 export const signsOf = (session: SessionView) => {
-  const { approval, note, proposal, stuck, server, hookFailure, unread, status, origin, statusError } = session
+  const { approval, note, proposal, stuck, server, hookFailure, unread, status, origin, statusError, pullRequest } =
+    session
   return [
     approval && ["asking", note?.startsWith("Answer needed:") ? "needs an answer" : "needs approval"],
     proposal && groupOf(session) !== "landed" && [proposal === "merge" ? "review" : "stopped", `proposes ${proposal}`],
+    pullRequest && ["landed", `PR #${pullRequest.number} ${pullRequest.draft ? "draft" : pullRequest.state}`],
     stuck && ["error", "stuck"],
     server === "down" && ["error", "server down"],
     hookFailure && ["error", "hook failed"],

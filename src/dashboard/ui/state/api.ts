@@ -27,7 +27,7 @@ export const call = async <A>(
   try {
     const response = await fetch(`/api${route}`, {
       headers: { ...authorisation(), "content-type": "application/json", prefer: "respond-async", ...headers },
-      ...(body && { method: "POST", body: JSON.stringify(body) })
+      ...(body && { method: "POST", body: body instanceof Blob ? body : JSON.stringify(body) })
     })
     const json = await response.json()
     return response.ok ? { result: json } : { error: json.error }

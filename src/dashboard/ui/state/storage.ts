@@ -1,3 +1,4 @@
+import { useEffect, useState } from "preact/hooks"
 import { cell } from "./cell.ts"
 
 type Area = "localStorage" | "sessionStorage"
@@ -59,8 +60,24 @@ export const setDraft = (name: string, text: string) => {
 
 export const useDraft = (name: string) => [drafts.use()[name] ?? "", (text: string) => setDraft(name, text)] as const
 
+/** A draft that holds a list, one item a line. */
+export const useListDraft = (name: string) => {
+  const [text, set] = useDraft(name)
+  return [text.split("\n").filter(Boolean), (items: ReadonlyArray<string>) => set(items.join("\n"))] as const
+}
+
 /** The drafts whose names start alike, and which each hold JSON. */
 export const draftsUnder = <A>(prefix: string) =>
   Object.entries(drafts.get()).flatMap(([name, json]) =>
     name.startsWith(prefix) ? [{ name, value: JSON.parse(json) as A }] : []
   )
+
+/** Text as it was when the typing last paused. */
+export const useSettled = (text: string) => {
+  const [settled, setSettled] = useState(text)
+  useEffect(() => {
+    const pause = setTimeout(() => setSettled(text), 300)
+    return () => clearTimeout(pause)
+  }, [text])
+  return settled
+}

@@ -1,11 +1,13 @@
 import { count } from "../../../../domain/naming.ts"
-import type { Board, BoardRepository } from "../../../protocol.ts"
+import type { Board, BoardJob, BoardRepository, Closed, Merged } from "../../../protocol.ts"
 import { FailedLaunches } from "../../parts/failed-launches.tsx"
-import { JobStatus } from "../../parts/job.tsx"
+import { Dismiss, JobStatus } from "../../parts/job.tsx"
+import { hasSavedWork, SavedWork } from "../../parts/saved-work.tsx"
 import { Failure, Notice } from "../../parts/states.tsx"
-import { useCommand } from "../../state/command.ts"
+import { dismissJob, useCommand } from "../../state/command.ts"
 import { wordsFor } from "../../state/remedies.ts"
 import { inRepository, repositoryName } from "../../state/repository.ts"
+import { sessionPath } from "../../state/router.ts"
 
 const OfRepository = ({
   board,
@@ -46,6 +48,23 @@ const OfRepository = ({
   )
 }
 
+/** For someone who left the page while a session closed. Its own page under Closed has the same for good. */
+const KeptWork = ({ job }: { job: BoardJob }) => {
+  const result = job.outcome?.result
+  const closed =
+    job.command === "close"
+      ? (result as Closed | undefined)
+      : job.command === "merge"
+        ? (result as Merged | undefined)?.closed
+        : null
+  return !closed || job.dismissed || !hasSavedWork(closed) ? null : (
+    <Notice tone="working" action={<Dismiss onClick={() => dismissJob(job)} />}>
+      <a href={inRepository(job.repository, sessionPath(closed))}>{job.title}</a> is closed.
+      <SavedWork {...closed} />
+    </Notice>
+  )
+}
+
 /** What needs the user and belongs to no row. */
 export const BoardNotices = ({ board }: { board: Board }) => {
   const placed = new Set(board.repositories.flatMap(({ corrupt }) => corrupt.map(({ message }) => message)))
@@ -57,6 +76,9 @@ export const BoardNotices = ({ board }: { board: Board }) => {
       {board.corrupt.map(
         (problem) => !placed.has(problem.message) && <Failure key={problem.message} problem={problem} />
       )}
+      {board.jobs.map((job) => (
+        <KeptWork key={job.id} job={job} />
+      ))}
       <FailedLaunches board={board} />
     </>
   )

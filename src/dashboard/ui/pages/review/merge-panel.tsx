@@ -1,5 +1,5 @@
 import { Check, CircleDashed, GitMerge, TriangleAlert, X } from "lucide-preact"
-import { useEffect, useState } from "preact/hooks"
+import { useState } from "preact/hooks"
 import type { Merged, Review, SessionView } from "../../../protocol.ts"
 import { Change } from "../../parts/signs.tsx"
 import { Spinner } from "../../parts/states.tsx"
@@ -9,6 +9,7 @@ import { useRepository } from "../../state/repository.ts"
 import { useDraft } from "../../state/storage.ts"
 import { type Gate, gatesOf } from "./gates.ts"
 import { SendBack } from "./outcome.tsx"
+import { Publish } from "./pull-request.tsx"
 import type { Reading } from "./reading.ts"
 
 const marks = {
@@ -50,16 +51,6 @@ const Gates = ({ gates, overlay }: { gates: ReadonlyArray<Gate>; overlay: Review
   )
 }
 
-/** The branch that is being typed. It becomes the target after a pause, and the diff is then worked out for that. */
-const useTypedTarget = ({ into, setInto }: Reading["target"]) => {
-  const [typed, setTyped] = useState(into)
-  useEffect(() => {
-    const pause = setTimeout(() => setInto(typed.trim()), 400)
-    return () => clearTimeout(pause)
-  }, [typed])
-  return [typed, setTyped] as const
-}
-
 interface Props {
   readonly session: SessionView
   readonly reading: Reading
@@ -70,7 +61,7 @@ interface Props {
 export const MergePanel = ({ session, reading, canSendBack, merge }: Props) => {
   const { review, moved, shown, target } = reading
   const [choices, setChoices] = useState({ squash: false, close: false })
-  const [typed, setTyped] = useTypedTarget(target)
+  const { typed, setTyped } = target
   const messageDraft = `commit.${session.id}`
   const [message, setMessage] = useDraft(messageDraft)
   const gates = review
@@ -89,16 +80,22 @@ export const MergePanel = ({ session, reading, canSendBack, merge }: Props) => {
     if (review.baseHead === null) return "Name a branch to land on."
     return review.session.note === session.note ? null : "Reading the agent's new note."
   }
-  const reason = whyNot()
+  const unready = whyNot()
+  const reason =
+    unready ??
+    (review?.baseIsRemote ? `${review.base} is a remote's branch, so the work lands through a pull request.` : null)
+  // Inherited commits go, or don't, as the diff shows.
+  const reviewed = {
+    expect: review?.expect,
+    into: target.into || undefined,
+    [target.withInherited ? "withInherited" : "ownOnly"]: true
+  }
 
   const submit = (event: Event) => {
     event.preventDefault()
     if (review === null || reason !== null) return
     scrollTo(0, 0)
-    const { into, withInherited } = target
-    const body = { ...choices, expect: review.expect, into: into || undefined, message: message.trim() || undefined }
-    // Whichever the diff shows.
-    merge.run(`/sessions/${session.id}/merge`, { ...body, [withInherited ? "withInherited" : "ownOnly"]: true }, [
+    merge.run(`/sessions/${session.id}/merge`, { ...reviewed, ...choices, message: message.trim() || undefined }, [
       messageDraft
     ])
   }
@@ -143,6 +140,7 @@ export const MergePanel = ({ session, reading, canSendBack, merge }: Props) => {
         <small id="merge-reason" role="status" class={moved ? "toned asking" : ""} hidden={reason === null}>
           {reason}
         </small>
+        {review?.hasRemote && <Publish session={session} reviewed={reviewed} disabled={unready !== null} />}
         {moved && (
           <button type="button" onClick={shown.reload}>
             Show the latest

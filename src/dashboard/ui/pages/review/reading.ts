@@ -1,7 +1,7 @@
 import { useEffect } from "preact/hooks"
 import type { Review, SessionView } from "../../../protocol.ts"
 import { useRoute, withQuery } from "../../state/api.ts"
-import { useDraft } from "../../state/storage.ts"
+import { useDraft, useSettled } from "../../state/storage.ts"
 
 const changeIn = ({ head, base, commits, inherited, files }: Review) =>
   JSON.stringify([head, base, commits.map(({ id }) => id), inherited.map(({ id }) => id), files])
@@ -11,7 +11,8 @@ const changeIn = ({ head, base, commits, inherited, files }: Review) =>
  * another target, so that nothing unread can be merged.
  */
 export const useReading = (session: SessionView, lastMerge: unknown) => {
-  const [into, setInto] = useDraft(`into.${session.id}`)
+  const [typed, setTyped] = useDraft(`into.${session.id}`)
+  const into = useSettled(typed).trim()
   const [inherited, setInherited] = useDraft(`inherited.${session.id}`)
   const route = (tail: string) => withQuery(`/sessions/${session.id}/${tail}`, { into, withInherited: inherited })
   const shown = useRoute<Review>(route("diff"))
@@ -40,7 +41,8 @@ export const useReading = (session: SessionView, lastMerge: unknown) => {
     problem: shown.problem === null && current.problem?.tag !== "Unreachable" ? current.problem : null,
     target: {
       into,
-      setInto,
+      typed,
+      setTyped,
       withInherited: inherited !== "",
       setWithInherited: (wanted: boolean) => setInherited(wanted ? "true" : "")
     }

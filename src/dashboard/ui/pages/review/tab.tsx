@@ -7,13 +7,14 @@ import { Markdown } from "../../parts/markdown.tsx"
 import { Await, Empty, Failure } from "../../parts/states.tsx"
 import { exactly, shortCommit } from "../../parts/text.tsx"
 import { useCommand } from "../../state/command.ts"
-import { announceSaved, toast } from "../../state/toasts.ts"
+import { toast } from "../../state/toasts.ts"
 import { CommentBox } from "./comment-box.tsx"
 import { type Comment, isSameRow, reviewText, useComments } from "./comments.ts"
 import { Diff } from "./diff.tsx"
 import { MergePanel } from "./merge-panel.tsx"
 import { MergeOutcome, stillApplies } from "./outcome.tsx"
 import { parseDiff } from "./parse-diff.ts"
+import { PullRequestCard } from "./pull-request.tsx"
 import { useReading } from "./reading.ts"
 
 const Summary = ({ note, commits }: { note: string | null; commits: Review["commits"] }) => (
@@ -42,15 +43,10 @@ const Summary = ({ note, commits }: { note: string | null; commits: Review["comm
 interface Props {
   readonly session: SessionView
   readonly refusal: string | null | undefined
-  readonly closed: boolean
 }
 
-export const ReviewTab = ({ session, refusal, closed }: Props) => {
-  const last = useCommand<Merged>(
-    ["merge"],
-    { session: session.id },
-    (merged) => merged.closed && announceSaved(merged.closed)
-  )
+export const ReviewTab = ({ session, refusal }: Props) => {
+  const last = useCommand<Merged>(["merge"], { session: session.id })
   const reading = useReading(session, last.busy)
   const { shown } = reading
   const merge = stillApplies(last, reading) ? last : { ...last, job: null, problem: null }
@@ -62,7 +58,6 @@ export const ReviewTab = ({ session, refusal, closed }: Props) => {
     commit === shown.value?.head &&
     files.some((file) => file.path === path && file.rows.some((row) => isSameRow(row, rows.at(-1))))
   const along = { drafts: comments.map(({ draft }) => draft), word: (text: string) => reviewText(text, written) }
-  if (closed) return <MergeOutcome merge={last} />
 
   return (
     <div class="reviewing">
@@ -88,6 +83,7 @@ export const ReviewTab = ({ session, refusal, closed }: Props) => {
           merge={merge}
           canSendBack={refusal === null && !session.stopped}
         />
+        <PullRequestCard session={session} />
         <section class="card" aria-label="Your review">
           <h2>Feedback {written.length > 0 && <small>with {count(written.length, "comment")}</small>}</h2>
           {shown.value &&

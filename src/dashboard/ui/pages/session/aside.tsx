@@ -5,6 +5,8 @@ import { Await, Failure } from "../../parts/states.tsx"
 import { exactly, uncoloured } from "../../parts/text.tsx"
 import { useRoute } from "../../state/api.ts"
 
+import { PullRequestCard } from "../review/pull-request.tsx"
+
 const icons = { prompt: CornerDownRight, message: MessageSquare, command: Terminal, edit: FilePen, tool: Wrench }
 
 const Step = ({ entry: { kind, text, detail, state } }: { entry: Activity }) => {
@@ -85,15 +87,23 @@ const SubagentsCard = ({ session }: { session: SessionView }) => {
   )
 }
 
-const DetailsCard = ({ session: { launcher, harness, base, worktree, landed } }: { session: SessionView }) => (
+export const DetailsCard = ({
+  session: { launcher, harness, model, effort, base, worktree, landed },
+  closed = false
+}: {
+  session: SessionView
+  closed?: boolean
+}) => (
   <section class="card" aria-label="Details">
     <h2>Details</h2>
     <dl class="facts">
       {Object.entries({
         Launcher: launcher === harness ? harness : `${launcher} (${harness})`,
+        Model: model,
+        Effort: effort,
         Base: base,
         Landed: landed,
-        Worktree: worktree
+        Worktree: closed ? null : worktree
       }).map(
         ([name, value]) =>
           value !== null && (
@@ -110,6 +120,7 @@ const DetailsCard = ({ session: { launcher, harness, base, worktree, landed } }:
 export const Aside = ({ session }: { session: SessionView }) => (
   <aside class="stack">
     <ActivityCard session={session} />
+    <PullRequestCard session={session} />
     <SubagentsCard session={session} />
     <DetailsCard session={session} />
   </aside>

@@ -1,29 +1,22 @@
 import { Hand, type LucideIcon, Play, RotateCw, Square, Trash2 } from "lucide-preact"
 import { useState } from "preact/hooks"
 import { shortId } from "../../../../domain/naming.ts"
-import type { Closed, SessionView } from "../../../protocol.ts"
+import type { SessionView } from "../../../protocol.ts"
 import { Dialog } from "../../parts/dialog.tsx"
 import { JobStatus } from "../../parts/job.tsx"
 import { controlCommands, useCommand } from "../../state/command.ts"
-import { navigate } from "../../state/router.ts"
-import { announceSaved, toast } from "../../state/toasts.ts"
 
 interface Props {
   readonly session: SessionView
   /** Why the session can't be driven from here. Undefined until that is known. */
   readonly refusal: string | null | undefined
-  readonly closed: boolean
 }
 
-export const Controls = ({ session, refusal, closed }: Props) => {
+export const Controls = ({ session, refusal }: Props) => {
   const { id, status, stopped, server, approval, liveness, origin } = session
   const [closing, setClosing] = useState(false)
   const control = useCommand(controlCommands, { session: id })
-  const close = useCommand<Closed>(["close"], { session: id }, (saved) => {
-    toast(`Closed ${shortId(id)}.`)
-    announceSaved(saved)
-    navigate("/")
-  })
+  const close = useCommand(["close"], { session: id })
   const unlanded = close.problem?.tag === "UnlandedWork"
   const cancel = () => {
     setClosing(false)
@@ -47,7 +40,7 @@ export const Controls = ({ session, refusal, closed }: Props) => {
 
   return (
     <>
-      <div class="buttons" hidden={closed}>
+      <div class="buttons">
         {isDriven &&
           !isAway &&
           (status === "active" || approval !== null) &&
@@ -67,8 +60,8 @@ export const Controls = ({ session, refusal, closed }: Props) => {
         <Dialog title={`Close ${shortId(id)}?`} onClose={cancel}>
           <p>
             {origin === "dispatched"
-              ? "This removes the session with its conversation, worktree and branch. Work that hasn't landed is never dropped."
-              : "This removes the session's record. Its files stay as they are."}
+              ? "This removes its worktree and branch, and moves its conversation to Closed. Work that hasn't landed is never dropped."
+              : "This moves the session to Closed. Its files stay as they are."}
           </p>
           <JobStatus command={close} />
           <div class="buttons end">

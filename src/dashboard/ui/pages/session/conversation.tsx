@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks"
-import { clip } from "../../../../domain/naming.ts"
+import { clip, count } from "../../../../domain/naming.ts"
 import type { Conversation, PendingRequest, SessionView, TimelineEvent } from "../../../protocol.ts"
 import { Composer } from "../../parts/composer.tsx"
 import { useTail } from "../../parts/job.tsx"
@@ -49,6 +49,7 @@ export const Entry = ({ event }: { event: TimelineEvent }) => {
       <li class="bubble yours">
         <header>
           <strong>You</strong> <Age at={event.at} />
+          {event.images?.length ? <small>with {count(event.images.length, "image")}</small> : null}
         </header>
         <Typed text={event.text} />
       </li>

@@ -1,14 +1,15 @@
 import { GitBranch } from "lucide-preact"
 import { useRef } from "preact/hooks"
 import { count, shortId } from "../../../../domain/naming.ts"
-import type { Board, Conversation, SessionView } from "../../../protocol.ts"
+import type { Board, ClosedSession, Conversation, SessionView } from "../../../protocol.ts"
 import { Title } from "../../parts/shell.tsx"
 import { Liveness, NodeName, Signs, Standing } from "../../parts/signs.tsx"
 import { Busy, Failure, Notice } from "../../parts/states.tsx"
 import { Age, uncoloured } from "../../parts/text.tsx"
-import { useRoute } from "../../state/api.ts"
+import { useRoute, withQuery } from "../../state/api.ts"
 import { useRepository } from "../../state/repository.ts"
 import { reviewPath, sessionPath } from "../../state/router.ts"
+import { ClosedSessionPage } from "../closed/session.tsx"
 import { ReviewTab } from "../review/tab.tsx"
 import { Controls } from "./controls.tsx"
 import { ConversationTab } from "./conversation.tsx"
@@ -53,7 +54,7 @@ const Warnings = ({
   </>
 )
 
-const Session = ({ session, reviewing, closed }: { session: SessionView; reviewing: boolean; closed: boolean }) => {
+const Session = ({ session, reviewing }: { session: SessionView; reviewing: boolean }) => {
   const conversation = useRoute<Conversation>(`/sessions/${session.id}/conversation`, JSON.stringify(session))
   const { specPath } = useRepository()
   const refusal = conversation.value?.refusal
@@ -63,7 +64,7 @@ const Session = ({ session, reviewing, closed }: { session: SessionView; reviewi
       <div class="heading session">
         <div>
           <h1>{session.title}</h1>
-          <div class="meta" hidden={closed}>
+          <div class="meta">
             <Standing session={session} />
             <Signs session={session} />
             <Liveness session={session} />
@@ -82,41 +83,44 @@ const Session = ({ session, reviewing, closed }: { session: SessionView; reviewi
             <Age at={session.createdAt} label="Started" />
           </div>
         </div>
-        <Controls session={session} refusal={refusal} closed={closed} />
+        <Controls session={session} refusal={refusal} />
       </div>
-      {closed ? (
-        <Notice tone="working" action={back}>
-          This session has been closed.
-        </Notice>
-      ) : (
-        <>
-          <nav class="tabs" aria-label="Session">
-            <a href={sessionPath(session)} aria-keyshortcuts="c" aria-current={reviewing ? undefined : "page"}>
-              Conversation
-            </a>
-            <a href={reviewPath(session)} aria-keyshortcuts="r" aria-current={reviewing ? "page" : undefined}>
-              Review
-            </a>
-          </nav>
-          <Warnings session={session} />
-        </>
-      )}
+      <nav class="tabs" aria-label="Session">
+        <a href={sessionPath(session)} aria-keyshortcuts="c" aria-current={reviewing ? undefined : "page"}>
+          Conversation
+        </a>
+        <a href={reviewPath(session)} aria-keyshortcuts="r" aria-current={reviewing ? "page" : undefined}>
+          Review
+        </a>
+      </nav>
+      <Warnings session={session} />
       {reviewing ? (
-        <ReviewTab session={session} refusal={refusal} closed={closed} />
+        <ReviewTab session={session} refusal={refusal} />
       ) : (
-        !closed && <ConversationTab session={session} conversation={conversation} />
+        <ConversationTab session={session} conversation={conversation} />
       )}
     </>
   )
 }
 
-/** The last view outlives the record, so that a close or a merge can still show its result. */
+const Archived = ({ selector }: { selector: string }) => {
+  const { value, problem } = useRoute<ClosedSession>(useRepository().here(`/closed/${selector}`))
+  if (value !== null) return <ClosedSessionPage closed={value} />
+  return problem ? <Failure problem={problem} action={back} /> : <Busy>Loading</Busy>
+}
+
+/** A session that the board doesn't list may be too new for it, hidden from it, or closed. */
 export const SessionPage = ({ selector, reviewing, board }: { selector: string; reviewing: boolean; board: Board }) => {
   const last = useRef<SessionView | null>(null)
   const listed = board.sessions.find(({ id }) => id === (last.current?.id ?? selector))
-  const { value, problem } = useRoute<SessionView>(`/sessions/${selector}`, listed === undefined)
+  const { value, problem } = useRoute<SessionView>(
+    withQuery(`/sessions/${selector}`, { repository: new URLSearchParams(location.search).get("repository") }),
+    listed === undefined,
+    listed ? null : 3000
+  )
   last.current =
     listed ?? (problem === null && value && value.updatedAt >= (last.current?.updatedAt ?? "") ? value : last.current)
+  if (!listed && problem?.tag === "UnknownSession") return <Archived selector={last.current?.id ?? selector} />
   if (last.current === null) return problem ? <Failure problem={problem} action={back} /> : <Busy>Loading</Busy>
-  return <Session session={last.current} reviewing={reviewing} closed={!listed && problem?.tag === "UnknownSession"} />
+  return <Session session={last.current} reviewing={reviewing} />
 }
