@@ -3,6 +3,7 @@ import { cpus } from "node:os"
 import { parseArgs } from "node:util"
 import { install, pack, scratch } from "../lib/install.js"
 import { bareClient, openWorld } from "../lib/world.js"
+import { timeBoard } from "./dashboard.js"
 import { interleave } from "./measure.js"
 import { declare, subjectsOf } from "./subjects.js"
 
@@ -108,6 +109,13 @@ const groups = {
       if (count === 1000) report("Peak memory of that `ls`", await timed.peakMemory("session", "ls"), "MB", 100, "")
       remove()
     }
+  },
+
+  dashboard: async () => {
+    const remove = timed.addRecords(session, 1000 - (await json("session", "ls")).length)
+    const ms = await timeBoard(world, timed, session, 1000, rounds)
+    report("The board shows a change, 1,000 sessions", ms, "ms", 1000, "")
+    remove()
   },
 
   commands: async () => {

@@ -1,5 +1,5 @@
 /** The things that are timed. Each subject prepares itself untimed, and gives milliseconds. */
-import { appendFileSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
+import { appendFileSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { setTimeout as pause } from "node:timers/promises"
 import { hookCommand } from "../../src/domain/hook-command.ts"
 import { timeRun } from "./measure.js"
@@ -17,7 +17,12 @@ export const subjectsOf = (world) => {
   const editRecord = ({ id }, fields, outer = {}) => {
     const file = `${stateDir}/sessions/${id}.json`
     const stored = JSON.parse(readFileSync(file, "utf8"))
-    writeFileSync(file, JSON.stringify({ ...stored, ...outer, session: { ...stored.session, ...fields } }))
+    // By a rename, as the store does, since the dashboard may be reading it.
+    writeFileSync(
+      `${world.root}/edited`,
+      JSON.stringify({ ...stored, ...outer, session: { ...stored.session, ...fields } })
+    )
+    renameSync(`${world.root}/edited`, file)
   }
 
   /** Milliseconds from `start` until the model has the text that it was given. */
@@ -121,6 +126,8 @@ export const subjectsOf = (world) => {
       })
       return () => files.map((file) => rmSync(file))
     },
+
+    retitle: (session, title) => editRecord(session, { title }),
 
     /** Lengthens a timeline with copies of its first event. */
     addEvents: (session, count) => {

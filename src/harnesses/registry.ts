@@ -10,4 +10,4 @@ export const registry = { rows: [codexHeadless, codex, zcode], defaultLauncher: 
 export const HarnessesLive = Layer.succeed(Harnesses, registry)
 
 /** The agent that `spex demo` runs. */
-export const demoAgent = { harness: codexHeadless, agent: scriptedCodex() }
+export const demoAgent = { harness: codexHeadless, agent: scriptedCodex(), inClone: ".bin/codex" }

@@ -152,36 +152,6 @@ describeInBrowser("the board", () => {
     for (const tab of [frozen, page]) await says(tab.getByRole("main"), "Renamed after the thaw")
   })
 
-  it("notifies once for each change, and only after it is asked to", async () => {
-    const page = await openTab(browser, dashboard)
-    const notices = []
-    await page.context().exposeFunction("noticed", (text) => notices.push(text))
-    // A headless browser has nowhere to show one.
-    await page.context().addInitScript(() => {
-      window.Notification = class {
-        static permission = "granted"
-        static requestPermission = async () => "granted"
-        constructor(title, { body }) {
-          window.noticed(`${title} / ${body}`)
-        }
-      }
-    })
-    await page.reload()
-    await says(page.getByRole("banner"), "Live")
-    const second = await page.context().newPage()
-    await second.goto(dashboard.origin)
-    const change = async (fields) => {
-      await set(12, fields)
-      for (const tab of [page, second]) await says(tab.getByRole("main"), fields.note)
-    }
-    await change({ note: "before opting in" })
-    await page.getByRole("button", { name: "Notifications" }).click()
-    await second.getByRole("button", { name: "Notifications", pressed: true }).waitFor()
-    await change({ status: "error", note: "it broke" })
-    await change({ stopped: true, note: "needs nobody" })
-    expect(notices).toEqual(["Error: Task 12: tidy up / it broke"])
-  })
-
   it("keeps the token out of the address and of every request but its own header", async () => {
     const page = await openTab(browser, dashboard, { path: "/new" })
     await says(page.getByRole("main"), "This will run")
@@ -234,8 +204,16 @@ describeInBrowser("the board", () => {
     expect(await page.getByRole("alert").textContent()).toMatch(/^(?!.*--fix).*Mend$/)
   })
 
-  it("is populated by the demo, which leaves nothing behind", async () => {
-    const demo = await startDashboard(project, ["demo", "--dashboard", "--port", "0"])
+  it("is populated by the demo, which needs no agent on the PATH and leaves nothing behind", async () => {
+    const PATH = project.env.PATH.split(":")
+      .filter((folder) => !existsSync(`${folder}/codex`))
+      .join(":")
+    const demo = await startDashboard({ ...project, env: { ...project.env, PATH } }, [
+      "demo",
+      "--dashboard",
+      "--port",
+      "0"
+    ])
     onTestFinished(() => demo.end())
     const page = await openTab(browser, demo)
     await expect

@@ -116,6 +116,24 @@ describeInBrowser("the dashboard's commands", () => {
     expect(JSON.stringify(asked.input)).toContain("data:image/png;base64,")
   })
 
+  it("goes on with a failed turn, and names each session that Resume all could not bring back", async () => {
+    const { project } = here
+    const failing = await project.start("Trip up", [{ fail: true }])
+    const page = await here.open(`/sessions/${failing.id}`)
+    await says(page.locator(".standing"), "Error")
+    project.model.on("", [done("went on")])
+    await press(page, "Retry")
+    await says(page.getByRole("list", { name: "Conversation" }), "went on")
+
+    const lost = [await here.finished("Lose one"), await here.finished("Lose another")]
+    await project.killServer()
+    for (const { nativeId } of lost)
+      await project.sh(`find ${project.env.CODEX_HOME}/sessions -name '*${nativeId}*' -delete`)
+    await page.getByRole("link", { name: "Board" }).click()
+    await press(page, "Resume all")
+    await says(page.getByRole("alert").getByRole("link"), /^Lose one\nLose another$/)
+  })
+
   it("has one board for every repository, and starts a session in any of them", async () => {
     const { project, dashboard } = here
     const board = await here.open("/")
@@ -133,7 +151,7 @@ describeInBrowser("the dashboard's commands", () => {
     await page.getByLabel("Prompt").fill("Price the [[cart]]")
     await press(page, "Start session")
     await says(row(board, "Asking", "Price the"), /^shop/)
-    await says(row(board, "Ready to review", "Listen"), /^project/)
+    await says(row(board, "Ready to review", "Trip up"), /^project/)
     project.model.on("In euros", [done("priced")])
     await page.getByLabel("Message", { exact: true }).fill("In euros")
     await press(page, "Send")
@@ -146,23 +164,5 @@ describeInBrowser("the dashboard's commands", () => {
       await project.json(["session", "ls"], { cwd: shop })
     )
     expect((await dashboard.api("/sessions?repository=..")).status).toBe(404)
-  })
-
-  it("goes on with a failed turn, and names each session that Resume all could not bring back", async () => {
-    const { project } = here
-    const failing = await project.start("Trip up", [{ fail: true }])
-    const page = await here.open(`/sessions/${failing.id}`)
-    await says(page.locator(".standing"), "Error")
-    project.model.on("", [done("went on")])
-    await press(page, "Retry")
-    await says(page.getByRole("list", { name: "Conversation" }), "went on")
-
-    const lost = [await here.finished("Lose one"), await here.finished("Lose another")]
-    await project.killServer()
-    for (const { nativeId } of lost)
-      await project.sh(`find ${project.env.CODEX_HOME}/sessions -name '*${nativeId}*' -delete`)
-    await page.getByRole("link", { name: "Board" }).click()
-    await press(page, "Resume all")
-    await says(page.getByRole("alert").getByRole("link"), /^Lose one\nLose another$/)
   })
 })

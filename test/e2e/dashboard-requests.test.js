@@ -42,6 +42,47 @@ describeInBrowser("what an agent asks and does, in the dashboard", () => {
     await says(step("echo fine"), /^echo fine$/)
   })
 
+  it("notifies through the browser once for each request, result and failure, and only once it is asked to", async () => {
+    const { project, dashboard } = here
+    const page = await here.open("/", { permissions: ["notifications"] })
+    const shown = []
+    await page.context().exposeFunction("wasShown", (text) => shown.push(text))
+    // These are the browser's own notifications. This only listens for it to say that it has shown one.
+    await page.context().addInitScript(() => {
+      const construct = (Real, given) => {
+        window.latest = new Real(...given)
+        window.latest.addEventListener("show", ({ target }) => window.wasShown(`${target.title} / ${target.body}`))
+        return window.latest
+      }
+      window.Notification = new Proxy(Notification, { construct })
+    })
+    await page.reload()
+    await says(page.getByRole("banner"), "Live")
+    const second = await page.context().newPage()
+    await second.goto(dashboard.origin)
+    const session = await here.finished("Ring me", [done("before opting in")])
+    await says(page.getByRole("main"), "before opting in")
+    await press(second, "Notifications")
+    await page.getByRole("button", { name: "Notifications", pressed: true }).waitFor()
+
+    const heard = (count) => expect.poll(() => shown).toHaveLength(count)
+    await project.send(session, "Step outside", [{ run: "true", escalate: "To see" }, done("Back again")], "--wait")
+    await heard(1)
+    await project.json(["session", "approve", session.id])
+    await heard(2)
+    await project.send(session, "Fall over", [{ fail: true }])
+    await heard(3)
+    await project.json(["session", "stop", session.id])
+    await says(page.getByRole("region", { name: "Stopped" }), "Ring me")
+    expect(shown).toEqual([
+      expect.stringMatching(/^Asking: Ring me \/ Approval needed: true/),
+      "Ready to review: Ring me / Back again",
+      expect.stringMatching(/^Error: Ring me \/ ./)
+    ])
+    await page.evaluate(() => window.latest.dispatchEvent(new Event("click")))
+    await says(page.getByRole("heading", { level: 1 }), "Ring me")
+  })
+
   it("has fields for questions and for a form", async () => {
     const { project } = here
     const server = fileURLToPath(new URL("../support/form-server.js", import.meta.url))
@@ -80,7 +121,7 @@ describeInBrowser("what an agent asks and does, in the dashboard", () => {
     await page.getByRole("checkbox", { name: "logs" }).check()
     await press(card(page), "Answer")
     await says(conversation(page), "asked")
-    await says(conversation(page), '{"region":"north","copies":3,"size":"l","public":false,"extras":["logs"]}')
+    await says(conversation(page), '{"copies":3,"extras":["logs"],"public":false,"region":"north","size":"l"}')
     expect(lastInput()).toContain("form accept north")
     expect(await page.getByRole("main").textContent()).not.toContain("--answer")
   })

@@ -130,9 +130,9 @@ describeInBrowser("a review in the dashboard", () => {
   })
 
   it("gives git's counts for a diff that is cut off", async () => {
-    const big = `awk 'BEGIN { for (n = 0; n < 12000; n++) printf "%01000d\\n", n }' > big.txt; git add big.txt; git commit -qm Big`
+    const big = `awk 'BEGIN { for (n = 0; n < 18000; n++) printf "%01000d\\n", n }' > big.txt; git add big.txt; git commit -qm Big`
     const page = await review(await here.finished("Be huge", [{ run: big }, done("huge", "merge")]))
     await says(region(page, "Changes"), "cut off in big.txt")
-    await says(page.locator(".file summary"), "+12,000")
+    await says(page.locator(".file summary"), "+18,000")
   })
 })

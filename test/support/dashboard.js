@@ -3,10 +3,9 @@ import { once } from "node:events"
 import { request } from "node:http"
 import { text } from "node:stream/consumers"
 import { lineSplitter } from "../../src/layers/node/lines.ts"
-import { entry } from "./project.js"
 
 /** Starts a command that serves the dashboard, in a process group of its own as a shell would. */
-export const startDashboard = async ({ repo, env }, args = ["dashboard", "--port", "0"]) => {
+export const startDashboard = async ({ repo, env, entry }, args = ["dashboard", "--port", "0"]) => {
   const child = spawn(process.execPath, [entry, ...args, "--json"], { cwd: repo, env, detached: true })
   const ended = once(child, "close")
   let printed = ""

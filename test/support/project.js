@@ -71,6 +71,7 @@ export const openProject = async ({ init = true, codexSettings = "", modelName, 
 
   const project = {
     ...playground,
+    entry: options.entry ?? entry,
     spex,
     exec,
     /** Runs spex with --json, expecting success. */

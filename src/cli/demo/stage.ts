@@ -1,18 +1,25 @@
+import { fileURLToPath, pathToFileURL } from "node:url"
 import { Effect } from "effect"
 import { CommandMissing, Unexpected } from "../../domain/errors/index.ts"
 import { shellWord } from "../../domain/naming.ts"
 import { demoAgent } from "../../harnesses/registry.ts"
 import { openPlayground } from "../../layers/demo/playground.ts"
-import { findOnPath } from "../../layers/process/processes.ts"
+import { findOnPath, isProgram } from "../../layers/process/processes.ts"
 import { entry } from "../entry.ts"
 import { emit, wantsJson } from "../run.ts"
 import { indent, paint, plain } from "../text.ts"
+
+/** A clone of spex has each agent among its development packages. */
+const inClone = (path: string) => {
+  const program = new URL(`../node_modules/${path}`, pathToFileURL(entry))
+  return isProgram(fileURLToPath(program)) ? fileURLToPath(program) : undefined
+}
 
 /** A playground that goes with the scope, and ways to narrate what is run in it. */
 export const openStageNamed = (repositoryName: string) =>
   Effect.gen(function* () {
     const [command = ""] = demoAgent.harness.command
-    const program = findOnPath(command)
+    const program = findOnPath(command) ?? inClone(demoAgent.inClone)
     if (program === undefined) return yield* new CommandMissing({ command })
     const playground = yield* Effect.acquireRelease(
       Effect.promise(() => openPlayground({ entry, program, agent: demoAgent.agent, repositoryName })),

@@ -12,7 +12,7 @@ import { run } from "../node/run.ts"
 
 import { runShell } from "./shell.ts"
 
-const isProgram = (path: string) =>
+export const isProgram = (path: string) =>
   unless(["ENOENT", "ENOTDIR", "EACCES", "ELOOP", "ENAMETOOLONG"], () => {
     fs.accessSync(path, fs.constants.X_OK)
     return fs.statSync(path).isFile()

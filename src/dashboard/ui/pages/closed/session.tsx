@@ -8,7 +8,7 @@ import { Age, shortCommit } from "../../parts/text.tsx"
 import { useCommand } from "../../state/command.ts"
 import { MergeOutcome } from "../review/outcome.tsx"
 import { DetailsCard, Steps } from "../session/aside.tsx"
-import { Entry } from "../session/conversation.tsx"
+import { Entry, withoutRepeats } from "../session/conversation.tsx"
 import { ClosedSigns } from "./list.tsx"
 
 export const ClosedSessionPage = ({
@@ -45,7 +45,7 @@ export const ClosedSessionPage = ({
       <div class="split">
         <section class="card thread">
           <ol aria-label="Conversation">
-            {events.map((event, index) => (
+            {withoutRepeats(events).map((event, index) => (
               <Entry key={index} event={event} />
             ))}
           </ol>

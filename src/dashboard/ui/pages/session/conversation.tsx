@@ -82,9 +82,17 @@ export const Entry = ({ event }: { event: TimelineEvent }) => {
   )
 }
 
+/** A request is recorded once by a hook, and again when its details are known. */
+export const withoutRepeats = (events: ReadonlyArray<TimelineEvent>) =>
+  events.filter((event, index) => {
+    const next = events[index + 1]
+    if (event.type !== "status" || next?.type !== "status" || event.note === null) return true
+    return !(quotesCommand(event.note) && next.note?.startsWith(`${event.note}\n`))
+  })
+
 const Thread = ({
   session,
-  conversation: { events, refusal }
+  conversation: { events: all, refusal }
 }: {
   session: SessionView
   conversation: Conversation
@@ -92,6 +100,7 @@ const Thread = ({
   const tail = useTail<HTMLDivElement>()
   const requests =
     useRoute<ReadonlyArray<PendingRequest>>(`/sessions/${session.id}/requests`, session.updatedAt, 3000).value ?? []
+  const events = withoutRepeats(all)
   const pending =
     session.approval === null ? -1 : events.findLastIndex((one) => one.type === "status" && one.note === session.note)
   return (
