@@ -3,6 +3,7 @@ import { cpus } from "node:os"
 import { parseArgs } from "node:util"
 import { install, pack, scratch } from "../lib/install.js"
 import { bareClient, openWorld } from "../lib/world.js"
+import { timeBoard } from "./dashboard.js"
 import { interleave } from "./measure.js"
 import { declare, subjectsOf } from "./subjects.js"
 
@@ -120,6 +121,13 @@ const groups = {
     await againstNode(["`ls`, 10 sessions in a repository with a remote", 4, timed.ls])
     await world.sh("git remote remove origin && rm -rf .git/refs/remotes")
     for (const remove of removals) remove()
+  },
+
+  dashboard: async () => {
+    const remove = timed.addRecords(session, 1000 - (await json("session", "ls")).length)
+    const ms = await timeBoard(world, timed, session, 1000, rounds)
+    report("The board shows a change, 1,000 sessions", ms, "ms", 1000, "")
+    remove()
   },
 
   commands: async () => {

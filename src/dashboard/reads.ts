@@ -1,15 +1,17 @@
 /** What a page needs that no single program gives. */
-import { Cache, Effect, Fiber } from "effect"
+import { Cache, Effect, Either, Fiber, type SchemaAST } from "effect"
+import { approvalId } from "../domain/approval.ts"
 import type { SessionId } from "../domain/ids.ts"
+import type { Launcher } from "../domain/session.ts"
 import { loadConfig } from "../programs/helpers/config.ts"
 import { listLaunchers } from "../programs/helpers/launchers.ts"
-import { controlOf } from "../programs/helpers/registry.ts"
-
-import { review } from "../programs/landing/review.ts"
-import { conversation } from "../programs/observe/sessions.ts"
+import { controlOf, harnessNamed } from "../programs/helpers/registry.ts"
+import { type ReviewOptions, review } from "../programs/landing/review.ts"
+import { conversation, findSession } from "../programs/observe/sessions.ts"
+import { requestsOf } from "../programs/session/approvals.ts"
 import { parseSpecs, specFilesHere } from "../programs/specs/helpers/load.ts"
-import { listSpecs } from "../programs/specs/list.ts"
-import { Git, Project, Reporter, SessionStore } from "../services/index.ts"
+import { listSpecs, readSpecIn } from "../programs/specs/list.ts"
+import { Files, Git, Project, Remotes, Reporter, SessionStore } from "../services/index.ts"
 
 /** The note conversation, and why nothing can be added to it from here, if that is so. */
 export const conversationOf = (id: SessionId) =>
@@ -28,10 +30,25 @@ const nodeChoices = Effect.gen(function* () {
   return specs.map(({ id, title }) => ({ id, title: title ?? "", claimed: sessions.some(({ node }) => node === id) }))
 })
 
+/** The values that a setting names outright. One that takes any text has none. */
+const literalsOf = (ast: SchemaAST.AST): ReadonlyArray<string> =>
+  ast._tag === "Union" ? ast.types.flatMap(literalsOf) : ast._tag === "Literal" ? [String(ast.literal)] : []
+
+/** Which of the form's fields a launcher's agent has any use for. */
+const withAbilities = <A extends { readonly launcher: Launcher }>(choice: A) =>
+  Effect.map(harnessNamed(choice.launcher.harness), ({ settings: { model, effort }, driver }) => ({
+    ...choice,
+    takes: {
+      model: model ? literalsOf(model.schema.ast) : null,
+      effort: effort ? literalsOf(effort.schema.ast) : null,
+      images: driver.capabilities.images
+    }
+  }))
+
 export const launchOptions = Effect.gen(function* () {
   const [config, git, { root, tree, inSessionTree }] = yield* Effect.all([loadConfig, Git, Project])
   return {
-    launchers: yield* listLaunchers(config),
+    launchers: yield* Effect.forEach(yield* listLaunchers(config), withAbilities),
     showHeadless: config.showHeadless ?? false,
     base: (yield* git.position(inSessionTree ? root : tree)).branch,
     // A project whose specs can't be read can still start a session.
@@ -39,16 +56,43 @@ export const launchOptions = Effect.gen(function* () {
   }
 })
 
-/** A review, and the command that a merge would have to pass. */
-export const reviewOf = (id: SessionId, diff: boolean) =>
-  Effect.zipWith(review(id, { diff }), loadConfig, (found, { check }) => ({ ...found, check: check ?? null }))
+/** A review, the command that a merge would have to pass, and whether there is a remote to push to instead. */
+export const reviewOf = (id: SessionId, options: ReviewOptions) =>
+  Effect.gen(function* () {
+    const [found, { check }, remotes] = yield* Effect.all([review(id, options), loadConfig, Remotes])
+    const upstream = found.base === null ? null : yield* remotes.upstreamOf(found.base)
+    return { ...found, check: check ?? null, hasRemote: upstream !== null && found.session.origin === "dispatched" }
+  })
 
-/** The node tree, and which sessions' overlays are missing from it. */
+/** What the agent says that it waits on. Where it can't be asked, the record's own request stands in for that. */
+export const requestsShown = (id: SessionId) =>
+  Effect.gen(function* () {
+    const asked = yield* Effect.either(requestsOf(id))
+    if (Either.isRight(asked) && asked.right.length > 0) return asked.right
+    const { approval, note } = yield* (yield* SessionStore).read(id)
+    if (approval === null) return yield* asked
+    return [{ id: approvalId(approval), kind: "command" as const, text: note ?? "", form: null }]
+  })
+
+/** The node tree, which sessions' overlays are missing from it, and the claims on nodes that it doesn't have. */
 export const specTree = Effect.gen(function* () {
   const notices: Array<string> = []
   const notice = (text: string) => Effect.sync(() => void notices.push(text))
-  return { nodes: yield* Effect.provideService(listSpecs, Reporter, { ...Reporter.defaultValue(), notice }), notices }
+  const nodes = yield* Effect.provideService(listSpecs, Reporter, { ...Reporter.defaultValue(), notice })
+  const { sessions } = yield* (yield* SessionStore).list
+  const lostClaims = sessions.flatMap(({ id, node }) =>
+    node === null || nodes.some((one) => one.id === node) ? [] : [{ node, session: id }]
+  )
+  return { nodes, notices, lostClaims }
 })
+
+/** `path` picks one of two nodes that share an id, and `session` reads that session's tree, committed or not. */
+export const specText = (id: string, { path, session }: Readonly<Partial<Record<string, string>>>) =>
+  Effect.gen(function* () {
+    const files =
+      session === undefined ? yield* specFilesHere : yield* (yield* Files).specs((yield* findSession(session)).worktree)
+    return yield* readSpecIn(path === undefined ? files : files.filter((file) => file.path === path), id)
+  })
 
 /** For a read that starts processes: tabs that ask at about the same time get one answer, which none of them can abort. */
 export const shared = <A, E, R>(lookup: (id: SessionId) => Effect.Effect<A, E, R>) =>

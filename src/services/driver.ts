@@ -212,7 +212,7 @@ export interface SessionDriver {
 export interface Driver extends SessionDriver {
   /**
    * For the supervisor: fires whenever the turn may have changed with no write to the record, and ends once nothing of
-   * the session's is running. Null if the agent has no such events, and so is inspected each second.
+   * the session's is running. Null if the process that the record names reports all but its own death.
    */
   readonly events: ((session: Session) => Step<Stream.Stream<void, AskError, DriverServices>>) | null
   /** Refuses a launch that couldn't work, before anything is made. Gives the launcher to pin. */

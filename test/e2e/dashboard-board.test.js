@@ -19,15 +19,7 @@ describeInBrowser("the board", () => {
 
   /** Records of finished z-code runs, which need no process. */
   const record = (n) => {
-    const launcher = {
-      name: "zcode",
-      harness: "zcode",
-      command: ["zcode"],
-      model: null,
-      sandbox: null,
-      approval: null,
-      mode: null
-    }
+    const launcher = { name: "zcode", harness: "zcode", command: ["zcode"], settings: {} }
     const place = { worktree: `${project.root}/gone`, branch: null, base: null, baseCommit: null }
     const standing = {
       status: ["asking", "awaiting", "error", "awaiting"][n % 4],
@@ -66,13 +58,31 @@ describeInBrowser("the board", () => {
     await page.keyboard.press("/")
     await page.keyboard.type("TASK 117:")
     await expect.poll(() => page.getByRole("listitem").count()).toBe(1)
-    for (const key of ["Escape", "j", "Enter"]) await page.keyboard.press(key)
+    await page.keyboard.press("Escape")
+    const filter = page.getByLabel("Filter sessions")
+    expect(await filter.inputValue()).toBe("TASK 117:")
+    for (const key of ["j", "Enter"]) await page.keyboard.press(key)
     await says(page.getByRole("heading", { level: 1 }), "Task 117")
     await page.keyboard.press("?")
     await says(page.getByRole("dialog"), "Go to the board")
     await page.keyboard.press("Escape")
     await page.goBack()
-    await says(page.getByRole("heading", { level: 1 }), "Board")
+    await says(page.locator(":focus"), /^Task 117/)
+
+    await set(40, { node: "uploads" })
+    for (const [words, rows] of Object.entries({ asking: 50, "#uploads": 1, "ready to review": 50 })) {
+      await filter.fill(words)
+      await expect.poll(() => page.getByRole("listitem").count()).toBe(rows)
+    }
+    // Only the end of a title tells it from the next.
+    await set(41, { title: `${"Move the settings page to the new layout, and ".repeat(3)}alpha` })
+    await filter.fill("alpha")
+    for (const width of [1280, 360]) {
+      await page.setViewportSize({ width, height: 800 })
+      const title = page.getByRole("link", { name: "alpha" })
+      expect(await title.evaluate(({ scrollWidth, clientWidth }) => scrollWidth - clientWidth)).toBe(0)
+      await says(page.locator(".row code:visible"), "000041")
+    }
   })
 
   it("disables the composer for z-code with the reason, and never shows unseen sub-agents as none", async () => {
@@ -92,6 +102,7 @@ describeInBrowser("the board", () => {
       "/new": "This will run",
       [`/sessions/${idOf(5)}`]: "floor tier",
       [`/sessions/${idOf(5)}/review`]: "Nothing to review",
+      "/closed": "No session has been closed",
       "/specs": "has no specs",
       "/nowhere": "no such page"
     }
@@ -141,36 +152,6 @@ describeInBrowser("the board", () => {
     for (const tab of [frozen, page]) await says(tab.getByRole("main"), "Renamed after the thaw")
   })
 
-  it("notifies once for each change, and only after it is asked to", async () => {
-    const page = await openTab(browser, dashboard)
-    const notices = []
-    await page.context().exposeFunction("noticed", (text) => notices.push(text))
-    // A headless browser has nowhere to show one.
-    await page.context().addInitScript(() => {
-      window.Notification = class {
-        static permission = "granted"
-        static requestPermission = async () => "granted"
-        constructor(title, { body }) {
-          window.noticed(`${title} / ${body}`)
-        }
-      }
-    })
-    await page.reload()
-    await says(page.getByRole("banner"), "Live")
-    const second = await page.context().newPage()
-    await second.goto(dashboard.origin)
-    const change = async (fields) => {
-      await set(12, fields)
-      for (const tab of [page, second]) await says(tab.getByRole("main"), fields.note)
-    }
-    await change({ note: "before opting in" })
-    await page.getByRole("button", { name: "Notifications" }).click()
-    await second.getByRole("button", { name: "Notifications", pressed: true }).waitFor()
-    await change({ status: "error", note: "it broke" })
-    await change({ stopped: true, note: "needs nobody" })
-    expect(notices).toEqual(["Error: Task 12: tidy up / it broke"])
-  })
-
   it("keeps the token out of the address and of every request but its own header", async () => {
     const page = await openTab(browser, dashboard, { path: "/new" })
     await says(page.getByRole("main"), "This will run")
@@ -202,6 +183,10 @@ describeInBrowser("the board", () => {
     await says(page.getByRole("alert"), "This page is stale")
     const next = await startDashboard(project, ["dashboard", "--port", own.port])
     onTestFinished(() => next.end())
+    await says(page.getByRole("alert"), "is from an earlier run")
+    await page.getByLabel("Link or token").fill("a-wrong-guess")
+    await page.keyboard.press("Enter")
+    await says(page.getByRole("alert"), "What you entered is not this run's token")
     await page.getByLabel("Link or token").fill(next.url)
     expect(await page.getByRole("listitem").count()).toBe(0)
     await page.keyboard.press("Enter")
@@ -216,10 +201,19 @@ describeInBrowser("the board", () => {
     writeFileSync(`${project.stateDir()}/${file}`, "{")
     await says(page.getByRole("alert"), file)
     await says(page.getByRole("main"), "199 sessions")
+    expect(await page.getByRole("alert").textContent()).toMatch(/^(?!.*--fix).*Mend$/)
   })
 
-  it("is populated by the demo, which leaves nothing behind", async () => {
-    const demo = await startDashboard(project, ["demo", "--dashboard", "--port", "0"])
+  it("is populated by the demo, which needs no agent on the PATH and leaves nothing behind", async () => {
+    const PATH = project.env.PATH.split(":")
+      .filter((folder) => !existsSync(`${folder}/codex`))
+      .join(":")
+    const demo = await startDashboard({ ...project, env: { ...project.env, PATH } }, [
+      "demo",
+      "--dashboard",
+      "--port",
+      "0"
+    ])
     onTestFinished(() => demo.end())
     const page = await openTab(browser, demo)
     await expect

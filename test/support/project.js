@@ -85,6 +85,7 @@ export const openProject = async ({
 
   const project = {
     ...playground,
+    entry: options.entry ?? entry,
     spex,
     exec,
     /** Runs spex with --json, expecting success. */

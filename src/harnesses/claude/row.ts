@@ -45,6 +45,7 @@ export const claudeHeadless: Harness = {
     anchor: null,
     // A CLAUDE.md of spex's making would stop Claude Code reading the project's AGENTS.md.
     contractFile: "AGENTS.md",
+    otherSettings: ["CLAUDE.md", "CLAUDE.local.md", ".mcp.json"],
     skillsFolder: `${settingsFolder}/skills`,
     commandsFolder: `${settingsFolder}/commands`,
     sessionVariable: "CLAUDE_CODE_SESSION_ID",
@@ -69,6 +70,7 @@ export const claudeHeadless: Harness = {
     release: (session) => Effect.flatMap(owning, ({ release }) => release(session)),
     control: Effect.map(controlling, ({ control }) => control),
     server: null,
+    events: null,
     runInSandbox: (session, script) => Effect.flatMap(trying, ({ runInSandbox }) => runInSandbox(session, script)),
     internalCommands: {
       [keeperCommand]: (id, [run = "", conversation = ""], reports) =>

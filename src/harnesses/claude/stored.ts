@@ -39,7 +39,7 @@ const Outcome = Schema.Struct({
   detail: Text,
   cause: Schema.optionalWith(
     Schema.Struct({
-      kind: Schema.Literal("rateLimit", "overload", "network", "agentDied", "login", "quota", "contextFull", "other"),
+      kind: FailureKind,
       resetAt: Schema.NullOr(Text)
     }),
     { exact: true }

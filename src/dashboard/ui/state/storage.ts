@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks"
+import { useEffect, useState } from "preact/hooks"
 import { cell } from "./cell.ts"
 
 type Area = "localStorage" | "sessionStorage"
@@ -6,7 +6,7 @@ type Area = "localStorage" | "sessionStorage"
 const keyOf = (name: string) => `spex.1.${name}`
 
 /** Storage may be switched off or full. The page then works from memory. */
-export const recall = (area: Area, name: string) => {
+const recall = (area: Area, name: string) => {
   try {
     return window[area].getItem(keyOf(name)) ?? ""
   } catch {
@@ -14,7 +14,7 @@ export const recall = (area: Area, name: string) => {
   }
 }
 
-export const remember = (area: Area, name: string, value: string) => {
+const remember = (area: Area, name: string, value: string) => {
   try {
     if (value === "") window[area].removeItem(keyOf(name))
     else window[area].setItem(keyOf(name), value)
@@ -24,9 +24,13 @@ export const remember = (area: Area, name: string, value: string) => {
 /** Text that every tab shares. */
 const shared = (name: string) => {
   const value = cell(recall("localStorage", name))
-  value.watch((next) => remember("localStorage", name, next))
   addEventListener("storage", ({ key }) => key === keyOf(name) && value.set(recall("localStorage", name)))
-  return value
+  // What another tab stored is never written back, as a slow tab would then undo a later change.
+  const set = (next: string) => {
+    remember("localStorage", name, next)
+    value.set(next)
+  }
+  return { ...value, set }
 }
 
 /** Storage is kept apart by port, which a cookie is not. */
@@ -34,12 +38,46 @@ export const token = shared("token")
 export const theme = shared("theme")
 export const notifying = shared("notify")
 
-/** Text that this tab keeps through a reload. */
-export const useDraft = (name: string) => {
-  const [text, setText] = useState(() => recall("sessionStorage", name))
-  const set = (next: string) => {
-    remember("sessionStorage", name, next)
-    setText(next)
+const recallAll = (): Readonly<Record<string, string>> => {
+  try {
+    const names = Object.keys(sessionStorage).map((key) => key.slice(keyOf("").length))
+    return Object.fromEntries(names.map((name) => [name, recall("sessionStorage", name)]))
+  } catch {
+    return {}
   }
-  return [text, set] as const
+}
+
+/** Texts that this tab keeps through a reload, by name. An empty one is not kept. */
+export const drafts = cell(recallAll())
+
+export const draftOf = (name: string) => drafts.get()[name] ?? ""
+
+export const setDraft = (name: string, text: string) => {
+  remember("sessionStorage", name, text)
+  const { [name]: _, ...others } = drafts.get()
+  drafts.set(text === "" ? others : { ...drafts.get(), [name]: text })
+}
+
+export const useDraft = (name: string) => [drafts.use()[name] ?? "", (text: string) => setDraft(name, text)] as const
+
+/** A draft that holds a list, one item a line. */
+export const useListDraft = (name: string) => {
+  const [text, set] = useDraft(name)
+  return [text.split("\n").filter(Boolean), (items: ReadonlyArray<string>) => set(items.join("\n"))] as const
+}
+
+/** The drafts whose names start alike, and which each hold JSON. */
+export const draftsUnder = <A>(prefix: string) =>
+  Object.entries(drafts.get()).flatMap(([name, json]) =>
+    name.startsWith(prefix) ? [{ name, value: JSON.parse(json) as A }] : []
+  )
+
+/** Text as it was when the typing last paused. */
+export const useSettled = (text: string) => {
+  const [settled, setSettled] = useState(text)
+  useEffect(() => {
+    const pause = setTimeout(() => setSettled(text), 300)
+    return () => clearTimeout(pause)
+  }, [text])
+  return settled
 }

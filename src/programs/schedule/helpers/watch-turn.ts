@@ -17,6 +17,8 @@ import { enforceBudget } from "./budget.ts"
 /** No event says that a ticket has been let go, or that an agent which could not be read can be again. */
 const [soonMs, eachSecondMs] = [150, 1000]
 
+const processPauseMs = 700
+
 /** Timers stand still while the machine sleeps, so none is left to run for longer than this. */
 export const longestSleepMs = 60_000
 
@@ -36,36 +38,40 @@ const look = (session: Session) =>
   Effect.gen(function* () {
     // Whoever holds the ticket reports what happens meanwhile.
     if (yield* (yield* SessionStore).ticketIsHeld(session.id)) return soonMs
-    const state =
-      (yield* (yield* harnessOf(session)).driver.inspect([session], true)).turns.get(session.id) ?? asRecorded
+    const { driver } = yield* harnessOf(session)
+    const state = (yield* driver.inspect([session], true)).turns.get(session.id) ?? asRecorded
     // Once the turn has ended, only a sub-agent's request changes anything.
     if (!holdsSlot(session) && state._tag !== "Waiting") return Number.POSITIVE_INFINITY
     const latest = yield* recordTurnState(session, state)
     const isSettled = state._tag === "Running" || state._tag === "Waiting"
     if (isSettled && state.requests.some((one) => isAllowedForSession(latest, one))) yield* answerAllowed(session.id)
     const left = yield* enforceBudget(latest)
-    return Math.min(left, isSettled ? Number.POSITIVE_INFINITY : eachSecondMs)
+    return Math.min(left, isSettled || driver.events === null ? Number.POSITIVE_INFINITY : eachSecondMs)
   })
 
-/**
- * Nudges at each of the driver's events, and once more when they end. It returns when the record shows no turn and the
- * agent runs nothing, which with sub-agents can be later.
- */
-const relayEvents = (id: SessionId, nudge: Effect.Effect<unknown>) =>
+/** Node can't wait on a process that is not its child, so this looks at it. Tokens are counted as often. */
+const relayProcess = (latest: () => Session, nudge: Effect.Effect<unknown>) =>
   Effect.gen(function* () {
-    const store = yield* SessionStore
-    const { events } = (yield* harnessOf(yield* store.read(id))).driver
+    const probe = yield* ProcessProbe
+    while (holdsSlot(latest())) {
+      const { process, budget } = latest()
+      if (process === null || budget?.tokens || (yield* probe.verify(process)) !== "alive") yield* nudge
+      yield* Effect.sleep(processPauseMs)
+    }
+  })
+
+/** Nudges at each of the driver's events, and once more when they end. Sub-agents can keep them going after the turn. */
+const relayEvents = (latest: () => Session, nudge: Effect.Effect<unknown>, events: NonNullable<Driver["events"]>) =>
+  Effect.gen(function* () {
     // The events end at once while a launch has no conversation yet, or the agent can't be reached.
-    for (let pauseMs = 25; ; pauseMs = Math.min(pauseMs * 2, eachSecondMs)) {
-      const session = yield* store.read(id)
-      if (!holdsSlot(session)) return
+    for (let pauseMs = 25; holdsSlot(latest()); pauseMs = Math.min(pauseMs * 2, eachSecondMs)) {
       const heard = Effect.suspend(() => {
         pauseMs = 25
         return nudge
       })
-      if (events !== null) yield* Effect.either(Stream.runForEach(yield* events(session), () => heard))
+      yield* Effect.either(Stream.runForEach(yield* events(latest()), () => heard))
       yield* nudge
-      yield* Effect.sleep(events === null ? eachSecondMs : pauseMs)
+      yield* Effect.sleep(pauseMs)
     }
   })
 
@@ -73,22 +79,19 @@ const relayEvents = (id: SessionId, nudge: Effect.Effect<unknown>) =>
 export const watchTurn = (id: SessionId, nudges: Queue.Queue<void>) =>
   Effect.gen(function* () {
     const store = yield* SessionStore
+    let session = yield* store.read(id)
     let isOver = false
-    const relay = yield* relayEvents(id, nudges.offer(undefined)).pipe(
-      Effect.onExit(() =>
-        Effect.sync(() => {
-          isOver = true
-          nudges.unsafeOffer()
-        })
-      ),
-      Effect.fork
-    )
-    while (!isOver) {
-      const session = yield* store.read(id)
-      const patienceMs = session.stopped
-        ? Number.POSITIVE_INFINITY
-        : yield* look(session).pipe(logFailureAs(`Checking the turn of ${shortId(id)}`, 5 * eachSecondMs))
+    const { events } = (yield* harnessOf(session)).driver
+    const [latest, nudge] = [() => session, nudges.offer(undefined)]
+    const relay = events === null ? relayProcess(latest, nudge) : relayEvents(latest, nudge, events)
+    const end = Effect.suspend(() => {
+      isOver = true
+      return nudge
+    })
+    yield* Effect.fork(Effect.ensuring(relay, end))
+    while (!isOver && !session.stopped && (events !== null || holdsSlot(session))) {
+      const patienceMs = yield* look(session).pipe(logFailureAs(`Checking the turn of ${shortId(id)}`, 5 * eachSecondMs))
       yield* Effect.timeoutOption(nudges, Math.min(patienceMs, longestSleepMs))
+      session = yield* store.read(id)
     }
-    yield* Fiber.join(relay)
   }).pipe(Effect.catchTag("UnknownSession", () => Effect.void))

@@ -5,9 +5,11 @@ import { Await, Failure } from "../../parts/states.tsx"
 import { exactly, uncoloured } from "../../parts/text.tsx"
 import { useRoute } from "../../state/api.ts"
 
+import { PullRequestCard } from "../review/pull-request.tsx"
+
 const icons = { prompt: CornerDownRight, message: MessageSquare, command: Terminal, edit: FilePen, tool: Wrench }
 
-const Step = ({ entry: { kind, text, detail } }: { entry: Activity }) => {
+const Step = ({ entry: { kind, text, detail, state } }: { entry: Activity }) => {
   const Icon = icons[kind]
   return (
     <li class={kind}>
@@ -15,6 +17,7 @@ const Step = ({ entry: { kind, text, detail } }: { entry: Activity }) => {
         <summary title={kind}>
           <Icon />
           <span>{exactly(text)}</span>
+          {state && <small class={`badge ${state === "running" ? "working" : "error"}`}>{state}</small>}
         </summary>
         {detail && <pre>{uncoloured(detail)}</pre>}
       </details>
@@ -22,7 +25,7 @@ const Step = ({ entry: { kind, text, detail } }: { entry: Activity }) => {
   )
 }
 
-const Steps = ({ entries }: { entries: ReadonlyArray<Activity> }) => (
+export const Steps = ({ entries }: { entries: ReadonlyArray<Activity> }) => (
   <ol class="steps" {...useTail<HTMLOListElement>()}>
     {entries.map((entry) => (
       <Step key={entry.id} entry={entry} />
@@ -51,11 +54,10 @@ const ActivityCard = ({ session }: { session: SessionView }) => {
 const tones = { running: "working", success: "review", failed: "error", cancelled: "stopped" }
 
 const SubagentsCard = ({ session }: { session: SessionView }) => {
-  const children = useRoute<Children>(
-    `/sessions/${session.id}/children`,
-    session.updatedAt,
-    session.status === "active" ? 3000 : 15_000
-  )
+  // A sub-agent ends a moment after the interrupt that ends its parent's turn, and that changes no record.
+  const pace = (seen: Children | null) =>
+    seen?.rows?.some(({ status }) => status === "running") ? 1000 : session.status === "active" ? 3000 : 5000
+  const children = useRoute<Children>(`/sessions/${session.id}/children`, session.updatedAt, pace)
   const tier = children.value?.tier
   return (
     <section class="card" aria-label="Sub-agents">
@@ -85,15 +87,23 @@ const SubagentsCard = ({ session }: { session: SessionView }) => {
   )
 }
 
-const DetailsCard = ({ session: { launcher, harness, base, worktree, landed } }: { session: SessionView }) => (
+export const DetailsCard = ({
+  session: { launcher, harness, model, effort, base, worktree, landed },
+  closed = false
+}: {
+  session: SessionView
+  closed?: boolean
+}) => (
   <section class="card" aria-label="Details">
     <h2>Details</h2>
     <dl class="facts">
       {Object.entries({
         Launcher: launcher === harness ? harness : `${launcher} (${harness})`,
+        Model: model,
+        Effort: effort,
         Base: base,
         Landed: landed,
-        Worktree: worktree
+        Worktree: closed ? null : worktree
       }).map(
         ([name, value]) =>
           value !== null && (
@@ -110,6 +120,7 @@ const DetailsCard = ({ session: { launcher, harness, base, worktree, landed } }:
 export const Aside = ({ session }: { session: SessionView }) => (
   <aside class="stack">
     <ActivityCard session={session} />
+    <PullRequestCard session={session} />
     <SubagentsCard session={session} />
     <DetailsCard session={session} />
   </aside>

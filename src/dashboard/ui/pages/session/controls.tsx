@@ -1,64 +1,53 @@
-import { Hand, type LucideIcon, Play, Square, Trash2 } from "lucide-preact"
+import { Hand, type LucideIcon, Play, RotateCw, Square, Trash2 } from "lucide-preact"
 import { useState } from "preact/hooks"
 import { shortId } from "../../../../domain/naming.ts"
-import type { Closed, SessionView } from "../../../protocol.ts"
+import type { SessionView } from "../../../protocol.ts"
 import { Dialog } from "../../parts/dialog.tsx"
 import { JobStatus } from "../../parts/job.tsx"
-import { useCommand } from "../../state/command.ts"
-import { navigate } from "../../state/router.ts"
-import { announceSaved, toast } from "../../state/toasts.ts"
+import { controlCommands, useCommand } from "../../state/command.ts"
 
 interface Props {
   readonly session: SessionView
   /** Why the session can't be driven from here. Undefined until that is known. */
   readonly refusal: string | null | undefined
-  readonly closed: boolean
 }
 
-export const Controls = ({ session, refusal, closed }: Props) => {
+export const Controls = ({ session, refusal }: Props) => {
   const { id, status, stopped, server, approval, liveness, origin } = session
   const [closing, setClosing] = useState(false)
-  const control = useCommand(`control.${id}`)
-  const close = useCommand<Closed>(`close.${id}`, (saved) => {
-    toast(`Closed ${shortId(id)}.`)
-    announceSaved(saved)
-    navigate("/")
-  })
+  const control = useCommand(controlCommands, { session: id })
+  const close = useCommand(["close"], { session: id })
   const unlanded = close.problem?.tag === "UnlandedWork"
   const cancel = () => {
     setClosing(false)
-    if (!close.busy) close.clear()
+    close.dismiss()
   }
 
-  const button = (label: string, Icon: LucideIcon, meaning: string, applies: boolean, why: string | null = null) => (
+  const button = (label: string, Icon: LucideIcon, meaning: string) => (
     <button
       type="button"
-      title={why ?? meaning}
-      disabled={!applies || why !== null || control.busy}
+      title={meaning}
+      disabled={control.busy}
       onClick={() => control.run(`/sessions/${id}/${label.toLowerCase()}`)}
     >
       <Icon /> {label}
     </button>
   )
+  // Only what can be done now is offered, so no button is dead for a reason that isn't shown.
+  const isDriven = refusal === null
+  const hasFailed = status === "error" && !stopped
+  const isAway = stopped || server === "down" || liveness === "offline"
 
   return (
     <>
-      <div class="buttons" hidden={closed}>
-        {button(
-          "Interrupt",
-          Hand,
-          "End this turn and keep the session",
-          status === "active" || approval !== null,
-          refusal
-        )}
-        {button("Stop", Square, "End its turn and commands, and keep everything else", !stopped)}
-        {button(
-          "Resume",
-          Play,
-          "Bring the session back",
-          stopped || server === "down" || liveness === "offline" || status === "error",
-          refusal
-        )}
+      <div class="buttons">
+        {isDriven &&
+          !isAway &&
+          (status === "active" || approval !== null) &&
+          button("Interrupt", Hand, "End this turn and keep the session")}
+        {isDriven && hasFailed && button("Retry", RotateCw, "Go on with the turn that failed")}
+        {isDriven && isAway && !hasFailed && button("Resume", Play, "Bring the session back")}
+        {!stopped && button("Stop", Square, "End its turn and commands, and keep everything else")}
         <button type="button" class="danger" onClick={() => setClosing(true)}>
           <Trash2 /> Close
         </button>
@@ -71,8 +60,8 @@ export const Controls = ({ session, refusal, closed }: Props) => {
         <Dialog title={`Close ${shortId(id)}?`} onClose={cancel}>
           <p>
             {origin === "dispatched"
-              ? "This removes the session with its conversation, worktree and branch. Work that hasn't landed is never dropped."
-              : "This removes the session's record. Its files stay as they are."}
+              ? "This removes its worktree and branch, and moves its conversation to Closed. Work that hasn't landed is never dropped."
+              : "This moves the session to Closed. Its files stay as they are."}
           </p>
           <JobStatus command={close} />
           <div class="buttons end">
