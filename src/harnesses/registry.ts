@@ -1,6 +1,7 @@
 import { Layer } from "effect"
 import { Harnesses } from "../services/index.ts"
 import { claudeHeadless } from "./claude/row.ts"
+import { scriptedClaude } from "./claude/scripted.ts"
 import { codexHeadless } from "./codex/headless.ts"
 import { codex } from "./codex/interactive.ts"
 import { scriptedCodex } from "./codex/scripted.ts"
@@ -12,3 +13,10 @@ export const HarnessesLive = Layer.succeed(Harnesses, registry)
 
 /** The agent that `spex demo` runs. */
 export const demoAgent = { harness: codexHeadless, agent: scriptedCodex(), inClone: ".bin/codex" }
+
+/** The demo runs this one beside it, where it is installed. */
+export const secondDemoAgent = {
+  harness: claudeHeadless,
+  agent: scriptedClaude,
+  inClone: `@anthropic-ai/claude-code-${process.platform}-${process.arch}/claude`
+}

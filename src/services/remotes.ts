@@ -52,7 +52,7 @@ export class Remotes extends Context.Tag("spex/Remotes")<
       checkout: Checkout,
       tip: string,
       kept: ReadonlyArray<string>
-    ) => Effect.Effect<ReadonlyArray<Commit & { readonly isOwn: boolean }>, GitError>
+    ) => Effect.Effect<ReadonlyArray<Omit<Commit, "body"> & { readonly isOwn: boolean }>, GitError>
     /** From the user's checkout, with their hooks. It is refused unless the remote's branch is still at `expected`. */
     readonly push: (
       to: Pick<RemoteBranch, "remote" | "branch">,

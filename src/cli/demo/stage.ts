@@ -2,7 +2,7 @@ import { fileURLToPath, pathToFileURL } from "node:url"
 import { Effect } from "effect"
 import { CommandMissing, Unexpected } from "../../domain/errors/index.ts"
 import { shellWord } from "../../domain/naming.ts"
-import { demoAgent } from "../../harnesses/registry.ts"
+import { demoAgent, secondDemoAgent } from "../../harnesses/registry.ts"
 import { openPlayground } from "../../layers/demo/playground.ts"
 import { findOnPath, isProgram } from "../../layers/process/processes.ts"
 import { entry } from "../entry.ts"
@@ -21,8 +21,12 @@ export const openStageNamed = (repositoryName: string) =>
     const [command = ""] = demoAgent.harness.command
     const program = findOnPath(command) ?? inClone(demoAgent.inClone)
     if (program === undefined) return yield* new CommandMissing({ command })
+    const { harness: other, agent, inClone: path } = secondDemoAgent
+    // Its sandbox needs these two.
+    const second = ["bwrap", "socat"].every(findOnPath) && (findOnPath(other.command[0] ?? "") ?? inClone(path))
+    const others = second ? [{ program: second, agent }] : []
     const playground = yield* Effect.acquireRelease(
-      Effect.promise(() => openPlayground({ entry, program, agent: demoAgent.agent, repositoryName })),
+      Effect.promise(() => openPlayground({ entry, program, agent: demoAgent.agent, others, repositoryName })),
       (open) => Effect.promise(open.close)
     )
 
@@ -54,6 +58,8 @@ export const openStageNamed = (repositoryName: string) =>
     return {
       playground,
       harness: demoAgent.harness.id,
+      /** Null if the second agent can't run here. */
+      secondHarness: second ? other : null,
       steps,
       quietly,
       show,

@@ -1,6 +1,7 @@
 import { Effect } from "effect"
 import { taxonomy } from "../../domain/errors/index.ts"
 import { shown } from "../run.ts"
+import { backlog } from "./backlog.ts"
 import { openStage } from "./stage.ts"
 
 const task = "Add a greeting script"
@@ -8,7 +9,8 @@ const followUp = "Greet people by name"
 const check = "sh greet.sh Ada | grep Ada"
 
 export const tour = Effect.gen(function* () {
-  const { playground, harness, steps, show, heading } = yield* openStage
+  const stage = yield* openStage
+  const { playground, harness, steps, show, heading } = stage
   playground.model.on(task, [
     { run: "apply_patch <<'END'\n*** Begin Patch\n*** Add File: greet.sh\n+echo Hello\n*** End Patch\nEND" },
     { run: "git add greet.sh && git commit -qm 'Add a greeting script'" },
@@ -45,6 +47,8 @@ export const tour = Effect.gen(function* () {
   yield* show(["spex", "session", "review", id, "--diff"])
   yield* show(["spex", "session", "merge", id, "--close"])
   yield* show(["git", "log", "--oneline"])
+
+  yield* backlog(stage)
   yield* show(["spex", "server", "stop"])
 
   return shown(

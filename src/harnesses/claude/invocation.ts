@@ -96,7 +96,9 @@ export const configured = (session: Session, run: string, { isTrial }: { readonl
       { concurrency: 3 }
     )
     const ownScript = valueIn(user.all, "env", startVariable)
-    const usersScript = typeof ownScript === "string" ? ownScript : yield* variable(startVariable)
+    const inherited = yield* variable(startVariable)
+    // A supervisor that a hook started has inherited the script of that hook's session.
+    const usersScript = typeof ownScript === "string" ? ownScript : inherited?.startsWith(`${home}/`) ? null : inherited
     const [gitDir = ""] = access.writable
     yield* files.write(
       place.shellStart,

@@ -1,9 +1,11 @@
 /** What is kept beside a session's record. The worker's sandbox hides the folder. */
+
 import { Effect, Schema } from "effect"
 import type { SessionId } from "../../domain/ids.ts"
 import { ProcessIdentity } from "../../domain/process.ts"
 import { Image } from "../../domain/session.ts"
 import { runFolder } from "../../domain/state-paths.ts"
+import { FailureKind } from "../../domain/unattended.ts"
 import { Files, Project } from "../../services/index.ts"
 import { readStored, storedText } from "../shared/stored.ts"
 import { Asked, Fields } from "./protocol.ts"

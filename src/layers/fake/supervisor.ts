@@ -3,18 +3,21 @@ import { Supervisor } from "../../services/index.ts"
 import type { World } from "./world.ts"
 
 export const fakeSupervisorState = () => ({
-  /** No process starts. A test that wants one runs the program `supervise` while this says `running`. */
-  state: "absent" as "absent" | "dormant" | "killed" | "running"
+  state: "absent" as "absent" | "dormant" | "killed" | "running",
+  /** No process starts. A test that wants a supervisor runs the program `supervise` each time that this is called. */
+  onStart: () => {}
 })
 
 export const SupervisorFake = ({ supervisor }: World) => {
   const startIf = (...states: ReadonlyArray<typeof supervisor.state>) =>
     Effect.sync(() => {
-      if (states.includes(supervisor.state)) supervisor.state = "running"
+      if (!states.includes(supervisor.state)) return
+      supervisor.state = "running"
+      supervisor.onStart()
     })
   const become = (state: typeof supervisor.state) => Effect.sync(() => void Object.assign(supervisor, { state }))
   return Layer.succeed(Supervisor, {
-    ensure: become("running"),
+    ensure: startIf("absent", "dormant", "killed"),
     revive: startIf("killed"),
     wake: startIf("killed", "dormant"),
     pid: Effect.succeed(null),

@@ -13,7 +13,7 @@ export type Group = keyof typeof groups
 
 export const groupNames = Object.keys(groups) as ReadonlyArray<Group>
 
-const byStatus = { active: "working", awaiting: "review", asking: "asking", error: "error" } as const
+const byStatus = { active: "working", queued: "working", awaiting: "review", asking: "asking", error: "error" } as const
 
 export const groupOf = ({ status, stopped, landed }: SessionView): Group => {
   if (landed !== null && status === "awaiting") return "landed"

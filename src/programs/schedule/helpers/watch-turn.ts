@@ -1,13 +1,14 @@
 /** Follows one session's turn, and records what no hook reports: a failure, a question, a sub-agent's request. */
 
-import { Effect, Fiber, type Queue, Stream } from "effect"
+import { Effect, type Queue, Stream } from "effect"
 import { decisionText, isAllowedForSession } from "../../../domain/approval.ts"
 import type { SessionId } from "../../../domain/ids.ts"
 import { shortId } from "../../../domain/naming.ts"
 import { holdsSlot } from "../../../domain/pending-work.ts"
 import type { Session } from "../../../domain/session.ts"
 import { note } from "../../../domain/transition.ts"
-import { asRecorded, logFailureAs, SessionStore } from "../../../services/index.ts"
+import type { Driver } from "../../../services/index.ts"
+import { asRecorded, logFailureAs, ProcessProbe, SessionStore } from "../../../services/index.ts"
 import { change } from "../../helpers/record.ts"
 import { harnessOf } from "../../helpers/registry.ts"
 import { recordTurnState } from "../../helpers/turn-state.ts"
@@ -90,7 +91,9 @@ export const watchTurn = (id: SessionId, nudges: Queue.Queue<void>) =>
     })
     yield* Effect.fork(Effect.ensuring(relay, end))
     while (!isOver && !session.stopped && (events !== null || holdsSlot(session))) {
-      const patienceMs = yield* look(session).pipe(logFailureAs(`Checking the turn of ${shortId(id)}`, 5 * eachSecondMs))
+      const patienceMs = yield* look(session).pipe(
+        logFailureAs(`Checking the turn of ${shortId(id)}`, 5 * eachSecondMs)
+      )
       yield* Effect.timeoutOption(nudges, Math.min(patienceMs, longestSleepMs))
       session = yield* store.read(id)
     }

@@ -64,7 +64,7 @@ export const Entry = ({ event }: { event: TimelineEvent }) => {
       </li>
     )
   }
-  if (event.status === "active") return null
+  if (event.status === "active" || event.status === "queued") return null
   const [group, words] = declared[event.status]
   return (
     <li class={`bubble theirs ${group}`}>
