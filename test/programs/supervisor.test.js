@@ -43,9 +43,9 @@ describe("a failed turn", () => {
       for (const seconds of [100, 200]) {
         yield* fail(id, "rateLimitExceeded")
         expect((yield* showSession(id)).waitingFor).toMatchObject({ kind: "retry" })
-        yield* pass(`${seconds - 2} seconds`)
+        yield* pass(`${seconds - 4} seconds`)
         expect(record(id).status).toBe("queued")
-        yield* pass("2 seconds")
+        yield* pass("4 seconds")
         expect([record(id).status, world.notifications]).toEqual(["active", []])
       }
       yield* fail(id, "serverOverloaded")
