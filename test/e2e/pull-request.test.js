@@ -140,17 +140,28 @@ describeWith(["gitea"], "with Gitea", () => {
 
 it("moves a stack when its parents are squashed or dropped here", async () => {
   const project = await testProject()
-  const { run, refused } = commandsOf(project)
-  await project.sh("git add -A; git commit -qm Setup")
+  const { run, refused, again, colleague, share } = commandsOf(project)
+  await project.sh("git init -q --bare ../remote.git")
+  await share(`${project.root}/remote.git`)
   const first = await finishedWith(project, "echo 1 > a.txt")
   const second = await finishedWith(project, "echo 2 >> a.txt", "--base", first.branch)
   const third = await finishedWith(project, "echo 3 >> a.txt", "--base", second.id)
   const fourth = await finishedWith(project, "echo 4 > b.txt", "--base", third.id)
   expect((await project.fails(["session", "new", "x", "--base", "job"])).tag).toBe("UnknownBase")
 
+  for (const session of [first, second]) await run("pr", session)
   await run("merge", first, "--squash", "--close")
   expect(await run("review", second)).toMatchObject({ base: "main", commits: [{}], inherited: [], conflicts: [] })
   expect(await project.live(landingOf(second.id))).toBe(null)
+
+  // A colleague's commit stands on the squashed history, so that history stays on the remote.
+  const theirs = await colleague(
+    `git checkout -q ${second.branch}; git commit -q --allow-empty -m Nit; git push -q; git rev-parse @`
+  )
+  await project.sh("git push -q; git fetch -q")
+  await again(second, `git merge -q origin/${second.branch}`)
+  expect(await run("pr", second)).toMatchObject({ base: "origin/main", commit: theirs, pushed: false })
+
   const byHand = await project.sh("echo 2 >> a.txt; git commit -qam Squashed; git rev-parse @")
   expect(await project.live(landingOf(second.id))).toEqual({ branch: "main", commit: byHand })
   expect(await run("review", third)).toMatchObject({ base: "main", commits: [{}], inherited: [], conflicts: [] })

@@ -11,6 +11,7 @@ import { waitingRef } from "../own-folder/collect.ts"
 import { readLedger } from "../own-folder/ledger.ts"
 import { ownFolderOf } from "../own-folder/places.ts"
 import { mergeTrees, standIn } from "../preview.ts"
+import { listCommits } from "../provenance.ts"
 import type { Repository } from "../repository.ts"
 import { type Branches, holds, readBranches } from "./branches.ts"
 
@@ -63,10 +64,14 @@ const commitHolding = (root: string, work: string, tip: string, squashed: Readon
   })
 
 /** A branch that only stands where its base once did has no work to find. */
-const isOwnCommit = (repository: Repository, session: Session, head: string) => {
-  const folder = ownFolderOf(repository, session.worktree)
-  return (folder && readLedger(folder).own)?.includes(head) ?? true
-}
+const hasOwnCommits = (repository: Repository, session: Session, head: string) =>
+  Effect.gen(function* () {
+    const folder = ownFolderOf(repository, session.worktree)
+    const own = folder && (yield* onFile(folder.ledgerDir, () => readLedger(folder).own))
+    if (own === null || own.includes(head)) return true
+    const history = yield* listCommits(repository.root, [head], session.baseCommit === null ? [] : [session.baseCommit])
+    return history.some(({ id }) => own.includes(id))
+  })
 
 /** The session's latest commit comes first, and then the one that it last pushed. */
 const arrivalOn = (repository: Repository, session: Session, head: string, tip: string) =>
@@ -79,7 +84,7 @@ const arrivalOn = (repository: Repository, session: Session, head: string, tip: 
     )
     const squashed = earlier.map((one) => one.head)
     if (squashed.includes(head)) return null
-    const hasWork = yield* onFile(session.worktree, () => isOwnCommit(repository, session, head))
+    const hasWork = yield* hasOwnCommits(repository, session, head)
     const commit = hasWork ? yield* commitHolding(root, head, tip, squashed) : null
     if (commit !== null) return { head, commit }
 
