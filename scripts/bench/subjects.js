@@ -1,5 +1,5 @@
 /** The things that are timed. Each subject prepares itself untimed, and gives milliseconds. */
-import { appendFileSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
+import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { setTimeout as pause } from "node:timers/promises"
 import { hookCommand } from "../../src/domain/hook-command.ts"
 import { timeRun } from "./measure.js"
@@ -119,6 +119,7 @@ export const subjectsOf = (world) => {
       const template = readFileSync(`${stateDir}/sessions/${id}.json`, "utf8")
       const files = Array.from({ length: count }, () => {
         const copy = crypto.randomUUID()
+        mkdirSync(`${stateDir}/runs/${copy}`)
         writeFileSync(
           `${stateDir}/sessions/${copy}.json`,
           template.replaceAll(id, copy).replace(/"nativeId":"/, `$&${copy}`)

@@ -239,6 +239,7 @@ describeWith(["gh", "ssh-keygen"], "with gh", () => {
     expect((await project.spex(["session", "pr", two.id, "--own-only"])).stdout).toContain("No pull request was opened")
     expect(await colleague(`git diff --name-only main origin/${two.branch}`)).toBe("thr ee.txt\ntwo.txt")
 
+    const next = await project.start("Next.", [done("Began.")], "--after", two.id)
     // Half of the work is not a landing. All of it is, even once later commits have changed it.
     await colleague(`git commit -q --allow-empty -m Other; git cherry-pick origin/${two.branch}^; git push -q`)
     await project.sh("git fetch -q")
@@ -249,8 +250,10 @@ describeWith(["gh", "ssh-keygen"], "with gh", () => {
     await project.sh("git fetch -q")
     expect(await project.json(["session", "ls"])).toMatchObject([
       { landed: merged, base: "origin/main" },
-      { landed: rebased, base: "origin/main" }
+      { landed: rebased, base: "origin/main" },
+      { id: next.id }
     ])
+    expect(await project.wait(next)).toMatchObject({ note: "Began.", base: "origin/main" })
     for (const session of [one, two]) expect((await run("close", session)).rescued).toEqual([])
 
     project.model.on("Late.", [{ run: `touch late.txt && ${commitAll}` }, done("Ready.", "merge")])
