@@ -4,6 +4,7 @@ import { parseArgs } from "node:util"
 import { install, pack, scratch } from "../lib/install.js"
 import { bareClient, openWorld } from "../lib/world.js"
 import { timeBoard } from "./dashboard.js"
+import { timeClaudeTurn } from "./claude.js"
 import { interleave } from "./measure.js"
 import { declare, subjectsOf } from "./subjects.js"
 
@@ -83,6 +84,17 @@ const groups = {
       `${ms.spex.toFixed(0)} ms; bare Codex ${ms.bare.toFixed(0)} ms`
     )
     await json("session", "close", governed.id)
+  },
+
+  claude: async () => {
+    const ms = await timeClaudeTurn(world.entry, Math.ceil(rounds / 2))
+    report(
+      "The same turn in Claude Code",
+      ms.spex / ms.bare,
+      "x",
+      1.3,
+      `${ms.spex.toFixed(0)} ms; bare Claude Code ${ms.bare.toFixed(0)} ms`
+    )
   },
 
   hooks: async () => {

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process"
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs"
 import { resolve } from "node:path"
 
+export const claude = resolve(`node_modules/@anthropic-ai/claude-code-${process.platform}-${process.arch}/claude`)
 export const codex = resolve("node_modules/.bin/codex")
 
 const npm = (cwd, ...args) => execFileSync("npm", args, { cwd, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] })

@@ -35,8 +35,8 @@ export const bareClient = async (socket) => {
 }
 
 /** An initialised throwaway project, with the real Codex and the scripted model. */
-export const openWorld = async (entry, codexSettings) => {
-  const playground = await openPlayground({ entry, program: codex, agent: scriptedCodex(codexSettings) })
+export const openWorld = async (entry, codexSettings, { harness = "codex", others = [] } = {}) => {
+  const playground = await openPlayground({ entry, program: codex, agent: scriptedCodex(codexSettings), others })
   const json = async (...args) => {
     const { exitCode, stdout, stderr } = await playground.spex([...args, "--json"])
     if (exitCode !== 0) throw new Error(`spex ${args.join(" ")}: ${stdout}${stderr}`)
@@ -47,7 +47,7 @@ export const openWorld = async (entry, codexSettings) => {
     if (exitCode !== 0) throw new Error(`${script}: ${stderr}`)
     return stdout.trim()
   }
-  await json("init", "--harness", "codex")
+  await json("init", "--harness", harness)
   const projects = `${playground.env.SPEX_HOME}/projects`
   const stateDir = `${projects}/${readdirSync(projects)[0]}`
   return {
