@@ -3,11 +3,12 @@ import type { Settings } from "../domain/config.ts"
 import type { Finding } from "../domain/finding.ts"
 import type { HookEvent, HookEventName, HookReply } from "../domain/hook.ts"
 import type { NativeId } from "../domain/ids.ts"
+import type { TurnOutcome } from "../domain/lifecycle.ts"
 import type { Activity, Children, Pulse } from "../domain/observation.ts"
 import type { Launcher, Session } from "../domain/session.ts"
 import type { SharedLimits } from "../domain/shared-limits.ts"
 import type { Driver, DriverServices, Step } from "./driver.ts"
-import type { ObserveError, SetupError } from "./driver-errors.ts"
+import type { ObserveError, SetupError, StateError } from "./driver-errors.ts"
 import type { Files } from "./files.ts"
 import type { HookPlane } from "./hook-plane.ts"
 
@@ -56,6 +57,8 @@ export interface Surface {
   readonly isReviewedByAgent?: (event: HookEvent) => Effect.Effect<boolean, never, HookPlane>
   /** Whether the driver learns of this event from the agent itself, and knows more of it than the hook would. */
   readonly isLeftToDriver?: (event: HookEvent) => Effect.Effect<boolean>
+  /** For an agent that a person runs: how its turn is proven to have ended, where no hook has said. Null if it isn't. */
+  readonly unreportedEnd?: (session: Session) => Step<TurnOutcome | null, StateError>
   /** Has the real harness pass a prompt to spex's hook, with no call to a model, and says what it made of the reply. */
   readonly tryPrompt?: (
     command: ReadonlyArray<string>,

@@ -22,6 +22,8 @@ export const neverBegan: TurnOutcome = {
   cause: { kind: "launchKilled", resetAt: null }
 }
 
+export const interrupted: TurnOutcome = { kind: "interrupted", detail: "The turn was interrupted." }
+
 export const asRecorded: TurnState = { _tag: "AsRecorded" }
 
 export const endedAs = (outcome: TurnOutcome): TurnState => ({ _tag: "Ended", outcome })

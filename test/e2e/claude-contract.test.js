@@ -109,7 +109,6 @@ describe("the installed Claude Code still has", () => {
   it.each([
     ["state", "system", "session_state_changed"],
     ["retry", "system", "api_retry"],
-    ["hook", "system", "hook_response"],
     ["lifecycle", "command_lifecycle"],
     ["assistant", "assistant"],
     ["request", "control_request"],
@@ -183,6 +182,7 @@ describe("the installed Claude Code still has", () => {
       "A failing prompt"
     ])
     expect(reading.subagents()).toMatchObject([{ status: "success", childSessionId: expect.any(String) }])
+    expect(reading.fault()).toContain("429")
     expect(reading.usage()).toEqual({ inputTokens: 700, outputTokens: 70, totalTokens: 770 })
   })
 

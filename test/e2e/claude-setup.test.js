@@ -43,6 +43,7 @@ describe("a repository that is set up for Claude Code alone", () => {
     const byHand = async (prompt, script) => {
       project.model.on(prompt, script)
       await project.exec(["claude", "-p", prompt, "--allowed-tools=Bash"])
+      await expect.poll(project.processes).toEqual([])
       return (await project.json(["session", "ls"])).find(({ title }) => title === prompt)
     }
     const first = await byHand("With no memory file", [{ say: "Finished." }, done("gated")])

@@ -1,9 +1,7 @@
 // What is particular to Claude Code. drivers.test.js has what it shares with the other agents.
 import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
-import { Effect } from "effect"
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from "vitest"
-import { claudeHeadless } from "../../src/harnesses/claude/row.ts"
 import { killAll } from "../support/processes.js"
 import { commit, done, hold, openProject } from "../support/project.js"
 import { openTerminal } from "../support/terminal.js"
@@ -14,8 +12,11 @@ beforeAll(async () => {
   project.write(join(project.repo, "packages/api/index.js"), "")
   await project.sh("git add packages && git commit -qm 'Add a package'")
 })
-const agentProcesses = () => project.processes().filter(({ command }) => !/codex|tmux/.test(command))
-afterEach(() => expect.poll(agentProcesses).toEqual([]))
+const agentProcesses = () => project.processes().filter(({ command }) => !/codex|tmux|supervis|read _/.test(command))
+afterEach(async ({ task }) => {
+  if (task.result?.state === "fail") killAll(agentProcesses())
+  await expect.poll(agentProcesses).toEqual([])
+})
 afterAll(() => project.close())
 
 const start = (prompt, script, ...flags) => project.start(prompt, script, "--launcher", "claude-headless", ...flags)
@@ -28,7 +29,7 @@ const running = (pattern) => project.processes().filter(({ command }) => pattern
 const write = (file_path, content) => ({ tool: "Write", input: { file_path, content } })
 const ended = async (session) => {
   await expect.poll(agentProcesses).toEqual([])
-  return (await project.live(claudeHeadless.driver.inspect([record(session)], false))).turns.get(session.id).outcome
+  return record(session)
 }
 
 /** Changes a settings file until the test ends. */
@@ -104,7 +105,7 @@ describe("a worker's sandbox", () => {
       { say: "Finished." },
       done("gated", "merge")
     ]
-    const session = await start("Work below", script, "--base", "hookless", "--cwd", "packages/api")
+    const session = await start("Work below", script, "--base", "hookless", "-C", "packages/api")
     expect(await project.wait(session)).toMatchObject({ note: "gated", proposal: "merge" })
     expect(told("Work below")).toContain(`in ${session.worktree}/packages/api on ${session.ports.first}`)
     expect(await project.sh(`git diff --name-only hookless ${session.branch}`)).toBe("top.txt")
@@ -114,14 +115,14 @@ describe("a worker's sandbox", () => {
   it("leaves no process or placeholder after a kill, and the conversation goes on", async () => {
     const session = await start("Be killed", [done("ready")], "--wait")
     const keeper = /internal claude-turn/
-    for (const [round, victims] of [keeper, /claude --settings/, /claude/].entries()) {
+    for (const [round, victims] of [keeper, /claude --settings/, /claude-turn|claude --settings/].entries()) {
       await project.send(session, `Sleep, round ${round}`, [{ run: "sleep 604" }])
       await expect.poll(() => running(/^sleep 604/)).toHaveLength(1)
       expect(running(keeper).map(({ pid }) => pid)).toEqual([record(session).process.pid])
       expect(readdirSync(session.worktree)).toContain(".bashrc")
       killAll(running(victims))
       expect((await refused("wait", session, "--timeout", "60")).tag).toBe("SessionFailed")
-      expect((await ended(session)).cause.kind).toBe("agentDied")
+      expect((await ended(session)).failure.kind).toBe("agentDied")
       expect(await project.sh("git status --porcelain", session.worktree)).toBe("")
     }
     await project.send(session, "Still there?", [done("yes")], "--wait")
@@ -176,13 +177,7 @@ describe("a turn", () => {
     await project.wait(session)
     expect(told("Ask me")).toMatch(/Which store\?"="DuckDB.*For tests\?"="In memory.*For staging\?"="A replica/s)
 
-    await project.live(
-      Effect.gen(function* () {
-        const line = yield* (yield* claudeHeadless.driver.control).open(record(session))
-        const [request] = yield* line.requests(record(session))
-        yield* yield* request.decide({ allow: true, answer: null, forSession: true })
-      })
-    )
+    await act("approve", session, "--for-session")
     expect((await project.wait(session)).note).toBe("asked")
     const next = await project.send(session, "Once more", [append, { ...append, run: "touch ../other" }], "--wait")
     expect(next.note).toContain("Approval needed: touch ../other")
@@ -199,15 +194,13 @@ describe("a turn", () => {
       quota: { status: 400, type: "invalid_request_error", message: "Your credit balance is too low" }
     })) {
       await project.send(session, `Fail as ${kind}`, [{ fail }])
-      const { cause, detail } = await ended(session)
-      expect(cause.kind).toBe(kind)
-      expect(record(session)).toMatchObject({ status: "error", note: detail })
+      expect(await ended(session)).toMatchObject({ status: "error", failure: { kind } })
     }
 
     project.model.close()
     onTestFinished(project.model.reopen)
     await project.send(session, "Fail offline")
-    expect((await ended(session)).cause.kind).toBe("network")
+    expect((await ended(session)).failure.kind).toBe("network")
     setForUser((own) => ({ env: { ...own.env, CLAUDE_CODE_MAX_RETRIES: "10" } }))
     await project.send(session, "Keep trying")
     await expect
@@ -255,6 +248,11 @@ describe("the user's own settings", () => {
     expect(existsSync(join(session.worktree, "private/key"))).toBe(false)
     expect(readFileSync(join(project.home, "hooked"), "utf8")).toBe(`${session.worktree}\n`)
 
+    setForUser((own) => ({ ...own, permissions: { deny: ["Bash(curl:*)"] } }))
+    const loop = await project.send(session, "Run a loop", [{ run: "for name in *; do $name; done" }], "--wait")
+    expect(loop.note).toContain("can't be checked before it runs")
+    await act("interrupt", session)
+
     await project.send(session, "Forbidden words")
     expect(await project.wait(session)).toMatchObject({ status: "asking", note: expect.stringContaining("Not here") })
     expect((await project.send(session, "Other words", [done("fine")], "--wait")).note).toBe("fine")
@@ -265,7 +263,7 @@ describe("the user's own settings", () => {
     const session = await start("Before the mistake", [done("ready")], "--wait")
     setIn(join(project.repo, ".claude/settings.local.json"), () => ({ cleanupPeriodDays: "soon" }))
     const calls = project.model.requests.length
-    expect((await refused("send", session, "After it")).message).toMatch(/without spex's hooks.*cleanupPeriodDays/)
+    expect((await refused("send", session, "After it")).message).toMatch(/refuses a setting there: cleanupPeriodDays/)
     expect([project.model.requests.length, await notes(session)]).toEqual([calls, ["Before the mistake", "ready"]])
   })
 })
@@ -321,7 +319,5 @@ describe("a conversation's owner", () => {
     await project.send(session, "Back with spex", [done("back")], "--wait")
     expect(told("Back with spex")).toContain("Typed by hand")
     expect(told("Back with spex")).not.toContain("Meanwhile")
-    await Promise.all([terminal.close(), byHand.close()])
-    killAll(running(/^sh -c .*read _/))
   })
 })

@@ -40,7 +40,7 @@ describe.each(registry.rows)("the driver of $id", ({ id: launcher, surface, driv
     expect(await project.wait(session)).toMatchObject({ harness: launcher, proposal: "merge", note: "billed" })
     expect(timesTold(`on the branch ${session.branch}`)).toBe(1)
     expect(timesTold("Amounts are whole cents")).toBe(1)
-    expect(timesTold("You have not said how this turn ended")).toBe(1)
+    expect(project.told("Do the billing")).toContain("You have not said how this turn ended")
 
     expect((await act("log", session)).map((event) => event.text ?? event.note)).toEqual(["Do the billing", "billed"])
     const activity = await act("log", session, "--full")

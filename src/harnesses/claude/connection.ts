@@ -1,10 +1,10 @@
 /** One `claude -p`, from its start until the scope ends. */
 import { Effect, Either, Queue, type Schema } from "effect"
 import { decoder } from "../../domain/decode.ts"
-import { HooksWouldNotRun, NoAgentSandbox, RpcFailed, SpawnRefused } from "../../domain/errors/index.ts"
+import { ConfigInvalid, HooksWouldNotRun, NoAgentSandbox, RpcFailed, SpawnRefused } from "../../domain/errors/index.ts"
 import { hookCommand } from "../../domain/hook-command.ts"
-import { AgentHost, type Exit, type HookBinding, type HostedSpawn } from "../../services/index.ts"
-import { surfaceId } from "./hooks.ts"
+import { AgentHost, type Exit, type HookBinding, type HostedSpawn, Project } from "../../services/index.ts"
+import { settingsFolder, surfaceId } from "./hooks.ts"
 import { describeExit } from "./progress.ts"
 import {
   HooksListing,
@@ -32,10 +32,21 @@ export const connect = ({ argv, cwd, env }: HostedSpawn) =>
     })
     yield* Effect.forkScoped(Effect.flatMap(agent.exited, (exit) => events.offer({ type: "exit", exit })))
 
-    const refused = (exit: Exit) =>
-      /sandbox/i.test(exit.errors)
+    const { root } = yield* Project
+    const refused = (exit: Exit) => {
+      // All that spex passes is valid, so the fault lies in what it has carried over.
+      const invalid = /failed validation.*?\((.*)\)/.exec(exit.errors)?.[1]
+      if (invalid !== undefined) {
+        return new ConfigInvalid({
+          file: `${root}/${settingsFolder}`,
+          line: null,
+          detail: `Claude Code refuses a setting there: ${invalid}`
+        })
+      }
+      return /sandbox/i.test(exit.errors)
         ? new NoAgentSandbox({ detail: exit.errors })
         : new SpawnRefused({ command: argv[0] ?? "", detail: describeExit(exit) })
+    }
 
     /** Waits for the first line that `pick` takes, and drops those before it. */
     const waitFor = <A>(pick: (line: Event) => A | null) =>
@@ -87,10 +98,10 @@ export const requireHooks = ({ ask }: Connection, wanted: ReadonlyArray<HookBind
   })
 
 export const requireSandbox = ({ ask }: Connection) =>
-  Effect.flatMap(ask("get_settings", SettingsInForce), ({ effective: { sandbox } }) =>
-    sandbox?.enabled && !sandbox.filesystem?.disabled
-      ? Effect.void
+  Effect.flatMap(ask("get_settings", SettingsInForce), ({ effective }) =>
+    effective.sandbox?.enabled && !effective.sandbox.filesystem?.disabled
+      ? Effect.succeed(effective)
       : new NoAgentSandbox({
-          detail: "a managed policy, or an invalid value in .claude/settings.local.json, keeps it off"
+          detail: "a managed policy keeps it off"
         })
   )

@@ -64,8 +64,7 @@ const requests = (session: Session) =>
         ...requestOf(session, asked),
         decide: (decision) =>
           Either.map(replyTo(asked, decision), (response) => {
-            const forSession = decision.allow && decision.forSession === true
-            const answer = order(session.id, keeper, { kind: "answer", key: asked.request_id, response, forSession })
+            const answer = order(session.id, keeper, { kind: "answer", key: asked.request_id, response })
             return Effect.asVoid(Effect.filterOrFail(answer, Boolean, gone))
           })
       })

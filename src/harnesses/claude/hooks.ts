@@ -3,6 +3,7 @@ import { runVariable } from "../../domain/variables.ts"
 import type { HookBinding, Surface } from "../../services/index.ts"
 
 export const surfaceId = "claude"
+export const sessionVariable = "CLAUDE_CODE_SESSION_ID"
 export const settingsFolder = ".claude"
 
 /** The `spex internal` command that keeps one turn's process. */

@@ -5,7 +5,6 @@
 import { Effect } from "effect"
 import { hookCommand } from "../../domain/hook-command.ts"
 import type { SessionId } from "../../domain/ids.ts"
-import type { TurnOutcome } from "../../domain/lifecycle.ts"
 import { accepted } from "../../domain/outbox.ts"
 import type { Session } from "../../domain/session.ts"
 import { sharedStopMark } from "../../domain/state-paths.ts"
@@ -14,6 +13,7 @@ import {
   Files,
   HookPlane,
   Images,
+  interrupted,
   logFailure,
   Project,
   SessionStore,
@@ -25,7 +25,7 @@ import { invocation } from "./invocation.ts"
 import { clearRun } from "./owner.ts"
 import { advance, isAsked, isOver, noProgress, outcomeOf, withoutRequest } from "./progress.ts"
 import { imageBlock, type Output, refusalLine, requestLine, responseLine, userLine } from "./protocol.ts"
-import { allowed, likenessOf, requestOf } from "./requests.ts"
+import { allowed, isOnlyUnreadable, requestOf, trustsSandbox } from "./requests.ts"
 import { type Instruction, runFiles, stored, type Turn } from "./stored.ts"
 
 interface Assignment {
@@ -36,26 +36,27 @@ interface Assignment {
   readonly reports: TurnReports
 }
 
-const interrupted: TurnOutcome = { kind: "interrupted", detail: "The turn was interrupted." }
-
 const startGoverned = (session: Session, { run, isSaved }: Assignment) =>
   Effect.gen(function* () {
     const { argv, ...place } = yield* invocation(session, run, isSaved)
     const agent = yield* connect({ argv: [...argv, "--permission-prompt-tool", "stdio"], ...place })
     const hooks = yield* requireHooks(agent, gateBindings)
-    yield* requireSandbox(agent)
+    const settings = yield* requireSandbox(agent)
     const [files, mark] = [yield* Files, sharedStopMark((yield* Project).stateDir, session.id)]
     const isShared = hooks.some(
       ({ event, commandText }) => event === "Stop" && commandText !== hookCommand(surfaceId, event)
     )
     yield* isShared ? files.write(mark, "") : files.remove(mark, mark)
-    return agent
+    return { ...agent, trustsSandbox: trustsSandbox(settings) && !argv.includes("plan") }
   })
 
 /** Runs the turn until Claude Code has exited, and gives its last state. */
-const follow = (session: Session, agent: Connection, { id, run, reports }: Assignment) =>
+const follow = (
+  session: Session,
+  agent: Connection & { readonly trustsSandbox: boolean },
+  { id, run, reports }: Assignment
+) =>
   Effect.gen(function* () {
-    let standing = (yield* stored.allowed.read(id))?.requests ?? []
     let [progress, isClosing, wasInterrupted] = [noProgress, false, false]
     let obeyed: string | null = null
 
@@ -79,13 +80,6 @@ const follow = (session: Session, agent: Connection, { id, run, reports }: Assig
           progress = { ...progress, open: [...progress.open, message.id] }
           return yield* agent.writeLine(userLine(message, images))
         }
-        const asked = progress.requests.find(({ request_id }) => request_id === instruction.key)
-        if (asked === undefined) return
-        const likeness = instruction.forSession ? likenessOf(asked) : null
-        if (likeness !== null) {
-          standing = [...standing, likeness]
-          yield* stored.allowed.write(id, { version: 1, requests: standing })
-        }
         progress = withoutRequest(progress, instruction.key)
         yield* agent.writeLine(responseLine(instruction.key, instruction.response))
       })
@@ -101,7 +95,7 @@ const follow = (session: Session, agent: Connection, { id, run, reports }: Assig
     const ownReply = (line: Output) => {
       if (line.type !== "control_request") return null
       if (!isAsked(line)) return refusalLine(line.request_id, "spex doesn't know this request")
-      return standing.includes(likenessOf(line) ?? "") ? responseLine(line.request_id, allowed) : null
+      return agent.trustsSandbox && isOnlyUnreadable(line) ? responseLine(line.request_id, allowed) : null
     }
 
     const state = (): Turn => {

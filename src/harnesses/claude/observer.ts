@@ -16,7 +16,7 @@ const readFile = (file: string | null) =>
     return { ...reading, file, lines }
   })
 
-const read = (session: Session) => Effect.flatMap(transcriptOf(session), readFile)
+export const read = (session: Session) => Effect.flatMap(transcriptOf(session), readFile)
 
 export const history = (session: Session) =>
   Stream.fromIterableEffect(Effect.map(read(session), ({ entries, unfinished }) => [...entries, ...unfinished()]))

@@ -19,6 +19,7 @@ const ToolRequest = Schema.Struct({
   agent_id: maybe(Text),
   description: maybe(Text),
   decision_reason: maybe(Text),
+  decision_reason_type: maybe(Text),
   blocked_path: maybe(Text)
 })
 export type ToolRequest = typeof ToolRequest.Type
@@ -82,9 +83,12 @@ export const HooksListing = Schema.Struct({
 
 export const SettingsInForce = Schema.Struct({
   effective: Schema.Struct({
+    permissions: maybe(Schema.Struct({ deny: maybe(Schema.Array(Text)), ask: maybe(Schema.Array(Text)) })),
     sandbox: maybe(
       Schema.Struct({
         enabled: maybe(Schema.Boolean),
+        autoAllowBashIfSandboxed: maybe(Schema.Boolean),
+        excludedCommands: maybe(Schema.Array(Text)),
         filesystem: maybe(Schema.Struct({ disabled: maybe(Schema.Boolean) }))
       })
     )

@@ -4,7 +4,7 @@ import type { AgentRequest, Decision } from "../../domain/approval.ts"
 import { answerFields } from "../../domain/approval.ts"
 import type { Session } from "../../domain/session.ts"
 import { editedFile, textField } from "../shared/claude-family.ts"
-import type { Asked, FormRequest, ToolRequest } from "./protocol.ts"
+import type { Asked, FormRequest, SettingsInForce, ToolRequest } from "./protocol.ts"
 
 type Reply = Either.Either<Readonly<Record<string, unknown>>, string>
 
@@ -122,14 +122,16 @@ export const replyTo = (asked: Asked, decision: Decision): Reply => {
   return Either.right(asked.request.subtype === "elicitation" ? { action: "decline" } : refusal)
 }
 
-/** What two requests share if a yes for the session covers both. Null for one that needs an answer each time. */
-export const likenessOf = ({ request }: Asked) => {
-  if (request.subtype === "elicitation" || request.tool_name === "AskUserQuestion") return null
-  const { tool_name, input } = request
-  const file = editedFile(tool_name, input)
-  if (file !== null) return JSON.stringify(["edit", file])
-  return JSON.stringify([
-    tool_name,
-    tool_name === "Bash" ? [input.command, input.dangerouslyDisableSandbox === true] : input
-  ])
-}
+/** Whether any command at all may run inside the sandbox: no rule is about particular commands, and none leaves it. */
+export const trustsSandbox = ({ sandbox, permissions }: (typeof SettingsInForce.Type)["effective"]) =>
+  sandbox?.autoAllowBashIfSandboxed === true &&
+  !sandbox.excludedCommands?.length &&
+  ![...(permissions?.deny ?? []), ...(permissions?.ask ?? [])].some((rule) => rule.startsWith("Bash"))
+
+/** Claude Code asks about a loop or a subshell even in the sandbox, as it can't match those against rules. */
+export const isOnlyUnreadable = ({ request }: Asked) =>
+  request.subtype === "can_use_tool" &&
+  request.tool_name === "Bash" &&
+  !request.input.dangerouslyDisableSandbox &&
+  request.decision_reason_type === "other" &&
+  request.decision_reason?.endsWith("can't be checked before it runs") === true

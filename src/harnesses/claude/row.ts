@@ -3,7 +3,7 @@ import { atMost } from "../../domain/shared-limits.ts"
 import { type Harness, inspectEach } from "../../services/index.ts"
 import { parseHook, renderReply } from "../shared/claude-family.ts"
 import { model } from "../shared/settings.ts"
-import { bindings, isLeftToDriver, keeperCommand, settingsFolder, surfaceId } from "./hooks.ts"
+import { bindings, isLeftToDriver, keeperCommand, sessionVariable, settingsFolder, surfaceId } from "./hooks.ts"
 
 // Every hook loads this row, and needs none of these.
 const checking = Effect.promise(() => import("./preflight.ts"))
@@ -48,12 +48,13 @@ export const claudeHeadless: Harness = {
     otherSettings: ["CLAUDE.md", "CLAUDE.local.md", ".mcp.json"],
     skillsFolder: `${settingsFolder}/skills`,
     commandsFolder: `${settingsFolder}/commands`,
-    sessionVariable: "CLAUDE_CODE_SESSION_ID",
+    sessionVariable,
     sandboxProgram: "bwrap",
     ownsItsEnvironment: true,
     parseHook,
     renderReply,
     isLeftToDriver,
+    unreportedEnd: (session) => Effect.flatMap(inspecting, ({ unreportedEnd }) => unreportedEnd(session)),
     tryPrompt: (command, text) => Effect.flatMap(trying, ({ tryPrompt }) => tryPrompt(command, text)),
     requireSupported: (command) => Effect.flatMap(checking, ({ requireSupported }) => requireSupported(command)),
     // A project's hooks need no trust of their own.

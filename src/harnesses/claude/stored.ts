@@ -28,7 +28,7 @@ const Instruction = Schema.Union(
     kind: Schema.Literal("send"),
     message: Schema.Struct({ id: Text, text: Text, images: Schema.optionalWith(Schema.Array(Image), { exact: true }) })
   }),
-  Schema.Struct({ kind: Schema.Literal("answer"), key: Text, response: Fields, forSession: Schema.Boolean }),
+  Schema.Struct({ kind: Schema.Literal("answer"), key: Text, response: Fields }),
   Schema.Struct({ kind: Schema.Literal("interrupt") })
 )
 export type Instruction = typeof Instruction.Type
@@ -65,9 +65,6 @@ export const Turn = Schema.Struct({
 })
 export type Turn = typeof Turn.Type
 
-/** The requests that a person has allowed for the rest of the session. Claude Code would forget them with its process. */
-export const Allowed = Schema.Struct({ version, requests: Schema.Array(Text) })
-
 export const runFiles = (id: SessionId) =>
   Effect.map(Project, ({ stateDir }) => {
     const folder = `${runFolder(stateDir, id)}/claude`
@@ -76,14 +73,13 @@ export const runFiles = (id: SessionId) =>
       owner: `${folder}/owner.json`,
       order: `${folder}/order.json`,
       turn: `${folder}/turn.json`,
-      allowed: `${folder}/allowed.json`,
       settings: `${folder}/settings.json`,
       shellStart: `${folder}/shell-start.sh`,
       log: `${folder}/keeper.log`
     }
   })
 
-const storedAs = <A, I>(name: "owner" | "order" | "turn" | "allowed", schema: Schema.Schema<A, I>) => ({
+const storedAs = <A, I>(name: "owner" | "order" | "turn", schema: Schema.Schema<A, I>) => ({
   read: (id: SessionId) => Effect.flatMap(runFiles(id), (run) => readStored(run[name], schema)),
   write: (id: SessionId, value: A & object) =>
     Effect.flatMap(Effect.all([Files, runFiles(id)]), ([files, run]) => files.write(run[name], storedText(value)))
@@ -92,8 +88,7 @@ const storedAs = <A, I>(name: "owner" | "order" | "turn" | "allowed", schema: Sc
 export const stored = {
   owner: storedAs("owner", Owner),
   order: storedAs("order", Order),
-  turn: storedAs("turn", Turn),
-  allowed: storedAs("allowed", Allowed)
+  turn: storedAs("turn", Turn)
 }
 
 /** Null until that run's keeper has written anything. */

@@ -34,6 +34,7 @@ export const Entry = Schema.Struct({
   type: Schema.Literal("user", "assistant", "attachment"),
   uuid: Text,
   timestamp: Text,
+  isApiErrorMessage: optional(Schema.Boolean),
   isMeta: optional(Schema.Boolean),
   isCompactSummary: optional(Schema.Boolean),
   message: optional(
@@ -73,6 +74,7 @@ export const makeReading = () => {
   const subagents = new Map<string | undefined, SubagentRow>()
   /** Each block of a reply is a line of its own, and repeats the reply's count. */
   const replies = new Map<string | undefined, Usage>()
+  let fault: string | null = null
 
   const heard = (text: string, { uuid: id, timestamp: at }: Entry) => {
     if (!isReport(text)) return void entries.push({ id, at, kind: "prompt", text, detail: null })
@@ -126,6 +128,7 @@ export const makeReading = () => {
       if (block.type === "tool_result") returned(block, entry)
     }
     const text = wordsOf(content)
+    fault = entry.isApiErrorMessage ? text : null
     const isAgentsOwn = entry.isMeta || entry.isCompactSummary || text.startsWith("[Request interrupted by user")
     if (type === "user" && (isReport(text) || (text !== "" && !isAgentsOwn))) heard(text, entry)
     if (type === "assistant" && text.trim() !== "") entries.push({ id, at, kind: "message", text, detail: null })
@@ -142,6 +145,8 @@ export const makeReading = () => {
   return {
     take,
     entries,
+    /** The API's error, if the conversation ends with one. */
+    fault: () => fault,
     unfinished: () => [...calls.values()],
     subagents: () => [...subagents.values()],
     usage: () => [...replies.values()].reduce<Usage | null>(addUsage, null)

@@ -1,4 +1,4 @@
-/** What `doctor` has the real Claude Code do. A message with `shouldQuery: false` goes to the hooks, but never to a model. */
+/** What `doctor` has the real Claude Code do. None of it calls a model. */
 import { Effect } from "effect"
 import { ServerSilent } from "../../domain/errors/index.ts"
 import { failed, fine } from "../../domain/finding.ts"
@@ -7,12 +7,13 @@ import type { Session } from "../../domain/session.ts"
 import { observingVariable } from "../../domain/variables.ts"
 import { Files, Installation, logFailure, Processes, Project } from "../../services/index.ts"
 import { type Connection, connect, requireHooks, requireSandbox } from "./connection.ts"
-import { bindings, surfaceId } from "./hooks.ts"
+import { bindings, sessionVariable, surfaceId } from "./hooks.ts"
 import { configured, hookSettings } from "./invocation.ts"
 import { clearRun } from "./owner.ts"
 import { requireLogin, requireSandboxTools } from "./preflight.ts"
 import { userLine } from "./protocol.ts"
 import { runFiles } from "./stored.ts"
+import { merged } from "./user-settings.ts"
 
 const trialFlags = ["--no-session-persistence", "--strict-mcp-config"]
 
@@ -23,23 +24,31 @@ const bounded = <A, E, R>(trial: Effect.Effect<A, E, R>) =>
   })
 
 /** Gives what Claude Code said of the message. */
-const submit = (agent: Connection, text: string) =>
+const submit = (agent: Connection, text: string, fields: object) =>
   Effect.gen(function* () {
     const id = yield* (yield* Processes).newId
-    yield* agent.writeLine(userLine({ id, text }, [], { shouldQuery: false, client_composed: undefined }))
+    yield* agent.writeLine(userLine({ id, text }, [], { client_composed: undefined, ...fields }))
     const { result, errors } = yield* agent.waitFor((line) => (line.type === "result" ? line : null))
     yield* Effect.zipRight(agent.close, agent.exited)
     return result || errors?.join("\n") || ""
   })
 
+/** Keeps the prompt from the model even if spex's hook doesn't. The first hook to stop a prompt wins, so this waits. */
+const backstop = {
+  hooks: { UserPromptSubmit: [{ hooks: [{ type: "command", command: `sleep 20; echo '{"continue":false}'` }] }] }
+}
+
 /** The project's own file is left out, as its SessionStart hook would adopt the trial as a session. */
 export const tryPrompt = (command: ReadonlyArray<string>, text: string) =>
   Effect.gen(function* () {
     const [{ resolve }, { root }, { home }] = yield* Effect.all([Processes, Project, Installation])
-    const settings = JSON.stringify(hookSettings([{ event: "UserPromptSubmit" }]))
-    const argv = [...(yield* resolve(command)), ...trialFlags, "--setting-sources=user", "--settings", settings]
-    const said = yield* submit(yield* connect({ argv, cwd: root, env: { SPEX_HOME: home } }), text)
-    return { blocked: /blocked by hook/i.test(said), said }
+    const wanted = [{ event: "UserPromptSubmit" }] as const
+    const settings = ["--setting-sources=user", "--settings", JSON.stringify(merged(hookSettings(wanted), backstop))]
+    const argv = [...(yield* resolve(command)), ...trialFlags, ...settings]
+    const agent = yield* connect({ argv, cwd: root, env: { SPEX_HOME: home } })
+    yield* requireHooks(agent, wanted)
+    const said = yield* submit(agent, text, {})
+    return { blocked: said.includes("blocked by hook"), said }
   }).pipe(bounded)
 
 /** Whether a Claude Code that the user starts here would run the project's hooks. */
@@ -89,15 +98,16 @@ export const runInSandbox = (session: Session, script: string) =>
       ).pipe(Effect.zipLeft(clearRun(session, run)), logFailure("Clearing up after a trial"))
     )
     yield* requireSandboxTools
+    // The trial has no conversation, so it declares for its worktree.
     yield* files.write(
       scriptFile,
-      `(${script}\n) >${shellWord(outputFile)} 2>&1\necho "exit $?" >>${shellWord(outputFile)}\n`
+      `(unset ${sessionVariable}\n${script}\n) >${shellWord(outputFile)} 2>&1\necho "exit $?" >>${shellWord(outputFile)}\n`
     )
     yield* files.write(command, "---\nallowed-tools: Bash(sh .spex-trial)\n---\n!`sh .spex-trial`\n")
     const { argv, cwd, env } = yield* configured(session, run, { isTrial: true })
     const agent = yield* connect({ argv: [...argv, ...trialFlags, "--plugin-dir", plugin], cwd, env })
     yield* requireSandbox(agent)
-    const said = yield* submit(agent, "/trial:run")
+    const said = yield* submit(agent, "/trial:run", { shouldQuery: false })
     const [, output = said, exitCode = "1"] = /^(.*)exit (\d+)\n$/s.exec((yield* files.read(outputFile)) ?? "") ?? []
     return { exitCode: Number(exitCode), output }
   }).pipe(bounded)

@@ -31,7 +31,7 @@ export const valueIn = (settings: Settings, ...path: ReadonlyArray<string>) =>
 const readSettings = (file: string) =>
   Effect.gen(function* () {
     const text = (yield* (yield* Files).read(file))?.trim() || "{}"
-    return yield* Either.mapLeft(jsonDecoder(Fields)(text), (detail) => new ConfigInvalid({ file, line: 1, detail }))
+    return yield* Either.mapLeft(jsonDecoder(Fields)(text), (detail) => new ConfigInvalid({ file, line: null, detail }))
   })
 
 /** Claude Code takes a project's paths from where its settings are, and these are about to move. */

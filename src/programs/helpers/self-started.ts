@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { NoControlChannel } from "../../domain/errors/index.ts"
 import type { SessionDriver } from "../../services/index.ts"
-import { asRecorded, endedAs, inspectEach, processLiveness } from "../../services/index.ts"
+import { asRecorded, endedAs, Harnesses, inspectEach, processLiveness } from "../../services/index.ts"
 
 const refuse = Effect.suspend(
   () =>
@@ -17,7 +17,12 @@ export const selfStartedDriver: SessionDriver = {
   capabilities: { messages: false, images: false, approvals: false, givesContract: false, tracksProcess: false },
   liveness: processLiveness,
   inspect: inspectEach((session) =>
-    Effect.map(processLiveness(session), (liveness) => (liveness === "offline" ? agentGone : asRecorded))
+    Effect.gen(function* () {
+      const isGone = (yield* processLiveness(session)) === "offline"
+      const surface = (yield* Harnesses).rows.find(({ id }) => id === session.launcher.harness)?.surface
+      const outcome = yield* surface?.unreportedEnd?.(session) ?? Effect.succeed(null)
+      return outcome !== null ? endedAs(outcome) : isGone ? agentGone : asRecorded
+    })
   ),
   release: () => refuse,
   control: refuse,

@@ -27,6 +27,7 @@ import {
   type Harness,
   type Harnesses,
   HookPlane,
+  interrupted,
   logFailure,
   type Notifier,
   type Processes,
@@ -179,7 +180,7 @@ export const gates: Record<HookEventName, Gate> = {
   ),
   Interrupt: (session, { turnId }) =>
     (session.turn?.id ?? turnId) === turnId
-      ? Effect.as(reportOutcome(session.id, { kind: "interrupted", detail: "The turn was interrupted." }), null)
+      ? Effect.as(reportOutcome(session.id, interrupted), null)
       : Effect.succeed(null),
   Stop: stop,
   StopFailure: (session, { text }) =>
