@@ -7,6 +7,7 @@ import { describe, expect, it } from "@effect/vitest"
 import { ConfigProvider, Effect, Layer } from "effect"
 import { fingerprint } from "../src/domain/naming.ts"
 import { amend } from "../src/domain/transition.ts"
+import { runFiles, stored } from "../src/harnesses/claude/stored.ts"
 import { pulse } from "../src/harnesses/zcode/activity.ts"
 import { registeredCommand, unregister } from "../src/harnesses/zcode/plugin.ts"
 import { outcome } from "../src/harnesses/zcode/run.ts"
@@ -155,6 +156,19 @@ describe("the stored sample of", () => {
       lastActivity: { kind: "message", text: "ok" }
     })
     expect((yield* outcome({ ...session, nativeId: null })).detail).toContain("exit code 0")
+  })
+
+  opens("a Claude Code turn's owner, order and state", function* ({ home }) {
+    const { folder } = yield* runFiles(codexId)
+    fs.cpSync(`${home}/claude-turn`, folder, { recursive: true })
+    const { run, kind } = yield* stored.owner.read(codexId)
+    const order = yield* stored.order.read(codexId)
+    expect([kind, order]).toMatchObject(["keeper", { run, instruction: { message: { text: "Tag the release" } } }])
+    expect(yield* stored.turn.read(codexId)).toMatchObject({
+      run,
+      obeyed: order.id,
+      requests: [{ request: { input: { command: "git push --tags" } } }]
+    })
   })
 
   opens("the z-code plugin's user and undo", function* ({ home }) {

@@ -5,7 +5,7 @@ import { once } from "node:events"
 import { readdirSync, readFileSync, statSync } from "node:fs"
 import { join } from "node:path"
 import { Schema } from "effect"
-import { afterAll, beforeAll, describe, expect, it } from "vitest"
+import { afterAll, beforeAll, describe, expect, it, vi } from "vitest"
 import { Presence } from "../../src/harnesses/claude/home.ts"
 import { Login } from "../../src/harnesses/claude/preflight.ts"
 import * as protocol from "../../src/harnesses/claude/protocol.ts"
@@ -20,6 +20,8 @@ const { outputLines, requestLine, responseLine, userLine } = protocol
 const [conversation, first, steer, failing] = Array.from({ length: 4 }, () => crypto.randomUUID())
 const seen = { lines: [] }
 let project
+
+const until = (holds) => vi.waitUntil(holds, { timeout: 60_000 })
 
 /** Decoding says which field is missing or has another type. */
 const fits = (schema, value) => Schema.decodeUnknownSync(schema)(value)
@@ -55,7 +57,7 @@ beforeAll(async () => {
     if (line.type === "control_request") write(responseLine(line.request_id, { behavior: "allow" }))
   }
   agent.stdout.on("data", lineSplitter(take))
-  const idles = (times) => expect.poll(() => seen.lines.filter(({ state }) => state === "idle").length).toBe(times)
+  const idles = (times) => until(() => seen.lines.filter(({ state }) => state === "idle").length >= times)
 
   const child = hold({ run: "true", escalate: "The child's" })
   const options = ["Yes", "No"].map((label) => ({ label, description: label }))
@@ -75,25 +77,23 @@ beforeAll(async () => {
 
   for (const method of ["get_hooks_listing", "get_settings"]) write(requestLine(method))
   write(userLine({ id: first, text: "The first prompt" }, []))
-  await expect.poll(() => isMountPoint(join(repo, ".bashrc"))).toBe(true)
+  await until(() => isMountPoint(join(repo, ".bashrc")))
   seen.presence = JSON.parse(readFileSync(join(home, ".claude/sessions", `${agent.pid}.json`), "utf8"))
   seen.start = readFileSync(`/proc/${agent.pid}/stat`, "utf8").split(") ")[1].split(" ")[19]
   write(userLine({ id: steer, text: "A steer" }, []))
-  await expect.poll(() => lines("command_lifecycle").some(({ command_uuid }) => command_uuid === steer)).toBe(true)
+  await until(() => lines("command_lifecycle").some(({ command_uuid }) => command_uuid === steer))
   project.write(join(repo, "go"), "")
-  await expect.poll(() => lines("result")).toHaveLength(1)
+  await until(() => lines("result").length > 0)
   child.release()
   await idles(1)
   write(userLine({ id: first, text: "A repeat of its id" }, []))
   write(userLine({ id: failing, text: "A failing prompt" }, []))
   await idles(2)
-  await expect
-    .poll(() =>
-      readdirSync(root).some(
-        (name) => name.startsWith("payload-") && readFileSync(join(root, name), "utf8").includes("StopFailure")
-      )
+  await until(() =>
+    readdirSync(root).some(
+      (name) => name.startsWith("payload-") && readFileSync(join(root, name), "utf8").includes("StopFailure")
     )
-    .toBe(true)
+  )
   write(requestLine("end_session"))
   await once(agent, "close")
 
@@ -125,7 +125,7 @@ describe("the installed Claude Code still has", () => {
 
   it("command_lifecycle: completed for each message, and no second run of a uuid", () => {
     const completed = lines("command_lifecycle").filter(({ state }) => state === "completed")
-    expect(completed.map(({ command_uuid }) => command_uuid).sort()).toEqual([first, first, steer].sort())
+    expect(completed.map(({ command_uuid }) => command_uuid).sort()).toEqual([first, steer].sort())
     expect(project.heard("A repeat of its id")).toEqual([])
   })
 

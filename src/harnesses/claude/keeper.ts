@@ -59,6 +59,7 @@ const follow = (
   Effect.gen(function* () {
     let [progress, isClosing, wasInterrupted] = [noProgress, false, false]
     let obeyed: string | null = null
+    const given = new Set<string>()
 
     const carryOut = (instruction: Instruction) =>
       Effect.gen(function* () {
@@ -68,6 +69,9 @@ const follow = (
         }
         if (instruction.kind === "send") {
           const { message } = instruction
+          // Claude Code drops a repeat without a word, and the turn would wait for it for ever.
+          if (given.has(message.id)) return
+          given.add(message.id)
           const { base64 } = yield* Images
           const images = yield* Effect.forEach(message.images ?? [], (image) =>
             Effect.map(base64(image), (data) => imageBlock(image.mediaType, data))

@@ -67,7 +67,8 @@ const toolFacts = ({
   blocked_path
 }: ToolRequest): Understood["facts"] => {
   const [command, file] = [textField(input, "command"), editedFile(tool_name, input)]
-  const terms = [...term("Why Claude Code asks", decision_reason), ...term("Touches", blocked_path)]
+  const why = decision_reason === "dangerouslyDisableSandbox" ? null : decision_reason
+  const terms = [...term("Why Claude Code asks", why), ...term("Touches", blocked_path)]
   if (tool_name === "Bash" && command !== null) {
     const outside = input.dangerouslyDisableSandbox === true ? ["It would run outside the sandbox."] : []
     return { kind: "command", subject: command, reason: textField(input, "description"), terms: [...outside, ...terms] }
