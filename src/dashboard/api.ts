@@ -12,7 +12,7 @@ import { closedInFull, searchClosed } from "./closed.ts"
 import { type CommandName, commandNames, commands } from "./commands.ts"
 import { bodyOf, bodyText, malformed, notFound, Refusal } from "./guards.ts"
 import { statusOf } from "./problem.ts"
-import { conversationOf, launchOptions, requestsShown, reviewOf, specText } from "./reads.ts"
+import { conversationOf, launchOptions, reportSince, requestsShown, reviewOf, specText } from "./reads.ts"
 import { upload } from "./uploads.ts"
 import { makeWorkspaces, type Workspace } from "./workspaces.ts"
 
@@ -42,6 +42,7 @@ const route = <E, R>(method: "GET" | "POST", path: HttpRouter.PathInput, json: E
 const projectCommands: Partial<Record<CommandName, HttpRouter.PathInput>> = {
   launch: "/api/sessions",
   resumeAll: "/api/resume",
+  retryAll: "/api/retry",
   mend: "/api/mend"
 }
 
@@ -154,6 +155,7 @@ export const makeApi = Effect.gen(function* () {
       "/api/images",
       Effect.flatMap(Effect.all([chosen, bodyOf(limits.imageBytes)]), ([{ run }, bytes]) => run(upload(bytes)))
     ),
+    ofRepository("/api/report", ({ query }) => reportSince(query.since)),
     ofRepository("/api/launchers", () => launchOptions),
     ofRepository("/api/specs", ({ workspace }) => workspace.specsOf("")),
     ofRepository("/api/specs/:id", ({ id, query }) => specText(id, query)),

@@ -1,11 +1,13 @@
 import { Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../domain/decode.ts"
 import type { SpexError } from "../domain/errors/index.ts"
+import { FinishMode } from "../domain/unattended.ts"
 import type { Services } from "../live.ts"
 import { sendBackFeedback } from "../programs/landing/feedback.ts"
 import { merge } from "../programs/landing/merge.ts"
 import { openPullRequest } from "../programs/landing/pull-request.ts"
 import { sendBack } from "../programs/landing/send-back.ts"
+import { retry, retryAll } from "../programs/schedule/retry.ts"
 import { approve, deny } from "../programs/session/approvals.ts"
 import { close } from "../programs/session/close.ts"
 import { deliver } from "../programs/session/deliver.ts"
@@ -44,7 +46,11 @@ const Launch = Schema.Struct({
   branch: MaybeText,
   model: MaybeText,
   effort: MaybeText,
-  image: Texts
+  image: Texts,
+  after: Texts,
+  finish: Schema.optional(Schema.Literal(...FinishMode.literals, "none")),
+  maxMinutes: Schema.optional(Schema.Positive),
+  maxTokens: Schema.optional(Schema.Int.pipe(Schema.positive()))
 })
 
 /** What was on screen when the user asked for it to land. */
@@ -77,18 +83,17 @@ export const commands = {
   launch: command(Launch, (_, { image, name, ...request }) => launch({ title: name, ...request, images: image })),
   resumeAll: command(Nothing, () => resumeEach),
   mend: command(Nothing, () => doctor(true)),
-  send: command(Schema.Struct({ text: Text, image: Texts }), (id, { text, image }) =>
-    deliver(id, text, { images: image })
+  send: command(Schema.Struct({ text: Text, image: Texts, queue: Flag }), (id, { text, image, queue }) =>
+    deliver(id, text, { images: image, queue })
   ),
   interrupt: command(Nothing, (id) => interrupt(id)),
   stop: command(Nothing, (id) => stop(id)),
   resume: command(Nothing, (id) => resume(id)),
-  retry: command(Nothing, (id) =>
-    Effect.zipRight(resume(id), deliver(id, "Your last turn failed. Go on from where you were."))
-  ),
+  retry: command(Nothing, (id) => retry(id)),
+  retryAll: command(Nothing, () => retryAll),
   sendBack: command(SendBack, sendBack),
   close: command(Schema.Struct({ force: Flag }), (id, { force }) => close(id, force === true)),
-  approve: command(Schema.Struct({ request: MaybeText, answer: MaybeText }), approve),
+  approve: command(Schema.Struct({ request: MaybeText, answer: MaybeText, forSession: Flag }), approve),
   deny: command(Schema.Struct({ request: MaybeText }), deny),
   merge: command(Schema.Struct({ ...reviewed, squash: Flag, close: Flag, sendBack: Flag, message: MaybeText }), merge),
   pr: command(Schema.Struct({ ...reviewed, draft: Flag }), openPullRequest),

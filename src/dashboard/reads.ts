@@ -1,13 +1,17 @@
 /** What a page needs that no single program gives. */
 import { Cache, Effect, Either, Fiber, type SchemaAST } from "effect"
 import { approvalId } from "../domain/approval.ts"
+import { BadUsage } from "../domain/errors/index.ts"
 import type { SessionId } from "../domain/ids.ts"
 import type { Launcher } from "../domain/session.ts"
+import { parseTime } from "../formats/point-in-time.ts"
 import { loadConfig } from "../programs/helpers/config.ts"
 import { listLaunchers } from "../programs/helpers/launchers.ts"
+import { now } from "../programs/helpers/record.ts"
 import { controlOf, harnessNamed } from "../programs/helpers/registry.ts"
 import { type ReviewOptions, review } from "../programs/landing/review.ts"
 import { conversation, findSession } from "../programs/observe/sessions.ts"
+import { report } from "../programs/schedule/report.ts"
 import { requestsOf } from "../programs/session/approvals.ts"
 import { parseSpecs, specFilesHere } from "../programs/specs/helpers/load.ts"
 import { listSpecs, readSpecIn } from "../programs/specs/list.ts"
@@ -49,6 +53,7 @@ export const launchOptions = Effect.gen(function* () {
   const [config, git, { root, tree, inSessionTree }] = yield* Effect.all([loadConfig, Git, Project])
   return {
     launchers: yield* Effect.forEach(yield* listLaunchers(config), withAbilities),
+    finish: config.finish ?? null,
     showHeadless: config.showHeadless ?? false,
     base: (yield* git.position(inSessionTree ? root : tree)).branch,
     // A project whose specs can't be read can still start a session.
@@ -92,6 +97,15 @@ export const specText = (id: string, { path, session }: Readonly<Partial<Record<
     const files =
       session === undefined ? yield* specFilesHere : yield* (yield* Files).specs((yield* findSession(session)).worktree)
     return yield* readSpecIn(path === undefined ? files : files.filter((file) => file.path === path), id)
+  })
+
+/** `since` is written as for the command line. */
+export const reportSince = (text: string | undefined) =>
+  Effect.gen(function* () {
+    const since = text === undefined ? undefined : parseTime(text, new Date(yield* now))
+    if (since === null)
+      return yield* new BadUsage({ detail: `"${text}" is not a past time, such as 8h, 18:00 or a date` })
+    return yield* report({ since })
   })
 
 /** For a read that starts processes: tabs that ask at about the same time get one answer, which none of them can abort. */

@@ -171,7 +171,7 @@ describe("a turn", () => {
     expect((await project.wait(session)).note).toContain("Answer needed: Which store?\n- Postgres: Use Postgres")
     expect((await refused("approve", session)).tag).toBe("BadUsage")
     await act("approve", session, "--answer", "DuckDB")
-    expect((await project.wait(session)).note).toContain("a JSON object with 1, 2")
+    expect((await project.wait(session)).note).toMatch(/1: For tests.*2: For staging/s)
     await act("approve", session, "--answer", '{"1":"In memory","2":"A replica"}')
     await project.wait(session)
     expect(told("Ask me")).toMatch(/Which store\?"="DuckDB.*For tests\?"="In memory.*For staging\?"="A replica/s)

@@ -34,6 +34,7 @@ describe("the dashboard's server", () => {
       "specs",
       "specs/x",
       "jobs/x",
+      "report",
       "closed",
       "closed/x",
       "repositories",
@@ -45,7 +46,7 @@ describe("the dashboard's server", () => {
       `/api/sessions/${session.id}${tail}`
     ]),
     ["POST", "/api/sessions"],
-    ...["resume", "mend", "images", "jobs/x/dismiss"].map((tail) => ["POST", `/api/${tail}`]),
+    ...["resume", "retry", "mend", "images", "jobs/x/dismiss"].map((tail) => ["POST", `/api/${tail}`]),
     ...commandNames.map((name) => ["POST", `/api/sessions/${session.id}/${name}`])
   ]
 
@@ -108,6 +109,7 @@ describe("the dashboard's server", () => {
     for (const path of [
       "/",
       "/new",
+      "/report",
       "/closed",
       "/specs",
       "/specs/x",

@@ -83,6 +83,7 @@ describeInBrowser("the board", () => {
       expect(await title.evaluate(({ scrollWidth, clientWidth }) => scrollWidth - clientWidth)).toBe(0)
       await says(page.locator(".row code:visible"), "000041")
     }
+    await set(40, { node: null })
   })
 
   it("disables the composer for z-code with the reason, and never shows unseen sub-agents as none", async () => {
@@ -102,6 +103,7 @@ describeInBrowser("the board", () => {
       "/new": "This will run",
       [`/sessions/${idOf(5)}`]: "floor tier",
       [`/sessions/${idOf(5)}/review`]: "Nothing to review",
+      "/report": "Needs you",
       "/closed": "No session has been closed",
       "/specs": "has no specs",
       "/nowhere": "no such page"
@@ -223,7 +225,11 @@ describeInBrowser("the board", () => {
           .allInnerTexts()
           .then((all) => all.map((text) => text.replace(/\s+/g, " ").trim()))
       )
-      .toEqual(["Asking 2", "Ready to review 2", "Error 1", "Working 1", "Stopped 1", "Landed 1"])
+      .toEqual(["Asking 2", "Ready to review 2", "Error 1", "Working 1", "Queued 2", "Stopped 1", "Landed 1"])
+    await says(row(page, "Queued", "Show upload progress"), 'Waits for "Retry failed uploads" to land')
+    await says(row(page, "Queued", "Index the captions"), "Waits for a free slot")
+    await says(row(page, "Ready to review", "Retry failed uploads"), /check passed.*codex-headless/)
+    await says(row(page, "Ready to review", "Make search"), "claude-headless")
     const [{ worktree }] = (await demo.api("/sessions")).json
     const root = dirname(worktree.split("/projects/")[0])
     expect(existsSync(root)).toBe(true)

@@ -1,8 +1,6 @@
-import { firefox } from "playwright-core"
 import { expect, it, onTestFinished } from "vitest"
-import { findOnPath } from "../../src/layers/process/processes.ts"
-import { openTab, press, row, says } from "../support/browser.js"
 import { startDashboard } from "../support/dashboard.js"
+import { openFirefox } from "../support/firefox.js"
 import { describeWith } from "../support/git-project.js"
 import { commit, done, testProject } from "../support/project.js"
 
@@ -11,38 +9,31 @@ describeWith(["firefox-esr"], "the dashboard in Firefox", () => {
     const project = await testProject()
     const dashboard = await startDashboard(project)
     onTestFinished(() => dashboard.end())
-    // This channel drives an ordinary Firefox, through WebDriver BiDi.
-    const browser = await firefox.launch({
-      channel: "moz-firefox",
-      executablePath: findOnPath("firefox-esr"),
-      env: { PATH: project.env.PATH, HOME: project.home }
-    })
-    onTestFinished(() => browser.close())
-
-    const page = await openTab(browser, dashboard, { path: "/new" })
-    const board = await page.context().newPage()
-    await board.goto(dashboard.origin)
-    await says(board.getByRole("main"), "No sessions yet")
-    await page.bringToFront()
+    const { find, click, type } = await openFirefox(project, dashboard.url)
+    const press = (name) => click("button:enabled", name)
 
     const escalated = { run: `touch ${project.home}/allowed`, escalate: "It lies outside" }
-    project.model.on("Add a limit", [escalated, commit("limit.js", "const limit = 10"), done("Added **it**", "merge")])
-    await page.getByLabel("Prompt").fill("Add a limit")
-    await press(page, "Start session")
-    await press(page.getByRole("region", { name: "Approval" }), "Approve")
-    await page.getByRole("link", { name: "Review the changes" }).click()
-    await says(page.locator(".added .hljs-keyword"), "const")
+    project.model.on("Add a limit", [escalated, commit("limit.js", "const limit = 10"), done("Added it", "merge")])
+    await click("a", "Start a session")
+    await find("#prompt:focus")
+    await type("Add a limit")
+    await press("Start session")
+    await press("Approve")
+    await click("a", "Review the changes")
+    await find(".added .hljs-keyword", "const")
 
     project.model.on("Make it 25", [commit("limit.js", "const limit = 25"), done("Raised it", "merge")])
-    await press(page, "added line 1")
-    await page.getByLabel("Comment on limit.js:1").fill("Make it 25")
-    await press(page, "Send the review")
-    await says(page.getByRole("region", { name: "Summary" }), "Raised it")
-    await press(page, "Show the latest")
-    await says(page.locator(".file .added"), "25")
-    await press(page, /^Merge/)
-    await says(page.getByRole("region", { name: "Merge progress" }), "Landed on main")
+    await click('[aria-label="added line 1"]')
+    await find(".comment textarea:focus")
+    await type("Make it 25")
+    await press("Send the review")
+    await find(".summary", "Raised it")
+    await press("Show the latest")
+    await find(".file .added", "25")
+    await press("Merge")
+    await find(".outcome", "Landed on main")
     expect(await project.sh("cat limit.js")).toBe("const limit = 25")
-    await says(row(board, "Landed", "Add a limit"), "Raised it")
+    await click("nav a", "Board")
+    await find('[aria-label="Landed"] .row', "Raised it")
   })
 })

@@ -129,7 +129,7 @@ describeInBrowser("a session in the dashboard, on real Codex", () => {
 
     await press(page, "Close")
     await press(page, "Close the session")
-    await says(page.getByRole("dialog"), /has 1 commit.*Land it first, or save it and close/)
+    await says(page.getByRole("dialog"), /has 1 unlanded commit.*Land it first, or save it and close/)
     await press(page, "Save the work and close")
     await says(page.getByRole("main"), "This session has been closed")
 

@@ -39,13 +39,19 @@ const batches = Array.from({ length: 360 }, (_, n) => ({ run: `sleep 10 && echo 
 
 const errand = "Count the photos that have no preview."
 
-interface Task {
+export interface Task {
   readonly title: string
   readonly prompt: string
   readonly script: Script
+  /** For `session new`. */
+  readonly flags?: ReadonlyArray<string>
+  /** It goes to the second agent, where there is one. */
+  readonly isSecond?: true
   /** The session commands to run on it once it has started. */
   readonly after: ReadonlyArray<{ readonly command: string; readonly exitCode?: number }>
 }
+
+const retryingTitle = "Retry failed uploads"
 
 const wait = { command: "wait" }
 
@@ -80,6 +86,7 @@ export const tasks: ReadonlyArray<Task> = [
   },
   {
     title: "Make search ignore letter case",
+    isSecond: true,
     prompt: "Searching for Cat misses photos captioned cat. Make [[search]] follow its spec.",
     script: [
       write(
@@ -93,6 +100,7 @@ export const tasks: ReadonlyArray<Task> = [
   },
   {
     title: "Shorten the sign-in lifetime",
+    isSecond: true,
     prompt: "Security wants [[auth]] to expire sooner. Make it 7 days.",
     script: [
       { run: "grep -rn sessionDays src" },
@@ -101,7 +109,8 @@ export const tasks: ReadonlyArray<Task> = [
     after: [wait]
   },
   {
-    title: "Retry failed uploads",
+    title: retryingTitle,
+    flags: ["--finish", "verify"],
     prompt: "On a weak connection, [[uploads]] fail at the first dropped request. Retry with backoff, and add a test.",
     script: [
       { run: "cat src/upload.js" },
@@ -125,6 +134,37 @@ export const tasks: ReadonlyArray<Task> = [
       { spex: "session done --note 'The tests pass. The tag is there if you allowed it.'" }
     ],
     after: [wait]
+  }
+]
+
+/** The thumbnails and the release's approval each hold a slot, so there is none for these until one of those ends. */
+export const maxActive = 2
+
+/** Added once the others stand as they should. `follows` is the title of the task that has to land first. */
+export const queuedTasks: ReadonlyArray<Task & { readonly follows?: string }> = [
+  {
+    title: "Show upload progress",
+    prompt: "Once retries have landed, report how far an upload has got.",
+    follows: retryingTitle,
+    flags: ["--finish", "land"],
+    script: [
+      write("src/progress.js", "export const percent = (sent, size) => Math.floor((100 * sent) / size)\n"),
+      commit("Report an upload's progress"),
+      done("`percent` gives how far an upload has got.")
+    ],
+    after: []
+  },
+  {
+    title: "Index the captions",
+    prompt: "Build an index of the words in captions.",
+    isSecond: true,
+    flags: ["--finish", "verify"],
+    script: [
+      write("src/words.js", "export const words = (caption) => new Set(caption.toLowerCase().match(/\\w+/g))\n"),
+      commit("Index the words of a caption"),
+      done("`words` gives the words to index a photo under.")
+    ],
+    after: []
   }
 ]
 

@@ -7,23 +7,24 @@ import { Reporter } from "../../services/index.ts"
 import { announce } from "../commands/dashboard.ts"
 import { entry } from "../entry.ts"
 import { files } from "./board-repository.ts"
-import { replies, tasks } from "./board-script.ts"
+import { maxActive, queuedTasks, replies, type Task, tasks } from "./board-script.ts"
 import { openStageNamed } from "./stage.ts"
 
 const advice =
-  "Every session there is the real Codex with a scripted model: answer, approve, review and merge freely.\nCtrl-C ends the demo, and nothing of it is left."
+  "Every session there is a real agent with a scripted model: answer, approve, review and merge freely.\nCtrl-C ends the demo, and nothing of it is left."
 
 /** A board with a session in each state, each brought there by running it. */
 export const board = (port: number | undefined) =>
   Effect.gen(function* () {
     const { progress } = yield* Reporter
-    const { playground, harness, quietly } = yield* openStageNamed("photos")
+    const { playground, harness, secondHarness, quietly } = yield* openStageNamed("photos")
     const { repo, env, model } = playground
 
     yield* progress("Setting up a throwaway repository")
     for (const [path, text] of Object.entries(files)) playground.write(`${repo}/${path}`, text)
     yield* quietly(["sh", "-c", "git add . && git commit -qm 'Add the photo service'"])
     yield* quietly(["spex", "init", "--harness", harness])
+    if (secondHarness !== null) yield* quietly(["spex", "init", "--harness", secondHarness.surface.id])
     for (const [cue, script] of Object.entries(replies)) model.on(cue, script)
 
     const address = yield* Deferred.make<{ url: string; token: string }, BadUsage | Unexpected>()
@@ -43,19 +44,20 @@ export const board = (port: number | undefined) =>
     )
     yield* Deferred.await(address)
 
-    yield* Effect.forEach(
-      tasks,
-      ({ title, prompt, script, after }) =>
-        Effect.gen(function* () {
-          yield* progress(`Starting "${title}"`)
-          model.on(prompt, script)
-          const { id } = JSON.parse(
-            (yield* quietly(["spex", "session", "new", prompt, "--name", title, "--json"])).stdout
-          )
-          for (const { command, exitCode } of after) yield* quietly(["spex", "session", command, id], exitCode)
-        }),
-      { concurrency: 3 }
-    )
+    const ids = new Map<string, string>()
+    const start = ({ title, prompt, script, after, flags = [], isSecond }: Task, more: ReadonlyArray<string> = []) =>
+      Effect.gen(function* () {
+        yield* progress(`Starting "${title}"`)
+        model.on(prompt, script)
+        const launcher = isSecond && secondHarness ? secondHarness.id : harness
+        const options = ["--name", title, "--launcher", launcher, ...flags, ...more, "--json"]
+        const { id } = JSON.parse((yield* quietly(["spex", "session", "new", prompt, ...options])).stdout)
+        ids.set(title, id)
+        for (const { command, exitCode } of after) yield* quietly(["spex", "session", command, id], exitCode)
+      })
+    yield* Effect.forEach(tasks, (task) => start(task), { concurrency: 3 })
+    playground.write(`${repo}/spex.local.json`, JSON.stringify({ maxActive }))
+    for (const task of queuedTasks) yield* start(task, task.follows ? ["--after", ids.get(task.follows) ?? ""] : [])
 
     yield* progress("")
     yield* announce(yield* Deferred.await(address), advice)

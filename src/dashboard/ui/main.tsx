@@ -5,6 +5,7 @@ import { BoardPage } from "./pages/board/page.tsx"
 import { ClosedPage } from "./pages/closed/list.tsx"
 import { Locked } from "./pages/locked.tsx"
 import { NewSession } from "./pages/new-session.tsx"
+import { ReportPage } from "./pages/report.tsx"
 import { SessionPage } from "./pages/session/page.tsx"
 import { SpecsPage } from "./pages/specs.tsx"
 import { Shell, Title } from "./parts/shell.tsx"
@@ -42,6 +43,7 @@ const Page = () => {
 
   if (here === "/") return <BoardPage board={board} />
   if (here === "/closed") return <ClosedPage board={board} />
+  if (here === "/report") return <ReportPage board={board} />
   if (here === "/new") return <NewSession board={board} />
   const [, id, review] = /^\/sessions\/([^/]+)(\/review)?$/.exec(here) ?? []
   if (id !== undefined) return <SessionPage key={id} selector={id} reviewing={review !== undefined} board={board} />

@@ -2,6 +2,8 @@
 import { Either, Schema } from "effect"
 import type { AgentRequest, Decision } from "../../domain/approval.ts"
 import { answerFields } from "../../domain/approval.ts"
+import { fieldText, question as questionField } from "../../domain/form.ts"
+import { formFields } from "../../formats/elicitation.ts"
 import type { Session } from "../../domain/session.ts"
 import { editedFile, textField } from "../shared/claude-family.ts"
 import type { Asked, FormRequest, ToolRequest } from "./protocol.ts"
@@ -17,10 +19,14 @@ export const Questions = Schema.Struct({
   questions: Schema.NonEmptyArray(
     Schema.Struct({
       question: Schema.String,
+      multiSelect: Schema.optional(Schema.Boolean),
       options: Schema.Array(Schema.Struct({ label: Schema.String, description: Schema.String }))
     })
   )
 })
+
+/** What the agent is told of a denial. It is also all that its transcript has to tell one from a failure. */
+export const declined = "The developer said no. Go on without it, or say why you can't."
 
 export const allowed = { behavior: "allow" }
 
@@ -38,12 +44,13 @@ const question = (input: typeof Questions.Type): Understood => {
     isOnlyOne ? question : `${index + 1}: ${question}`,
     ...options.map(({ label, description }) => `- ${label}: ${description}`)
   ])
+  const fields = questions.map((one, index) => questionField(`${index + 1}`, one.question, one.options, one.multiSelect ? "list" : "text"))
   const reply = (given: Readonly<Record<string, unknown>>) => {
     const answers = questions.map(({ question }, index) => [question, [given[index + 1]].flat().join(", ")])
     return { ...allowed, updatedInput: { ...input, answers: Object.fromEntries(answers) } }
   }
   return {
-    facts: { kind: "question", subject: lines.join("\n"), terms: [`${how}.`] },
+    facts: { kind: "question", subject: lines.join("\n"), form: { heading: null, fields, answer: isOnlyOne ? "text" : "json" } },
     allow: (answer) =>
       !isOnlyOne
         ? Either.map(answerFields(answer, numbers), reply)
@@ -82,17 +89,18 @@ const toolFacts = ({
 }
 
 const form = ({ mcp_server_name, message, url, requested_schema }: FormRequest): Understood => {
-  const fields =
-    Object.keys(requested_schema?.properties ?? {}).length > 0 ? JSON.stringify(requested_schema?.properties) : null
+  const fields = formFields(requested_schema?.properties ?? {}, requested_schema?.required ?? [])
+  const subject = `${mcp_server_name}: ${message}`
   const accept = (content: object) => ({ action: "accept", content })
   return {
     facts: {
-      kind: fields === null ? "permissions" : "form",
-      subject: `${mcp_server_name}: ${message}`,
-      terms: [...term("Open", url), ...term("Give --answer a JSON object with these fields", fields)]
+      kind: fields.length === 0 ? "permissions" : "form",
+      subject,
+      form: fields.length === 0 ? undefined : { heading: subject, fields, answer: "json" },
+      terms: [...term("Open", url), ...fields.map(fieldText)]
     },
     allow:
-      fields === null
+      fields.length === 0
         ? takesNoAnswer(url ? { action: "accept" } : accept({}))
         : (answer) => Either.map(answerFields(answer, requested_schema?.required ?? []), accept)
   }
@@ -118,7 +126,7 @@ export const requestOf = ({ nativeId }: Session, asked: Asked): AgentRequest => 
 /** Left says what is wrong with the answer. */
 export const replyTo = (asked: Asked, decision: Decision): Reply => {
   if (decision.allow) return understand(asked).allow(decision.answer)
-  const refusal = { behavior: "deny", message: "The developer said no. Go on without it, or say why you can't." }
+  const refusal = { behavior: "deny", message: declined }
   return Either.right(asked.request.subtype === "elicitation" ? { action: "decline" } : refusal)
 }
 

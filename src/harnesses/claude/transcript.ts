@@ -1,4 +1,5 @@
 /** Reading the conversation that Claude Code saves. A line that doesn't fit is passed over. */
+import { declined } from "./requests.ts"
 import { Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { type Activity, addUsage, type SubagentRow, type Usage } from "../../domain/observation.ts"
@@ -102,7 +103,8 @@ export const makeReading = () => {
   const returned = ({ tool_use_id: id, content, is_error }: Block, { toolUseResult, timestamp }: Entry) => {
     const [call, row] = [calls.get(id), subagents.get(id)]
     const isLaunch = textField(toolUseResult, "status") === "async_launched"
-    if (call) entries.push({ ...call, detail: isLaunch ? null : wordsOf(content) || null })
+    const detail = isLaunch ? null : wordsOf(content) || null
+    if (call) entries.push({ ...call, detail, ...(is_error && { state: detail === declined ? "denied" : "failed" }) })
     calls.delete(id)
     if (row === undefined) return
     const childSessionId = textField(toolUseResult, "agentId")

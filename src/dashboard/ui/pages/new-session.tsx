@@ -2,6 +2,7 @@ import type { Board, LaunchOptions, SessionView } from "../../protocol.ts"
 import { AttachButton, ImageList, useImages } from "../parts/images.tsx"
 import { JobStatus } from "../parts/job.tsx"
 import { LauncherPicker } from "../parts/launcher-picker.tsx"
+import { Orders } from "../parts/orders.tsx"
 import { PromptField } from "../parts/prompt-field.tsx"
 import { RepositoryPicker } from "../parts/repository-picker.tsx"
 import { Title } from "../parts/shell.tsx"
@@ -15,7 +16,7 @@ import { draftOf, setDraft, useDraft } from "../state/storage.ts"
 import { toast } from "../state/toasts.ts"
 
 /** These belong to one task. The others are habits, and stay for the next. */
-const fields = ["prompt", "title", "base", "branch", "image"].map((name) => `new.${name}`)
+const fields = ["prompt", "title", "base", "branch", "image", "after", "finish"].map((name) => `new.${name}`)
 
 const given = (name: string) => draftOf(`new.${name}`).trim() || undefined
 
@@ -59,7 +60,7 @@ export const NewSession = ({ board }: { board: Board }) => {
     for (const notice of notices) toast(notice, true)
     // Someone who is already writing the next prompt stays with it.
     if (draftOf("new.prompt") === "") navigate(sessionPath(session))
-    else toast(`"${session.title}" has started.`)
+    else toast(`"${session.title}" ${session.status === "queued" ? "is queued" : "has started"}.`)
   })
   const isStarting = launch.busy && prompt === submitted
 
@@ -87,7 +88,9 @@ export const NewSession = ({ board }: { board: Board }) => {
         launcher: chosen?.launcher.name,
         model: takes?.model ? given("model") : undefined,
         effort: takes?.effort ? given("effort") : undefined,
-        image: images.paths
+        image: images.paths,
+        after: draftOf("new.after").split("\n").filter(Boolean),
+        finish: given("finish")
       },
       fields
     )
@@ -142,6 +145,7 @@ export const NewSession = ({ board }: { board: Board }) => {
             />
           )}
         </div>
+        <Orders board={board} usual={options.value?.finish ?? "none"} />
         {(launch.busy || launch.problem) && <JobStatus command={launch} />}
         <div class="buttons end">
           {takes?.images && <AttachButton images={images} />}

@@ -1,8 +1,9 @@
-import { SendHorizontal } from "lucide-preact"
+import { ListEnd, SendHorizontal } from "lucide-preact"
 import type { SessionView } from "../../protocol.ts"
 import { useCommand } from "../state/command.ts"
 import { submitKey, submitOnChord } from "../state/keyboard.ts"
 import { useDraft } from "../state/storage.ts"
+import { isUnstarted } from "../state/waiting.ts"
 import { AttachButton, ImageList, useImages } from "./images.tsx"
 import { JobStatus } from "./job.tsx"
 import { Spinner } from "./states.tsx"
@@ -29,13 +30,21 @@ export const Composer = ({ session, refusal, label, placeholder, draft, along, o
   const send = useCommand(["send"], { session: session.id }, onSent)
   const reason = whyNoMessage(session, refusal)
   const steering = session.status === "active" || session.approval !== null
-  const submit = (event: Event) => {
+  // A message to a session that waits for its retry would start that turn at once.
+  const canQueue = reason === null && !isUnstarted(session) && (steering || session.status === "queued")
+  const hint = () => {
+    if (send.busy) return "Sending."
+    if (isUnstarted(session)) return "Adds to its prompt."
+    return steering ? "Steer the running turn, or queue the next." : "Starts the next turn."
+  }
+  const submit = (event: SubmitEvent) => {
     event.preventDefault()
-    send.run(`/sessions/${session.id}/send`, { text: along?.word(text) ?? text, image: images.paths }, [
-      draft,
-      `images.${draft}`,
-      ...(along?.drafts ?? [])
-    ])
+    const body = {
+      text: along?.word(text) ?? text,
+      image: images.paths,
+      queue: event.submitter?.dataset.queue !== undefined
+    }
+    send.run(`/sessions/${session.id}/send`, body, [draft, `images.${draft}`, ...(along?.drafts ?? [])])
   }
 
   return (
@@ -55,16 +64,18 @@ export const Composer = ({ session, refusal, label, placeholder, draft, along, o
           onInput={(event) => setText(event.currentTarget.value)}
         />
         <div class="buttons">
-          <small id="composer-hint">
-            {reason ??
-              (send.busy ? "Sending." : steering ? "Steers the turn that is running." : "Starts the next turn.")}
-          </small>
+          <small id="composer-hint">{reason ?? hint()}</small>
           {reason === null && <AttachButton images={images} />}
           {reason === null && <kbd class="wide-only">{submitKey}</kbd>}
           <button type="submit" class="primary small" disabled={reason !== null || send.busy || images.busy}>
             {send.busy ? <Spinner /> : <SendHorizontal />}{" "}
             {along ? "Send the review" : steering && reason === null ? "Steer" : "Send"}
           </button>
+          {canQueue && (
+            <button type="submit" class="small" data-queue disabled={send.busy || images.busy}>
+              <ListEnd /> Queue
+            </button>
+          )}
         </div>
       </div>
     </form>

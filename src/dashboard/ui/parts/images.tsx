@@ -62,7 +62,7 @@ const Thumbnail = ({ blob }: { blob: Blob }) => {
 
 export const ImageList = ({ images: { paths, setPaths, problem, busy } }: { images: Images }) => (
   <>
-    <ul class="buttons images" aria-label="Images" hidden={paths.length === 0}>
+    <ul class="buttons chips" aria-label="Images" hidden={paths.length === 0}>
       {paths.map((path, index) => {
         const blob = uploaded.get(path)
         return (

@@ -14,11 +14,11 @@ import { Dialog } from "./dialog.tsx"
 
 const useWaiting = () => live.use().board?.sessions.filter(needsYou).length ?? 0
 
-/** The board is about every repository, and each other page about one. */
+/** The board and the report are about every repository, and each other page about one. */
 const useProject = () => {
   const repositories = live.use().board?.repositories ?? []
   const { key } = useRepository()
-  const isBoard = path.use() === "/"
+  const isBoard = /^\/(report|$)/.test(path.use())
   return isBoard && repositories.length > 1
     ? `${repositories.length} repositories`
     : repositories.find((one) => one.key === key)?.name
@@ -122,6 +122,9 @@ export const Shell = ({ children }: { children: ComponentChildren }) => {
                   {waiting}
                 </span>
               )}
+            </a>
+            <a href="/report" aria-current={here.startsWith("/report") ? "page" : undefined}>
+              Report
             </a>
             <a
               href={repository.here("/specs")}

@@ -3,6 +3,7 @@ import {
   CircleDashed,
   CirclePause,
   CircleX,
+  Clock,
   GitMerge,
   Hash,
   type LucideIcon,
@@ -11,12 +12,14 @@ import {
 import { count } from "../../../domain/naming.ts"
 import type { SessionView } from "../../protocol.ts"
 import { type Group, groupOf, groups } from "../state/groups.ts"
+import { shortCommit } from "./text.tsx"
 
 const icons: Record<Group, LucideIcon> = {
   asking: MessageCircleQuestionMark,
   review: CircleCheck,
   error: CircleX,
   working: CircleDashed,
+  queued: Clock,
   stopped: CirclePause,
   landed: GitMerge
 }
@@ -50,14 +53,26 @@ export const NodeName = ({ id }: { id: string }) => (
   </span>
 )
 
+const finishes = { verify: "checks itself", land: "lands itself", pr: "opens its own PR" }
+
 /** What a status alone doesn't say. */
 export const signsOf = (session: SessionView) => {
   const { approval, note, proposal, stuck, server, hookFailure, unread, status, origin, statusError, pullRequest } =
     session
+  const { check, finish, retries, queuedMessages } = session
+  const isOver = groupOf(session) === "landed"
   return [
     approval && ["asking", note?.startsWith("Answer needed:") ? "needs an answer" : "needs approval"],
-    proposal && groupOf(session) !== "landed" && [proposal === "merge" ? "review" : "stopped", `proposes ${proposal}`],
+    proposal && !isOver && [proposal === "merge" ? "review" : "stopped", `proposes ${proposal}`],
     pullRequest && ["landed", `PR #${pullRequest.number} ${pullRequest.draft ? "draft" : pullRequest.state}`],
+    check &&
+      status !== "active" && [
+        check.passed ? "review" : "error",
+        `check ${check.passed ? "passed" : "failed"} at ${shortCommit(check.head)}`
+      ],
+    finish && !isOver && ["stopped", finishes[finish]],
+    retries > 0 && ["asking", `${retries} ${retries === 1 ? "retry" : "retries"}`],
+    queuedMessages > 0 && ["working", count(queuedMessages, "queued message")],
     stuck && ["error", "stuck"],
     server === "down" && ["error", "server down"],
     hookFailure && ["error", "hook failed"],

@@ -6,6 +6,7 @@ export const groups = {
   review: "Ready to review",
   error: "Error",
   working: "Working",
+  queued: "Queued",
   stopped: "Stopped",
   landed: "Landed"
 }
@@ -13,9 +14,11 @@ export type Group = keyof typeof groups
 
 export const groupNames = Object.keys(groups) as ReadonlyArray<Group>
 
-const byStatus = { active: "working", queued: "working", awaiting: "review", asking: "asking", error: "error" } as const
+const byStatus = { active: "working", awaiting: "review", asking: "asking", error: "error", queued: "queued" } as const
 
-export const groupOf = ({ status, stopped, landed }: SessionView): Group => {
+export const groupOf = ({ status, stopped, landed, next }: SessionView): Group => {
+  // The supervisor is about to send a queued message, or to check the work, so it needs nobody yet.
+  if (next !== null) return "working"
   if (landed !== null && status === "awaiting") return "landed"
   return stopped ? "stopped" : byStatus[status]
 }

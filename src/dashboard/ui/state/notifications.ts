@@ -30,7 +30,7 @@ export const startNotifications = () =>
       const was = before.get(session.id)
       // A request's note gains detail a moment after it is first recorded.
       const isSame = session.approval ? was?.approval?.id === session.approval.id : was?.note === session.note
-      if (was?.status === session.status && isSame) continue
+      if (was && groupOf(was) === groupOf(session) && isSame) continue
       const place = repositoryName(board, session.repository)
       const notice = new Notification(
         `${groups[groupOf(session)]}: ${session.title}${place === null ? "" : ` (${place})`}`,

@@ -18,6 +18,10 @@ const OfRepository = ({
 }) => {
   const resume = useCommand(["resumeAll"], { repository: key })
   const mend = useCommand(["mend"], { repository: key })
+  const retry = useCommand(["retryAll"], { repository: key })
+  const [pause] = board.sessions.flatMap(({ waitingFor, repository }) =>
+    repository === key && waitingFor?.kind === "pause" ? [waitingFor] : []
+  )
   const name = repositoryName(board, key)
   const down = board.sessions.filter(({ server, repository }) => server === "down" && repository === key).length
   const button = (label: string, { busy, run }: typeof resume, route: string) =>
@@ -40,6 +44,12 @@ const OfRepository = ({
         </Notice>
       )}
       <JobStatus command={resume} />
+      {pause && (
+        <Notice tone="error" action={button("Retry all", retry, "/retry")}>
+          <strong>The queue {name !== null && `of ${name} `}is paused.</strong> {pause.reason}
+        </Notice>
+      )}
+      <JobStatus command={retry} />
       {corrupt.map((problem) => (
         <Failure key={problem.message} problem={problem} action={button("Mend", mend, "/mend")} />
       ))}

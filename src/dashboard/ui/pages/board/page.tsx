@@ -7,6 +7,7 @@ import { Empty } from "../../parts/states.tsx"
 import { type Group, groupNames, groupOf, groups, needsYou } from "../../state/groups.ts"
 import { repositoryName } from "../../state/repository.ts"
 import { useDraft } from "../../state/storage.ts"
+import { waitingWords } from "../../state/waiting.ts"
 import { BoardNotices } from "./notices.tsx"
 import { Row } from "./row.tsx"
 
@@ -118,6 +119,7 @@ export const BoardPage = ({ board }: { board: Board }) => {
                 key={session.id}
                 session={session}
                 place={repositoryName(board, session.repository)}
+                waiting={waitingWords(session, sessions)}
                 job={jobs.get(session.id)}
               />
             ))}

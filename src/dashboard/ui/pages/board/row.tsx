@@ -22,6 +22,8 @@ interface Props {
   readonly session: SessionView
   /** Its repository's name, where there are several. */
   readonly place: string | null
+  /** What it waits for. */
+  readonly waiting: string | null
   /** Its latest command. */
   readonly job: BoardJob | undefined
 }
@@ -39,8 +41,8 @@ const JobSign = ({
   return outcome.error && !dismissed && isCurrent ? <span class="badge error">{command} failed</span> : null
 }
 
-const Drawn = ({ session, place, job }: Props) => {
-  const note = latest(session)
+const Drawn = ({ session, place, waiting, job }: Props) => {
+  const note = [waiting, latest(session)].filter(Boolean).join(" ") || null
   return (
     <li class="row">
       <div class="what">

@@ -21,7 +21,9 @@ export const gatesOf = (
   const unspecified = changedWithoutSpec.map(({ path, nodes }) => `${path} (${nodes.join(", ")})`)
   const ahead = `${count(commits.length, "commit")} to land`
   return [
-    gate(status !== "active" && approval === null, "The turn has ended", "The agent is still working"),
+    status === "queued"
+      ? gate(false, "", "It is waiting for a turn", "warns")
+      : gate(status !== "active" && approval === null, "The turn has ended", "The agent is still working"),
     ...(status === "active" || proposal === "merge" || origin !== "dispatched" || commits.length === 0
       ? []
       : [gate(false, "", "The agent does not propose a merge", "warns")]),

@@ -19,12 +19,19 @@ const marks = {
   waits: <CircleDashed class="toned stopped" aria-label="Not known yet" />
 }
 
-const checkGate = ({ check, head, commits }: Review, { job, problem }: Command<Merged>): Gate | null => {
+const checkGate = ({ check, head, commits, session }: Review, { job, problem }: Command<Merged>): Gate | null => {
   const merged = job?.outcome?.result
   if (merged?.checked && merged.head === head) return { state: "passes", text: `"${check}" passed` }
   if (commits.length === 0) return null
   if (check === null) return { state: "warns", text: 'No "check" is set in spex.json' }
   if (problem?.tag === "MergeCheckFailed") return { state: "warns", text: `"${check}" failed on this commit` }
+  if (session.check?.head === head && session.check.command === check) {
+    const { passed } = session.check
+    return {
+      state: passed ? "passes" : "warns",
+      text: `"${check}" ${passed ? "passed" : "failed"} on this commit, and runs again on a merge`
+    }
+  }
   return { state: "waits", text: `"${check}" will run on the merged result` }
 }
 

@@ -54,6 +54,16 @@ export const Approval = ({ id, request, refusal }: { id: string; request: Pendin
             <button type="submit" class="primary" disabled={reply.busy}>
               {asks ? "Answer" : "Approve"}
             </button>
+            {!asks && (
+              <button
+                type="button"
+                title="Also allows the very same request whenever it comes again"
+                disabled={reply.busy}
+                onClick={() => decide("approve", { forSession: true })}
+              >
+                Allow for this session
+              </button>
+            )}
             <button type="button" disabled={reply.busy} onClick={() => decide("deny")}>
               {asks ? "Decline" : "Deny"}
             </button>

@@ -36,7 +36,12 @@ export const Controls = ({ session, refusal }: Props) => {
   // Only what can be done now is offered, so no button is dead for a reason that isn't shown.
   const isDriven = refusal === null
   const hasFailed = status === "error" && !stopped
-  const isAway = stopped || server === "down" || liveness === "offline"
+  const isAway = stopped || (status !== "queued" && (server === "down" || liveness === "offline"))
+  // It waits for a time, or was to follow work that never landed.
+  const canStartNow =
+    !stopped &&
+    (session.waitingFor?.kind === "retry" ||
+      (status === "asking" && session.nativeId === null && origin === "dispatched"))
 
   return (
     <>
@@ -45,8 +50,8 @@ export const Controls = ({ session, refusal }: Props) => {
           !isAway &&
           (status === "active" || approval !== null) &&
           button("Interrupt", Hand, "End this turn and keep the session")}
-        {isDriven && hasFailed && button("Retry", RotateCw, "Go on with the turn that failed")}
-        {isDriven && isAway && !hasFailed && button("Resume", Play, "Bring the session back")}
+        {isDriven && (hasFailed || canStartNow) && button("Retry", RotateCw, "Go on with the turn that failed")}
+        {isDriven && isAway && !hasFailed && !canStartNow && button("Resume", Play, "Bring the session back")}
         {!stopped && button("Stop", Square, "End its turn and commands, and keep everything else")}
         <button type="button" class="danger" onClick={() => setClosing(true)}>
           <Trash2 /> Close

@@ -64,7 +64,11 @@ export const Entry = ({ event }: { event: TimelineEvent }) => {
       </li>
     )
   }
-  if (event.status === "active" || event.status === "queued") return null
+  if (event.status === "active") return null
+  if (event.status === "queued")
+    return (
+      <Entry event={{ type: "notice", at: event.at, text: event.note === null ? "Queued" : `Queued: ${event.note}` }} />
+    )
   const [group, words] = declared[event.status]
   return (
     <li class={`bubble theirs ${group}`}>

@@ -7,8 +7,10 @@ import { Liveness, NodeName, Signs, Standing } from "../../parts/signs.tsx"
 import { Busy, Failure, Notice } from "../../parts/states.tsx"
 import { Age, uncoloured } from "../../parts/text.tsx"
 import { useRoute, withQuery } from "../../state/api.ts"
+import { live } from "../../state/live.ts"
 import { useRepository } from "../../state/repository.ts"
 import { reviewPath, sessionPath } from "../../state/router.ts"
+import { waitingWords } from "../../state/waiting.ts"
 import { ClosedSessionPage } from "../closed/session.tsx"
 import { ReviewTab } from "../review/tab.tsx"
 import { Controls } from "./controls.tsx"
@@ -57,6 +59,7 @@ const Warnings = ({
 const Session = ({ session, reviewing }: { session: SessionView; reviewing: boolean }) => {
   const conversation = useRoute<Conversation>(`/sessions/${session.id}/conversation`, JSON.stringify(session))
   const { specPath } = useRepository()
+  const waiting = waitingWords(session, live.use().board?.sessions ?? [])
   const refusal = conversation.value?.refusal
   return (
     <>
@@ -93,6 +96,7 @@ const Session = ({ session, reviewing }: { session: SessionView; reviewing: bool
           Review
         </a>
       </nav>
+      {waiting !== null && <Notice tone="working">{waiting}</Notice>}
       <Warnings session={session} />
       {reviewing ? (
         <ReviewTab session={session} refusal={refusal} />

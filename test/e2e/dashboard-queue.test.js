@@ -1,0 +1,65 @@
+import { expect, it } from "vitest"
+import { describeInBrowser, gone, press, row, says, withDashboard } from "../support/browser.js"
+import { configure } from "../support/landing.js"
+import { commit, done, hold } from "../support/project.js"
+
+describeInBrowser("the queue in the dashboard", () => {
+  const here = withDashboard((project) =>
+    configure(project, { maxActive: 1, check: "test -e first.txt", retry: { attempts: 2, delaySeconds: 3600 } })
+  )
+
+  it("says what each session waits for, lands work unattended, and reports it once", async () => {
+    const { project, dashboard } = here
+    const working = hold(commit("first.txt"))
+    project.model.on("And then", [done("First is done", "merge")])
+    project.model.on("First task", [working.step, done("Half way")])
+    const { json: first } = await dashboard.api("/sessions", { prompt: "First task", finish: "land" })
+    const board = await here.open("/")
+    const page = await board.context().newPage()
+
+    project.model.on("Second task", [commit("second.txt"), done("Second is done", "merge")])
+    await page.goto(`${dashboard.origin}/new`)
+    await page.getByLabel("Prompt").fill("Second task")
+    await page.getByLabel("Start after").selectOption(first.id)
+    await page.getByLabel("When it proposes a merge").selectOption("verify")
+    await press(page, "Start session")
+    await says(page.getByRole("main"), 'Waits for "First task" to land')
+    await page.getByLabel("Message", { exact: true }).fill("Keep it short")
+    await press(page, "Send")
+    await says(page.getByRole("list", { name: "Conversation" }), "Keep it short")
+    await page.getByRole("link", { name: "Review", exact: true }).click()
+    await says(page.getByRole("main"), "Nothing to review yet")
+    await gone(page.getByRole("alert"))
+    await says(row(board, "Queued", "Second task"), 'Waits for "First task" to land')
+
+    project.model.on("Third task", [{ fail: { status: 429, type: "rate_limit_error" } }])
+    const { json: third } = await dashboard.api("/sessions", { prompt: "Third task", after: [] })
+    await says(row(board, "Queued", "Third task"), "Waits for a free slot")
+
+    await page.goto(`${dashboard.origin}/sessions/${first.id}`)
+    await page.getByLabel("Message", { exact: true }).fill("And then finish")
+    await press(page, "Queue")
+    await says(row(board, "Working", "First task"), "1 queued message")
+    working.release()
+    await says(row(board, "Landed", "First task"), /check passed at.*First is done/)
+    await says(row(board, "Ready to review", "Second task"), "check passed at")
+    expect(project.heard("Second task").join()).toContain("Keep it short")
+
+    await says(row(board, "Queued", "Third task"), /1 retry.*Retry 1 is at/)
+    project.model.on("", [done("Third is done")])
+    await page.goto(`${dashboard.origin}/sessions/${third.id}`)
+    await press(page, "Retry")
+    await says(row(board, "Ready to review", "Third task"), "Third is done")
+
+    await page.getByRole("link", { name: "Report" }).click()
+    await page.reload()
+    await says(row(page, "Landed", "First task"), /on main as.*tokens/s)
+    await says(row(page, "Needs you", "Second task"), "Second is done")
+    await board.getByRole("link", { name: "Report" }).click()
+    await says(row(board, "Needs you", "Second task"), "Second is done")
+    await gone(row(board, "Landed", "First task"))
+    await press(board, "Last day")
+    await says(row(board, "Landed", "First task"), "on main as")
+    expect((await dashboard.api("/report?since=soon")).status).toBe(400)
+  })
+})
