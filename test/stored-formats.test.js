@@ -5,6 +5,7 @@ import { basename, dirname } from "node:path"
 import { fileURLToPath } from "node:url"
 import { describe, expect, it } from "@effect/vitest"
 import { ConfigProvider, Effect, Layer } from "effect"
+import { jobRecords } from "../src/dashboard/job-record.ts"
 import { fingerprint } from "../src/domain/naming.ts"
 import { amend } from "../src/domain/transition.ts"
 import { pulse } from "../src/harnesses/zcode/activity.ts"
@@ -146,6 +147,12 @@ describe("the stored sample of", () => {
     const [{ identity }] = (yield* store.list).damaged
     expect(identity).toMatchObject({ node: "uploads", nativeId: sound.nativeId, branch: sound.branch })
     expect(sound).toMatchObject(identity)
+  })
+
+  opens("a dashboard's job", function* () {
+    const { list, read } = yield* jobRecords
+    const [{ id }] = yield* list
+    expect((yield* read(id)).job).toMatchObject({ command: "close", outcome: { error: { tag: "UnlandedWork" } } })
   })
 
   opens("a z-code run's output, waiting shell and exit code", function* ({ store }) {

@@ -1,8 +1,8 @@
 import { Effect, Schedule, Stream } from "effect"
-import { listRecords } from "../programs/helpers/damage.ts"
+import { listRecords, mendedRecord } from "../programs/helpers/damage.ts"
 import { watchSessions } from "../programs/observe/watch.ts"
 import { problemFrom, problemOf } from "./problem.ts"
-import type { Board, BoardRepository, Problem } from "./protocol.ts"
+import type { Board, BoardRepository, Damage, Problem } from "./protocol.ts"
 import type { Workspace, Workspaces } from "./workspaces.ts"
 
 type Part = Pick<Board, "sessions" | "jobs"> & Pick<BoardRepository, "corrupt" | "failure">
@@ -13,7 +13,19 @@ const polled = <A, E, R>(read: Effect.Effect<A, E, R>, everyMs: number) =>
   )
 
 const watchWorkspace = (repository: string, { jobs, services }: Workspace) => {
-  const corrupt = Effect.map(listRecords, ({ damaged }) => damaged.map(({ error }) => problemFrom(error)))
+  const corrupt = Effect.flatMap(listRecords, ({ damaged }) =>
+    Effect.forEach(damaged, (one) =>
+      Effect.map(
+        mendedRecord(one),
+        (mended): Damage => ({
+          ...problemFrom(one.error),
+          session: one.id,
+          // One that isn't garbled may be a later spex's, or only unreadable for now.
+          cure: mended !== null ? "mend" : one.garbled ? "close" : null
+        })
+      )
+    )
+  )
   const summaries = Effect.map(jobs.list, (all) =>
     all.map(({ output: _, outputCut: __, request: { prompt, check, ...request }, ...job }) => ({
       ...job,

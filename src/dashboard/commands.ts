@@ -3,6 +3,7 @@ import { jsonDecoder } from "../domain/decode.ts"
 import type { SpexError } from "../domain/errors/index.ts"
 import { FinishMode } from "../domain/unattended.ts"
 import type { Services } from "../live.ts"
+import { mendAll } from "../programs/helpers/damage.ts"
 import { sendBackFeedback } from "../programs/landing/feedback.ts"
 import { merge } from "../programs/landing/merge.ts"
 import { openPullRequest } from "../programs/landing/pull-request.ts"
@@ -15,7 +16,6 @@ import { interrupt } from "../programs/session/interrupt.ts"
 import { launch } from "../programs/session/launch.ts"
 import { resume, resumeAll } from "../programs/session/resume.ts"
 import { stop } from "../programs/session/stop.ts"
-import { doctor } from "../programs/setup/doctor.ts"
 import { SomeFailed } from "./problem.ts"
 
 /** A prompt at Codex's limit takes 12 MiB when JSON escapes every character as a surrogate pair. */
@@ -82,7 +82,7 @@ const SendBack = Schema.Struct({
 export const commands = {
   launch: command(Launch, (_, { image, name, ...request }) => launch({ title: name, ...request, images: image })),
   resumeAll: command(Nothing, () => resumeEach),
-  mend: command(Nothing, () => doctor(true)),
+  mend: command(Nothing, () => Effect.as(mendAll, { mended: true })),
   send: command(Schema.Struct({ text: Text, image: Texts, queue: Flag }), (id, { text, image, queue }) =>
     deliver(id, text, { images: image, queue })
   ),

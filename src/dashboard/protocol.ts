@@ -52,11 +52,14 @@ export type Outcome<A> =
 
 export type BoardSession = SessionView & { readonly repository: string }
 
+/** A session whose record can't be read, and what can be done about that. */
+export type Damage = Problem & { readonly session: string; readonly cure: "mend" | "close" | null }
+
 export interface BoardRepository {
   readonly key: string
   readonly name: string
   readonly root: string
-  readonly corrupt: ReadonlyArray<Problem>
+  readonly corrupt: ReadonlyArray<Damage>
   /** Set while its sessions can't be read. They are then the last that could be. */
   readonly failure: Problem | null
 }

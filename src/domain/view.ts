@@ -1,7 +1,7 @@
 import { approvalId } from "./approval.ts"
 import type { ErrorTag } from "./errors/index.ts"
 import { stuckAfter } from "./lifecycle.ts"
-import { isUnstarted, nextStep, waitingFor } from "./pending-work.ts"
+import { isUnstarted, nextStep, turnStamp, waitingFor } from "./pending-work.ts"
 import type { Liveness, Session } from "./session.ts"
 
 /** Whether the shared server could take a delivery. Null for a session that doesn't use one now. */
@@ -25,6 +25,8 @@ export const viewOf = (session: Session, liveness: Liveness, server: ServerHealt
   next: nextStep(session),
   finish: session.finish?.mode ?? null,
   check: session.check,
+  /** A turn has begun since that check, so the branch may have moved on from the commit that it was about. */
+  checkIsOld: session.check !== null && turnStamp(session) > session.check.at,
   /** How many retries its latest failures have had. */
   retries: session.failure?.retries ?? 0,
   queuedMessages: session.held.length,

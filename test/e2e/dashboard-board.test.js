@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest"
 import { newSession } from "../../src/domain/session.ts"
 import { amend } from "../../src/domain/transition.ts"
 import { SessionStore } from "../../src/services/index.ts"
-import { describeInBrowser, launchBrowser, openTab, row, says } from "../support/browser.js"
+import { describeInBrowser, gone, launchBrowser, openTab, press, row, says } from "../support/browser.js"
 import { startDashboard } from "../support/dashboard.js"
 import { openProject } from "../support/project.js"
 
@@ -195,7 +195,7 @@ describeInBrowser("the board", () => {
     await says(page.getByRole("main"), "200 sessions")
   })
 
-  it("names a corrupt record and shows the others", async () => {
+  it("names a corrupt record, shows the others, and mends or closes it", async () => {
     const page = await openTab(browser, dashboard)
     const file = readdirSync(project.stateDir(), { recursive: true }).find(
       (name) => name.includes(idOf(199)) && name.endsWith(".json")
@@ -203,7 +203,16 @@ describeInBrowser("the board", () => {
     writeFileSync(`${project.stateDir()}/${file}`, "{")
     await says(page.getByRole("alert"), file)
     await says(page.getByRole("main"), "199 sessions")
-    expect(await page.getByRole("alert").textContent()).toMatch(/^(?!.*--fix).*Mend$/)
+    expect(await page.getByRole("alert").textContent()).not.toContain("--fix")
+    await press(page, "Mend")
+    await says(page.getByRole("main"), "200 sessions")
+
+    // With its spare copy gone too, it can't be rebuilt.
+    writeFileSync(`${project.stateDir()}/runs/${idOf(199)}/identity.json`, "{")
+    writeFileSync(`${project.stateDir()}/${file}`, "{")
+    await press(page, "Save its work and close")
+    await gone(page.getByRole("alert"))
+    expect(existsSync(`${project.stateDir()}/${file}`)).toBe(false)
   })
 
   it("is populated by the demo, which needs no agent on the PATH and leaves nothing behind", async () => {

@@ -10,7 +10,10 @@ describeInBrowser("a session in the dashboard, on real Claude Code", () => {
     const options = ["Postgres", "SQLite", "Redis"].map((label) => ({ label, description: `Use ${label}` }))
     const append = { run: `echo x >>${project.home}/appended`, escalate: "It appends" }
     project.model.on("Pick stores", [
-      { tool: "AskUserQuestion", input: { questions: [{ question: "Which ones?", header: "Stores", options, multiSelect: true }] } },
+      {
+        tool: "AskUserQuestion",
+        input: { questions: [{ question: "Which ones?", header: "Stores", options, multiSelect: true }] }
+      },
       append,
       append,
       { run: `touch ${project.home}/refused`, escalate: "It touches" },

@@ -61,5 +61,24 @@ describeInBrowser("the queue in the dashboard", () => {
     await press(board, "Last day")
     await says(row(board, "Landed", "First task"), "on main as")
     expect((await dashboard.api("/report?since=soon")).status).toBe(400)
+
+    // A check says nothing of the commits that come after it.
+    await board.getByRole("link", { name: "Board" }).click()
+    const second = (await dashboard.api("/sessions")).json.find(({ title }) => title === "Second task")
+    await project.send(second, "A little more", [commit("more.txt"), done("Unchecked")])
+    await says(row(board, "Ready to review", "Second task"), /^(?!.*check passed).*Unchecked/)
+  })
+
+  it("says why the queue is paused, and lifts that", async () => {
+    const { project, dashboard } = here
+    project.model.on("Doomed", [{ fail: { status: 401 } }])
+    for (const n of [1, 2, 3, 4]) await dashboard.api("/sessions", { prompt: `Doomed ${n}` })
+    const board = await here.open("/")
+    await says(board.getByRole("alert"), /The queue is paused.*3 sessions failed in the same way/)
+    project.model.on("Doomed", [done("Mended")])
+    project.model.on("", [done("Mended")])
+    await press(board, "Retry all")
+    await expect.poll(() => row(board, "Ready to review", "Mended").count()).toBe(4)
+    await gone(board.getByRole("alert"))
   })
 })

@@ -66,13 +66,22 @@ export const openFirefox = async ({ home, env, write }, url) => {
     click: async (selector, text) => {
       const element = await find(selector, text)
       const functionDeclaration = '(element) => element.scrollIntoView({ block: "center" })'
-      await send("script.callFunction", { functionDeclaration, arguments: [element], target: { context }, awaitPromise: false })
+      await send("script.callFunction", {
+        functionDeclaration,
+        arguments: [element],
+        target: { context },
+        awaitPromise: false
+      })
       await perform("pointer", [
         { type: "pointerMove", x: 0, y: 0, origin: { type: "element", element } },
         { type: "pointerDown", button: 0 },
         { type: "pointerUp", button: 0 }
       ])
     },
-    type: (text) => perform("key", [...text].flatMap((value) => ["keyDown", "keyUp"].map((type) => ({ type, value }))))
+    type: (text) =>
+      perform(
+        "key",
+        [...text].flatMap((value) => ["keyDown", "keyUp"].map((type) => ({ type, value })))
+      )
   }
 }

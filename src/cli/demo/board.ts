@@ -56,7 +56,7 @@ export const board = (port: number | undefined) =>
         for (const { command, exitCode } of after) yield* quietly(["spex", "session", command, id], exitCode)
       })
     yield* Effect.forEach(tasks, (task) => start(task), { concurrency: 3 })
-    playground.write(`${repo}/spex.local.json`, JSON.stringify({ maxActive }))
+    playground.write(`${repo}/spex.local.json`, JSON.stringify({ maxActive, showHeadless: true }))
     for (const task of queuedTasks) yield* start(task, task.follows ? ["--after", ids.get(task.follows) ?? ""] : [])
 
     yield* progress("")

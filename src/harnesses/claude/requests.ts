@@ -3,8 +3,8 @@ import { Either, Schema } from "effect"
 import type { AgentRequest, Decision } from "../../domain/approval.ts"
 import { answerFields } from "../../domain/approval.ts"
 import { fieldText, question as questionField } from "../../domain/form.ts"
-import { formFields } from "../../formats/elicitation.ts"
 import type { Session } from "../../domain/session.ts"
+import { formFields } from "../../formats/elicitation.ts"
 import { editedFile, textField } from "../shared/claude-family.ts"
 import type { Asked, FormRequest, ToolRequest } from "./protocol.ts"
 
@@ -44,13 +44,19 @@ const question = (input: typeof Questions.Type): Understood => {
     isOnlyOne ? question : `${index + 1}: ${question}`,
     ...options.map(({ label, description }) => `- ${label}: ${description}`)
   ])
-  const fields = questions.map((one, index) => questionField(`${index + 1}`, one.question, one.options, one.multiSelect ? "list" : "text"))
+  const fields = questions.map((one, index) =>
+    questionField(`${index + 1}`, one.question, one.options, one.multiSelect ? "list" : "text")
+  )
   const reply = (given: Readonly<Record<string, unknown>>) => {
     const answers = questions.map(({ question }, index) => [question, [given[index + 1]].flat().join(", ")])
     return { ...allowed, updatedInput: { ...input, answers: Object.fromEntries(answers) } }
   }
   return {
-    facts: { kind: "question", subject: lines.join("\n"), form: { heading: null, fields, answer: isOnlyOne ? "text" : "json" } },
+    facts: {
+      kind: "question",
+      subject: lines.join("\n"),
+      form: { heading: null, fields, answer: isOnlyOne ? "text" : "json" }
+    },
     allow: (answer) =>
       !isOnlyOne
         ? Either.map(answerFields(answer, numbers), reply)

@@ -1,10 +1,11 @@
 /** Reading the conversation that Claude Code saves. A line that doesn't fit is passed over. */
-import { declined } from "./requests.ts"
+
 import { Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { type Activity, addUsage, type SubagentRow, type Usage } from "../../domain/observation.ts"
 import { editedFile, isReport, textField } from "../shared/claude-family.ts"
 import { Fields } from "./protocol.ts"
+import { declined } from "./requests.ts"
 
 const Text = Schema.String
 const optional = Schema.optional

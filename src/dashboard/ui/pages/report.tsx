@@ -3,13 +3,14 @@ import { clip } from "../../../domain/naming.ts"
 import type { Board, Report, ReportEntry } from "../../protocol.ts"
 import { Title } from "../parts/shell.tsx"
 import { Await, Notice } from "../parts/states.tsx"
-import { exactly, shortCommit } from "../parts/text.tsx"
+import { shortCommit } from "../parts/text.tsx"
 import { useRoute, withQuery } from "../state/api.ts"
 import { groupOf } from "../state/groups.ts"
-import { inRepository, repositoryName } from "../state/repository.ts"
+import { InRepository, inRepository, repositoryName } from "../state/repository.ts"
 import { sessionPath } from "../state/router.ts"
 import { lastLooked } from "../state/storage.ts"
 import { waitingWords } from "../state/waiting.ts"
+import { Note } from "./session/conversation.tsx"
 
 const duration = (seconds: number) =>
   seconds < 90
@@ -38,8 +39,9 @@ const Entry = ({ entry, board, repository }: { entry: ReportEntry; board: Board;
             </span>
           )}
         </div>
-        <div class="verbatim soft">
-          {exactly(clip([waitingWords(entry, board.sessions), reason].filter(Boolean).join("\n"), 600))}
+        <div class="soft">
+          {waitingWords(entry, board.sessions)}
+          {reason !== null && <Note status={entry.status} note={clip(reason, 600)} />}
         </div>
       </div>
       <small class="cost">
@@ -120,7 +122,9 @@ export const ReportPage = ({ board }: { board: Board }) => {
         </div>
       </div>
       {board.repositories.map(({ key }) => (
-        <OfRepository key={key} board={board} repository={key} since={since} />
+        <InRepository.Provider key={key} value={key}>
+          <OfRepository board={board} repository={key} since={since} />
+        </InRepository.Provider>
       ))}
     </>
   )

@@ -55,10 +55,12 @@ export const NodeName = ({ id }: { id: string }) => (
 
 const finishes = { verify: "checks itself", land: "lands itself", pr: "opens its own PR" }
 
+/** A turn that is running, or is waiting to, will still get to them. */
+export const hasUnread = ({ unread, status }: SessionView) => unread > 0 && status !== "active" && status !== "queued"
+
 /** What a status alone doesn't say. */
 export const signsOf = (session: SessionView) => {
-  const { approval, note, proposal, stuck, server, hookFailure, unread, status, origin, statusError, pullRequest } =
-    session
+  const { approval, note, proposal, stuck, server, hookFailure, unread, origin, statusError, pullRequest } = session
   const { check, finish, retries, queuedMessages } = session
   const isOver = groupOf(session) === "landed"
   return [
@@ -66,18 +68,18 @@ export const signsOf = (session: SessionView) => {
     proposal && !isOver && [proposal === "merge" ? "review" : "stopped", `proposes ${proposal}`],
     pullRequest && ["landed", `PR #${pullRequest.number} ${pullRequest.draft ? "draft" : pullRequest.state}`],
     check &&
-      status !== "active" && [
+      !session.checkIsOld && [
         check.passed ? "review" : "error",
         `check ${check.passed ? "passed" : "failed"} at ${shortCommit(check.head)}`
       ],
-    finish && !isOver && ["stopped", finishes[finish]],
+    finish && !isOver && groupOf(session) !== "review" && ["stopped", finishes[finish]],
     retries > 0 && ["asking", `${retries} ${retries === 1 ? "retry" : "retries"}`],
     queuedMessages > 0 && ["working", count(queuedMessages, "queued message")],
     stuck && ["error", "stuck"],
     server === "down" && ["error", "server down"],
     hookFailure && ["error", "hook failed"],
     statusError && ["error", "status unchecked"],
-    unread > 0 && status !== "active" && ["asking", count(unread, "unread message")],
+    hasUnread(session) && ["asking", count(unread, "unread message")],
     origin === "self-started" && ["stopped", origin]
   ].flatMap((sign) => (sign ? [{ tone: sign[0], text: sign[1] }] : []))
 }

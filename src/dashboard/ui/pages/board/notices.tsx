@@ -1,5 +1,6 @@
-import { count } from "../../../../domain/naming.ts"
-import type { Board, BoardJob, BoardRepository, Closed, Merged } from "../../../protocol.ts"
+import type { ComponentChildren } from "preact"
+import { count, shortId } from "../../../../domain/naming.ts"
+import type { Board, BoardJob, BoardRepository, Closed, Damage, Merged } from "../../../protocol.ts"
 import { FailedLaunches } from "../../parts/failed-launches.tsx"
 import { Dismiss, JobStatus } from "../../parts/job.tsx"
 import { hasSavedWork, SavedWork } from "../../parts/saved-work.tsx"
@@ -8,6 +9,22 @@ import { dismissJob, useCommand } from "../../state/command.ts"
 import { wordsFor } from "../../state/remedies.ts"
 import { inRepository, repositoryName } from "../../state/repository.ts"
 import { sessionPath } from "../../state/router.ts"
+
+const Damaged = ({ damage, mend }: { damage: Damage; mend: ComponentChildren }) => {
+  const { session, cure } = damage
+  const close = useCommand(["close"], { session })
+  const closeButton = !close.busy && (
+    <button type="button" class="small" onClick={() => close.run(`/sessions/${session}/close`, { force: true })}>
+      Save its work and close
+    </button>
+  )
+  return (
+    <>
+      <Failure problem={damage} action={cure === "mend" ? mend : cure === "close" && closeButton} />
+      <JobStatus command={close} />
+    </>
+  )
+}
 
 const OfRepository = ({
   board,
@@ -51,7 +68,7 @@ const OfRepository = ({
       )}
       <JobStatus command={retry} />
       {corrupt.map((problem) => (
-        <Failure key={problem.message} problem={problem} action={button("Mend", mend, "/mend")} />
+        <Damaged key={problem.session} damage={problem} mend={button("Mend", mend, "/mend")} />
       ))}
       <JobStatus command={mend} />
     </>
@@ -69,7 +86,7 @@ const KeptWork = ({ job }: { job: BoardJob }) => {
         : null
   return !closed || job.dismissed || !hasSavedWork(closed) ? null : (
     <Notice tone="working" action={<Dismiss onClick={() => dismissJob(job)} />}>
-      <a href={inRepository(job.repository, sessionPath(closed))}>{job.title}</a> is closed.
+      <a href={inRepository(job.repository, sessionPath(closed))}>{job.title ?? shortId(closed.id)}</a> is closed.
       <SavedWork {...closed} />
     </Notice>
   )

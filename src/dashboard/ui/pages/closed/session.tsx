@@ -57,7 +57,7 @@ export const ClosedSessionPage = ({
             {entriesLeftOut > 0 && <p class="soft">{count(entriesLeftOut, "earlier step")} left out.</p>}
             <Steps entries={entries} />
           </section>
-          <DetailsCard session={session} closed />
+          <DetailsCard session={session} hasWorktree={false} />
         </aside>
       </div>
     </>

@@ -16,7 +16,9 @@ export const encodeAnswers = ({ fields, answer }: Form, answers: Answers) => {
       : []
   })
   if (answer === "json") return JSON.stringify(Object.fromEntries(given.map(({ field, value }) => [field.name, value])))
-  return given.map(({ field, value }) => [...(fields.length === 1 ? [] : [field.label]), [value].flat().join(", ")].join("\n")).join("\n\n")
+  return given
+    .map(({ field, value }) => [...(fields.length === 1 ? [] : [field.label]), [value].flat().join(", ")].join("\n"))
+    .join("\n\n")
 }
 
 const inputs = {

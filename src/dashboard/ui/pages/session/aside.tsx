@@ -5,6 +5,7 @@ import { Await, Failure } from "../../parts/states.tsx"
 import { exactly, uncoloured } from "../../parts/text.tsx"
 import { useRoute } from "../../state/api.ts"
 
+import { isUnstarted } from "../../state/waiting.ts"
 import { PullRequestCard } from "../review/pull-request.tsx"
 
 const icons = { prompt: CornerDownRight, message: MessageSquare, command: Terminal, edit: FilePen, tool: Wrench }
@@ -89,10 +90,10 @@ const SubagentsCard = ({ session }: { session: SessionView }) => {
 
 export const DetailsCard = ({
   session: { launcher, harness, model, effort, base, worktree, landed },
-  closed = false
+  hasWorktree
 }: {
   session: SessionView
-  closed?: boolean
+  hasWorktree: boolean
 }) => (
   <section class="card" aria-label="Details">
     <h2>Details</h2>
@@ -103,7 +104,7 @@ export const DetailsCard = ({
         Effort: effort,
         Base: base,
         Landed: landed,
-        Worktree: closed ? null : worktree
+        Worktree: hasWorktree ? worktree : null
       }).map(
         ([name, value]) =>
           value !== null && (
@@ -122,6 +123,6 @@ export const Aside = ({ session }: { session: SessionView }) => (
     <ActivityCard session={session} />
     <PullRequestCard session={session} />
     <SubagentsCard session={session} />
-    <DetailsCard session={session} />
+    <DetailsCard session={session} hasWorktree={!isUnstarted(session)} />
   </aside>
 )

@@ -41,6 +41,10 @@ const declared = {
 /** Markdown would eat its stars and backticks. */
 const quotesCommand = (note: string) => /^(Approval|Answer) needed:/.test(note)
 
+/** An agent writes its notes in Markdown. An error or a request quotes a program, and is shown as it is. */
+export const Note = ({ status, note }: { status: SessionView["status"]; note: string }) =>
+  status === "error" || quotesCommand(note) ? <Typed text={note} /> : <Markdown text={note} />
+
 const asides = { stopped: "Stopped", resumed: "Resumed", notice: "" }
 
 export const Entry = ({ event }: { event: TimelineEvent }) => {
@@ -76,12 +80,7 @@ export const Entry = ({ event }: { event: TimelineEvent }) => {
         <GroupIcon group={group} />
         <strong>{event.proposal ? `${words}, proposes ${event.proposal}` : words}</strong> <Age at={event.at} />
       </header>
-      {event.note !== null &&
-        (event.status === "error" || quotesCommand(event.note) ? (
-          <Typed text={event.note} />
-        ) : (
-          <Markdown text={event.note} />
-        ))}
+      {event.note !== null && <Note status={event.status} note={event.note} />}
     </li>
   )
 }

@@ -3,7 +3,7 @@ import { useRef } from "preact/hooks"
 import { count, shortId } from "../../../../domain/naming.ts"
 import type { Board, ClosedSession, Conversation, SessionView } from "../../../protocol.ts"
 import { Title } from "../../parts/shell.tsx"
-import { Liveness, NodeName, Signs, Standing } from "../../parts/signs.tsx"
+import { hasUnread, Liveness, NodeName, Signs, Standing } from "../../parts/signs.tsx"
 import { Busy, Failure, Notice } from "../../parts/states.tsx"
 import { Age, uncoloured } from "../../parts/text.tsx"
 import { useRoute, withQuery } from "../../state/api.ts"
@@ -22,39 +22,38 @@ const back = (
   </a>
 )
 
-const Warnings = ({
-  session: { server, stuck, hookFailure, unread, status, statusError }
-}: {
-  session: SessionView
-}) => (
-  <>
-    {server === "down" && (
-      <Notice tone="asking">
-        <strong>The shared server is down.</strong> Resume the session to bring it back.
-      </Notice>
-    )}
-    {statusError && (
-      <Notice tone="error">
-        <strong>Its status could not be checked.</strong> {statusError.message}
-      </Notice>
-    )}
-    {stuck && (
-      <Notice tone="error">
-        <strong>Stuck: {count(stuck.failures, "tool call")} failed in a row.</strong> {uncoloured(stuck.lastError)}
-      </Notice>
-    )}
-    {hookFailure && (
-      <Notice tone="error">
-        <strong>The {hookFailure.event} hook failed.</strong> {hookFailure.detail}
-      </Notice>
-    )}
-    {unread > 0 && status !== "active" && (
-      <Notice tone="asking">
-        The agent has not read {count(unread, "message")}; the next send or resume delivers it.
-      </Notice>
-    )}
-  </>
-)
+const Warnings = ({ session }: { session: SessionView }) => {
+  const { server, stuck, hookFailure, unread, statusError } = session
+  return (
+    <>
+      {server === "down" && (
+        <Notice tone="asking">
+          <strong>The shared server is down.</strong> Resume the session to bring it back.
+        </Notice>
+      )}
+      {statusError && (
+        <Notice tone="error">
+          <strong>Its status could not be checked.</strong> {statusError.message}
+        </Notice>
+      )}
+      {stuck && (
+        <Notice tone="error">
+          <strong>Stuck: {count(stuck.failures, "tool call")} failed in a row.</strong> {uncoloured(stuck.lastError)}
+        </Notice>
+      )}
+      {hookFailure && (
+        <Notice tone="error">
+          <strong>The {hookFailure.event} hook failed.</strong> {hookFailure.detail}
+        </Notice>
+      )}
+      {hasUnread(session) && (
+        <Notice tone="asking">
+          The agent has not read {count(unread, "message")}; the next send or resume delivers it.
+        </Notice>
+      )}
+    </>
+  )
+}
 
 const Session = ({ session, reviewing }: { session: SessionView; reviewing: boolean }) => {
   const conversation = useRoute<Conversation>(`/sessions/${session.id}/conversation`, JSON.stringify(session))
