@@ -14,6 +14,7 @@ export type { TimelineEvent } from "../domain/session.ts"
 export type { PullRequestReport } from "../programs/landing/feedback.ts"
 export type { Merged } from "../programs/landing/merge.ts"
 export type { Published } from "../programs/landing/pull-request.ts"
+export type { Report, ReportEntry } from "../programs/schedule/report.ts"
 export type { Closed } from "../programs/session/close.ts"
 export type { SpecNode } from "../programs/specs/list.ts"
 export type { CommandName } from "./commands.ts"
@@ -51,11 +52,14 @@ export type Outcome<A> =
 
 export type BoardSession = SessionView & { readonly repository: string }
 
+/** A session whose record can't be read, and what can be done about that. */
+export type Damage = Problem & { readonly session: string; readonly cure: "mend" | "close" | null }
+
 export interface BoardRepository {
   readonly key: string
   readonly name: string
   readonly root: string
-  readonly corrupt: ReadonlyArray<Problem>
+  readonly corrupt: ReadonlyArray<Damage>
   /** Set while its sessions can't be read. They are then the last that could be. */
   readonly failure: Problem | null
 }

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest"
 import { newSession } from "../../src/domain/session.ts"
 import { amend } from "../../src/domain/transition.ts"
 import { SessionStore } from "../../src/services/index.ts"
-import { describeInBrowser, launchBrowser, openTab, row, says } from "../support/browser.js"
+import { describeInBrowser, gone, launchBrowser, openTab, press, row, says } from "../support/browser.js"
 import { startDashboard } from "../support/dashboard.js"
 import { openProject } from "../support/project.js"
 
@@ -83,6 +83,7 @@ describeInBrowser("the board", () => {
       expect(await title.evaluate(({ scrollWidth, clientWidth }) => scrollWidth - clientWidth)).toBe(0)
       await says(page.locator(".row code:visible"), "000041")
     }
+    await set(40, { node: null })
   })
 
   it("disables the composer for z-code with the reason, and never shows unseen sub-agents as none", async () => {
@@ -102,6 +103,7 @@ describeInBrowser("the board", () => {
       "/new": "This will run",
       [`/sessions/${idOf(5)}`]: "floor tier",
       [`/sessions/${idOf(5)}/review`]: "Nothing to review",
+      "/report": "Needs you",
       "/closed": "No session has been closed",
       "/specs": "has no specs",
       "/nowhere": "no such page"
@@ -193,7 +195,7 @@ describeInBrowser("the board", () => {
     await says(page.getByRole("main"), "200 sessions")
   })
 
-  it("names a corrupt record and shows the others", async () => {
+  it("names a corrupt record, shows the others, and mends or closes it", async () => {
     const page = await openTab(browser, dashboard)
     const file = readdirSync(project.stateDir(), { recursive: true }).find(
       (name) => name.includes(idOf(199)) && name.endsWith(".json")
@@ -201,7 +203,16 @@ describeInBrowser("the board", () => {
     writeFileSync(`${project.stateDir()}/${file}`, "{")
     await says(page.getByRole("alert"), file)
     await says(page.getByRole("main"), "199 sessions")
-    expect(await page.getByRole("alert").textContent()).toMatch(/^(?!.*--fix).*Mend$/)
+    expect(await page.getByRole("alert").textContent()).not.toContain("--fix")
+    await press(page, "Mend")
+    await says(page.getByRole("main"), "200 sessions")
+
+    // With its spare copy gone too, it can't be rebuilt.
+    writeFileSync(`${project.stateDir()}/runs/${idOf(199)}/identity.json`, "{")
+    writeFileSync(`${project.stateDir()}/${file}`, "{")
+    await press(page, "Save its work and close")
+    await gone(page.getByRole("alert"))
+    expect(existsSync(`${project.stateDir()}/${file}`)).toBe(false)
   })
 
   it("is populated by the demo, which needs no agent on the PATH and leaves nothing behind", async () => {
@@ -223,7 +234,11 @@ describeInBrowser("the board", () => {
           .allInnerTexts()
           .then((all) => all.map((text) => text.replace(/\s+/g, " ").trim()))
       )
-      .toEqual(["Asking 2", "Ready to review 2", "Error 1", "Working 1", "Stopped 1", "Landed 1"])
+      .toEqual(["Asking 2", "Ready to review 2", "Error 1", "Working 1", "Queued 2", "Stopped 1", "Landed 1"])
+    await says(row(page, "Queued", "Show upload progress"), 'Waits for "Retry failed uploads" to land')
+    await says(row(page, "Queued", "Index the captions"), "Waits for a free slot")
+    await says(row(page, "Ready to review", "Retry failed uploads"), /check passed.*codex-headless/)
+    await says(row(page, "Ready to review", "Make search"), "claude-headless")
     const [{ worktree }] = (await demo.api("/sessions")).json
     const root = dirname(worktree.split("/projects/")[0])
     expect(existsSync(root)).toBe(true)
