@@ -26,7 +26,10 @@ const launcherEntry = (harnesses: ReadonlyArray<Settings>): Schema.Schema<Launch
   const anyHarnessTakes = (name: string) => {
     const all = [...new Set(harnesses.flatMap((settings) => settings[name] ?? []))]
     const description = [...new Set(all.map((setting) => setting.description))].join(" ")
-    return optional(Schema.Union(...new Set(all.map(({ schema }) => schema))), description)
+    // A value that two harnesses take is listed once.
+    const choices = all.flatMap(({ schema: { ast } }) => (ast._tag === "Union" ? ast.types : [ast]))
+    const distinct = new Map(choices.map((ast) => [ast._tag === "Literal" ? ast.literal : ast, Schema.make(ast)]))
+    return optional(Schema.Union(...distinct.values()), description)
   }
   const entry: Schema.Schema.AnyNoContext = Schema.Struct({
     harness: optional(Words, "The harness to run. It may be left out when the launcher is named after one."),

@@ -84,6 +84,11 @@ describe("a repository that is set up for Claude Code alone", () => {
     )
     expect(await project.json(["session", "ls"])).toEqual([])
 
+    project.write(join(project.root, "old/claude"), "#!/bin/sh\necho '2.0.1 (Claude Code)'\n")
+    await project.sh(`chmod +x ${project.root}/old/claude`)
+    const withOld = { env: { PATH: `${project.root}/old:${project.env.PATH}` } }
+    expect((await launch(withOld)).tag).toBe("AgentTooOld")
+
     const launchers = (entry) => JSON.stringify({ launchers: { "claude-headless": entry } })
     project.write(join(project.repo, "spex.json"), launchers({ mode: "bypassPermissions" }))
     expect((await launch()).message).toContain("may only tighten")
@@ -96,5 +101,9 @@ describe("a repository that is set up for Claude Code alone", () => {
     expect((await launch()).tag).toBe("HooksWouldNotRun")
     expect(project.model.requests).toEqual([])
     expect(await project.json(["session", "ls"])).toMatchObject([{ status: "error" }])
+
+    project.write(join(project.repo, "spex.local.json"), "{}")
+    const { stdout, stderr } = await project.spex(["init"], withOld)
+    expect(stderr + stdout).toMatch(/Not set up for claude: Claude Code 2\.0\.1 is too old.*Set up for codex\./s)
   })
 })

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process"
-import { mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs"
+import { chmodSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { ConfigProvider, Effect, Layer } from "effect"
@@ -74,6 +74,12 @@ export const openProject = async ({
   const others = harness.includes("claude") ? [{ program: claude, agent: scriptedClaude }] : []
   const playground = await openPlayground({ entry, program: codex, agent, others, ...options })
   const { root, env, model } = playground
+  if (others.length === 0) {
+    // npm links a `claude` beside `codex`, which works only if its install script has run. This one never does.
+    playground.write(`${root}/no-claude/claude`, "#!/bin/sh\nexit 1\n")
+    chmodSync(`${root}/no-claude/claude`, 0o755)
+    env.PATH = `${root}/no-claude:${env.PATH}`
+  }
   const noting =
     (run) =>
     async (...args) => {

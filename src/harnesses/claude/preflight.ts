@@ -8,13 +8,13 @@ import { Processes, Project, versionOf } from "../../services/index.ts"
 /** The oldest that spex has been run with. */
 const minimum = "2.1.358"
 
-/** A command that gives no version is left to fail with its own words. */
 export const requireSupported = (command: ReadonlyArray<string>) =>
-  Effect.flatMap(versionOf(command), (version) =>
-    version === null || isAtLeast(version, minimum)
-      ? Effect.void
-      : new AgentTooOld({ agent: "Claude Code", version, minimum })
-  )
+  Effect.gen(function* () {
+    const version = yield* versionOf(command)
+    if (version === null)
+      return yield* new SpawnRefused({ command: command.join(" "), detail: "--version gave no version" })
+    if (!isAtLeast(version, minimum)) yield* new AgentTooOld({ agent: "Claude Code", version, minimum })
+  })
 
 export const Login = Schema.Struct({
   loggedIn: Schema.Boolean,

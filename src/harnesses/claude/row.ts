@@ -23,7 +23,7 @@ export const claudeHeadless: Harness = {
     model,
     effort: {
       schema: Schema.Literal("low", "medium", "high", "xhigh", "max"),
-      description: "How hard the model thinks."
+      description: "Claude Code takes low to max."
     },
     mode: {
       schema: Schema.Literal("plan", "manual", "acceptEdits", "dontAsk", "auto", "bypassPermissions"),

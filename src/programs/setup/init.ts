@@ -10,6 +10,7 @@ import {
   Processes,
   Project,
   Reporter,
+  type Surface,
   type UserChange
 } from "../../services/index.ts"
 import { loadConfig, loadPrivateConfig, pinNotify } from "../helpers/config.ts"
@@ -17,6 +18,24 @@ import { commandFor } from "../helpers/launchers.ts"
 import { surfaceRows } from "../helpers/registry.ts"
 import { type Manifest, manifestFile, readManifest, withoutEdit } from "./helpers/manifest.ts"
 import { checkoutEdits } from "./helpers/materialize.ts"
+
+/** An agent that nobody asked for, and that is too old or broken, doesn't keep the others from being set up. */
+const withoutUnusable = <Found extends { surface: Surface; command: ReadonlyArray<string> }>(
+  found: ReadonlyArray<Found>
+) =>
+  Effect.gen(function* () {
+    const [refusals, usable] = yield* Effect.partition(found, (one) =>
+      (one.surface.requireSupported?.(one.command) ?? Effect.void).pipe(
+        Effect.mapBoth({
+          onSuccess: () => one,
+          onFailure: ({ summary }) => `Not set up for ${one.surface.id}: ${summary}`
+        })
+      )
+    )
+    if (usable.length === 0) return found
+    yield* Effect.forEach(refusals, (yield* Reporter).notice)
+    return usable
+  })
 
 /** The rows to set up: those asked for, or else those whose program is installed. */
 const chooseRows = (wanted: ReadonlyArray<string> | null) =>
@@ -27,7 +46,7 @@ const chooseRows = (wanted: ReadonlyArray<string> | null) =>
     )
     if (wanted === null) {
       const installed = yield* Effect.filter(all, ({ command }) => Effect.isSuccess(resolve(command)))
-      if (installed.length > 0) return installed
+      if (installed.length > 0) return installed.length === 1 ? installed : yield* withoutUnusable(installed)
       return yield* new CommandMissing({ command: all.map(({ command }) => command[0]).join('" or "') })
     }
     const named = (id: string) => rows.find((row) => row.id === id || row.surface.id === id)
