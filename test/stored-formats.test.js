@@ -12,11 +12,24 @@ import { runFiles, stored } from "../src/harnesses/claude/stored.ts"
 import { pulse } from "../src/harnesses/zcode/activity.ts"
 import { registeredCommand, unregister } from "../src/harnesses/zcode/plugin.ts"
 import { outcome } from "../src/harnesses/zcode/run.ts"
+import { decodeInstalled } from "../src/layers/git/ignored.ts"
+import { readLedger } from "../src/layers/git/own-folder/ledger.ts"
 import { liveAt } from "../src/live.ts"
+import { queuePause, queueSettings } from "../src/programs/helpers/queue-files.ts"
 import { specGate } from "../src/programs/hooks/helpers/spec-gate.ts"
+import { stillUnresolved } from "../src/programs/landing/helpers/sent-back.ts"
 import { closedConversation, closedHistory, closedSession } from "../src/programs/observe/closed.ts"
 import { readManifest } from "../src/programs/setup/helpers/manifest.ts"
-import { AppServer, HookPlane, Installation, Landing, Notifier, Project, SessionStore } from "../src/services/index.ts"
+import {
+  AppServer,
+  HookPlane,
+  Installation,
+  Landing,
+  Notifier,
+  Project,
+  SessionStore,
+  Supervisor
+} from "../src/services/index.ts"
 import { scratchFolder } from "./support/store.js"
 
 const samples = fileURLToPath(new URL("fixtures/stored", import.meta.url))
@@ -85,6 +98,41 @@ describe("the stored sample of", () => {
     })
     expect(yield* closedConversation(codexId)).toHaveLength(2)
     expect(yield* closedHistory(codexId)).toMatchObject([{ kind: "message", text: "ok" }])
+  })
+
+  opens("a version 2 record, with what was sent back and the queue's files", function* ({ home, store }) {
+    const [{ stateDir }, from] = [yield* Project, `${home}/second-release`]
+    const { id } = JSON.parse(fs.readFileSync(`${from}/record.json`, "utf8")).session
+    fs.cpSync(`${from}/record.json`, `${stateDir}/sessions/${id}.json`)
+    for (const name of ["timeline.jsonl", "sent-back.json"])
+      fs.cpSync(`${from}/${name}`, `${stateDir}/runs/${id}/${name}`)
+    for (const name of ["settings.json", "pause.json"]) fs.cpSync(`${from}/${name}`, `${stateDir}/queue/${name}`)
+
+    const session = yield* store.read(id)
+    expect(session).toMatchObject({
+      status: "queued",
+      failure: { kind: "rateLimit", retries: 1 },
+      finish: { mode: "land", sentBack: 1 },
+      budget: { tokens: 90_000 },
+      check: { passed: false }
+    })
+    expect((yield* store.timeline(id)).find((event) => event.id === session.held[0]).text).toBe("Then tidy up.")
+    expect(yield* stillUnresolved(session, session.check.head)).toContain("since its check failed")
+    expect(yield* queueSettings.read).toEqual({ maxActive: 1, retry: { attempts: 2, delaySeconds: 3600 } })
+    expect((yield* queuePause.read).reason).toContain("3 sessions")
+  })
+
+  opens("the supervisor's receipt", function* ({ home }) {
+    const receipt = fs.readFileSync(`${home}/second-release/supervisor.json`, "utf8")
+    put(`${(yield* Project).stateDir}/queue/supervisor.json`, receipt.replace(/(?<="pid":)\d+/, process.pid))
+    expect(yield* (yield* Supervisor).isSelf).toBe(true)
+  })
+
+  it("a git folder's ledger and its list of installed files", () => {
+    const ledgerDir = `${samples}/second-release`
+    expect(readLedger({ ledgerDir }).own).toEqual([expect.stringMatching(/^2a2afbd/)])
+    const installed = decodeInstalled(fs.readFileSync(`${ledgerDir}/installed.json`, "utf8"))
+    expect(installed.right.files).toEqual([["build/out", expect.any(String)]])
   })
 
   opens("a receipt", function* () {

@@ -7,10 +7,6 @@ import { Allowed, Budget, CheckResult, Failure, Finish, Pinned, QueuedLaunch } f
 const Text = Schema.String
 const MaybeText = Schema.NullOr(Text)
 
-/** Null in a record that was written before the field existed. */
-const addedLater = <A, I>(schema: Schema.Schema<A, I>) =>
-  Schema.optionalWith(Schema.NullOr(schema), { default: () => null })
-
 export const Status = Schema.Literal("active", "awaiting", "asking", "error", "queued")
 export type Status = typeof Status.Type
 
@@ -66,7 +62,7 @@ export const Session = Schema.Struct({
   /** Where the agent was started, at or below `worktree`. */
   cwd: Text,
   /** Null for a session that the user started, or that 0.1.0 launched. */
-  ports: Schema.optionalWith(Schema.NullOr(PortRange), { default: () => null }),
+  ports: Schema.NullOr(PortRange),
   branch: MaybeText,
   /** The branch to land on. Null when the session began from a bare commit. */
   base: MaybeText,
@@ -92,18 +88,18 @@ export const Session = Schema.Struct({
   specsSeen: Schema.Array(Text),
   /** The branch's commit that was landed, and the base's commit that holds it. */
   landed: Schema.NullOr(Schema.Struct({ head: Text, commit: Text })),
-  stack: addedLater(Stack),
-  pushed: addedLater(Pushed),
-  pullRequest: addedLater(PullRequest),
-  pinned: addedLater(Pinned),
-  queuedLaunch: addedLater(QueuedLaunch),
-  failure: addedLater(Failure),
-  finish: addedLater(Finish),
-  budget: addedLater(Budget),
-  check: addedLater(CheckResult),
+  stack: Schema.NullOr(Stack),
+  pushed: Schema.NullOr(Pushed),
+  pullRequest: Schema.NullOr(PullRequest),
+  pinned: Schema.NullOr(Pinned),
+  queuedLaunch: Schema.NullOr(QueuedLaunch),
+  failure: Schema.NullOr(Failure),
+  finish: Schema.NullOr(Finish),
+  budget: Schema.NullOr(Budget),
+  check: Schema.NullOr(CheckResult),
   /** The ids of messages in the timeline that wait for the running turn to end. */
-  held: Schema.optionalWith(Schema.Array(Text), { default: () => [] }),
-  allowed: Schema.optionalWith(Schema.Array(Allowed), { default: () => [] }),
+  held: Schema.Array(Text),
+  allowed: Schema.Array(Allowed),
   createdAt: Text,
   updatedAt: Text
 })

@@ -99,10 +99,13 @@ describeWith(["bwrap", "socat"], "a backlog left overnight", () => {
         .flatMap((item) => textOf(item).match(/^Task number/gm) ?? [])
       expect(prompts.length).toBeLessThanOrEqual(1)
     }
-    expect([wasLimited, project.heard("Task number 8.").join()]).toEqual([
-      true,
-      expect.stringContaining("was cut short")
-    ])
+    const said = project.model.requests.flatMap(({ input }) => input.map(textOf))
+    for (const cause of ["429", "The Codex server ended"]) {
+      expect(
+        said.some((text) => text.includes("was cut short") && text.includes(cause)),
+        cause
+      ).toBe(true)
+    }
 
     const report = await project.json(["session", "report", "--since", "1h"])
     expect(report.landed.map(({ check, usage }) => [check.passed, usage.totalTokens > 0])).toEqual(

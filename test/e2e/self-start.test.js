@@ -14,7 +14,8 @@ beforeAll(async () => {
 afterEach(async () => {
   await project.quiet()
   expect(await project.sh("git status --porcelain")).toBe("")
-  expect(readFileSync(join(project.env.SPEX_HOME, "hook-failures.log"), "utf8")).toBe("")
+  const log = join(project.env.SPEX_HOME, "hook-failures.log")
+  expect(existsSync(log) ? readFileSync(log, "utf8") : "").toBe("")
 })
 afterAll(() => project.close())
 

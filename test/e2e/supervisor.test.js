@@ -148,7 +148,7 @@ describe("--finish", () => {
   it("leaves a change to CI for a person, and then confines the scripts that landed unreviewed", async () => {
     const escaped = `${project.root}/escaped`
     project.write(`${project.repo}/.git/hooks/commit-msg`, "#!/bin/sh\n[ ! -e tool.sh ] || sh tool.sh\n")
-    await project.sh("chmod +x .git/hooks/commit-msg")
+    await project.sh("chmod +x .git/hooks/commit-msg; echo ran >> .git/info/exclude")
     configure({ check: "true", setup: "[ ! -e tool.sh ] || sh tool.sh", finish: "land" })
     const workflow = [{ run: "mkdir -p .github/workflows" }, commit(".github/workflows/ci.yml"), done("CI.", "merge")]
     const meddler = await project.start("Meddling job", workflow, "--wait")

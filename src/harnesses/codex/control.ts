@@ -88,5 +88,10 @@ export const control: Control = {
 export const paneControl: Control = {
   ...control,
   attach: (session) =>
-    Effect.zipWith(keepLoaded(session), Panes, (_, panes) => ({ argv: panes.attachCommand(session.id) }))
+    Effect.gen(function* () {
+      const state = yield* (yield* (yield* AppServer).connect).threadState(session.nativeId ?? "")
+      // Loading it again would restart it under an interface that is only just connecting, which then exits.
+      if (state === "notLoaded") yield* keepLoaded(session)
+      return { argv: (yield* Panes).attachCommand(session.id) }
+    })
 }

@@ -44,7 +44,8 @@ export const startScriptedModel = async () => {
     for (const item of input.toReversed()) {
       if (isReply(item)) replies++
       if (item.role !== "user" && item.type !== "agent_message") continue
-      const text = textOf(item)
+      // An agent may be shown the latest commits, whose subjects are other tasks' cues.
+      const text = textOf(item).replace(/^Recent commits:\n(.+\n)+/m, "")
       const [cue] = [...scripts.keys()].filter((one) => text.includes(one)).sort((a, b) => b.length - a.length)
       if (cue !== undefined) return scripts.get(cue)?.[replies]
     }

@@ -18,7 +18,7 @@ const rebuildable =
 /** A folder with one of these says itself that it is a cache, or a Python environment. */
 const cacheMarks = ["CACHEDIR.TAG", "pyvenv.cfg"]
 
-const decodeInstalled = jsonDecoder(
+export const decodeInstalled = jsonDecoder(
   Schema.Struct({ version: Schema.Literal(1), files: Schema.Array(Schema.Tuple(Schema.String, Schema.String)) })
 )
 

@@ -16,6 +16,11 @@ const decodeEntry = decoder(
   })
 )
 
+const addedInVersion2 = {
+  ...{ ports: null, stack: null, pushed: null, pullRequest: null },
+  ...{ pinned: null, queuedLaunch: null, failure: null, finish: null, budget: null, check: null, held: [], allowed: [] }
+} satisfies Partial<Session>
+
 /** Version 1 had each harness's settings as fields of the launcher, with null for one that was not set. */
 const upgraded = (stored: unknown) => {
   if (!Predicate.isRecord(stored) || stored.version !== 1) return stored
@@ -24,7 +29,11 @@ const upgraded = (stored: unknown) => {
     return { ...stored, version: recordVersion }
   const { name, harness, command, ...fields } = session.launcher
   const settings = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null))
-  return { ...stored, version: recordVersion, session: { ...session, launcher: { name, harness, command, settings } } }
+  return {
+    ...stored,
+    version: recordVersion,
+    session: { ...addedInVersion2, ...session, launcher: { name, harness, command, settings } }
+  }
 }
 
 const parse = jsonDecoder(Schema.Unknown)

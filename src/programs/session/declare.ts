@@ -16,7 +16,8 @@ const declarer = (agent: string | null) =>
       )
     )
     const [only, ...others] = set.filter(({ nativeId }) => nativeId !== "")
-    if (only !== undefined && others.length > 0) {
+    // One agent may also give its id under another's variable, for scripts that were written for that one.
+    if (only !== undefined && others.some(({ nativeId }) => nativeId !== only.nativeId)) {
       const flags = [only, ...others].map(({ id }) => `--agent ${id}`).join(" or ")
       return yield* new NotInSession({ detail: `one agent is running inside another, so add ${flags}` })
     }
