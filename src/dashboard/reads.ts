@@ -76,7 +76,8 @@ export const requestsShown = (id: SessionId) =>
     if (Either.isRight(asked) && asked.right.length > 0) return asked.right
     const { approval, note } = yield* (yield* SessionStore).read(id)
     if (approval === null) return yield* asked
-    return [{ id: approvalId(approval), kind: "command" as const, text: note ?? "", form: null }]
+    const recorded = approvalId(approval)
+    return [{ id: recorded, lastingId: recorded, kind: "command" as const, text: note ?? "", form: null }]
   })
 
 /** The node tree, which sessions' overlays are missing from it, and the claims on nodes that it doesn't have. */

@@ -84,9 +84,11 @@ export const isRecorded = (session: Session, request: AgentRequest) => {
 export const requestId = (session: Session, request: AgentRequest) =>
   session.approval !== null && isRecorded(session, request) ? approvalId(session.approval) : handle(request.key)
 
-/** A request that was shown before a hook recorded it keeps the id that it was shown with, too. */
+/** A request's id changes when the record takes it up. This one never does, and names it just as well. */
+export const lastingId = ({ key }: AgentRequest) => handle(key)
+
 export const isNamedBy = (id: string | null, session: Session, request: AgentRequest) =>
-  id === requestId(session, request) || id === handle(request.key)
+  id === requestId(session, request) || id === lastingId(request)
 
 /** The note for a request. One that a hook has recorded keeps the agent's own spelling of the command or patch. */
 export const requestText = (session: Session, request: AgentRequest) => {

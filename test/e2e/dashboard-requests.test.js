@@ -116,6 +116,22 @@ describeInBrowser("what an agent asks and does, in the dashboard", () => {
     expect(lastInput()).toMatch(/os\W+answers\W+NixOS/)
 
     await page.getByLabel("region").fill("north")
+    // A request's id changes when the record takes it up, which may be after the typing has begun.
+    await page.route(
+      "**/requests",
+      async (route) => {
+        const requests = await (await route.fetch()).json()
+        await route.fulfill({
+          json: requests.map((one) => ({
+            ...one,
+            id: "changed",
+            form: one.form && { ...one.form, heading: "Read again" }
+          }))
+        })
+      },
+      { times: 1 }
+    )
+    await says(card(page), "Read again")
     await page.getByLabel("Copies").fill("3")
     await page.getByRole("radio", { name: "Large" }).check()
     await page.getByRole("checkbox", { name: "logs" }).check()

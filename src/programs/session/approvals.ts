@@ -7,6 +7,7 @@ import {
   decisionText,
   isNamedBy,
   isRecorded,
+  lastingId,
   requestFingerprint,
   requestId,
   requestText,
@@ -53,6 +54,7 @@ export const requestsOf = Effect.fn("requestsOf")(function* (id: SessionId) {
     yield* recordRequests(session, pending).pipe(logFailure("Recording a request"))
   return pending.map((one) => ({
     id: requestId(session, one),
+    lastingId: lastingId(one),
     kind: one.kind,
     text: requestText(session, one),
     form: one.form ?? null

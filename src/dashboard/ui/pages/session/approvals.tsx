@@ -11,8 +11,8 @@ import { AnswerField, type Answers, encodeAnswers } from "./answer-form.tsx"
 /** The answer names the request on screen, so it can't reach a later one. */
 export const Approval = ({ id, request, refusal }: { id: string; request: PendingRequest; refusal: string | null }) => {
   const { form, kind, text } = request
-  const reply = useCommand(["approve", "deny"], { session: id, request: request.id })
-  const draft = `answer.${request.id}`
+  const reply = useCommand(["approve", "deny"], { session: id, request: request.lastingId })
+  const draft = `answer.${request.lastingId}`
   const [stored, setStored] = useDraft(draft)
   // A secret is never put in the browser's storage.
   const [secrets, setSecrets] = useState<Answers>({})
@@ -23,7 +23,7 @@ export const Approval = ({ id, request, refusal }: { id: string; request: Pendin
     form ?? (asks ? { heading: text, fields: [question("answer", "Answer", [])], answer: "text" as const } : null)
 
   const decide = (action: string, more = {}) =>
-    reply.run(`/sessions/${id}/${action}`, { request: request.id, ...more }, [draft])
+    reply.run(`/sessions/${id}/${action}`, { request: request.lastingId, ...more }, [draft])
   const submit = (event: Event) => {
     event.preventDefault()
     decide("approve", shown ? { answer: encodeAnswers(shown, answers) } : {})

@@ -112,7 +112,7 @@ const Thread = ({
         {events.map((event, index) => index !== pending && <Entry key={`${index} ${event.at}`} event={event} />)}
       </ol>
       {requests.map((request) => (
-        <Approval key={request.id} id={session.id} request={request} refusal={refusal} />
+        <Approval key={request.lastingId} id={session.id} request={request} refusal={refusal} />
       ))}
       {session.status === "active" && <Busy>Working</Busy>}
       {groupOf(session) === "review" && session.proposal === "merge" && (
