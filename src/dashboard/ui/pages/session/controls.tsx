@@ -20,7 +20,7 @@ export const Controls = ({ session, refusal }: Props) => {
   const unlanded = close.problem?.tag === "UnlandedWork"
   const cancel = () => {
     setClosing(false)
-    close.dismiss()
+    if (close.problem) close.dismiss()
   }
 
   const button = (label: string, Icon: LucideIcon, meaning: string) => (
