@@ -1,12 +1,13 @@
-// Builds dist/: the binary, its bundles and the dashboard's page.
+// Builds dist/: the binary, its bundles, the dashboard's page and the notices of the libraries in them.
 // With --library, also the library and its type declarations.
 import { execFileSync } from "node:child_process"
 import { createHash } from "node:crypto"
-import { chmodSync, readFileSync } from "node:fs"
+import { chmodSync, readFileSync, writeFileSync } from "node:fs"
 import { createRequire } from "node:module"
 import { fileURLToPath } from "node:url"
 import { build } from "esbuild"
 import { directImports } from "./lib/direct-imports.js"
+import { noticesFor } from "./lib/notices.js"
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)))
 const dist = "dist"
@@ -17,6 +18,7 @@ const common = {
   format: "cjs",
   target: "node20.19",
   minify: true,
+  metafile: true,
   mainFields: ["module", "main"],
   // Optional native helpers of ws, which it does without.
   external: ["bufferutil", "utf-8-validate"],
@@ -33,7 +35,7 @@ const cached = {
   footer: { js: "\n})" },
   supported: { "dynamic-import": false }
 }
-await Promise.all([
+const bundles = await Promise.all([
   // The dashboard's bundle is the same program with src/dashboard left in, so no other command pays for that.
   build({ ...cached, entryPoints: { cli: "src/cli/main.ts" }, external: [...common.external, "../../dashboard/*"] }),
   // A hook uses neither of these, and Node sets each up as soon as Effect looks at it.
@@ -48,6 +50,7 @@ await Promise.all([
     loader: { ".html": "copy", ".svg": "copy" },
     bundle: true,
     minify: true,
+    metafile: true,
     format: "esm",
     target: ["chrome123", "firefox120", "safari17.5"],
     outdir: `${dist}/ui`,
@@ -57,13 +60,14 @@ await Promise.all([
 
 const hash = createHash("sha256")
 for (const name of ["cli", "hook", "dashboard"]) hash.update(readFileSync(`${dist}/${name}.cjs`))
-await build({
+const binary = await build({
   ...common,
   entryPoints: { spex: "src/cli/bin.ts" },
   banner: { js: "#!/usr/bin/env node" },
   define: { BUILD: JSON.stringify(hash.digest("hex").slice(0, 12)) }
 })
 chmodSync(`${dist}/spex.cjs`, 0o755)
+writeFileSync(`${dist}/THIRD-PARTY-NOTICES.txt`, noticesFor([...bundles, binary].map(({ metafile }) => metafile)))
 
 if (process.argv.includes("--library")) {
   const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc")

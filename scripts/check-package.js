@@ -28,6 +28,12 @@ const binaries = {
   "a git URL": install(`${folder}/from-git`, `git+file://${resolve(".")}`)
 }
 
+for (const [source, binary] of Object.entries(binaries)) {
+  const notices = readFileSync(`${dirname(binary)}/THIRD-PARTY-NOTICES.txt`, "utf8")
+  for (const name of ["effect", "preact"]) assert.match(notices, new RegExp(`^${name} \\d`, "m"))
+  console.log(`ok: the bundled libraries' notices, installed from ${source}`)
+}
+
 cpSync("examples/library.ts", `${user}/library.ts`)
 const [, manual] = /```ts\n(.*?)```/s.exec(readFileSync("docs/library.md", "utf8"))
 writeFileSync(`${user}/manual.ts`, manual.replace('"/path/to/repository"', "process.cwd()"))
