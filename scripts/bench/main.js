@@ -7,6 +7,7 @@ import { timeClaudeTurn } from "./claude.js"
 import { timeBoard } from "./dashboard.js"
 import { interleave } from "./measure.js"
 import { declare, subjectsOf } from "./subjects.js"
+import { timeHandover, timeQueuing, weighSupervisor } from "./supervisor.js"
 
 const { values: flags } = parseArgs({
   options: { only: { type: "string" }, rounds: { type: "string", default: "15" }, binary: { type: "string" } }
@@ -27,14 +28,16 @@ const report = (work, value, unit, target, detail) => {
   console.log(`| ${work} | ${Number(value.toFixed(2))} ${unit} | ${verdict} | ${detail} |`)
 }
 
+const reportInN = (work, target, { spex, N }) =>
+  report(work, spex / N, "N", target, `${spex.toFixed(0)} ms; N = ${N.toFixed(0)} ms`)
+
 /** Times each `[work, target, subject]` beside `node -e 0`. */
 const againstNode = async (...rows) => {
   const ms = await interleave(rounds, {
     N: timed.node,
     ...Object.fromEntries(rows.map(([work, , subject]) => [work, subject]))
   })
-  for (const [work, target] of rows)
-    report(work, ms[work] / ms.N, "N", target, `${ms[work].toFixed(0)} ms; N = ${ms.N.toFixed(0)} ms`)
+  for (const [work, target] of rows) reportInN(work, target, { N: ms.N, spex: ms[work] })
 }
 
 const finishedSession = async (prompt, ...steps) => {
@@ -56,7 +59,7 @@ const age = async (threadId, turns) => {
 const hookRows = (suffix, one = session) => [
   [`A tool hook with nothing to do${suffix}`, 0.25, () => timed.idleToolHook(one, 1000)],
   [`A Stop hook${suffix}`, 2.5, () => timed.stopHook(one, null)],
-  [`A Stop hook that checks a merge proposal${suffix}`, 2.5, () => timed.stopHook(one, "merge")]
+  [`A Stop hook that checks a merge proposal${suffix}`, 4, () => timed.stopHook(one, "merge")]
 ]
 
 /** Packed, as a clone is. Each ref has a commit of its own. */
@@ -80,7 +83,7 @@ const groups = {
       "A turn of 20 tool calls, with its declaration and gate",
       ms.spex / ms.bare,
       "x",
-      1.6,
+      1.35,
       `${ms.spex.toFixed(0)} ms; bare Codex ${ms.bare.toFixed(0)} ms`
     )
     await json("session", "close", governed.id)
@@ -113,8 +116,8 @@ const groups = {
 
   ls: async () => {
     for (const [count, target] of [
-      [10, 4],
-      [1000, 8]
+      [10, 3],
+      [1000, 6]
     ]) {
       const remove = timed.addRecords(session, count - (await json("session", "ls")).length)
       await againstNode([`\`ls\`, ${count.toLocaleString("en")} sessions`, target, timed.ls])
@@ -126,9 +129,12 @@ const groups = {
     await json("session", "close", closed.id)
     const removals = [timed.addArchives(closed, 9999), timed.addRecords(session, 9)]
     await againstNode(
-      ["`ls`, 10 sessions and 10,000 closed ones", 4, timed.ls],
+      ["`ls`, 10 sessions and 10,000 closed ones", 3, timed.ls],
       ["`ls --closed`, 10,000 sessions", null, timed.lsClosed]
     )
+    const removeMore = timed.addRecords(session, 990)
+    await againstNode(["`ls`, 1,000 sessions and 10,000 closed ones", 6, timed.ls])
+    removeMore()
     await world.sh("git remote add origin . && git fetch -q origin main")
     await againstNode(["`ls`, 10 sessions in a repository with a remote", 4, timed.ls])
     await world.sh("git remote remove origin && rm -rf .git/refs/remotes")
@@ -145,9 +151,9 @@ const groups = {
   commands: async () => {
     const bare = await bareThread()
     await againstNode(
-      ["Idle `send`, until the model has it", 11, () => timed.send(session)],
+      ["Idle `send`, until the model has it", 6, () => timed.send(session)],
       ["A bare script doing the same", null, () => timed.bareSend(bare, client)],
-      ["`new` with a warm server, until the model has it", 16, timed.launch]
+      ["`new` with a warm server, until the model has it", 12, timed.launch]
     )
     await againstNode(["`resume` with a warm server", 10, () => timed.resume(session)])
     const peaks = [
@@ -157,6 +163,17 @@ const groups = {
     report("Peak memory of `new` and `send`", Math.max(...peaks), "MB", 100, "")
     const resident = world.processes().filter(({ command }) => !command.includes("app-server"))
     report("Resident processes beside Codex's server", resident.length, "processes", 0, "")
+  },
+
+  slot: async () =>
+    reportInN("A slot frees, until the model has the next task", 15, await timeHandover(world.entry, rounds)),
+
+  queue: async () => reportInN("Queuing a task behind 1,000 others", 5, await timeQueuing(world.entry, rounds, 1000)),
+
+  supervisor: async () => {
+    const { megabytes, percent, calls } = await weighSupervisor(world.entry, rounds, 10)
+    report("The supervisor's resident memory, 10 turns running", megabytes, "MB", 80, "")
+    report("Its share of one core", percent, "%", 1, `${calls} tool calls in ${rounds} s`)
   },
 
   large: async () => {

@@ -35,8 +35,8 @@ export const bareClient = async (socket) => {
 }
 
 /** An initialised throwaway project, with the real Codex and the scripted model. */
-export const openWorld = async (entry, codexSettings, { harness = "codex", others = [] } = {}) => {
-  const playground = await openPlayground({ entry, program: codex, agent: scriptedCodex(codexSettings), others })
+export const openWorld = async (entry, codexSettings, { harness = "codex", ...options } = {}) => {
+  const playground = await openPlayground({ entry, program: codex, agent: scriptedCodex(codexSettings), ...options })
   const json = async (...args) => {
     const { exitCode, stdout, stderr } = await playground.spex([...args, "--json"])
     if (exitCode !== 0) throw new Error(`spex ${args.join(" ")}: ${stdout}${stderr}`)
@@ -60,3 +60,6 @@ export const openWorld = async (entry, codexSettings, { harness = "codex", other
     processes: () => processesIn(playground.root)
   }
 }
+
+export const supervisorsIn = (world) =>
+  world.processes().filter(({ command }) => command.includes("internal supervise"))
