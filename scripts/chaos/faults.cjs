@@ -1,5 +1,5 @@
-// Loaded into every spex process of a chaos run: commands, launches and hooks alike. While the plan file exists, some
-// of them are killed, or find the disk full, at one of their own writes or spawns.
+// Loaded into every spex process of a chaos run: commands, launches, hooks and the supervisor. While the plan file
+// exists, some of them are killed, or find the disk full, at one of their own writes or spawns.
 const fs = require("node:fs")
 const children = require("node:child_process")
 
@@ -17,7 +17,7 @@ if (fs.existsSync(plan) && !["done", "ask"].includes(process.argv[3])) {
     owner[name] = (...args) => {
       const due = fault !== "none" && ++steps === at
       if (due && (fault === "kill" || isWrite))
-        fs.writeSync(log, `${fault} ${process.argv[3] === "hook" ? "hook" : "command"}\n`)
+        fs.writeSync(log, `${fault} ${process.argv[2] === "internal" ? process.argv[3] : "command"}\n`)
       if (due && fault === "kill") process.kill(process.pid, "SIGKILL")
       if (due && isWrite) throw Object.assign(new Error("ENOSPC: no space left on device"), { code: "ENOSPC" })
       return real(...args)

@@ -1,17 +1,26 @@
-// `npm run chaos [-- --seed 1 --operations 3000 --sessions 20]`: random commands on real Codex while spex's processes and
-// the server are killed and writes fail. The seed fixes the choices; how they interleave is up to the machine.
-import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs"
-import { setTimeout as pause } from "node:timers/promises"
+// `npm run chaos [-- --seed 1 --operations 3000 --sessions 20]`: random commands on real Codex and Claude Code while
+// processes are killed and the disk fills. The seed fixes the choices; how they interleave is up to the machine.
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { basename } from "node:path"
 import { parseArgs } from "node:util"
 import { FastCheck as fc } from "effect"
+import { scriptedClaude } from "../../src/harnesses/claude/scripted.ts"
 import { killAll } from "../../test/support/processes.js"
-import { scratch } from "../lib/install.js"
+import { claude, scratch } from "../lib/install.js"
 import { openWorld } from "../lib/world.js"
 import { auditMessages, auditRemains, auditStatus } from "./audit.js"
+import { auditBase, auditObjects, auditWork } from "./audit-git.js"
+import { runOnSmallDisk } from "./disk.js"
+import { commandWeights, makeClient } from "./operations.js"
+import { check, scriptWorkers, turnWeights } from "./workers.js"
 
 const number = (value) => ({ type: "string", default: String(value) })
-const { values } = parseArgs({ options: { seed: number(1), operations: number(3000), sessions: number(20) } })
+const { values } = parseArgs({
+  options: { seed: number(1), operations: number(3000), sessions: number(20), disk: { type: "string" } }
+})
 const [seed, operations, population] = [values.seed, values.operations, values.sessions].map(Number)
+const { disk } = values
+if (disk === undefined) process.exit(runOnSmallDisk())
 
 const weighted = (weights) =>
   fc.oneof(...Object.entries(weights).map(([value, weight]) => ({ arbitrary: fc.constant(value), weight })))
@@ -23,80 +32,40 @@ cpSync("scripts/chaos/faults.cjs", `${binaries}/faults.cjs`)
 const entry = `${binaries}/spex.cjs`
 writeFileSync(entry, readFileSync(entry, "utf8").replace("\n", '\nrequire("./faults.cjs");'))
 
-const world = await openWorld(entry, "thread_unload_delay_secs = 2")
-await world.sh("git add -A && git commit -qm 'Add spex'")
+// The repository, the store and the worktrees are on the small disk. The agents' own files are not.
+const world = await openWorld(entry, "thread_unload_delay_secs = 2", {
+  harness: "codex,claude",
+  others: [{ program: claude, agent: scriptedClaude }],
+  repositoryName: `../${basename(disk)}/project`,
+  stateName: `../${basename(disk)}/state`
+})
+const config = { check, maxActive: 3, retry: { attempts: 3, delaySeconds: 0.2 } }
+world.write(`${world.repo}/spex.json`, JSON.stringify(config))
+cpSync("scripts/chaos/work.sh", `${world.repo}/work.sh`)
+const start = await world.sh(`git add -A; git commit -qm 'Add spex'; git rev-parse HEAD
+  git branch private "$(git commit-tree -p HEAD -m 'Not to be landed' 'HEAD^{tree}')"`)
 
-const accepted = { messages: new Map(), closing: new Set() }
-const commits = new Set()
 const outcomes = new Map()
-const crashes = []
-const log = (line) => appendFileSync(`${world.root}/operations.log`, `${new Date().toISOString()} ${line}\n`)
 const tally = (what) => outcomes.set(what, (outcomes.get(what) ?? 0) + 1)
+const workers = scriptWorkers(world, tally)
+const { perform, accepted, crashes } = makeClient({ world, workers, disk, population, tally })
 
-const noteCommits = (conversation) => {
-  for (const [, commit] of conversation.matchAll(/^made ([0-9a-f]{40})$/gm)) commits.add(commit)
-}
-
-/** Gives a message whose turn commits and declares, dawdles, forgets to declare or fails. */
-const message = ({ turn }, n) => {
-  const commit = { run: `echo ${n} > ${n}.txt && git add -A && git commit -qm ${n} && echo made $(git rev-parse HEAD)` }
-  const declare = (conversation) => {
-    noteCommits(conversation)
-    return { spex: `session done --propose merge --note ${n}` }
-  }
-  const scripts = {
-    commits: [commit, declare],
-    dawdles: [() => pause(1500, commit), declare],
-    forgets: [],
-    fails: [{ fail: true }]
-  }
-  world.model.on(`Message ${n}.`, scripts[turn])
-  return `Message ${n}.`
-}
-
-const spex = async (...args) => {
-  const began = new Date().toISOString()
-  const { exitCode, stdout, stderr } = await world.spex(["session", ...args, "--json"])
-  const result = exitCode > 128 ? null : JSON.parse(stdout)
-  log(`${args.join(" ")}, begun at ${began}: exit ${exitCode} ${result?.error?.message ?? result?.id ?? ""}`)
-  tally(`${args[0]} ${exitCode === 0 ? "ok" : (result?.error?.tag ?? "killed")}`)
-  if (result?.error?.tag === "Unexpected") crashes.push(`${args.join(" ")}: ${result.error.message} ${stderr}`)
-  return exitCode === 0 ? result : null
-}
-
-let sessions = []
-const perform = async (choice, n) => {
-  const id = sessions[choice.target % sessions.length]
-  const command =
-    sessions.length < population && choice.command !== "ls" && (id === undefined || n % 3 === 0)
-      ? "new"
-      : choice.command
-  if (command === "new") {
-    const started = await spex("new", message(choice, n))
-    if (started) sessions = [...new Set([...sessions, started.id])]
-  } else if (command === "ls") {
-    sessions = (await spex("ls"))?.map((one) => one.id) ?? sessions
-  } else if (command === "send") {
-    const text = message(choice, n)
-    if (await spex("send", id, text)) accepted.messages.set(id, [...(accepted.messages.get(id) ?? []), text])
-  } else if (command === "close") {
-    accepted.closing.add(id)
-    if (await spex("close", id, "--force")) sessions = sessions.filter((one) => one !== id)
-  } else if (command === "kill") {
-    killAll(world.processes().filter((one) => one.command.includes("app-server --listen")))
-    tally("server killed")
-    log("server killed")
-  } else {
-    await spex(command, id)
-  }
-  world.model.requests.length = 0
-}
+/** A run that lacks one of these has not tested what it claims to. */
+const needed = [
+  ...["send ok", "launched on codex", "launched on claude", "queued for a slot", "queued for a session", "landed"],
+  ...["server killed", "supervisor killed", "disk filled"],
+  ...["kill command", "kill hook", "write command"].map((fault) => `injected: ${fault}`),
+  ...["retried", "rebase", "stash", "wreck"].map((action) => `worker: ${action}`)
+]
 
 try {
   const choices = draw(
     {
-      command: weighted({ send: 34, resume: 22, ls: 12, show: 8, stop: 7, merge: 7, interrupt: 4, close: 4, kill: 1 }),
-      turn: weighted({ commits: 5, dawdles: 3, forgets: 1, fails: 1 }),
+      command: weighted(commandWeights),
+      turn: weighted(turnWeights),
+      agent: weighted({ codex: 2, claude: 1 }),
+      finish: weighted({ land: 3, none: 1 }),
+      follows: fc.constantFrom(true, false, false, false, false),
       target: fc.nat()
     },
     operations
@@ -111,35 +80,39 @@ try {
     })
   )
   rmSync(`${binaries}/plan`)
-  for (const line of readFileSync(`${binaries}/plan.log`, "utf8").trim().split("\n")) tally(`injected: ${line}`)
 
-  const found = [
-    ...crashes,
-    ...(await auditStatus(world)),
-    ...(await auditMessages(world, accepted)),
-    ...(await auditRemains(world, commits))
+  const found = [...crashes]
+  const audits = [
+    () => auditStatus(world),
+    () => auditMessages(world, accepted),
+    () => auditRemains(world),
+    () => auditObjects(world.sh),
+    () => auditBase(world.sh, start),
+    () => auditWork(world.sh, workers.owed())
   ]
-  const needed = [
-    "send ok",
-    "server killed",
-    "injected: kill command",
-    "injected: kill hook",
-    "injected: write command"
-  ]
+  for (const [step, audit] of audits.entries()) {
+    // Later audits mend and close what the earlier ones looked at.
+    if (process.env.SPEX_KEEP && step <= 3) await world.exec(["cp", "-a", disk, `${world.root}/disk-${step}`])
+    found.push(...(await audit()))
+  }
+
+  for (const line of readFileSync(`${binaries}/plan.log`, "utf8").trim().split("\n")) tally(`injected: ${line}`)
+  const landings = Number(await world.sh(`git log -g --format=%H main | sed '/${start}/,$d' | wc -l`))
+  if (landings > 0) outcomes.set("landed", landings)
   found.push(...needed.filter((what) => !outcomes.has(what)).map((what) => `the run never had "${what}"`))
   if ((outcomes.get("new ok") ?? 0) < population) found.push(`fewer than ${population} sessions were launched`)
 
   for (const [what, times] of [...outcomes].sort()) console.log(`${String(times).padStart(6)}  ${what}`)
-  console.log(`\nSeed ${seed}: ${operations} operations, ${commits.size} commits, ${found.length} faults`)
+  console.log(`\nSeed ${seed}: ${operations} operations, ${workers.owed().length} commits, ${found.length} faults`)
   for (const fault of found) console.log(`  ${fault}`)
   process.exitCode = found.length === 0 ? 0 : 1
 } finally {
   rmSync(`${binaries}/plan`, { force: true })
-  if (process.exitCode === 1 && process.env.SPEX_KEEP) {
+  if (process.exitCode !== 0 && process.env.SPEX_KEEP) {
     console.log(`Kept ${world.root}`)
     world.model.close()
   } else {
     await world.close()
-    killAll(world.processes())
   }
+  killAll(world.processes())
 }

@@ -1,0 +1,76 @@
+/** What the clients of a chaos run do, and what spex has promised them. */
+import { appendFileSync } from "node:fs"
+import { killAll } from "../../test/support/processes.js"
+import { supervisorsIn } from "../lib/world.js"
+import { fillDisk } from "./disk.js"
+
+export const commandWeights = {
+  ...{ send: 22, "send --queue": 10, resume: 16, retry: 3, ls: 10, show: 6, stop: 5, merge: 6, interrupt: 4, close: 7 },
+  ...{ "kill the server": 1, "kill Claude Code": 1, "kill the supervisor": 3, "fill the disk": 1 }
+}
+
+export const makeClient = ({ world, workers, disk, population, tally }) => {
+  const accepted = { messages: new Map(), closing: new Set() }
+  const crashes = []
+  let sessions = []
+  const log = (line) => appendFileSync(`${world.root}/operations.log`, `${new Date().toISOString()} ${line}\n`)
+
+  const spex = async (...args) => {
+    const began = new Date().toISOString()
+    const { exitCode, stdout, stderr } = await world.spex(["session", ...args, "--json"])
+    const result = exitCode > 128 ? null : JSON.parse(stdout)
+    log(`${args.join(" ")}, begun at ${began}: exit ${exitCode} ${result?.error?.message ?? result?.id ?? ""}`)
+    tally(`${args[0]} ${exitCode === 0 ? "ok" : (result?.error?.tag ?? "killed")}`)
+    if (result?.error?.tag === "Unexpected") crashes.push(`${args.join(" ")}: ${result.error.message} ${stderr}`)
+    return exitCode === 0 ? result : null
+  }
+
+  const kill = (what, processes) => {
+    killAll(processes)
+    if (processes.length > 0) tally(`${what} killed`)
+    log(`${what} killed: ${processes.map(({ pid }) => pid)}`)
+  }
+  const running = (pattern) => world.processes().filter(({ command }) => pattern.test(command))
+
+  const send = async (id, text, ...flags) => {
+    if (await spex("send", id, text, ...flags)) accepted.messages.set(id, [...(accepted.messages.get(id) ?? []), text])
+  }
+
+  const special = {
+    new: async (id, { turn, agent, finish, follows }, n) => {
+      const flags = ["--launcher", `${agent}-headless`, "--finish", finish, ...(follows && id ? ["--after", id] : [])]
+      const started = await spex("new", workers.message(turn, n), ...flags)
+      if (started === null) return
+      sessions = [...new Set([...sessions, started.id])]
+      tally(`launched on ${agent}`)
+      if (started.waitingFor) tally(`queued for a ${started.waitingFor.kind}`)
+    },
+    ls: async () => {
+      sessions = (await spex("ls"))?.map((one) => one.id) ?? sessions
+    },
+    send: (id, { turn }, n) => send(id, workers.message(turn, n)),
+    "send --queue": (id, { turn }, n) => send(id, workers.message(turn, n), "--queue"),
+    close: async (id) => {
+      accepted.closing.add(id)
+      if (await spex("close", id, "--force")) sessions = sessions.filter((one) => one !== id)
+    },
+    "kill the server": () => kill("server", running(/app-server --listen/)),
+    "kill Claude Code": () => kill("Claude Code", running(/^\S*claude /).slice(0, 1)),
+    "kill the supervisor": () => kill("supervisor", supervisorsIn(world)),
+    "fill the disk": async (_, { target }) => {
+      log("filling the disk")
+      if (await fillDisk(disk, (target % 8) * 4096, 1500)) tally("disk filled")
+      log("the disk has room again")
+    }
+  }
+
+  const perform = async (choice, n) => {
+    const id = sessions[choice.target % sessions.length]
+    const isShort = sessions.length < population && choice.command !== "ls" && (id === undefined || n % 3 === 0)
+    const command = isShort ? "new" : choice.command
+    await (command in special ? special[command](id, choice, n) : spex(command, id))
+    world.model.requests.length = 0
+  }
+
+  return { perform, accepted, crashes }
+}

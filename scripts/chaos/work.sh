@@ -1,0 +1,29 @@
+# What the workers of a chaos run do: `sh work.sh ACTION N`. Each commit and kept stash has a mark of its own as its
+# subject, which a rebase keeps, and "made MARK" tells the audit that it must not be lost.
+set -e
+n=$2
+mark="work-$n-$(date +%s%N)"
+commit() { echo "$n" > "$mark.txt"; git add -A; git commit -qm "$mark"; echo "made $mark"; }
+
+case $1 in
+  commit) commit ;;
+  break) touch "$n.broken"; commit ;;
+  # Passes the check alone, and fails it once merged with another claim on the same number.
+  claim) touch "$((n / 100)).$n.claim"; commit ;;
+  conflict) echo "$n" > shared.txt; commit ;;
+  resolve) git merge -q --no-edit -X ours main; commit ;;
+  mend) git merge -q --no-edit -X ours main; rm -f ./*.broken ./*.claim; commit ;;
+  borrow) git merge -q --no-edit private; commit ;;
+  # A rebase would turn a borrowed commit into the worker's own copy.
+  rebase) commit; git merge-base --is-ancestor private HEAD || git rebase -q -X theirs main ;;
+  stash) echo "$n" > "$mark.loose"; git stash -qu; commit; git stash pop -q; git add -A; git commit -qm "$mark-popped" ;;
+  shelve) echo "$n" > "$mark.loose"; git stash push -qum "$mark"; echo "made $mark" ;;
+  wreck)
+    cd "$(git rev-parse --absolute-git-dir)"
+    case $((n % 4)) in
+      0) rm -rf objects ;;
+      1) echo junk > HEAD ;;
+      2) rm -rf refs packed-refs ;;
+      3) echo junk > index ;;
+    esac ;;
+esac
