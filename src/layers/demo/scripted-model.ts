@@ -51,11 +51,15 @@ export const startScriptedModel = async () => {
     return undefined
   }
 
+  // `requests` may be emptied, and Claude Code drops a tool call whose id it has seen.
+  let answered = 0
+
   const answer = async (request: IncomingMessage) => {
     const body = await json(request)
     const { events, ...asked } = (request.url?.startsWith("/v1/messages") ? messagesApi : responsesApi)(body)
     const { input } = asked
-    const id = `r${requests.push({ at: performance.now(), authorization: request.headers.authorization, ...asked })}`
+    requests.push({ at: performance.now(), authorization: request.headers.authorization, ...asked })
+    const id = `r${++answered}`
     const conversation = input.map(textOf).join("\n")
     const next = nextStep(input) ?? { say: "Done." }
     const step = typeof next === "function" ? await next(conversation) : next
