@@ -21,9 +21,10 @@ export class RpcFailed extends failure(
   (f: { method: string; detail: string }) => `The agent refused ${f.method}: ${sentence(f.detail)}`
 ) {}
 
+/** With `wasKilled`, nothing is known to be wrong with the command, and another try may work. */
 export class SpawnRefused extends failure(
   "SpawnRefused",
-  (f: { command: string; detail: string }) => `"${f.command}" did not start: ${sentence(f.detail)}`
+  (f: { command: string; detail: string; wasKilled?: boolean }) => `"${f.command}" did not start: ${sentence(f.detail)}`
 ) {}
 
 export class ProcessUnproven extends failure(

@@ -73,7 +73,8 @@ export const startTurn = Effect.fn("startTurn")(function* (session: Session, mes
   if (yield* wasTaken) return yield* new DeliveryUnconfirmed({ sessionId, detail })
   yield* giveUp
   return yield* Effect.fail(
-    errorIn<LoadError>(said, sessionId) ?? new SpawnRefused({ command: session.launcher.command[0] ?? "", detail })
+    errorIn<LoadError>(said, sessionId) ??
+      new SpawnRefused({ command: session.launcher.command[0] ?? "", detail, wasKilled: said.trim() === "" })
   )
 })
 
