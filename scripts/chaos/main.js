@@ -39,7 +39,7 @@ const world = await openWorld(entry, "thread_unload_delay_secs = 2", {
   repositoryName: `../${basename(disk)}/project`,
   stateName: `../${basename(disk)}/state`
 })
-const config = { check, maxActive: 3, retry: { attempts: 3, delaySeconds: 0.2 } }
+const config = { check, maxActive: 2, retry: { attempts: 3, delaySeconds: 0.2 } }
 world.write(`${world.repo}/spex.json`, JSON.stringify(config))
 cpSync("scripts/chaos/work.sh", `${world.repo}/work.sh`)
 const start = await world.sh(`git add -A; git commit -qm 'Add spex'; git rev-parse HEAD
@@ -50,13 +50,32 @@ const tally = (what) => outcomes.set(what, (outcomes.get(what) ?? 0) + 1)
 const workers = scriptWorkers(world, tally)
 const { perform, accepted, crashes } = makeClient({ world, workers, disk, population, tally })
 
-/** A run that lacks one of these has not tested what it claims to. */
+/** A run that lacks one of these has not tested what it claims to, so it goes on, for `overtime` operations at most. */
 const needed = [
   ...["send ok", "launched on codex", "launched on claude", "queued for a slot", "queued for a session", "landed"],
   ...["server killed", "supervisor killed", "disk filled"],
   ...["kill command", "kill hook", "write command"].map((fault) => `injected: ${fault}`),
   ...["retried", "rebase", "stash", "wreck"].map((action) => `worker: ${action}`)
 ]
+const overtime = 1500
+
+const linesIn = (file) => readFileSync(file, "utf8").split("\n").filter(Boolean)
+const baseLog = `${world.repo}/.git/logs/refs/heads/main`
+const movesAtStart = linesIn(baseLog).length
+writeFileSync(`${binaries}/plan.log`, "")
+
+/** How often each thing has happened, with those that other processes record. */
+const counts = () => {
+  const all = new Map(outcomes).set("landed", linesIn(baseLog).length - movesAtStart)
+  for (const what of linesIn(`${binaries}/plan.log`).map((line) => `injected: ${line}`))
+    all.set(what, (all.get(what) ?? 0) + 1)
+  return all
+}
+const lacking = () => {
+  const all = counts()
+  const isShort = (all.get("new ok") ?? 0) < population
+  return [...needed.filter((what) => !all.get(what)), ...(isShort ? [`${population} launches`] : [])]
+}
 
 try {
   const choices = draw(
@@ -68,15 +87,16 @@ try {
       follows: fc.constantFrom(true, false, false, false, false),
       target: fc.nat()
     },
-    operations
+    operations + overtime
   )
   const faults = draw({ fault: weighted({ none: 7, kill: 2, write: 1 }), at: fc.integer({ min: 1, max: 28 }) }, 10_007)
   writeFileSync(`${binaries}/plan`, JSON.stringify(faults))
 
-  const queue = choices.entries()
+  let performed = 0
+  const goesOn = () => performed < operations || (performed < choices.length && lacking().length > 0)
   await Promise.all(
     [1, 2, 3].map(async () => {
-      for (const [n, choice] of queue) await perform(choice, n)
+      while (goesOn()) await perform(choices[performed], performed++)
     })
   )
   rmSync(`${binaries}/plan`)
@@ -96,14 +116,10 @@ try {
     found.push(...(await audit()))
   }
 
-  for (const line of readFileSync(`${binaries}/plan.log`, "utf8").trim().split("\n")) tally(`injected: ${line}`)
-  const landings = Number(await world.sh(`git log -g --format=%H main | sed '/${start}/,$d' | wc -l`))
-  if (landings > 0) outcomes.set("landed", landings)
-  found.push(...needed.filter((what) => !outcomes.has(what)).map((what) => `the run never had "${what}"`))
-  if ((outcomes.get("new ok") ?? 0) < population) found.push(`fewer than ${population} sessions were launched`)
+  found.push(...lacking().map((what) => `the run never had "${what}"`))
 
-  for (const [what, times] of [...outcomes].sort()) console.log(`${String(times).padStart(6)}  ${what}`)
-  console.log(`\nSeed ${seed}: ${operations} operations, ${workers.owed().length} commits, ${found.length} faults`)
+  for (const [what, times] of [...counts()].sort()) console.log(`${String(times).padStart(6)}  ${what}`)
+  console.log(`\nSeed ${seed}: ${performed} operations, ${workers.owed().length} commits, ${found.length} faults`)
   for (const fault of found) console.log(`  ${fault}`)
   process.exitCode = found.length === 0 ? 0 : 1
 } finally {

@@ -5,8 +5,8 @@ import { supervisorsIn } from "../lib/world.js"
 import { fillDisk } from "./disk.js"
 
 export const commandWeights = {
-  ...{ send: 22, "send --queue": 10, resume: 16, retry: 3, ls: 10, show: 6, stop: 5, merge: 6, interrupt: 4, close: 7 },
-  ...{ "kill the server": 1, "kill Claude Code": 1, "kill the supervisor": 3, "fill the disk": 1 }
+  ...{ new: 14, send: 20, "send --queue": 12, resume: 12, retry: 3, ls: 6, show: 3, stop: 3, merge: 6, interrupt: 4 },
+  ...{ close: 8, "kill the server": 2, "kill Claude Code": 2, "kill the supervisor": 3, "fill the disk": 2 }
 }
 
 export const makeClient = ({ world, workers, disk, population, tally }) => {
@@ -64,10 +64,15 @@ export const makeClient = ({ world, workers, disk, population, tally }) => {
     }
   }
 
+  /** The run opens with a backlog, and then keeps the number of sessions near `population`. */
+  const commandFor = (drawn, n) => {
+    if (n < population || sessions.length === 0) return "new"
+    return drawn === "new" && sessions.length > population ? "close" : drawn
+  }
+
   const perform = async (choice, n) => {
     const id = sessions[choice.target % sessions.length]
-    const isShort = sessions.length < population && choice.command !== "ls" && (id === undefined || n % 3 === 0)
-    const command = isShort ? "new" : choice.command
+    const command = commandFor(choice.command, n)
     await (command in special ? special[command](id, choice, n) : spex(command, id))
     world.model.requests.length = 0
   }
