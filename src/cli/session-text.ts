@@ -28,9 +28,9 @@ const livenessOf = ({ liveness, stopped, server }: SessionView): Cell =>
   server === "down" ? ["server down", "red"] : [stopped ? "stopped" : liveness, liveness === "online" ? null : "dim"]
 
 /** What it waits for, and how its last check went unless it has worked on since. */
-const progressOf = ({ waitingFor, check, status, next }: SessionView) => [
+const progressOf = ({ waitingFor, check, checkIsOld }: SessionView) => [
   ...(waitingFor ? [waitingText(waitingFor)] : []),
-  ...(check && status !== "active" && next === null ? [checkText(check)] : [])
+  ...(check && !checkIsOld ? [checkText(check)] : [])
 ]
 
 const remarkOf = (session: SessionView) => {

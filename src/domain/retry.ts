@@ -10,14 +10,15 @@ import type { Failure, RetryPolicy } from "./unattended.ts"
 
 const passing: ReadonlyArray<Failure["kind"]> = ["rateLimit", "overload", "network", "agentDied"]
 
-const longestBackoffSeconds = 3600
+const [usualDelaySeconds, longestBackoffSeconds] = [60, 3600]
 
 /** When to try again, after this many retries. Null if that could not help, or is not allowed. */
 export const retryTime = ({ kind, resetAt }: FailureCause, retries: number, policy: RetryPolicy | null, at: string) => {
   if (policy === null || retries >= policy.attempts) return null
   if (!passing.includes(kind) && !(kind === "quota" && resetAt !== null)) return null
   if (resetAt !== null && resetAt > at) return resetAt
-  const seconds = Math.min(policy.delaySeconds * 2 ** retries, Math.max(policy.delaySeconds, longestBackoffSeconds))
+  const { delaySeconds = usualDelaySeconds } = policy
+  const seconds = Math.min(delaySeconds * 2 ** retries, Math.max(delaySeconds, longestBackoffSeconds))
   return new Date(Date.parse(at) + seconds * 1000).toISOString()
 }
 

@@ -61,6 +61,6 @@ export const Allowed = Schema.Struct({ subject: Text, fingerprint: Text })
 
 export const RetryPolicy = Schema.Struct({
   attempts: Schema.Int.pipe(Schema.between(0, 100)),
-  delaySeconds: Schema.Number.pipe(Schema.between(0, 86_400))
+  delaySeconds: Schema.optionalWith(Schema.Number.pipe(Schema.between(0, 86_400)), { exact: true })
 })
 export type RetryPolicy = typeof RetryPolicy.Type

@@ -12,14 +12,19 @@ interface Start {
   readonly variables: Readonly<Record<string, string>>
 }
 
-/** Commands can run side by side, so the list is replaced in one step, and only if it has changed. */
+/**
+ * Commands can run side by side, so the list is replaced in one step. Its first line names the placeholders, so that the
+ * usual case, where nothing has changed, starts no other program.
+ */
 const listPlaceholders = `excludes=$1 own=$2 tree=$3; shift 3
-list=$(
-  [ ! -r "$own" ] || { cat "$own"; echo; }
-  for folder; do for path in "$folder"/.[!.]* "$folder"/*; do [ ! -c "$path" ] || echo "\${path#"$tree"}"; done; done
-)
-[ -f "$excludes" ] && [ "$list" = "$(cat "$excludes")" ] && exit
-draft=$(mktemp "$excludes.XXXXXX") && printf "%s\\n" "$list" >"$draft" && mv -f "$draft" "$excludes"`
+names= list=
+for folder; do for path in "$folder"/.[!.]* "$folder"/*; do
+  [ ! -c "$path" ] || { names="$names \${path#"$tree"}"; list="$list\${path#"$tree"}
+"; }
+done; done
+IFS= read -r known <"$excludes" && [ "$known" = "#$names" ] && [ ! "$own" -nt "$excludes" ] && exit
+draft=$(mktemp "$excludes.XXXXXX") || exit
+{ printf "#%s\\n" "$names"; [ ! -r "$own" ] || cat "$own"; printf "\\n%s" "$list"; } >"$draft" && mv -f "$draft" "$excludes"`
 
 /**
  * What the worker's shell runs before each command, in bash or zsh. The sandbox mounts devices over settings that the
