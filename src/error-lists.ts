@@ -234,5 +234,5 @@ type Difference<Name extends keyof Inferred> =
 
 type Empty<Differences extends never> = Differences
 
-/** It doesn't compile while a list is wrong, and the compiler's message then names the program and the tag. */
+/** This type doesn't compile while a list is wrong, and the compiler's message then names the program and the tag. */
 export type ListsAreExact = Empty<{ [Name in keyof Inferred]: Difference<Name> }[keyof Inferred]>

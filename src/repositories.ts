@@ -10,13 +10,13 @@ import { isForgotten, readRepository, stateFolders } from "./layers/repositories
 import { liveServices } from "./live.ts"
 
 export interface Repository {
-  /** The name of its folder in the store: unique, lasting, and safe in a URL. */
+  /** The name of the repository's folder in the store: unique, lasting, and safe in a URL. */
   readonly key: string
-  /** The main checkout. If it has sessions, it is listed even when it has been moved or deleted. */
+  /** The main checkout. A repository that has sessions is listed even when it has been moved or deleted. */
   readonly root: string
 }
 
-/** Those that `spex init` has set up, by path, and an error for each whose entry can't be read. */
+/** The repositories that `spex init` has set up, by path, and an error for each whose entry can't be read. */
 export const listRepositories = (entry: string) =>
   Effect.gen(function* () {
     const [{ home }, files] = yield* Effect.all([InstallationLive(entry).make, FilesLive.make])
@@ -37,7 +37,7 @@ export const listRepositories = (entry: string) =>
 /** Runs a program with the live services of one repository. */
 export const inRepository = <A, E, R>(entry: string, { root }: Repository, program: Effect.Effect<A, E, R>) =>
   Effect.gen(function* () {
-    // Without this, a repository around that path would be taken for it.
+    // Without this check, a repository further up the path would be taken for the one that is gone.
     if (!(yield* (yield* FilesLive.make).exists(`${root}/.git`))) return yield* new RepositoryMoved({ from: root })
     return yield* Effect.provide(program, yield* liveServices({ cwd: root, entry }))
   })

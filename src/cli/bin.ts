@@ -22,7 +22,7 @@ const build = `${BUILD}-${process.version}`
 const name = (isHook ? event : ["session", "internal"].includes(group) ? command : group)
   .replace(/[^\w-]/g, "")
   .slice(0, 20)
-/** A worker's commands run in its sandbox, where no cache can be written. They borrow that of the launch. */
+/** A worker's commands run in its sandbox, where no cache can be written, so they use the cache of `new`. */
 const borrows = name === "done" || name === "ask"
 const cache = `${folder}/${build}.${borrows ? "new" : name}`
 
@@ -39,7 +39,8 @@ const cachedData = cache.startsWith("/") ? attempt(() => fs.readFileSync(cache))
 const script = new Script(fs.readFileSync(bundle, "latin1"), { filename: bundle, ...(cachedData && { cachedData }) })
 
 if (!borrows && (cachedData === undefined || script.cachedDataRejected)) {
-  // At exit, so that it holds every function that the command ran. The folder exists once spex is set up.
+  // The cache is written at exit, so that it holds every function that the command ran. Its folder exists once spex is
+  // set up.
   process.on("exit", (code) =>
     attempt(() => {
       if (code !== 0 || !cache.startsWith("/")) return

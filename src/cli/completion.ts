@@ -11,7 +11,10 @@ import { SessionStore } from "../services/index.ts"
 import { entry } from "./entry.ts"
 import { oneLine } from "./text.ts"
 
-/** Each asks `spex internal complete` about the words so far, and gets a candidate and its description on each line. */
+/**
+ * Each script asks `spex internal complete` about the words so far, and gets a candidate and its description on each
+ * line.
+ */
 export const scripts = {
   bash: `_spex() {
   local IFS=$'\\n'

@@ -30,7 +30,7 @@ export const fullLog = (id: string): Action =>
     return null
   })
 
-/** Changes of status go by too, or an agent that waits for an answer would only look quiet. */
+/** Changes of status are printed too, or an agent that waits for an answer would only look quiet. */
 export const followLog = (id: string, full: boolean): Action => {
   const activities = Stream.map(follow(id, full ? Number.POSITIVE_INFINITY : undefined), (one) =>
     emit(one, () => activityEntry(one, full ? undefined : detailLines))

@@ -4,7 +4,7 @@ import { registry } from "../harnesses/registry.ts"
 import { firstProgram, isReadOnly } from "../layers/process/confinement.ts"
 import { Installation } from "../services/index.ts"
 
-/** These read and write only the working tree. */
+/** These commands read and write only the working tree. */
 export const worksInSandbox = /^(spec |session (done|ask)$|launchers|completion|internal )/
 
 /** `words` are the command line without its options. */

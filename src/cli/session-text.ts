@@ -27,7 +27,7 @@ const statusOf = (session: SessionView): readonly [string, Colour] => {
 const livenessOf = ({ liveness, stopped, server }: SessionView): Cell =>
   server === "down" ? ["server down", "red"] : [stopped ? "stopped" : liveness, liveness === "online" ? null : "dim"]
 
-/** What it waits for, and how its last check went unless it has worked on since. */
+/** What a session waits for, and how its last check went unless it has worked on since. */
 const progressOf = ({ waitingFor, check, checkIsOld }: SessionView) => [
   ...(waitingFor ? [waitingText(waitingFor)] : []),
   ...(check && !checkIsOld ? [checkText(check)] : [])

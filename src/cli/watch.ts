@@ -58,7 +58,7 @@ const liveTable = Effect.gen(function* () {
   const resized = yield* Queue.sliding<void>(1)
   process.stdout.on("resize", () => resized.unsafeOffer())
   yield* Effect.acquireRelease(write(process.stdout, enter), () => write(process.stdout, leave))
-  // Ages move on by themselves.
+  // The ages in the table change with no write to a record, so the screen is also redrawn on a timer.
   const redraws = Stream.concat(
     Stream.void,
     Stream.repeatEffect(Effect.asVoid(Effect.timeoutOption(resized, "1 second")))

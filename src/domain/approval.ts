@@ -8,7 +8,7 @@ import type { Session } from "./session.ts"
 
 /** Something that a running turn needs a person to allow or answer. */
 export interface AgentRequest {
-  /** Unlike the server's own request ids, this is never used twice. */
+  /** Names the request. Unlike the server's own request ids, a key is never used twice. */
   readonly key: string
   readonly kind: "command" | "edit" | "permissions" | "question" | "form"
   readonly threadId: NativeId
@@ -35,7 +35,10 @@ type Approval = NonNullable<Session["approval"]>
 
 const handle = (text: string) => (Hash.string(text) >>> 0).toString(16).padStart(8, "0")
 
-/** What a user names a request by. A hook has no id from the agent, so this rests on when it was first recorded. */
+/**
+ * The id that a user names a request by. A hook has no id from the agent, so this one depends on when the request was
+ * first recorded.
+ */
 export const approvalId = ({ at, subject }: Approval) => handle(`${subject}${at}`)
 
 export const shortened = (text: string) => clip(text, limits.noteCharacters)

@@ -8,9 +8,9 @@ const MaybeText = Schema.NullOr(Schema.String)
 /** What became of a session's work when it was closed. */
 export const Closing = Schema.Struct({
   closedAt: Schema.String,
-  /** Its branch's last commit. */
+  /** The last commit of the session's branch. */
   head: MaybeText,
-  /** The base's commit that holds all of its commits. */
+  /** The base's commit that holds all of the session's commits. */
   landed: MaybeText,
   rescued: Schema.Array(Schema.Struct({ ref: Schema.String, nested: MaybeText })),
   /** The folder with the ignored files that the worker made or changed. */

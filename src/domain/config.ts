@@ -21,7 +21,7 @@ export interface LauncherEntry {
   readonly [setting: string]: string | ReadonlyArray<string> | undefined
 }
 
-/** It takes what any of the harnesses takes. Whether a setting suits its own harness is checked once that is known. */
+/** The schema accepts every harness's settings. Whether a setting suits the launcher's own harness is checked later. */
 const launcherEntry = (harnesses: ReadonlyArray<Settings>): Schema.Schema<LauncherEntry> => {
   const anyHarnessTakes = (name: string) => {
     const all = [...new Set(harnesses.flatMap((settings) => settings[name] ?? []))]

@@ -1,7 +1,7 @@
 import { clip } from "./naming.ts"
 import type { Check, Comment, Feedback } from "./pull-request.ts"
 
-/** With these limits, a message stays well under the agent's own. Comments past them go with the next send. */
+/** With these limits, a message stays well under the agent's size limit. Further comments go with the next send-back. */
 export const mostSentAtOnce = 50
 const itemCharacters = 8000
 

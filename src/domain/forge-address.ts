@@ -48,5 +48,5 @@ export const forgeOf = (address: string, { forge, forgeUrl }: ForgeSettings): Fo
   return { kind: named === "github" ? "github" : "gitea", url: served, owner, name }
 }
 
-/** A shell command that runs a worker's code, changed so that it gets none of those. */
+/** Wraps a shell command that runs a worker's code, so that the command gets no forge token. */
 export const withoutForgeTokens = (command: string) => `unset ${forgeTokenVariables.join(" ")}; ${command}`

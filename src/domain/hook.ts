@@ -32,7 +32,7 @@ export interface HookEvent {
   readonly cwd: string
   /** The same for every hook that one occurrence of the event runs. Null if the payload can't tell two apart. */
   readonly occurrence: string | null
-  /** The sub-agent that it is about, if any. `nativeId` is its parent's all the same. */
+  /** The sub-agent that the event is about, if any. `nativeId` is still the parent's. */
   readonly subagentId: NativeId | null
   /** The file that the harness saves the conversation in. */
   readonly transcript: string | null

@@ -3,7 +3,7 @@ import { Schema } from "effect"
 import { messageOf, promise } from "./outbox.ts"
 import { newSession, Session, type TimelineEvent } from "./session.ts"
 
-/** These seldom change, so keeping the copy costs most writes only a comparison. */
+/** These fields seldom change, so most writes only compare them with the spare copy. */
 export const Identity = Session.pick(
   "id",
   "title",
@@ -30,7 +30,10 @@ export type Identity = typeof Identity.Type
 /** Leaves out the rest of a record. */
 export const identityOf: (session: Session) => Identity = Schema.validateSync(Identity)
 
-/** A launched session's first prompt has the session's own id. One that was edited in the queue is there in each version. */
+/**
+ * A launched session's first prompt has the session's own id. The timeline has every version of a prompt that was
+ * edited in the queue.
+ */
 export const firstPromptIn = (id: string, events: ReadonlyArray<TimelineEvent>) =>
   events.flatMap((event) => (event.type === "message" && event.id === id ? [messageOf(id, event)] : [])).at(-1) ?? null
 

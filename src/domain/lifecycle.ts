@@ -64,13 +64,16 @@ export const markStopped = (declared: Standing | null): Transition =>
     note("stopped")
   )
 
-/** What the Stop gate publishes. While a sub-agent waits for a person, that comes first, and this is kept for after. */
+/**
+ * What the Stop gate publishes. While a sub-agent waits for a person, the session shows that request, and the outcome
+ * is kept for later.
+ */
 export const declareOutcome =
   (standing: Standing): Transition =>
   (session, at) =>
     (awaitsSubagent(session) ? amend({ provisional: standing }) : stand(standing))(session, at)
 
-/** Only a sub-agent can ask once the turn has ended. How the turn ended is then kept until it has its answer. */
+/** Only a sub-agent can ask once the turn has ended. The turn's outcome is then kept until the sub-agent has its answer. */
 export const awaitApproval =
   (subject: string, text: string, requestId: string | null = null): Transition =>
   (session, at) => {
@@ -98,6 +101,6 @@ export const toolFailed =
 
 export const endFailureStreak: Transition = when((s) => s.toolFailures !== null, amend({ toolFailures: null }))
 
-/** Only then can the hook after a tool call change anything. Otherwise it ends before Node starts. */
+/** Whether the hook after a tool call could change the record. If not, the hook script ends before Node starts. */
 export const watchesTools = (session: Session) =>
   inTurn(session) && (session.approval !== null || session.toolFailures !== null)

@@ -29,7 +29,7 @@ const imagesOf = ({ images = [] }: Pick<Message, "images">) => (images.length ==
 
 export const messageOf = (id: string, content: Content): Message => ({ id, text: content.text, ...imagesOf(content) })
 
-/** A prompt hook gets the text but not the id, so this is how it finds the entry. */
+/** A prompt hook gets a message's text but not its id, so the hook finds the outbox entry by this digest. */
 const digestOf = (text: string) => `${text.trim().length}:${Hash.string(text.trim())}`
 
 const editOutbox =
@@ -74,7 +74,10 @@ export const withdraw = (id: string) =>
     editOutbox((outbox) => outbox.filter((entry) => entry.id !== id))
   )
 
-/** The harness took it. This writes nothing if the prompt hook got there first: the turn may even be over. */
+/**
+ * Records that the agent accepted a message. It writes nothing if the prompt hook got there first, as the turn may even
+ * be over.
+ */
 export const accepted = (message: Message, state: "started" | "steered", turnId: TurnId | null) =>
   when(
     isIn(message.id, "sending", "queued", "started"),
@@ -91,7 +94,8 @@ export const promptRead =
   (session, at) => {
     const digest = digestOf(text)
     const matches = session.outbox.filter((entry) => entry.digest === digest && entry.state !== "read")
-    // The hook for a `started` message is usually skipped, so a twin that is still waiting has the better claim.
+    // The hook for a `started` message is usually skipped, so another waiting message with the same text is the
+    // likelier match.
     const entry = matches.find(({ state }) => state !== "started") ?? matches[0]
     return together(
       when(() => entry === undefined || entry.state === "sending", said(entry?.id ?? null, { ...entry, text })),
@@ -123,7 +127,10 @@ export const checked = (checkedIds: ReadonlyArray<string>, saved: ReadonlySet<st
     })
   )
 
-/** The messages that a turn began with or read. If it completed without saving one, a hook refused it. */
+/**
+ * The messages that a turn began with or read. If the turn completed without saving one of them, a hook refused that
+ * message.
+ */
 export const givenTo = ({ outbox }: Session, turnId: TurnId) =>
   outbox.filter((entry) => entry.turnId === turnId && (entry.state === "started" || entry.state === "read"))
 

@@ -5,7 +5,7 @@ import { mayBeInTurn } from "./lifecycle.ts"
 import { firstPrompt } from "./outbox.ts"
 import type { Session } from "./session.ts"
 
-/** It was queued, and no agent has heard of it yet. */
+/** The session was queued, and no agent has been given its prompt yet. */
 export const isUnstarted = (session: Session) =>
   session.queuedLaunch !== null && session.nativeId === null && firstPrompt(session)?.state === "queued"
 
@@ -14,7 +14,7 @@ export const awaitedSessions = ({ queuedLaunch }: Session) => queuedLaunch?.afte
 /** Tells one turn from the next. */
 export const turnStamp = ({ turn, createdAt }: Session) => turn?.at ?? createdAt
 
-/** What its latest turn was interrupted for, if that was a limit. */
+/** The note about the limit that interrupted the session's latest turn, or null if no limit did. */
 export const exceededLimit = (session: Session) => {
   const exceeded = session.budget?.exceeded
   return exceeded && exceeded.at >= turnStamp(session) ? exceeded.text : null
@@ -34,7 +34,7 @@ export const isFinishDue = (session: Session) => nextStep(session) === "finish" 
 export const holdsSlot = (session: Session) =>
   session.origin === "dispatched" && !session.stopped && mayBeInTurn(session)
 
-/** It would have a turn now, if there were a slot. */
+/** Whether the session would start a turn now, if there were a slot. */
 export const wantsSlot = (session: Session, now: string) => {
   if (session.stopped || mayBeInTurn(session)) return false
   if (session.status !== "queued") return nextStep(session) === "message"
@@ -48,12 +48,12 @@ export const needsSupervisor = (session: Session) =>
 
 export type WaitingFor =
   | { readonly kind: "slot" }
-  /** These have to land first. */
+  /** These sessions have to land first. */
   | { readonly kind: "session"; readonly sessions: ReadonlyArray<SessionId> }
   | { readonly kind: "retry"; readonly at: string; readonly attempt: number }
   /** The queue is paused, as other sessions keep failing. */
   | { readonly kind: "pause"; readonly reason: string }
-  /** It was stopped. */
+  /** The session was stopped. */
   | { readonly kind: "resume" }
 
 export const waitingFor = (session: Session): WaitingFor | null => {

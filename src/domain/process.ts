@@ -13,15 +13,18 @@ export type ProcessIdentity = typeof ProcessIdentity.Type
 
 export type Verdict = "alive" | "dead" | "unproven"
 
-/** Written when the shared server is spawned. spex signals only a process that it names. */
+/** Written when the shared server is spawned. spex signals only a server that the receipt names. */
 export const Receipt = Schema.Struct({
   version: Schema.Literal(4),
   ...ProcessIdentity.fields,
   /** Empty if the receipt was lost, and has been worked out from the running processes. */
   command: Schema.Array(Schema.String),
-  /** Its socket's resolved path, once it has become ready. */
+  /** The resolved path of the server's socket, once the server is ready. */
   socket: Schema.optional(Schema.String),
-  /** The rest of its process group when it became ready: the real server can outlive the npm wrapper that leads it. */
+  /**
+   * The rest of the server's process group when it became ready. The real server can outlive the npm wrapper that leads
+   * the group.
+   */
   members: Schema.Array(ProcessIdentity)
 })
 export type Receipt = typeof Receipt.Type

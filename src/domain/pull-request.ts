@@ -2,7 +2,7 @@ import { Schema } from "effect"
 
 const Text = Schema.String
 
-/** As its forge last reported it. */
+/** A pull request as its forge last reported it. */
 export const PullRequest = Schema.Struct({
   number: Schema.Number,
   url: Text,
@@ -21,7 +21,7 @@ export const Pushed = Schema.Struct({
   head: Text,
   /** What went to the remote: that commit, or a copy that is signed or leaves out history. */
   commit: Text,
-  /** Where it is meant to land, and the commit that this stood at. */
+  /** The branch that the push is meant to land on, and the commit that this branch stood at. */
   target: RemoteBranch,
   onto: Text,
   /** The commit that the forge says it merged this push as. */
@@ -33,7 +33,7 @@ export const Pushed = Schema.Struct({
 })
 export type Pushed = typeof Pushed.Type
 
-/** The session that another began from. Once that has landed, its commits count as part of the base. */
+/** The session that another began from. Once that parent has landed, its commits count as part of the base. */
 export const Stack = Schema.Struct({
   parent: Text,
   landed: Schema.NullOr(Schema.Struct({ head: Text, commit: Text }))
@@ -56,7 +56,7 @@ export interface Comment {
   readonly line: number | null
 }
 
-/** Other people's text. */
+/** The checks and comments on a pull request. The text is other people's, and so untrusted. */
 export interface Feedback {
   readonly checks: ReadonlyArray<Check>
   /** Oldest first. */

@@ -35,7 +35,7 @@ export const failed =
     return together(stand(standing), amend({ failure, provisional: null }))(session, at)
   }
 
-/** The supervisor was killed in the middle of this launch, so the next one goes on with it. */
+/** The supervisor was killed in the middle of the launch, so the next supervisor finishes it. */
 const wasLeftHalfLaunched = (session: Session, { cause }: TurnOutcome) =>
   cause?.kind === "launchKilled" && session.queuedLaunch !== null && firstPrompt(session) !== undefined
 
@@ -79,6 +79,6 @@ export const causeOf = (error: SpexError): FailureCause => {
   return error._tag === "NotLoggedIn" || error._tag === "LoginChanged" ? { kind: "login", resetAt: null } : unknownCause
 }
 
-/** A retry continues the conversation. The prompt is in it already. */
+/** The message that a retry sends. The conversation already holds the prompt, so the prompt is not repeated. */
 export const continuation = (reason: string | null) =>
   `Your last turn was cut short.${reason ? ` ${reason}` : ""}\n\nSee what is already done, carry on from there, and declare as usual.`

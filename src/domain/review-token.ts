@@ -17,7 +17,7 @@ export const reviewToken = ({ branch, head, commits, inherited, files }: Reviewe
   return `${head.slice(0, 12)}.${fingerprint(JSON.stringify(shown)).slice(-8)}`
 }
 
-/** A commit alone pins only the session's side. */
+/** Reads the value of `--expect`. A commit id with no digest pins only the session's commit. */
 export const parseExpected = (text: string) => {
   const [, head, digest] = /^([0-9a-f]{7,64})(\.[0-9a-z]+)?$/.exec(text.toLowerCase()) ?? []
   return head === undefined

@@ -19,8 +19,8 @@ const hasWords = (title: string, selector: string) => {
 }
 
 /**
- * Finds a session by id, branch or node, in that order, and then by the start of its id or by words of its title. Those
- * two rank alike, as a word such as "add" can be both.
+ * Finds a session by id, branch or node, in that order, and then by the start of its id or by words of its title. The
+ * last two rank alike, as a word such as "add" can be both.
  */
 export const select = (
   sessions: ReadonlyArray<Selectable>,

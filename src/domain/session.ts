@@ -20,7 +20,10 @@ export const Launcher = Schema.Struct({
   name: Text,
   harness: Text,
   command: Schema.Array(Text),
-  /** By the names in its harness's row. For one that is absent, the user's own setting for the agent is in force. */
+  /**
+   * The settings, by their names in the harness's row. Where one is absent, the user's own setting for the agent is in
+   * force.
+   */
   settings: Schema.Record({ key: Text, value: Text })
 })
 export type Launcher = typeof Launcher.Type

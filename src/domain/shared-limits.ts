@@ -5,7 +5,10 @@ import type { LauncherEntry } from "./config.ts"
 export interface SharedLimits {
   /** For each setting that limits a worker, the values that are allowed, and what a session pins for each. */
   readonly policies: Readonly<Record<string, Readonly<Record<string, string>>>>
-  /** Settings that name more of the user's own. A session pins `atMost` the name, and its driver checks what that holds. */
+  /**
+   * Settings that name a set of the user's own settings, such as a profile. A session pins `atMost` the name, and its
+   * driver checks what the set holds.
+   */
   readonly references?: ReadonlyArray<string>
   /** Matches an option of the agent's that can't loosen anything: one word, or two with a space between. */
   readonly harmlessOption: RegExp | null

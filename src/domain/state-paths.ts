@@ -26,5 +26,5 @@ export const preparedMark = (stateDir: string, id: SessionId) => `${runFolder(st
 /** A closed session's ignored files. It lies outside the project's state, so that only the user ever deletes it. */
 export const keptFolder = (home: string, project: string, id: SessionId) => `${home}/kept/${project}/${id}`
 
-/** The supervisor's receipt and log, and what it is to go by. */
+/** Holds the supervisor's receipt, its log and its pinned settings. */
 export const queueFolder = (stateDir: string) => `${stateDir}/queue`

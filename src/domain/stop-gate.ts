@@ -36,7 +36,7 @@ const objection = ({ declaration, work, unresolved }: Claim): string | null => {
   return work.ahead === 0 ? refuse("the branch has no commits ahead of its base") : null
 }
 
-/** What a claim comes to when the agent can't be sent back. */
+/** The status that a declaration leads to when the agent can't be sent back. */
 export const finalStanding = (claim: Claim): Standing => {
   const reason = objection(claim)
   return reason === null ? standingOf(claim.declaration) : asking(`${reason}\n\n${claim.declaration.note}`)

@@ -28,7 +28,7 @@ export const contract = (spex: string, branch: string | null) =>
 export const undeclaredReason = (spex: string) =>
   `You have not said how this turn ended. Run one of these commands with your own note, then stop.\n\n${declarationCommands(spex)}\n\n${choosing}`
 
-/** For a file that may be committed, so it names no path. */
+/** This block goes into a file that may be committed, so it names no path. */
 export const contractBlock = `## Sessions governed by spex
 
 If spex has told you that it governs this session, end each turn by running \`spex session done\` or

@@ -19,7 +19,7 @@ export const FailureKind = Schema.Literal(
   ...(["login", "quota", "contextFull", "launchKilled", "other"] as const)
 )
 
-/** The latest of a run of failed turns. It goes once a turn gets anywhere. */
+/** The latest of a run of failed turns. It is cleared when the session next reads `awaiting` or `asking`. */
 export const Failure = Schema.Struct({
   kind: FailureKind,
   detail: Text,
@@ -27,7 +27,7 @@ export const Failure = Schema.Struct({
   /** How many retries have been arranged since a person last stepped in. */
   retries: Schema.Number,
   retryAt: MaybeText,
-  /** A person has acted since, so it no longer counts towards pausing the queue. */
+  /** A person has acted since the failure, so the failure no longer counts towards pausing the queue. */
   seen: Schema.Boolean
 })
 export type Failure = typeof Failure.Type
@@ -40,7 +40,7 @@ export const Finish = Schema.Struct({
   mode: FinishMode,
   /** How many times the work has gone back to the worker since a person last stepped in. */
   sentBack: Schema.Number,
-  /** When the turn began whose proposal has been dealt with. */
+  /** The start time of the last turn whose proposal has been dealt with. */
   doneFor: MaybeText
 })
 

@@ -27,7 +27,7 @@ export const viewOf = (session: Session, liveness: Liveness, server: ServerHealt
   check: session.check,
   /** A turn has begun since that check, so the branch may have moved on from the commit that it was about. */
   checkIsOld: session.check !== null && turnStamp(session) > session.check.at,
-  /** How many retries its latest failures have had. */
+  /** How many retries the session's latest failures have had. */
   retries: session.failure?.retries ?? 0,
   queuedMessages: session.held.length,
   liveness: isUnstarted(session) ? ("offline" as Liveness) : liveness,
@@ -43,9 +43,9 @@ export const viewOf = (session: Session, liveness: Liveness, server: ServerHealt
   updatedAt: session.updatedAt,
   server: isUnstarted(session) ? null : server,
   landed: (landed && session.landed?.commit) || null,
-  /** The session that it was stacked on. */
+  /** The session that this one was stacked on. */
   stackedOn: session.stack?.parent ?? null,
-  /** As its forge last reported it. */
+  /** The pull request as its forge last reported it. */
   pullRequest: session.pullRequest,
   approval: session.approval && { id: approvalId(session.approval) },
   stuck:
@@ -59,6 +59,6 @@ export const viewOf = (session: Session, liveness: Liveness, server: ServerHealt
 })
 export type SessionView = ReturnType<typeof viewOf>
 
-/** It will move on with no help from a person. */
+/** Whether the session will move on with no help from a person. */
 export const isWorking = ({ status, stopped, next }: SessionView) =>
   status === "active" || (status === "queued" && !stopped) || next !== null

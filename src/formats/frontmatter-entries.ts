@@ -3,7 +3,7 @@
 export interface Entry {
   /** In lower case. Null for the lines above the first key. */
   readonly key: string | null
-  /** The line that it starts at, counted from 1. */
+  /** The line that the entry starts at, counted from 1. */
   readonly line: number
   readonly lines: ReadonlyArray<string>
 }

@@ -1,4 +1,4 @@
-/** It needs the YAML library, so import it on demand. */
+/** This module loads the YAML library, so import it on demand. */
 import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml"
 import type { Frontmatter, SpecProblem } from "../domain/specs.ts"
 import { normalisePattern, whyUnusable } from "./code-pattern.ts"
@@ -25,7 +25,10 @@ const parseYaml = (yaml: string) => {
 
 const strayCode = /^[\s>*-]*["']?code["']?\s*:/i
 
-/** Blanks each entry that isn't YAML. That is a problem only if it is a list that spex reads, or could hide `code`. */
+/**
+ * Blanks each entry that isn't YAML. Such an entry is reported only if it is a list that spex reads, or could hide
+ * `code`.
+ */
 const withoutFreeText = (entries: ReadonlyArray<Entry>) => {
   const hasCode = entries.some(({ key }) => key === "code")
   const problems: Array<SpecProblem> = []

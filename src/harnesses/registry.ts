@@ -14,7 +14,7 @@ export const HarnessesLive = Layer.succeed(Harnesses, registry)
 /** The agent that `spex demo` runs. */
 export const demoAgent = { harness: codexHeadless, agent: scriptedCodex(), inClone: ".bin/codex" }
 
-/** The demo runs this one beside it, where it is installed. */
+/** The demo also runs this agent, where it is installed. */
 export const secondDemoAgent = {
   harness: claudeHeadless,
   agent: scriptedClaude,

@@ -15,7 +15,7 @@ export const NotifierLive = live(
   Effect.map(Effect.all([Installation, Project]), ([{ home }, { root, stateDir }]) => {
     const pin = join(stateDir, "notify.json")
 
-    /** Its input is an unlinked file: a pipe would hold the hook up until a slow command had read it. */
+    /** The command's input is an unlinked file: a pipe would hold the hook up until a slow command had read it. */
     const start = (command: string, json: string) =>
       Effect.gen(function* () {
         const input = join(stateDir, `.notify.${nonce()}.tmp`)

@@ -22,7 +22,10 @@ const isUnused = (port: number) =>
 const runFolders = (home: string) =>
   stateFolders(home).flatMap((stateDir) => listFolder(join(stateDir, "runs")).map((id) => runFolder(stateDir, id)))
 
-/** It marks first and looks afterwards, so two launches that want one range can both give way, but never both get it. */
+/**
+ * A launch marks the range first and looks for other marks afterwards. Two launches that want one range can both give
+ * way, but never both get it.
+ */
 const claim = (home: string, own: string, mark: string) => {
   makePrivateFolder(own)
   fs.writeFileSync(join(own, mark), "")

@@ -37,8 +37,8 @@ const stateDirOf = (home: string, root: string) =>
   join(home, "projects", `${slug(basename(root))}-${fingerprint(root)}`)
 
 /**
- * A bare repository has only linked worktrees. The one that spex was set up in stands for the main checkout, and before
- * that the one that the command runs in, or else the one on the default branch.
+ * A bare repository has only linked worktrees. The one that spex was set up in stands for the main checkout. Before
+ * `init`, the worktree that the command runs in does, or else the one on the default branch.
  */
 const mainCheckoutOf = (home: string, commonDir: string, tree: string) => {
   const linked = linkedWorktrees(commonDir).filter(({ path }) => !path.startsWith(`${home}/`))

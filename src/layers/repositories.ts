@@ -14,7 +14,7 @@ const decodeRepository = jsonDecoder(
 export const stateFolders = (home: string) =>
   listFolder(join(home, "projects")).map((key) => join(home, "projects", key))
 
-/** One that was deleted or moved with no session open has left nothing that the user needs to hear of. */
+/** A repository that was deleted or moved with no session open has left nothing that the user needs to hear of. */
 export const isForgotten = (stateDir: string, root: string) =>
   onFile(stateDir, () => !fs.existsSync(root) && listFolder(join(stateDir, "sessions")).length === 0)
 

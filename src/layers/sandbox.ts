@@ -24,15 +24,21 @@ const isolation = [
 
 const isInside = (path: string, folder: string) => path === folder || path.startsWith(`${folder}/`)
 
-/** A read-only mount doesn't stop a connection, and the servers behind these run commands: Docker, D-Bus, tmux, the agent. */
+/**
+ * The Unix sockets to hide. A read-only mount doesn't stop a connection, and their servers run commands: Docker, D-Bus,
+ * tmux, the agent.
+ */
 const listeningSockets = () =>
   [...new Set(readText("/proc/net/unix")?.match(/(?<=^(\S+ +){7})\/.*/gm))]
     .filter((path) => entryAt(path)?.isSocket())
     .map(realPath)
-    // Names are resolved through these.
+    // Host and user names are resolved through these sockets, so they stay.
     .filter((path) => !/^\/run\/(nscd|systemd\/resolve)\//.test(path))
 
-/** Where nothing is, an empty folder holds the name. A link is left alone: a mount would show the sandbox its target. */
+/**
+ * Makes a path read-only, with an empty folder in its place if it is missing. A link is left alone: a mount would show
+ * the sandbox its target.
+ */
 const seal = (path: string) => {
   const entry = entryAt(path)
   if (!entry) return ["--tmpfs", path, "--remount-ro", path]
@@ -61,7 +67,7 @@ export const CheckSandboxLive = live(
       ]).pipe(Effect.mapError((detail) => new NoCheckSandbox({ detail })))
 
     const mounts = (temp: string, writable: ReadonlyArray<string>) => {
-      // Sockets come and go in these, so they are hidden whole. What a check needs from them is shown again.
+      // Sockets come and go in these folders, so they are hidden whole. What a check needs from them is shown again.
       const hidden = [tmpdir(), "/run/user", home]
         .map(realPath)
         .filter((path) => path !== "/tmp" && fs.existsSync(path))
@@ -82,7 +88,7 @@ export const CheckSandboxLive = live(
       ]
     }
 
-    /** Each is named after its process, so that those of commands which were killed can be cleared away. */
+    /** Each temp folder is named after its process, so that the folders of killed commands can be cleared away. */
     const tempForVisit = Effect.gen(function* () {
       const folder = join(stateDir, "exec")
       for (const name of yield* onFile(folder, () => listFolder(folder))) {

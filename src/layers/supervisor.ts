@@ -19,10 +19,13 @@ import { live } from "./live.ts"
 import { onStore, readText, unless, writeAtomic } from "./node/disk.ts"
 import { forgeTokens } from "./node/environment.ts"
 
-/** With no process, the last supervisor ended and left sessions waiting. With no file, it left nothing. */
+/**
+ * The supervisor's receipt. A null `process` means that the last supervisor ended with sessions waiting, and no file
+ * that it left none.
+ */
 const decode = jsonDecoder(Schema.Struct({ version: Schema.Literal(1), process: Schema.NullOr(ProcessIdentity) }))
 
-/** It mostly waits, so it is given a small heap for new objects. */
+/** The supervisor mostly waits, so it is given a small heap for new objects. */
 const nodeFlags = ["--max-semi-space-size=1"]
 
 export const SupervisorLive = live(
@@ -68,7 +71,7 @@ export const SupervisorLive = live(
 
     const isSelf = Effect.map(read, (receipt) => receipt?.process?.pid === process.pid)
 
-    /** It is signalled alone, since the agents that it has launched are among its children. */
+    /** Only the supervisor itself is signalled, since the agents that it has launched are among its children. */
     const end = (identity: ProcessIdentity) =>
       Effect.gen(function* () {
         for (const signal of ["SIGTERM", "SIGKILL"]) {
@@ -92,7 +95,7 @@ export const SupervisorLive = live(
       stop: Effect.gen(function* () {
         const receipt = yield* read
         if (receipt === null) return
-        // While it is ending, its receipt keeps its own last writes from starting another.
+        // The receipt stays until the supervisor has ended, so that its last writes don't start another supervisor.
         if (receipt.process !== null) yield* end(receipt.process)
         yield* remove
       }).pipe(exclusively),

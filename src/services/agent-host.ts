@@ -10,14 +10,14 @@ export interface HostedSpawn {
 
 export interface Exit {
   readonly exitCode: number
-  /** The end of what it wrote on standard error. */
+  /** The end of what the program wrote on standard error. */
   readonly errors: string
 }
 
 /** A program that speaks in lines on its standard input and output. */
 export interface Hosted {
   readonly writeLine: (line: string) => Effect.Effect<void>
-  /** It succeeds after the last line has been passed on. */
+  /** Succeeds once the program has exited and its last line has been passed on. */
   readonly exited: Effect.Effect<Exit>
   /** SIGTERM, then SIGKILL. */
   readonly end: Effect.Effect<void>

@@ -19,7 +19,7 @@ export interface Generation {
   readonly receipt: Receipt
   /** The resolved socket's path, which is short enough to connect to. */
   readonly socket: string
-  /** Its device, inode and change time. */
+  /** The socket's device, inode and change time. */
   readonly socketIdentity: string
 }
 

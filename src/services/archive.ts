@@ -22,9 +22,9 @@ export class Archive extends Context.Tag("spex/Archive")<
     readonly read: (id: SessionId) => Effect.Effect<Archived | null, ArchiveCorrupt>
     readonly timeline: (id: SessionId) => Effect.Effect<ReadonlyArray<TimelineEvent>, ArchiveCorrupt>
     readonly history: (id: SessionId) => Effect.Effect<ReadonlyArray<Activity>, ArchiveCorrupt>
-    /** The bytes of its archive, and of the ignored files that were kept from its worktree. */
+    /** The bytes of a session's archive, and of the ignored files that were kept from its worktree. */
     readonly size: (id: SessionId) => Effect.Effect<{ readonly archive: number; readonly kept: number }, StoreFailed>
-    /** Deletes both. */
+    /** Deletes a session's archive and its kept files. */
     readonly remove: (id: SessionId) => Effect.Effect<void, StoreFailed | FileFailed>
   }
 >() {}

@@ -11,8 +11,8 @@ export type Confine = (
     readonly access: CommitAccess
     readonly network: boolean
     /**
-     * For a tree that outlasts the command. It runs in the last of `folders`, and can move none of them. It can't write
-     * or make anything in `sealed`, or what `access` seals.
+     * For a tree that outlasts the command. The command runs in the last of `folders`, and can move none of them. It
+     * can't write or make anything in `sealed`, or in what `access` seals.
      */
     readonly live?: { readonly folders: ReadonlyArray<string>; readonly sealed: ReadonlyArray<string> }
   }

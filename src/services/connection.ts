@@ -72,7 +72,10 @@ export interface Login {
   readonly kind: "notNeeded" | "missing" | "apiKey" | "account"
   /** The API key, or what names the account. */
   readonly identity: Redacted.Redacted<string>
-  /** True proves that they are still the stored ones. False proves nothing, as Codex can store them in a keyring. */
+  /**
+   * True proves that these credentials are still the stored ones. False proves nothing, as Codex can store them in a
+   * keyring.
+   */
   readonly isInFile: boolean
 }
 
@@ -82,7 +85,7 @@ type Call<A, E = never> = Effect.Effect<A, RpcError | E>
 export interface ThreadSummary {
   readonly state: ThreadState
   readonly role: string | null
-  /** Its first prompt, or the name of its task where the prompt can't be read. */
+  /** The thread's first prompt, or the name of its task where the prompt can't be read. */
   readonly task: string
   readonly startedAt: number
   readonly turn: Turn | null
@@ -101,7 +104,10 @@ export interface ThreadReader {
   readonly threadState: (threadId: NativeId) => Call<ThreadState>
   readonly lastTurn: (threadId: NativeId) => Call<Turn | null>
   readonly summary: (threadId: NativeId) => Call<ThreadSummary, ThreadMissing>
-  /** At every depth. Releasing a thread archives its sub-agents, and they are listed apart from then on. */
+  /**
+   * A thread's sub-agents at every depth. Releasing a thread archives its sub-agents, and they are listed apart from
+   * then on.
+   */
   readonly subagents: (
     threadId: NativeId,
     archived?: boolean
@@ -118,7 +124,7 @@ export interface ThreadReader {
 export interface Connection extends ThreadReader {
   /** The version of Codex that answered. */
   readonly version: string | null
-  /** The folder of its configuration and credentials. */
+  /** The folder of Codex's configuration and credentials. */
   readonly home: string | null
   readonly loggedIn: Call<boolean>
   readonly login: Call<Login>
@@ -130,7 +136,7 @@ export interface Connection extends ThreadReader {
     hookKey: string,
     text: string
   ) => Call<{ readonly blocked: boolean; readonly said: string }>
-  /** With `profile`, as if those settings were laid over it. */
+  /** Reads the user's configuration. With `profile`, the result is as if the profile's settings were laid over it. */
   readonly readConfig: (cwd: string, profile?: Readonly<Record<string, unknown>>) => Call<UserConfig>
   /** A null value removes the key. */
   readonly writeConfig: (edits: ReadonlyArray<readonly [path: ReadonlyArray<string>, string | null]>) => Call<string>
@@ -154,7 +160,7 @@ export interface Connection extends ThreadReader {
   readonly savedMessages: (threadId: NativeId, ids: ReadonlyArray<string>) => Call<ReadonlySet<string>>
   /** Gives the turn's id. A thread that Codex is in the middle of unloading counts as unloaded. */
   readonly startTurn: (threadId: NativeId, message: Message) => Call<string, ThreadUnloaded>
-  /** False when that turn can't take it, in which case nothing was delivered. */
+  /** False when that turn can't take the message, in which case nothing was delivered. */
   readonly steerTurn: (threadId: NativeId, turnId: TurnId, message: Message) => Call<boolean>
   readonly interruptTurn: (threadId: NativeId, turnId: TurnId) => Call<void>
   /** Ends every shell command of the thread, and leaves it loaded. */

@@ -204,7 +204,7 @@ export interface SessionDriver {
   readonly inspect: (sessions: ReadonlyArray<Session>, thorough: boolean) => Step<Inspection>
   /** Ends whatever runs for the session. */
   readonly release: (session: Session) => Step<void, ReleaseError>
-  /** It fails with the reason unless the driver has the capability `messages`. */
+  /** Fails with the reason unless the driver has the capability `messages`. */
   readonly control: Effect.Effect<Control, NoControlChannel>
   readonly server: SharedServer | null
 }
@@ -212,14 +212,15 @@ export interface SessionDriver {
 export interface Driver extends SessionDriver {
   /**
    * For the supervisor: fires whenever the turn may have changed with no write to the record, and ends once nothing of
-   * the session's is running. Null if the process that the record names reports all but its own death.
+   * the session's is running. Null if the session's own process records every change but its own death.
    */
   readonly events: ((session: Session) => Step<Stream.Stream<void, AskError, DriverServices>>) | null
   /** Refuses a launch that couldn't work, before anything is made. Gives the launcher to pin. */
   readonly preflight: (launcher: Launcher) => Step<Launcher, PreflightError>
   /**
-   * Starts the first turn, once. If a process that it ran for that fails, it reports the outcome before it fails too.
-   * The agent works from `workingFolder(session)`, may write the whole worktree, and gets the `sessionVariables`.
+   * Starts the first turn, once. If a process that the driver ran for the start fails, the driver reports the outcome
+   * and then fails. The agent works from `workingFolder(session)`, may write the whole worktree, and gets the
+   * `sessionVariables`.
    */
   readonly start: (launch: {
     readonly session: Session

@@ -10,9 +10,9 @@ export interface ForgePull extends PullRequest {
   readonly title: string
   readonly body: string
   readonly base: string
-  /** Its branch's latest commit. */
+  /** The latest commit of the pull request's branch. */
   readonly head: string
-  /** Null until it is merged. */
+  /** Null until the pull request is merged. */
   readonly mergeCommit: string | null
 }
 

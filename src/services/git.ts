@@ -17,7 +17,7 @@ export type Checkout = Pick<
 
 export interface Rescued {
   readonly ref: string
-  /** The nested repository that it came from, relative to the worktree. Null for the worktree itself. */
+  /** The nested repository that the saved work came from, relative to the worktree. Null for the worktree itself. */
   readonly nested: string | null
 }
 
@@ -25,11 +25,11 @@ export interface Rescued {
 export interface CommitAccess {
   /** The session's own git folder. */
   readonly writable: ReadonlyArray<string>
-  /** The files in it that tell git where its settings are, and so must stay read-only. */
+  /** The files in the git folder that tell git where its settings are, and so must stay read-only. */
   readonly sealed: ReadonlyArray<string>
   /** The user's objects, settings, hooks and filters. */
   readonly readable: ReadonlyArray<string>
-  /** For the worker's shell. They point tools that write to the user's folders at the session's own. */
+  /** Variables for the worker's shell. They point tools that write to the user's folders at the session's own. */
   readonly variables: Readonly<Record<string, string>>
 }
 
@@ -95,12 +95,12 @@ export class Git extends Context.Tag("spex/Git")<
     readonly collect: (checkout: Checkout) => Effect.Effect<void, GitError>
     /** Whether the worktree still shares the user's git folder, as those of spex 0.1 did. */
     readonly needsMigration: (checkout: Checkout) => Effect.Effect<boolean, FileFailed>
-    /** Gives such a worktree its own. Nothing may be running there. A rerun finishes what a kill left. */
+    /** Gives a worktree of spex 0.1 its own git folder. Nothing may be running there. A rerun finishes what a kill left. */
     readonly migrate: (checkout: Checkout) => Effect.Effect<void, GitError>
 
-    /** The latest commit of each one's branch, if it has one. */
+    /** The latest commit of each session's branch, if it has one. */
     readonly heads: (checkouts: ReadonlyArray<Checkout>) => Effect.Effect<ReadonlyArray<string | null>, GitFailed>
-    /** Whether each one's last landing is still on its base, with nothing committed since. */
+    /** Whether each session's last landing is still on its base, with nothing committed since. */
     readonly stillLanded: (checkouts: ReadonlyArray<Checkout>) => Effect.Effect<ReadonlyArray<boolean>, GitFailed>
     /** The files that would conflict with the target's commit, `onto`, and those of `paths` that have conflict markers. */
     readonly unresolved: (
@@ -112,7 +112,7 @@ export class Git extends Context.Tag("spex/Git")<
       { readonly onto: string; readonly conflicts: ReadonlyArray<string>; readonly marked: ReadonlyArray<string> },
       GitError
     >
-    /** It collects the branch first. */
+    /** What a session holds that its base doesn't. The branch is collected first. */
     readonly work: (checkout: Checkout) => Effect.Effect<Work, GitError>
     /** The ignored files that the worker made or changed. A whole repository is one entry, ending in a slash. */
     readonly ignoredWork: (checkout: Checkout) => Effect.Effect<ReadonlyArray<string>, GitError>
@@ -123,7 +123,10 @@ export class Git extends Context.Tag("spex/Git")<
      * the branch and the uncommitted files too.
      */
     readonly rescue: (checkout: Checkout, everything: boolean) => Effect.Effect<ReadonlyArray<Rescued>, GitError>
-    /** Moves the ignored work to a folder that spex never deletes. Gives that folder, or null if there was none to move. */
+    /**
+     * Moves the ignored work to a folder that only `prune --force` deletes. Gives that folder, or null if there was
+     * none to move.
+     */
     readonly keepIgnoredWork: (checkout: Checkout) => Effect.Effect<string | null, GitError>
     /** Moves a folder that no session owns to where ignored work is kept, and gives its new path. */
     readonly keepFolder: (path: string) => Effect.Effect<string, FileFailed>

@@ -35,7 +35,7 @@ export interface Surface {
   /** A folder that a linked worktree must have for the main checkout's hooks to run there. */
   readonly anchor: string | null
   readonly contractFile: string
-  /** Any other files of a project that it takes settings or instructions from. */
+  /** Any other files of a project that the agent takes settings or instructions from. */
   readonly otherSettings?: ReadonlyArray<string>
   readonly skillsFolder: string
   /** Null when the harness reads no slash commands from a project. */
@@ -57,7 +57,7 @@ export interface Surface {
   readonly isReviewedByAgent?: (event: HookEvent) => Effect.Effect<boolean, never, HookPlane>
   /** Whether the driver learns of this event from the agent itself, and knows more of it than the hook would. */
   readonly isLeftToDriver?: (event: HookEvent) => Effect.Effect<boolean>
-  /** For an agent that a person runs: how its turn is proven to have ended, where no hook has said. Null if it isn't. */
+  /** For an agent that a person runs: how its turn ended, where no hook has said. Null unless the end is proven. */
   readonly unreportedEnd?: (session: Session) => Step<TurnOutcome | null, StateError>
   /** Has the real harness pass a prompt to spex's hook, with no call to a model, and says what it made of the reply. */
   readonly tryPrompt?: (
@@ -74,7 +74,7 @@ export interface Surface {
   readonly distrust: (command: ReadonlyArray<string>) => Step<ReadonlyArray<UserChange>, SetupError>
 }
 
-/** A step gives the stream, so that a row can load the code for it on demand. */
+/** The observer gives this stream from a step, so that a row can load the stream's code on demand. */
 export type Activities = Stream.Stream<Activity, ObserveError, DriverServices>
 
 /** The rich tier: what can be seen of a session while someone asks. It never changes the session, and no gate uses it. */
@@ -91,14 +91,17 @@ export interface Observer {
 export interface Harness {
   readonly id: string
   readonly command: ReadonlyArray<string>
-  /** The launcher settings that it understands. */
+  /** The launcher settings that the harness understands. */
   readonly settings: Settings
   readonly sharedLimits: SharedLimits
   /** The settings that give a worker the least. They stand in where a damaged record has lost its own. */
   readonly tightestSettings: Launcher["settings"]
-  /** It has no terminal interface, so a launcher picker hides it by default. */
+  /** The harness has no terminal interface, so a launcher picker hides it by default. */
   readonly headless: boolean
-  /** Its first process is meant to exit. Otherwise a session that is offline straight after its launch has failed. */
+  /**
+   * The launch's first process is meant to exit. Otherwise a session that is offline straight after its launch has
+   * failed.
+   */
   readonly launchOneShot: boolean
   /** The arguments that put a terminal interface back on a conversation. Empty if a resume shows none. */
   readonly resumeArg: (nativeId: NativeId) => ReadonlyArray<string>

@@ -17,7 +17,7 @@ export interface Commit {
   readonly id: string
   readonly author: string
   readonly subject: string
-  /** The rest of its message. */
+  /** The commit's message after its subject. */
   readonly body: string
 }
 
@@ -77,7 +77,7 @@ export interface Landed extends Plan {
 export interface Inventory {
   /** Tracked files, and untracked ones that git doesn't ignore. */
   readonly files: ReadonlyArray<string>
-  /** By path, how many commits ago it last changed: -1 if uncommitted, and absent if before any spec did. */
+  /** By path, how many commits ago the file last changed: -1 if uncommitted, and absent if before any spec did. */
   readonly age: ReadonlyMap<string, number>
 }
 
@@ -100,12 +100,12 @@ export class Landing extends Context.Tag("spex/Landing")<
     /** Where the main checkout's git hooks are. */
     readonly hooksFolder: Effect.Effect<string, GitError>
     readonly specsAt: (commit: string) => Effect.Effect<ReadonlyArray<SpecFile>, GitError>
-    /** Of the tree that the command runs in. */
+    /** The files of the tree that the command runs in, with their ages. */
     readonly inventory: Effect.Effect<Inventory, GitError>
 
     readonly changes: (checkout: Checkout, head: string) => Effect.Effect<Changes, GitError>
     readonly diff: (from: string, to: string) => Effect.Effect<{ text: string; truncated: boolean }, GitError>
-    /** It touches no ref and no file. */
+    /** Works out what a target would get from a session. No ref and no file is touched. */
     readonly preview: (
       checkout: Checkout,
       head: string,
@@ -125,7 +125,10 @@ export class Landing extends Context.Tag("spex/Landing")<
     readonly requireClear: (plan: Plan) => Effect.Effect<void, GitError | CheckoutBusy>
     /** A checkout of the commit, for as long as the scope lasts. There is one at a time, under the landing lock. */
     readonly trialTree: (commit: string) => Effect.Effect<string, GitError, Scope.Scope>
-    /** Moves the branch, and then its checkout. Null if the branch had moved. Call `forget` once it is recorded. */
+    /**
+     * Moves the branch, and then its checkout. Null if the branch had moved. Call `forget` once the landing is
+     * recorded.
+     */
     readonly land: (plan: Plan, work: Checkout) => Effect.Effect<Landed | null, GitError | CheckoutBusy>
     /** The session whose landing has begun and was not forgotten. */
     readonly unfinished: Effect.Effect<string | null, GitError>

@@ -21,7 +21,7 @@ export interface Damaged {
   readonly garbled: boolean
   /** Null unless the spare copy can be read. */
   readonly identity: Identity | null
-  /** The agent ids that the index gives to it, newest first. */
+  /** The agent ids that the index gives to the session, newest first. */
   readonly nativeIds: ReadonlyArray<string>
 }
 
@@ -68,7 +68,10 @@ export class SessionStore extends Context.Tag("spex/SessionStore")<
     readonly identity: (id: SessionId) => Effect.Effect<Identity | null>
     /** Unlike `timeline`, it works when the timeline or the record is damaged. */
     readonly salvage: (id: SessionId) => Effect.Effect<Salvaged, UnknownSession | StoreFailed>
-    /** Stores a session in place of its damaged record, and says where that is kept. The caller holds the ticket. */
+    /**
+     * Stores a session in place of its damaged record, and says where the damaged file is kept. The caller holds the
+     * ticket.
+     */
     readonly replace: (session: Session) => Effect.Effect<string | null, UnknownSession | StoreFailed>
     /** Rewrites a damaged timeline as what can be read of it, and keeps the damaged file. */
     readonly mendTimeline: (id: SessionId) => Effect.Effect<void, UnknownSession | StoreFailed>

@@ -7,15 +7,15 @@ import type { ProcessUnproven, StoreFailed, TicketHeld } from "../domain/errors/
 export class Supervisor extends Context.Tag("spex/Supervisor")<
   Supervisor,
   {
-    /** Starts it unless it is running. */
+    /** Starts the supervisor unless it is running. */
     readonly ensure: Effect.Effect<void>
-    /** Starts it if the last one was killed since the machine started. */
+    /** Starts the supervisor if the last one was killed since the machine started. */
     readonly revive: Effect.Effect<void>
-    /** The same, and also if the last one left sessions that were waiting for a person to act. */
+    /** Like `revive`, and also starts one if the last supervisor left sessions that were waiting for a person to act. */
     readonly wake: Effect.Effect<void>
-    /** Null unless it is running. */
+    /** Null unless the supervisor is running. */
     readonly pid: Effect.Effect<number | null>
-    /** Ends it, and nothing that it has started. Only `ensure` starts another. */
+    /** Ends the supervisor, and nothing that it has started. Only `ensure` starts another. */
     readonly stop: Effect.Effect<void, StoreFailed | TicketHeld | ProcessUnproven>
 
     /** Whether the calling process is the supervisor. It isn't once it has been stopped, or the project's state is gone. */

@@ -16,7 +16,8 @@ export const addInternalCommands = (internal: Command) => {
     run(
       Effect.gen(function* () {
         const { supervise } = yield* Effect.promise(() => import("../../programs/schedule/supervise.ts"))
-        // What it goes on after is in the failure log, and the rest in each session's timeline.
+        // The supervisor prints no reports: its failures go to the failure log, and all else to each session's
+        // timeline.
         yield* Effect.provideService(supervise, Reporter, Reporter.defaultValue())
         return null
       })

@@ -35,7 +35,7 @@ const detailed = (id: string) =>
       ],
       { concurrency: 2 }
     )
-    // Looking for requests records one that nothing had announced.
+    // Looking for requests may have recorded one that no hook had announced, so the session is read again.
     const session = requests.length > 0 && first.approval === null ? yield* showSession(id) : first
     const others = requests.filter(({ text }) => text !== session.note)
     return shown({ ...session, ...seen, requests, pullRequest: report ?? session.pullRequest }, () =>

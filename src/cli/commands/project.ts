@@ -15,7 +15,10 @@ export const changeLines = (root: string, changed: ReadonlyArray<UserChange>) =>
       `  ${oneLine(path.startsWith(`${root}/`) ? path.slice(root.length + 1) : path)}  ${paint("dim", reason)}`
   )
 
-/** A sandboxed worker can't merge a later commit of them, and an uncommitted AGENTS.md blocks a landing that edits it. */
+/**
+ * A sandboxed worker can't merge a later commit of init's files, and an uncommitted AGENTS.md blocks a landing that
+ * edits it.
+ */
 const commitAdvice = "If you will commit the files in this repository, do that before you start a session."
 
 const list = (value: string) => value.split(",").map((name) => name.trim())

@@ -7,7 +7,7 @@ import { idOf, subcommand } from "../arguments.ts"
 import { publishedText, sentBackText } from "../pull-request-text.ts"
 import { type Action, run, shown } from "../run.ts"
 
-/** A session is worth showing even when its forge can't be reached. Its own faults are for the caller to find. */
+/** A session is worth showing even when its forge can't be reached. A damaged record is left for the caller to report. */
 export const pullRequestReport = (id: string) =>
   readPullRequest(id).pipe(
     Effect.timeoutFail({

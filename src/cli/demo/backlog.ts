@@ -27,7 +27,7 @@ const makeTasks = (): ReadonlyArray<{ readonly prompt: string; readonly script: 
   { prompt: "Set the upload limit to 10 MB", script: writes("limits.txt", "Uploads may be 10 MB") },
   {
     prompt: "Set the download limit to 50 MB",
-    // It starts from the commit before the first task's, so the two conflict.
+    // This task starts before the first one has landed, so the two conflict.
     script: writes("limits.txt", "Downloads may be 50 MB")
   },
   {

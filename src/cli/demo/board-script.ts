@@ -45,9 +45,9 @@ export interface Task {
   readonly script: Script
   /** For `session new`. */
   readonly flags?: ReadonlyArray<string>
-  /** It goes to the second agent, where there is one. */
+  /** The task goes to the second agent, where there is one. */
   readonly isSecond?: true
-  /** The session commands to run on it once it has started. */
+  /** The session commands to run on the task once it has started. */
   readonly after: ReadonlyArray<{ readonly command: string; readonly exitCode?: number }>
 }
 
@@ -140,7 +140,10 @@ export const tasks: ReadonlyArray<Task> = [
 /** The thumbnails and the release's approval each hold a slot, so there is none for these until one of those ends. */
 export const maxActive = 2
 
-/** Added once the others stand as they should. `follows` is the title of the task that has to land first. */
+/**
+ * These tasks are added once the others have reached their states. `follows` is the title of the task that has to land
+ * first.
+ */
 export const queuedTasks: ReadonlyArray<Task & { readonly follows?: string }> = [
   {
     title: "Show upload progress",

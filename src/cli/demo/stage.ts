@@ -22,7 +22,7 @@ export const openStageNamed = (repositoryName: string) =>
     const program = findOnPath(command) ?? inClone(demoAgent.inClone)
     if (program === undefined) return yield* new CommandMissing({ command })
     const { harness: other, agent, inClone: path } = secondDemoAgent
-    // Its sandbox needs these two.
+    // The second agent's sandbox needs these two programs.
     const second = ["bwrap", "socat"].every(findOnPath) && (findOnPath(other.command[0] ?? "") ?? inClone(path))
     const others = second ? [{ program: second, agent }] : []
     const playground = yield* Effect.acquireRelease(

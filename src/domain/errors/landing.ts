@@ -5,7 +5,7 @@ import { failure, sentence } from "./failure.ts"
 interface FailedCommand {
   readonly command: string
   readonly exitCode: number
-  /** The end of what it printed. */
+  /** The end of the command's output. */
   readonly output: string
 }
 

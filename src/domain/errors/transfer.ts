@@ -8,7 +8,7 @@ const decode = jsonDecoder(Schema.Unknown)
 
 const isTag = (tag: string): tag is Errors.ErrorTag => Object.hasOwn(Errors.taxonomy, tag)
 
-/** A cause that is one of spex's errors crosses as it is, and any other as its message. */
+/** A cause that is one of spex's errors is sent whole, and any other cause as its message. */
 const plain = (error: unknown): unknown =>
   Errors.isSpexError(error) ? { ...error, cause: plain(error.cause) } : error instanceof Error ? error.message : error
 

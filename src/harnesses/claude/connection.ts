@@ -34,7 +34,7 @@ export const connect = ({ argv, cwd, env }: HostedSpawn) =>
 
     const { root } = yield* Project
     const refused = (exit: Exit) => {
-      // All that spex passes is valid, so the fault lies in what it has carried over.
+      // The settings that spex adds are valid, so the fault lies in those that it carried over from the user's files.
       const invalid = /failed validation.*?\((.*)\)/.exec(exit.errors)?.[1]
       if (invalid !== undefined) {
         return new ConfigInvalid({
@@ -69,7 +69,7 @@ export const connect = ({ argv, cwd, env }: HostedSpawn) =>
         return yield* Either.mapLeft(decoder(reply)(response), (why) => new RpcFailed({ method, detail: error ?? why }))
       })
 
-    /** Asks it to end, with whatever it has running. The `exit` event follows. */
+    /** Asks Claude Code to end, with whatever it has running. The `exit` event follows. */
     const close = agent
       .writeLine(requestLine("end_session"))
       .pipe(
@@ -81,7 +81,10 @@ export const connect = ({ argv, cwd, env }: HostedSpawn) =>
 
 export type Connection = Effect.Effect.Success<ReturnType<typeof connect>>
 
-/** Claude Code drops a whole settings file over one bad value, and a policy can overrule any. So it is asked what it has. */
+/**
+ * Claude Code drops a whole settings file over one bad value, and a policy can overrule any setting. So spex asks it
+ * which settings are in force.
+ */
 export const requireHooks = ({ ask }: Connection, wanted: ReadonlyArray<HookBinding>) =>
   Effect.gen(function* () {
     const listing = yield* ask("get_hooks_listing", HooksListing)

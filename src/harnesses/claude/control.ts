@@ -39,7 +39,7 @@ const busyKeeper = (session: Session) =>
     return (yield* exitsWithin(keeper, isClosing ? closingMs : inTurn(session) ? 0 : 2000)) ? null : keeper
   })
 
-/** Claude Code never runs a message's id twice, so one that a keeper did not confirm can go to the next. */
+/** Claude Code never runs a message's id twice, so a message that one keeper did not confirm can go to the next keeper. */
 const send = (id: SessionId, message: Message) =>
   Effect.gen(function* () {
     const keeper = yield* liveKeeper(id)

@@ -9,7 +9,7 @@ import { turnStateOf } from "./inspect.ts"
 import { attachedBy, clearDeadOwner, liveOwner, lockOwner, requireNoOtherHolder } from "./owner.ts"
 import { requireConversation } from "./start-turn.ts"
 
-/** Nothing is resident between turns, so a resume starts nothing. The next message does. */
+/** No process runs between turns, so a resume starts none. The next message starts one. */
 export const prepareResume: Control["prepareResume"] = (session) =>
   Effect.gen(function* () {
     const { id, nativeId } = session

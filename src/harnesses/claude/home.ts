@@ -26,7 +26,7 @@ export const transcriptOf = ({ launcher, cwd, nativeId }: Session) =>
     return (yield* Effect.filter((yield* host.list(`${home}/projects`)).map(within), files.exists))[0] ?? null
   })
 
-/** Each running Claude Code keeps one of these. A killed one leaves its file behind. */
+/** The file that each running Claude Code keeps about itself. A killed one leaves its file behind. */
 export const Presence = Schema.Struct({
   pid: Schema.Number,
   sessionId: Schema.String,
@@ -48,7 +48,7 @@ export const holdersOf = ({ launcher, nativeId }: Session) =>
       claims.filter(({ sessionId }) => sessionId === nativeId),
       ({ pid, procStart }) =>
         Effect.match(probe.inspect(pid), {
-          // What can't be proven dead may still write the conversation.
+          // A process that can't be proven dead may still write the conversation.
           onFailure: () => true,
           onSuccess: (info) => info !== null && (process.platform !== "linux" || info.identity.start === procStart)
         })

@@ -24,7 +24,7 @@ export const gateBindings: ReadonlyArray<HookBinding> = [
   { event: "StopFailure" }
 ]
 
-/** An agent that spex did not start is adopted, and told its duties, by one hook more. */
+/** The extra hook, SessionStart, adopts an agent that spex did not start and tells it its duties. */
 export const bindings: ReadonlyArray<HookBinding> = [{ event: "SessionStart" }, ...gateBindings]
 
 /** A keeper knows a request's id and a failure's cause, and would race with these hooks. */

@@ -19,7 +19,10 @@ const leftMidTurn: TurnOutcome = { kind: "interrupted", detail: "Claude Code was
 /** A turn's last hook may still be running for a moment after Claude Code has gone idle. */
 const settlingMs = 2000
 
-/** Escape in Claude Code's interface fires no hook, and `claude -p` exits without waiting for that of a failed turn. */
+/**
+ * Finds a turn's end that no hook reported. Escape in Claude Code's interface fires no hook, and `claude -p` exits
+ * without waiting for the hook of a failed turn.
+ */
 export const unreportedEnd = (session: Session) =>
   Effect.gen(function* () {
     const [holders, now] = [yield* holdersOf(session), yield* Clock.currentTimeMillis]
@@ -55,7 +58,7 @@ export const turnStateOf = (session: Session) =>
     yield* Effect.scoped(Effect.zipRight(lockOwner(id), clearDeadOwner(session))).pipe(
       logFailure("Clearing up after a turn")
     )
-    // Someone has taken the conversation up by hand.
+    // Someone has opened the conversation in a Claude Code of their own.
     if ((yield* holdersOf(session)).length > 0) return yield* inTerminal(session)
     return endedAs(owner.kind === "attach" ? leftMidTurn : ((yield* turnOf(id, owner.run))?.outcome ?? keeperDied))
   })

@@ -33,7 +33,7 @@ const startVariable = "CLAUDE_ENV_FILE"
 /** These would move the agent out of its worktree, wake it when nothing is resident, or find the user's other agents. */
 const withheldTools = ["EnterWorktree", "ExitWorktree", "CronCreate", "ScheduleWakeup", "ListAgents"]
 
-/** Claude Code runs a command once however many files have it, so these don't double a project's own copy. */
+/** Claude Code runs a hook command once however many settings files have it, so a project's own copy doesn't run twice. */
 export const hookSettings = (bindings: ReadonlyArray<HookBinding>) => ({
   disableAllHooks: false,
   hooks: Object.fromEntries(
@@ -44,7 +44,7 @@ export const hookSettings = (bindings: ReadonlyArray<HookBinding>) => ({
   )
 })
 
-/** The sandbox holds only the shell. The tools that edit files go by these rules, which outrank any that allow. */
+/** The sandbox confines only the shell. The tools that edit files go by these rules, which outrank any rule that allows. */
 const permissionRules = ({ worktree }: Session) =>
   Effect.gen(function* () {
     const [{ list }, { home }, { root, commonDir, stateDir }] = yield* Effect.all([AgentHost, Installation, Project])
@@ -70,7 +70,7 @@ const sandboxSettings = ({ worktree }: Session, { writable, sealed, readable }: 
       filesystem: {
         disabled: false,
         allowWrite: [worktree, ...writable],
-        // Claude Code runs git outside the sandbox, with whatever settings these lead to.
+        // Claude Code runs git outside the sandbox, with whatever settings these files point to.
         denyWrite: [`${worktree}/.git`, ...sealed],
         denyRead: [home],
         allowRead: [worktree, `${home}/cache`, ...readable, ...(yield* workerReads)]
@@ -112,7 +112,7 @@ export const configured = (session: Session, run: string, { isTrial }: { readonl
       })
     )
 
-    // Given as settings too, as those outrank the variables in a project's settings.
+    // These variables are given as settings too, since spex's settings outrank the variables in a project's settings.
     const env = {
       SPEX_HOME: home,
       ...sessionVariables(session, root),
@@ -141,7 +141,8 @@ export const configured = (session: Session, run: string, { isTrial }: { readonl
         ...(effort === undefined ? [] : [`--effort=${effort}`])
       ],
       cwd: yield* workingFolder(session),
-      // Naming the usual folder would move the user's login.
+      // Claude Code looks elsewhere for the user's login when this variable is set, so it is left out for the usual
+      // folder.
       env: { ...env, ...(agentHome !== (yield* usualHome) && { [homeVariable]: agentHome }) }
     } satisfies HostedSpawn
   })

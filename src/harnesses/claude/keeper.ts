@@ -69,7 +69,7 @@ const follow = (
         }
         if (instruction.kind === "send") {
           const { message } = instruction
-          // Claude Code drops a repeat without a word, and the turn would wait for it for ever.
+          // Claude Code silently drops a repeated message, and the turn would wait for that message for ever.
           if (given.has(message.id)) return
           given.add(message.id)
           const { base64 } = yield* Images
@@ -95,7 +95,7 @@ const follow = (
       obeyed = order.id
     })
 
-    /** The reply to a request that needs nobody. */
+    /** The reply to a request that needs no person's decision. */
     const ownReply = (line: Output) => {
       if (line.type !== "control_request") return null
       if (!isAsked(line)) return refusalLine(line.request_id, "spex doesn't know this request")

@@ -1,4 +1,7 @@
-/** What a session has done, from its saved conversation. So it covers `attach`, and agents that spex did not start. */
+/**
+ * What a session has done, read from its saved conversation. That also covers `attach`, and agents that spex did not
+ * start.
+ */
 import { Effect, Schedule, Stream } from "effect"
 import { addUsage, type Children, type Pulse, type Usage } from "../../domain/observation.ts"
 import type { Session } from "../../domain/session.ts"
@@ -58,7 +61,7 @@ export const pulse = (session: Session) =>
     } satisfies Pulse
   })
 
-/** A sub-agent lives in its parent's process, so one that never reported has ended with that. */
+/** A sub-agent lives in its parent's process, so one that never reported has ended when that process has. */
 export const children = (session: Session) =>
   Effect.gen(function* () {
     const isOpen = (yield* holdersOf(session)).length > 0

@@ -11,14 +11,14 @@ const pauses = Schedule.spaced(15)
 /** A keeper's first order waits for Claude Code to start, with the user's own hooks and tool servers. */
 const patience = "2 minutes"
 
-/** Gives the order's id. */
+/** Writes an order for the keeper, and gives the order's id. */
 export const post = (id: SessionId, run: string, instruction: Instruction) =>
   Effect.tap(
     Effect.flatMap(Processes, ({ newId }) => newId),
     (order) => stored.order.write(id, { version: 1, id: order, run, instruction })
   )
 
-/** True once the order has been carried out, and false once the keeper has exited without that. */
+/** True once the keeper has carried the order out, and false once the keeper has exited without doing so. */
 export const wasObeyed = (id: SessionId, keeper: Owner, order: string) =>
   Effect.gen(function* () {
     const lived = yield* isAlive(keeper)

@@ -12,7 +12,7 @@ import { type Owner, stored, turnOf } from "./stored.ts"
 export const isAlive = ({ process }: Owner) =>
   Effect.flatMap(ProcessProbe, (probe) => Effect.map(probe.verify(process), (verdict) => verdict !== "dead"))
 
-/** Null unless it may still be running. */
+/** The conversation's owner, or null unless that process may still be running. */
 export const liveOwner = (id: SessionId) =>
   Effect.gen(function* () {
     const owner = yield* stored.owner.read(id)
@@ -31,7 +31,10 @@ export const clearRun = (session: Session, run: string) =>
     yield* Effect.forEach(protectedFolders(session), host.removeMountPoints)
   })
 
-/** Readers clear up too, and hold no ticket. This keeps them from removing the placeholders of a run that has just begun. */
+/**
+ * Readers clear up too, and hold no ticket. This lock keeps them from removing the placeholders of a run that has just
+ * begun.
+ */
 export const lockOwner = (id: SessionId) =>
   Effect.flatMap(SessionStore, (store) => store.lock(`owner-${id}`, "30 seconds")).pipe(
     Effect.catchTag(
@@ -60,7 +63,7 @@ export const requireNoOtherHolder = (session: Session, owner: Owner | null) =>
     const holders = yield* holdersOf(session)
     const ours = owner === null || holders.length === 0 ? [] : yield* (yield* ProcessProbe).family(owner.process)
     const other = holders.find(({ pid }) => !ours.some((one) => one.pid === pid))
-    // One that has ended in the meantime is no longer in its owner's family.
+    // A process that has ended in the meantime is no longer in the owner's family, so the holders are read again.
     if (other === undefined || !(yield* holdersOf(session)).some(({ pid }) => pid === other.pid)) return
     yield* heldBy(session, `A Claude Code that spex did not start (process ${other.pid})`)
   })
@@ -76,7 +79,7 @@ export const requireFree = (session: Session) =>
     yield* requireNoOtherHolder(session, null)
   })
 
-/** The keeper goes first, or it would report this as the agent's own failure. `attach` ends with its agent. */
+/** The keeper is ended first, or it would report the agent's end as a failure. `attach` ends with its agent. */
 export const release = Effect.fn("release")(function* (session: Session) {
   const owner = yield* stored.owner.read(session.id)
   if (owner !== null) {

@@ -5,7 +5,7 @@ import { isAtLeast } from "../../domain/finding.ts"
 import type { Launcher } from "../../domain/session.ts"
 import { Processes, Project, versionOf } from "../../services/index.ts"
 
-/** The oldest that spex has been run with. */
+/** The oldest Claude Code that spex has been run with. */
 const minimum = "2.1.358"
 
 export const requireSupported = (command: ReadonlyArray<string>) =>
@@ -50,7 +50,7 @@ export const requireSandboxTools = Effect.gen(function* () {
 
 export const preflight = Effect.fn("preflight")(function* (launcher: Launcher) {
   const command = yield* (yield* Processes).resolve(launcher.command)
-  // An old release may not give its login as JSON, so its age is the error that counts.
+  // An old release may not give its login as JSON, so the version error is the one to report.
   const [login] = yield* Effect.all(
     [Effect.either(requireLogin(command)), requireSupported(command), requireSandboxTools],
     { concurrency: 3 }

@@ -8,7 +8,7 @@ import { Asked, type Output, type Result } from "./protocol.ts"
 export interface Progress {
   /** Neither the agent nor any of its sub-agents is at work. */
   readonly isIdle: boolean
-  /** The messages that it was given and has not finished with. */
+  /** The messages that the agent was given and has not finished with. */
   readonly open: ReadonlyArray<string>
   readonly finished: ReadonlyArray<string>
   readonly requests: ReadonlyArray<Asked>
@@ -92,7 +92,7 @@ const causeOf = (
 export const describeExit = ({ exitCode, errors }: Exit) =>
   `Claude Code ended with exit code ${exitCode}.\n${errors}`.trim()
 
-/** The record takes this only if the Stop gate has not already said how the turn ended. */
+/** How the turn ended. The record takes this outcome only if the Stop gate has not already published one. */
 export const outcomeOf = (progress: Progress, exit: Exit): TurnOutcome => {
   const { result } = progress
   if (!isOver(progress))

@@ -9,7 +9,7 @@ export const Fields = Schema.Record({ key: Text, value: Schema.Unknown })
 
 export const streamFlags = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
 
-/** Without this, nothing says when the agent and all of its sub-agents have finished. */
+/** Without this variable, Claude Code doesn't say when the agent and all of its sub-agents have finished. */
 export const streamVariables = { CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: "1" }
 
 const ToolRequest = Schema.Struct({

@@ -25,7 +25,7 @@ export const Questions = Schema.Struct({
   )
 })
 
-/** What the agent is told of a denial. It is also all that its transcript has to tell one from a failure. */
+/** What the agent is told of a denial. In the transcript, only these words tell a denial from a failure. */
 export const declined = "The developer said no. Go on without it, or say why you can't."
 
 export const allowed = { behavior: "allow" }

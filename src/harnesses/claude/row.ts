@@ -5,7 +5,7 @@ import { parseHook, renderReply } from "../shared/claude-family.ts"
 import { model } from "../shared/settings.ts"
 import { bindings, isLeftToDriver, keeperCommand, sessionVariable, settingsFolder, surfaceId } from "./hooks.ts"
 
-// Every hook loads this row, and needs none of these.
+// Every hook loads this row and needs none of these modules, so they are loaded on demand.
 const checking = Effect.promise(() => import("./preflight.ts"))
 const starting = Effect.promise(() => import("./start-turn.ts"))
 const owning = Effect.promise(() => import("./owner.ts"))

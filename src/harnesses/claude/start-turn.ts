@@ -20,7 +20,10 @@ import { release, requireFree } from "./owner.ts"
 import { isConversationSaved } from "./saved.ts"
 import { type Owner, runFiles, stored } from "./stored.ts"
 
-/** Whether there is a conversation to go on with. There need be none only if Claude Code never saved a message. */
+/**
+ * Says whether there is a conversation to go on with. A missing one is an error unless Claude Code never saved a
+ * message.
+ */
 export const requireConversation = (session: Session) =>
   Effect.gen(function* () {
     const { id, nativeId, worktree } = session

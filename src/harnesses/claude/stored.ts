@@ -17,7 +17,7 @@ const version = Schema.Literal(1)
 export const Owner = Schema.Struct({
   version,
   kind: Schema.Literal("keeper", "attach"),
-  /** Everything that the owner starts has this in its environment. */
+  /** The run's id, which everything that the owner starts has in its environment. */
   run: Text,
   process: ProcessIdentity
 })
@@ -33,7 +33,10 @@ const Instruction = Schema.Union(
 )
 export type Instruction = typeof Instruction.Type
 
-/** What a command wants of the keeper. It holds the session's ticket until the keeper has obeyed, so one file will do. */
+/**
+ * What a command wants of the keeper. The command holds the session's ticket until the keeper has obeyed, so one file
+ * is enough.
+ */
 export const Order = Schema.Struct({ version, id: Text, run: Text, instruction: Instruction })
 
 const Outcome = Schema.Struct({

@@ -33,7 +33,10 @@ const submit = (agent: Connection, text: string, fields: object) =>
     return result || errors?.join("\n") || ""
   })
 
-/** Keeps the prompt from the model even if spex's hook doesn't. The first hook to stop a prompt wins, so this waits. */
+/**
+ * A hook that keeps the prompt from the model even if spex's hook doesn't. The first hook to stop a prompt wins, so
+ * this one waits.
+ */
 const backstop = {
   hooks: { UserPromptSubmit: [{ hooks: [{ type: "command", command: `sleep 20; echo '{"continue":false}'` }] }] }
 }

@@ -1,4 +1,7 @@
-/** The user's own settings for Claude Code. It reads most by itself, but a worktree lacks the files that git doesn't track. */
+/**
+ * The user's own settings for Claude Code. Claude Code finds most by itself, but a worktree lacks the files that git
+ * doesn't track.
+ */
 import { Effect, Either, Predicate } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { ConfigInvalid } from "../../domain/errors/index.ts"
@@ -34,7 +37,10 @@ const readSettings = (file: string) =>
     return yield* Either.mapLeft(jsonDecoder(Fields)(text), (detail) => new ConfigInvalid({ file, line: null, detail }))
   })
 
-/** Claude Code takes a project's paths from where its settings are, and these are about to move. */
+/**
+ * Claude Code resolves a project's paths from the folder of its settings file, and spex passes these settings from
+ * another folder.
+ */
 const relocated = (value: unknown, worktree: string, place: string): unknown => {
   if (Array.isArray(value)) return value.map((item) => relocated(item, worktree, place))
   if (Predicate.isRecord(value)) {

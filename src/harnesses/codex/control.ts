@@ -14,7 +14,10 @@ import { isBusy } from "./turn-end.ts"
 
 const pauseMs = 25
 
-/** Says whether the thread was busy. Codex leaves an interrupted turn's commands running, so they are ended too. */
+/**
+ * Interrupts a thread, and says whether it was busy. Codex leaves an interrupted turn's commands running, so they are
+ * ended too.
+ */
 const cutShort = (connection: Connection, threadId: NativeId) =>
   Effect.gen(function* () {
     const busy = Effect.map(connection.threadState(threadId), isBusy)
@@ -90,7 +93,8 @@ export const paneControl: Control = {
   attach: (session) =>
     Effect.gen(function* () {
       const state = yield* (yield* (yield* AppServer).connect).threadState(session.nativeId ?? "")
-      // Loading it again would restart it under an interface that is only just connecting, which then exits.
+      // Loading the thread again would restart it while the interface is still connecting, and the interface would then
+      // exit.
       if (state === "notLoaded") yield* keepLoaded(session)
       return { argv: (yield* Panes).attachCommand(session.id) }
     })

@@ -29,7 +29,7 @@ export const reload = (thread: Thread, session: Session) =>
     thread.connection.loadThread(thread.threadId, settings)
   )
 
-/** A reply that never came is no refusal. The message is looked for, and never sent again. */
+/** A lost reply doesn't mean that Codex refused the message. So the message is looked for, and never sent again. */
 const lookFor = (thread: Thread, message: Message, cause: SocketRefused | ServerSilent) =>
   Effect.gen(function* () {
     const connection = cause._tag === "ServerSilent" ? thread.connection : yield* (yield* AppServer).connect
@@ -67,7 +67,7 @@ const offer = (thread: Thread, message: Message, attempt: number) =>
       )
     }
 
-    // A launch has only just checked, and its prompt's id is the session's own.
+    // A launch has only just made this check. Its prompt is known by having the session's own id.
     if (message.id !== session.id) yield* requireReady(connection, session.launcher)
     if (state === "notLoaded") yield* reload(thread, session)
     yield* (yield* HookPlane).retract(session)

@@ -5,7 +5,7 @@ import { notLoggedIn } from "./login.ts"
 import { privateServer } from "./private-server.ts"
 import { projectHooks, selfStartedLimit } from "./thread-hooks.ts"
 
-/** Asks Codex itself, through a server that ends with the question. */
+/** Has Codex itself check the setup, through a private server that ends afterwards. */
 export const diagnose = Effect.fn("diagnose")(function* (command: ReadonlyArray<string>) {
   const codex = yield* privateServer(command)
   const [login, trust] = [`${surfaceId} login`, `${surfaceId} trust`]

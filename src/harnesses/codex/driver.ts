@@ -1,4 +1,7 @@
-/** What both Codex rows do with a thread on the shared server. Every hook loads this, so each step loads its own code. */
+/**
+ * What both Codex rows do with a thread on the shared server. Every hook loads this module, so each step loads its code
+ * on demand.
+ */
 
 import { Effect } from "effect"
 import type { Driver } from "../../services/index.ts"
@@ -37,7 +40,7 @@ export const threadDriver: Driver = {
   }
 }
 
-/** The same, with Codex's own interface on the thread in a tmux pane. */
+/** The thread driver, with Codex's own interface on the thread in a tmux pane. */
 export const paneDriver: Driver = {
   ...threadDriver,
   preflight: (launcher) =>

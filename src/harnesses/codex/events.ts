@@ -1,4 +1,4 @@
-/** Tells the supervisor when a thread may have changed. Codex sends most of that only to a thread's subscribers. */
+/** Tells the supervisor when a thread may have changed. Codex sends most notifications only to a thread's subscribers. */
 
 import { Effect, Queue, Stream } from "effect"
 import type { NativeId } from "../../domain/ids.ts"
@@ -6,7 +6,10 @@ import type { Session } from "../../domain/session.ts"
 import { AppServer } from "../../services/index.ts"
 import { isBusy } from "./turn-end.ts"
 
-/** It subscribes only to busy threads, as that would load any other without its settings. Closing unsubscribes. */
+/**
+ * Subscribes only to busy threads, as subscribing would load any other thread without its settings. Closing the stream
+ * unsubscribes.
+ */
 export const threadEvents = ({ nativeId: root, budget }: Session) =>
   Stream.unwrapScoped(
     Effect.gen(function* () {

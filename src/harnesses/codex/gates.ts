@@ -1,4 +1,4 @@
-/** Where Codex's hooks differ from the contract that it follows. */
+/** Where Codex's hooks differ from Claude Code's hook contract, which they otherwise follow. */
 
 import { Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"

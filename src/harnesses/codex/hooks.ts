@@ -34,8 +34,9 @@ export const requireOurHooks = ({ hooks, problems }: HookListing) => {
 }
 
 /**
- * A thread trusts spex's hooks by itself. But when they have lost their trust and others are unreviewed, someone has
- * reordered the file, and hooks that the user relies on may have lost theirs too.
+ * A thread's configuration trusts spex's hooks. But if they have lost their trust in the user's settings while other
+ * hooks are unreviewed, someone has reordered the file, and hooks that the user relies on may have lost their trust
+ * too.
  */
 export const requireRunnableHooks = (listing: HookListing) =>
   Either.filterOrLeft(

@@ -53,7 +53,7 @@ export const start: Driver["start"] = ({ session: { id }, ticket, reports }) =>
     return yield* Effect.fail(raised ?? failed)
   })
 
-/** The same, and then Codex's interface is opened on the thread. */
+/** Starts the thread, and then opens Codex's interface on it. */
 export const startInPane: Driver["start"] = (launch) =>
   Effect.gen(function* () {
     const [store, server] = yield* Effect.all([SessionStore, AppServer])

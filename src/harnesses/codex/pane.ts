@@ -8,7 +8,10 @@ import { logFailure, Panes, Processes, SessionStore } from "../../services/index
 
 export const resumeArg = (threadId: NativeId) => ["resume", threadId]
 
-/** It takes the thread's own folder. Given `--cd`, it would ask the user to trust each worktree, and save the answer. */
+/**
+ * The interface is left to use the thread's own folder. Given `--cd`, it would ask the user to trust each worktree, and
+ * save the answer.
+ */
 export const terminalInterface = (session: Session, socket: string) => [
   ...session.launcher.command,
   ...["--remote", `unix://${socket}`],

@@ -1,4 +1,7 @@
-/** A Codex profile is `<name>.config.toml` in Codex's home. Its server takes none, so each thread is given the settings. */
+/**
+ * A Codex profile is `<name>.config.toml` in Codex's home. Codex's server takes no profile, so each thread is given the
+ * profile's settings.
+ */
 import { Effect, Predicate, Record } from "effect"
 import { privateConfigFile, sharedConfigFile } from "../../domain/config.ts"
 import { ConfigInvalid } from "../../domain/errors/index.ts"
@@ -9,7 +12,7 @@ import { type Connection, Files } from "../../services/index.ts"
 
 type Table = Readonly<Record<string, unknown>>
 
-/** Codex's interface notes these in the active profile. They mean nothing to a session. */
+/** Codex's interface saves its own state under these keys of the active profile. They mean nothing to a session. */
 const interfaceState = ["projects", "notice", "tui"]
 
 const choosesModel =

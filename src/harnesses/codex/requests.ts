@@ -25,8 +25,9 @@ const unansweredQuestion = (connection: Connection, { outbox, turn }: Session, t
   })
 
 /**
- * An unwatched sub-agent's state shows none of its requests, so each busy one is asked. The root's shows the kinds that
- * spex knows. Asking it anyway is `thorough`: that costs several reads, and gets any other kind refused.
+ * An unwatched sub-agent's state shows none of its requests, so each busy sub-agent is asked. The root thread's state
+ * shows the kinds that spex knows. With `thorough`, a root that shows none is asked too: that costs several reads, and
+ * refuses any request of another kind.
  */
 export const pendingRequests = (
   connection: Connection,

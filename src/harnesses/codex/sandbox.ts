@@ -8,7 +8,7 @@ const each = <A>(paths: ReadonlyArray<string>, value: A) => Object.fromEntries(p
 export const shellVariables = (variables: Readonly<Record<string, string>>) =>
   Object.fromEntries(Object.entries(variables).map(([name, value]) => [`shell_environment_policy.set.${name}`, value]))
 
-/** Codex's older settings, said as a profile. */
+/** Turns Codex's older sandbox settings into a permission profile. */
 const fromSandboxMode = ({ workspaceWrite }: UserConfig) => ({
   extends: workspace,
   workspace_roots: each(workspaceWrite.roots, true),

@@ -39,7 +39,7 @@ export const diagnoseServer = (sessions: ReadonlyArray<Session>) =>
         )
       ]
     }
-    // A restart ends any running turn, so then it is the user's to choose.
+    // A restart ends any running turn, so while one runs the choice is left to the user.
     const busy = sessions.some(inTurn)
     const restart = [
       busy ? 'When no turn is running, run "spex server restart".' : 'Run "spex server restart".',

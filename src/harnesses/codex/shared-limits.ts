@@ -11,7 +11,8 @@ export const sharedLimits: SharedLimits = {
     approval: { untrusted: "untrusted", [onRequest]: atMost(onRequest) }
   },
   references: ["profile"],
-  // Too many of Codex's settings reach the sandbox, such as profiles, hooks and tool servers, to list those instead.
+  // Only harmless options are listed, since too many others reach the sandbox, such as profiles, hooks and tool
+  // servers.
   harmlessOption: /^((-c ?|--config[ =])model(_reasoning_effort|_reasoning_summary|_verbosity)?=|-m |--model[ =])\S+$/
 }
 

@@ -23,7 +23,7 @@ export const history = ({ nativeId }: Session): Activities =>
         })
       )
 
-/** It polls the saved thread, so it also works while that is unloaded or runs in another process. */
+/** Polls the saved thread, so following also works while the thread is unloaded or runs in another process. */
 export const follow = ({ id }: Session, backlog: number): Activities =>
   Stream.suspend(() => {
     let last: { readonly id: string | null } | null = null
@@ -43,7 +43,7 @@ export const follow = ({ id }: Session, backlog: number): Activities =>
         return [...shown, ...begun.map((one): Activity => ({ ...one, id: `${one.id}:started` }))]
       })
 
-    /** Ends when the shared server goes or comes back, so that the right one is read next. */
+    /** This stream ends when the shared server goes or comes back, so that the right server is read next. */
     const overOneConnection = Stream.unwrapScoped(
       Effect.gen(function* () {
         const { reader, shared } = yield* openReader

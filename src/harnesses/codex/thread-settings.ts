@@ -58,14 +58,15 @@ export const threadSettings = Effect.fn("threadSettings")(function* (connection:
     cwd,
     model: settings.model ?? null,
     approvalPolicy: approvalWithin(settings.approval ?? null, user),
-    // These replace the user's own, so those are carried over.
+    // A thread's developer instructions replace the user's own, so the user's are included.
     developerInstructions: user.developerInstructions ? `${user.developerInstructions}\n\n${duties}` : duties,
     config: {
       ...dotted(profile),
       ...sandbox.config,
       ...shellVariables({ SPEX_HOME: (yield* Installation).home, ...sessionVariables(session, root) }),
       ...(settings.effort !== undefined && { model_reasoning_effort: settings.effort }),
-      // Codex takes the worktree for a project of its own. Unless it is told here, it records its trust in the user's file.
+      // Codex takes the worktree for a project of its own. Without this entry, Codex would save its trust of the
+      // worktree in the user's file.
       projects: trustedProject(worktree),
       hooks: yield* threadHooks(hooks, worktree)
     }

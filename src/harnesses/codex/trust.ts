@@ -5,7 +5,7 @@ import { hooksFile, isOurs, requireOurHooks } from "./hooks.ts"
 import { privateServer } from "./private-server.ts"
 import { projectHooks, selfStartedLimit } from "./thread-hooks.ts"
 
-/** Its presence says that spex, not the user, marked the project trusted. */
+/** This file exists if spex, not the user, marked the project trusted. */
 const ownTrustFile = (stateDir: string) => `${stateDir}/codex-project-trust`
 
 /** Codex computes the hashes and edits its own TOML, which keeps the user's comments. */

@@ -3,7 +3,7 @@ import { AgentTooOld } from "../../domain/errors/index.ts"
 import { isAtLeast, versionIn } from "../../domain/finding.ts"
 import { Processes } from "../../services/index.ts"
 
-/** The oldest that runs a session. Older ones take the prompt, and then can't show that they saved it. */
+/** The oldest Codex that runs a session. Older ones take the prompt, and then can't show that they saved it. */
 const minimum = "0.155.1"
 
 /** What Codex calls itself when it is built from source. */

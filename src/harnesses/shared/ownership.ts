@@ -6,7 +6,10 @@ import { SessionStore } from "../../services/index.ts"
 export interface Ownership {
   readonly threadId: NativeId
   readonly owner: SessionId
-  /** What the owner's record names until it is published: the same conversation, unless a new one is replacing it. */
+  /**
+   * The id that the owner's record has until the resume is published. It differs from `threadId` only when a new
+   * conversation replaces the old.
+   */
   readonly recorded: NativeId | null
 }
 

@@ -15,7 +15,7 @@ const describeCall = ({ toolName, input }: RunEvent["payload"]): Pick<Activity, 
   return { kind: "tool", text: `${toolName} ${file ?? textAt(input, "description") ?? JSON.stringify(input ?? {})}` }
 }
 
-/** Folds events into entries. A tool call becomes one when it ends, as only its first event names the tool. */
+/** Folds events into entries. A tool call becomes an entry when it ends, and takes the tool's name from its first event. */
 const makeTranscript = () => {
   const entries: Array<Activity> = []
   const calls = new Map<unknown, Activity>()

@@ -9,7 +9,7 @@ import { readStored, storedText } from "../shared/stored.ts"
 import { bindings, defaultCommand, surfaceId } from "./hooks.ts"
 import { inspect, Undo, withoutPlugin, withPlugin } from "./user-config.ts"
 
-/** One for each repository that uses the plugin. */
+/** The file that is kept for each repository that uses the plugin. */
 const User = Schema.Struct({ version: Schema.Literal(1), command: Schema.Array(Schema.String) })
 
 const places = Effect.map(Effect.all([Installation, Project]), ([{ home, userHome }, { stateDir }]) => {

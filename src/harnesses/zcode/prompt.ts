@@ -27,7 +27,7 @@ const split = (text: string) => {
 /** The text for `--prompt`, and the files to attach, that bring a prompt to the model whole. */
 export const packPrompt = (prompt: string) => {
   if (new TextEncoder().encode(prompt).length <= argumentBytes) {
-    // z-code would take it for a slash command, and exit 0 without calling the model.
+    // z-code would take a leading slash for a command, and exit 0 without calling the model.
     return { text: prompt.trimStart().startsWith("/") ? `Task: ${prompt}` : prompt, parts: [] }
   }
   const parts = split(prompt)

@@ -4,7 +4,7 @@ import { type Harness, inspectEach, processLiveness } from "../../services/index
 import { parseHook, renderReply } from "../shared/claude-family.ts"
 import { bindings, defaultCommand, runEndedCommand, surfaceId } from "./hooks.ts"
 
-// Every hook loads this row, and needs none of these.
+// Every hook loads this row and needs none of these modules, so they are loaded on demand.
 const plugin = Effect.promise(() => import("./plugin.ts"))
 const run = Effect.promise(() => import("./run.ts"))
 const subagents = Effect.promise(() => import("./subagents.ts"))

@@ -89,7 +89,7 @@ export const start = Effect.fn("start")(function* (session: Session, prompt: str
   )
 })
 
-/** The shell goes first, or it would report this as the run's own failure. */
+/** The waiting shell is ended first, or it would report z-code's end as a failure. */
 export const release = Effect.fn("release")(function* ({ id, process }: Session) {
   const { terminate } = yield* Processes
   const waiter = yield* readStored((yield* runFiles(id)).waiter, Waiter)
@@ -101,7 +101,10 @@ export const release = Effect.fn("release")(function* ({ id, process }: Session)
   yield* terminate(yield* (yield* Strays).carrying(runVariable, id))
 })
 
-/** Null if the shell was killed too. A reader can find z-code gone just before the shell has written the code. */
+/**
+ * z-code's exit code, or null if the waiting shell was killed too. A reader can find z-code gone just before the shell
+ * has written the code.
+ */
 const exitCode = (id: string) =>
   Effect.gen(function* () {
     const [files, probe, run] = yield* Effect.all([Files, ProcessProbe, runFiles(id)])

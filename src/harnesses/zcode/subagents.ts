@@ -1,4 +1,7 @@
-/** No one source is right about every child, so they are laid over each other, joined by the ids that z-code declares. */
+/**
+ * No one source is right about every sub-agent, so the sources are laid over each other, joined by the ids that z-code
+ * declares.
+ */
 import { Effect, Stream } from "effect"
 import { isSpexError } from "../../domain/errors/index.ts"
 import type { Children, SubagentRow } from "../../domain/observation.ts"
@@ -45,7 +48,7 @@ const streamedChildren = (session: Session) =>
     return [...rows.values()]
   })
 
-/** To another process a live child looks `lost`, so that means only that no end was stored. */
+/** To another process a live sub-agent looks `lost`, so that status means only that no end was stored. */
 const rowOf = ({ childSessionId, toolCallId, subagentType, status, ...item }: Item): SubagentRow => {
   const ended = status === "success" || status === "failed" || status === "cancelled"
   return {

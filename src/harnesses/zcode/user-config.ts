@@ -124,7 +124,7 @@ export const withPlugin = (file: string, found: string | null, plugin: Plugin, e
     return { text, undo, wouldWakeHooks }
   })
 
-/** Null if the user's later edits have moved any of them. */
+/** Takes spex's edits back out of the text. Null if the user's later edits have moved any of them. */
 const unsplice = (text: string, { splices }: Undo) =>
   splices.reduceRight<string | null>(
     (latest, { at, added, dropped }) =>

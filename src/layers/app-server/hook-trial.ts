@@ -7,7 +7,10 @@ import { notifications } from "./protocol.ts"
 
 const isHookEnd = Schema.is(notifications["hook/completed"])
 
-/** It has no address, and its key is in a variable that nobody sets, so a turn fails before it sends anything. */
+/**
+ * This model provider has no address, and its key is in a variable that nobody sets, so a turn fails before it sends
+ * anything.
+ */
 const provider = "spex-no-model"
 const noModel = {
   name: provider,

@@ -48,7 +48,7 @@ export const AppServerLive = live(
       return { verdict: anyOf(yield* Effect.forEach(processesOf(receipt), probe.verify)), receipt, log }
     })
 
-    /** Null when it is proven dead. */
+    /** The running server's receipt, or null when the server is proven dead. */
     const running = Effect.flatMap(status, ({ verdict, receipt }) =>
       verdict === "unproven"
         ? new ProcessUnproven({
@@ -94,7 +94,7 @@ export const AppServerLive = live(
         )
       })
 
-    /** False if it ends or the time is up first. */
+    /** Whether the server starts to listen. False if the server ends or the time is up first. */
     const listensWithin = (ms: number) =>
       Effect.gen(function* () {
         const deadline = (yield* Clock.currentTimeMillis) + ms
@@ -125,8 +125,8 @@ export const AppServerLive = live(
       })
 
     /**
-     * Goes on with a server that another command spawned, and is false if that ends meanwhile. It is never ended here:
-     * with or without a socket, it may be running turns.
+     * Goes on with a server that another command spawned, and is false if that server ends meanwhile. The server is
+     * never ended here: with or without a socket, it may be running turns.
      */
     const reuse = (receipt: Receipt, command: ReadonlyArray<string>) =>
       Effect.gen(function* () {

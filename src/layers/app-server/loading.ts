@@ -34,7 +34,7 @@ export const threadLoader = (peer: Peer, call: Call, { threadState }: ThreadRead
       Effect.andThen(() => void subscribed.delete(threadId))
     )
 
-  /** Codex won't archive a thread whose file is damaged. If it isn't loaded, there was nothing to release. */
+  /** Codex won't archive a thread whose file is damaged. If that thread isn't loaded, there was nothing to release. */
   const releaseThread: Connection["releaseThread"] = (threadId) =>
     archive(threadId).pipe(
       on("locked", () => new ThreadLocked({ threadId })),
@@ -59,7 +59,7 @@ export const threadLoader = (peer: Peer, call: Call, { threadState }: ThreadRead
       // Settings would make Codex restart the thread, and end its background commands.
       const held = yield* call("thread/resume", { threadId, excludeTurns: true }).pipe(
         Effect.as(true),
-        // It was started a moment ago, and is far from being unloaded.
+        // The thread was started a moment ago, and is far from being unloaded.
         on("nothingSaved", () => Effect.succeed(!closed)),
         on("closing", () => Effect.succeed(false)),
         Effect.catchIf(
@@ -67,7 +67,7 @@ export const threadLoader = (peer: Peer, call: Call, { threadState }: ThreadRead
           () => Effect.succeed(false)
         )
       )
-      // It closed just before the call, which therefore loaded it without its settings.
+      // The thread closed just before the call, so the call loaded it again without its settings.
       if (held && closed) yield* archive(threadId)
       return held && !closed
     }).pipe(Effect.scoped)

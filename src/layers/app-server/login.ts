@@ -23,7 +23,7 @@ const isInFile = (codexHome: string | null, token: string) =>
     () => codexHome !== null && readText(`${codexHome}/auth.json`)?.includes(JSON.stringify(token)) === true
   ).pipe(Effect.orElseSucceed(() => false))
 
-/** `account/read` would do for some of this, but with a ChatGPT login it fails whenever the network does. */
+/** `account/read` would give some of these facts, but with a ChatGPT login it fails whenever the network does. */
 export const logins = (call: Call, codexHome: string | null): Pick<Connection, "login" | "loggedIn" | "useApiKey"> => {
   const login = Effect.gen(function* () {
     const status = yield* call("getAuthStatus", { includeToken: true, refreshToken: false })

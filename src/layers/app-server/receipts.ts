@@ -28,11 +28,11 @@ export const receiptsIn = (folder: string, args: ReadonlyArray<string>) =>
     const file = `${folder}/receipt.json`
     const isServer = (pid: number) => pid > 0 && runsAsServer(pid, folder, args)
 
-    /** Only a system with `/proc` shows enough to find the server by. */
+    /** Works the receipt out from the running processes. Only a system with `/proc` shows enough for that. */
     const recover = Effect.gen(function* () {
       const pids = yield* onStore(file, () => listFolder("/proc").map(Number).filter(isServer))
       const found = yield* Effect.forEach(pids, (pid) => Effect.orElseSucceed(probe.inspect(pid), () => null))
-      // Read again now that each has an identity, in case its PID changed hands in between.
+      // Each process is read again now that it has an identity, in case its PID changed hands in between.
       const all = yield* onStore(file, () =>
         found.flatMap((info) => (info && isServer(info.identity.pid) ? [info.identity] : []))
       )

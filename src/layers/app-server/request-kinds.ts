@@ -14,7 +14,7 @@ import { type RequestMethod, type RequestParams, serverRequests } from "./server
 
 export interface Understood {
   readonly request: AgentRequest
-  /** An edit's request doesn't hold the change. This item does. */
+  /** The id of the item that holds an edit's change, which the request itself lacks. */
   readonly changesIn?: string
   /** Left says what is wrong with the answer. */
   readonly reply: (decision: Decision) => Either.Either<object, string>
@@ -39,7 +39,7 @@ const yesOrNo =
       ? Either.left("This request takes only a yes or a no, so leave out --answer")
       : Either.right(decision.allow ? yes : no)
 
-// "decline" lets the turn go on without it, where "cancel" would end the turn.
+// "decline" lets the turn go on without the action, where "cancel" would end the turn.
 const acceptOrDecline = yesOrNo({ decision: "accept" }, { decision: "decline" })
 const approvedOrDenied = yesOrNo(
   { decision: "approved" },
@@ -49,7 +49,7 @@ const approvedOrDenied = yesOrNo(
 const withoutNulls = (value: unknown) => JSON.stringify(value, (_, one: unknown) => one ?? undefined)
 const term = (label: string, value: string | null | undefined) => (value ? [`${label}: ${value}`] : [])
 
-/** The answer as an object that has these keys. */
+/** Fills in an edit's request with the changes that it would make. */
 export const withChanges = (edit: AgentRequest, changes: FileChanges): AgentRequest => ({
   ...edit,
   subject: changesText(changes),
@@ -128,7 +128,7 @@ const kinds: { readonly [M in RequestMethod]: (params: RequestParams<M>, id: str
       }
     }
   },
-  // It has no id of its own, but a turn doesn't outlive the run of the server that numbered the request.
+  // This kind of request has no id of its own. The server's number will do, as a turn doesn't outlive the server's run.
   "mcpServer/elicitation/request": (p, id) => {
     const { properties, required } = p.requestedSchema ?? {}
     const asked = formFields(properties ?? {}, required ?? [])

@@ -18,7 +18,10 @@ export const retryLogging = () => ({
   [variable]: `${process.env[variable] || "error"},codex_core::responses_retry=warn`
 })
 
-/** Keeps that variable from the agent's own programs, unless the user set it. Codex takes only one form of the list. */
+/**
+ * Keeps the logging variable from the agent's own programs, unless the user set it. Codex takes only one form of the
+ * list of exclusions.
+ */
 export const withoutRetryLogging = (call: Call, settings: ThreadSettings) =>
   process.env[variable]
     ? Effect.succeed(settings)

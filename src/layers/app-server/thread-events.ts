@@ -4,7 +4,10 @@ import { Schema } from "effect"
 import type { Connection, ThreadEvent } from "../../services/index.ts"
 import type { Incoming, Peer } from "./peer.ts"
 
-/** These come many times a second to a connection that has subscribed to a thread, and spex reads none of them. */
+/**
+ * These notifications come many times a second to a connection that has subscribed to a thread, and spex reads none of
+ * them.
+ */
 export const unwantedNotifications = [
   "item/started",
   "item/agentMessage/delta",

@@ -23,7 +23,7 @@ const errorCode = (info: unknown) => {
   return { code, httpStatus: hasStatus(facts) ? facts.httpStatusCode : null }
 }
 
-/** A turn that has only just started reads `interrupted` too, so without an end time that word means nothing. */
+/** A turn that has only just started reads `interrupted` too, so that status means nothing without an end time. */
 const turnOf = (turn: Reply<"thread/turns/list">["data"][number]): Turn => ({
   id: turn.id,
   status: turn.status === "inProgress" || (turn.status === "interrupted" && !turn.completedAt) ? "open" : turn.status,

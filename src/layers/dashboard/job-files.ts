@@ -6,7 +6,7 @@ import { listFolder, makePrivateFolder, onStore, readText, writeAtomic } from ".
 export const jobFiles = (stateDir: string) => {
   const folder = join(stateDir, "jobs")
   const record = (id: string) => join(folder, `${id}.json`)
-  // A file of its own, so that only one process at a time ever writes a record.
+  // A job's dismissal is a file of its own, so that only one process at a time ever writes the job's file.
   const dismissal = (id: string) => join(folder, `${id}.dismissed`)
   return {
     list: onStore(folder, () => {

@@ -1,4 +1,7 @@
-/** Images that were pasted into a page. A session copies those that it is sent, so these only have to outlast a draft. */
+/**
+ * Images that were pasted into a page. A session copies the images that it is sent, so these files only have to outlast
+ * a draft.
+ */
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { listFolder, makePrivateFolder, nonce, onStore } from "../node/disk.ts"

@@ -17,7 +17,7 @@ export interface PlaygroundOptions {
   /** The agent's program. Its folder goes on the `PATH`. */
   readonly program: string
   readonly agent: ScriptedAgent
-  /** More agents to run beside it, on the same model. Their programs come first on the `PATH`. */
+  /** More agents to run beside the first, on the same model. Their programs come first on the `PATH`. */
   readonly others?: ReadonlyArray<{ readonly program: string; readonly agent: ScriptedAgent }>
   readonly repositoryName?: string
   readonly stateName?: string

@@ -15,7 +15,7 @@ export type Step =
 
 export interface HttpError {
   readonly status: number
-  /** The API's own name for it, such as `rate_limit_error`. */
+  /** The API's own name for the error, such as `rate_limit_error`. */
   readonly type?: string
   readonly message?: string
   readonly headers?: Readonly<Record<string, string>>

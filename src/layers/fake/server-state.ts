@@ -5,7 +5,7 @@ import type { HookListing, ThreadEvent, ThreadSettings, Turn } from "../../servi
 
 export interface FakeThread {
   loaded: boolean
-  /** The settings that it was last loaded with. */
+  /** The settings that the thread was last loaded with. */
   settings: ThreadSettings
   /** The saved conversation. */
   readonly saved: Array<Message>
@@ -14,7 +14,7 @@ export interface FakeThread {
   turn: Turn | null
   running: boolean
   lockedElsewhere: boolean
-  /** The thread whose sub-agent it is. */
+  /** For a sub-agent's thread, the parent thread. */
   parent?: string
 }
 
@@ -26,7 +26,10 @@ interface Processes {
 export const fakeServerState = (processes: Processes) => {
   const state = {
     receipt: null as Receipt | null,
-    /** Counts runs. It stands for the socket's change time; the inode stays the same, as the real one can. */
+    /**
+     * Counts the server's runs. The count stands for the socket's change time; the inode stays the same, as a real one
+     * can.
+     */
     run: 0,
     threads: new Map<string, FakeThread>(),
     hooks: { hooks: [], problems: [] } as HookListing,
@@ -40,9 +43,9 @@ export const fakeServerState = (processes: Processes) => {
     loggedIn: true,
     refusesSpawn: false,
     refusesConnections: false,
-    /** It takes calls and never answers. */
+    /** The server takes calls and never answers. */
     silent: false,
-    /** Methods that it refuses. */
+    /** Methods that the server refuses. */
     refuses: new Set<string>(),
     /** Methods that take effect, but whose reply is lost. */
     dropsReplyTo: new Set<string>(),

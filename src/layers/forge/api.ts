@@ -101,7 +101,7 @@ export const pullFrom = (pull: typeof Pull.Type): ForgePull => ({
   body: pull.body ?? "",
   base: pull.base.ref,
   head: pull.head.sha,
-  // Until then, GitHub puts the commit of a trial merge there.
+  // Until a pull request is merged, GitHub puts the commit of a trial merge in this field.
   mergeCommit: (pull.merged_at && pull.merge_commit_sha) || null
 })
 

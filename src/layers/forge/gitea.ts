@@ -24,7 +24,10 @@ import {
 
 const login = "Put an access token with the repository and issue scopes in GITEA_TOKEN, or in git's credential helper"
 
-/** Git would otherwise ask for a password that it doesn't have, through any program that is set for that. */
+/**
+ * The login that git's credential helper has. Prompts are switched off, or git would ask for a password that it doesn't
+ * have.
+ */
 const storedCredentials = (root: string, { url, owner, name }: ForgeRepository) =>
   git(root, ["credential", "fill"], { input: `url=${url}/${owner}/${name}.git\n\n`, env: { GIT_ASKPASS: "" } }).pipe(
     Effect.map((out) => ["username", "password"].map((key) => new RegExp(`^${key}=(.*)$`, "m").exec(out)?.[1] ?? "")),
@@ -35,7 +38,8 @@ const overHttp = (root: string, repository: ForgeRepository) =>
   Effect.gen(function* () {
     const token = (process.env.GITEA_TOKEN || process.env.FORGEJO_TOKEN)?.trim()
     const [user, secret = ""] = token ? ["token", token] : yield* storedCredentials(root, repository)
-    // Gitea takes a token as any user's password. Encoded, it can't be a bad header, which an error would quote.
+    // Gitea takes a token as any user's password. Once encoded, a token can't make a bad header, which an error would
+    // quote.
     const authorization = `Basic ${Buffer.from(`${user}:${secret}`).toString("base64")}`
     const send: Transport["send"] = (method, path, json) =>
       Effect.tryPromise({

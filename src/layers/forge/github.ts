@@ -26,7 +26,7 @@ import {
   type Transport
 } from "./api.ts"
 
-/** The user's own values for these would colour the JSON, or add a trace of each request to an error. */
+/** The user's own values for these variables would colour the JSON, or add a trace of each request to an error. */
 const plainOutput = { GH_DEBUG: "", DEBUG: "", GH_FORCE_TTY: "", CLICOLOR_FORCE: "0", GH_NO_UPDATE_NOTIFIER: "1" }
 
 const needsLogin = 4

@@ -73,7 +73,7 @@ const readable = (diff: Buffer) =>
         })
         .join("\n")
 
-/** It goes through a file, as a diff can be larger than a string may be. */
+/** The diff goes through a file, as it can be larger than a string may be. */
 export const diffOf = (repository: Repository, from: string, to: string) =>
   Effect.gen(function* () {
     const file = join(yield* scratchFolder(repository), "diff")

@@ -54,7 +54,7 @@ export const commitOf = (cwd: string, revision: string, options: GitOptions = {}
 
 export const fields = (output: string, separator = "\0") => output.split(separator).filter(Boolean)
 
-/** A file name need not be UTF-8, so names that go back to git or to the disk are read with this, as bytes. */
+/** A file name need not be UTF-8, so names that go back to git or to the disk are read as bytes, with this option. */
 export const asBytes = { encoding: "latin1" } as const
 
 export const readable = (name: string) => Buffer.from(name, "latin1").toString()

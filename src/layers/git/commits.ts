@@ -53,7 +53,8 @@ export const commitsOfCheckout = (repository: Repository, checkout: Checkout) =>
     // Someone working directly on the base branch is measured from where it stood when they began.
     const onBase = here !== null && here.branch === checkout.base
     const safe = [onBase ? null : base, start, ...landedHeads].filter((commit) => commit !== null)
-    // The same without the start, which the base may have dropped since. A merge would then bring it back.
+    // Like `safe`, but without the session's starting commit. The base may have dropped that since, and a merge would
+    // bring it back.
     const inBase = base === null || onBase ? safe : [base, ...landedHeads]
     return { head: here === null ? (waiting ?? branch) : here.commit, branch, base, safe, inBase }
   })

@@ -7,7 +7,10 @@ import { commitOf, git } from "./command.ts"
 import { catchUp, isLockedByUs, unlockIndex } from "./follow.ts"
 import { gitDirOf } from "./repository.ts"
 
-/** Moves each submodule that stood where `from` had it. Gives those that could not follow, as for the user's own work there. */
+/**
+ * Moves each submodule that stood where `from` had it. Gives the submodules that could not follow, such as one with the
+ * user's own work.
+ */
 export const followSubmodules = (
   parent: string,
   from: string,

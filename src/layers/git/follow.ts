@@ -21,7 +21,7 @@ export interface Move {
   readonly commit: string
 }
 
-/** It tells our lock from git's, and tells whoever finds it what to do. */
+/** This text tells spex's lock from git's, and tells whoever finds the lock what to do. */
 const lockText = 'Held by spex, version 1. If no merge is running, run "spex session merge" again to finish it.\n'
 const draftPrefix = "spex-index-"
 
@@ -76,7 +76,7 @@ const isFileIn = (tree: string, path: string) =>
   entryAt(bytePath(tree, path))?.isDirectory() === false &&
   foldersAbove(path).every((folder) => entryAt(bytePath(tree, folder))?.isDirectory())
 
-/** It needs no space, as even a new folder is moved into place whole. */
+/** Moving the files needs no disk space, as even a new folder is renamed into place whole. */
 const moveFiles = (staging: string, tree: string, changed: ReadonlyArray<Difference>) => {
   const removeIfEmpty = (folder: string) =>
     unless(["ENOTEMPTY", "EEXIST", "ENOENT", "ENOTDIR"], () => fs.rmdirSync(bytePath(tree, folder)))
@@ -94,7 +94,7 @@ const moveFiles = (staging: string, tree: string, changed: ReadonlyArray<Differe
   }
 }
 
-/** Writes the new files and index aside. Gives what puts these paths, and then the index, in place. */
+/** Writes the new files and index aside. Gives the step that puts these paths, and then the index, in place. */
 export const stage = (checkout: UserCheckout, { onto, commit }: Move) =>
   Effect.gen(function* () {
     const { path, gitDir } = checkout
@@ -113,7 +113,8 @@ export const stage = (checkout: UserCheckout, { onto, commit }: Move) =>
     return (changed: ReadonlyArray<Difference>) =>
       Effect.gen(function* () {
         yield* onFile(path, () => moveFiles(staging, path, changed))
-        // A rename changes a file's recorded times. Without this, the user's next git command reads each again.
+        // A rename changes a file's recorded times. Without a refresh, the user's next git command would read each file
+        // again.
         yield* gitResult(path, ["update-index", "-q", "--ignore-submodules", "--refresh"], draft.options).pipe(
           logFailure("Refreshing the checkout's index")
         )
@@ -122,8 +123,8 @@ export const stage = (checkout: UserCheckout, { onto, commit }: Move) =>
   })
 
 /**
- * Finishes an update that was cut short, where each file may be old, new or missing. A file that is none of those has
- * been edited since, and is left alone. Gives those.
+ * Finishes an update that was cut short, where each file may be old, new or missing. Any other file has been edited
+ * since, and is left alone. Gives the files that were left alone.
  */
 export const catchUp = (checkout: UserCheckout, move: Move) =>
   Effect.gen(function* () {

@@ -15,7 +15,7 @@ import { scanWorktree } from "./scan.ts"
 const rebuildable =
   /(^|\/)(node_modules|__pycache__|\.(cache|gradle|hypothesis|mypy_cache|next|nox|nuxt|parcel-cache|pnpm-store|pytest_cache|ruff_cache|svelte-kit|terraform|tox|turbo|spex)|[^/]+\.egg-info|\.\w+\/skills\/spex)\/|(^|\/)(\.DS_Store|\.eslintcache|[^/]+\.(pyc|tsbuildinfo))$/
 
-/** A folder with one of these says itself that it is a cache, or a Python environment. */
+/** A folder that holds one of these files is a cache, or a Python environment. */
 const cacheMarks = ["CACHEDIR.TAG", "pyvenv.cfg"]
 
 export const decodeInstalled = jsonDecoder(
@@ -72,7 +72,10 @@ const workersFiles = (repository: Repository, checkout: Checkout) =>
 export const ignoredWork = (repository: Repository, checkout: Checkout) =>
   Effect.map(workersFiles(repository, checkout), (names) => names.map(readable))
 
-/** Moves them into `kept`, under the same paths. A close that was killed may have moved some already. */
+/**
+ * Moves the worker's ignored files into `kept`, under the same paths. A close that was killed may have moved some
+ * already.
+ */
 export const keepIgnoredWork = (repository: Repository, checkout: Checkout, kept: string) =>
   Effect.flatMap(workersFiles(repository, checkout), (names) =>
     onFile(kept, () => {

@@ -40,7 +40,7 @@ export const GitLive = live(
   Effect.map(Effect.all([Project, Installation, SessionStore]), ([project, { home }, store]) => {
     const unsupported = (problem: string) => new UnsupportedRepository({ path: project.root, problem })
 
-    /** Hooks and readers hold no ticket, so whatever moves a session's branch or changes its git folder takes this. */
+    /** Hooks and readers hold no ticket, so whatever moves a session's branch or changes its git folder takes this lock. */
     const exclusively = <A, E>({ id }: Checkout, change: Effect.Effect<A, E>) =>
       store.lock(`git-${shortId(id)}`, "10 minutes").pipe(
         Effect.mapError((cause) => new GitFailed({ command: "fetch", detail: cause.summary, cause })),

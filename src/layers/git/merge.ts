@@ -69,7 +69,10 @@ const build = (repository: Repository, preview: Preview, how: Commitment) =>
     return isFastForward ? tip : yield* commit([onto, tip], how.mergeMessages)
   })
 
-/** What spex makes out of a session's own commits is the session's own too, should it come back with the base. */
+/**
+ * A commit that spex makes from a session's own commits counts as the session's own too, in case the session later
+ * merges the base.
+ */
 export const makeLandingCommit = (repository: Repository, checkout: Checkout, preview: Preview, how: Commitment) =>
   Effect.tap(build(repository, preview, how), (commit) =>
     Effect.gen(function* () {

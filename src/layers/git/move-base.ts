@@ -57,14 +57,14 @@ const unlockRef = ({ commonDir }: Repository, { branch, commit }: Plan) => {
   })
 }
 
-/** Completes the journal's landing if the branch holds it, and otherwise only lets go of the checkout. */
+/** Completes the journal's landing if the branch already has its commit, and otherwise only unlocks the checkout. */
 const settle = (repository: Repository, plan: Plan, checkout: UserCheckout | null) =>
   Effect.gen(function* () {
     yield* unlockRef(repository, plan)
     const tip = yield* tipOf(repository, plan)
     const leftAlone: Array<string> = []
     if (checkout !== null && tip === plan.commit && isOn(checkout, plan.branch) && fs.existsSync(checkout.path)) {
-      // The journal stays if this fails, but the user is not left locked out.
+      // If the update fails, the journal stays, but the checkout's index is unlocked.
       const finish = Effect.zipRight(lockIndex(checkout), catchUp(checkout, plan))
       leftAlone.push(...(yield* Effect.tapError(finish, () => unlockIndex(checkout))))
       leftAlone.push(...(yield* followSubmodules(checkout.path, plan.onto, plan.commit)))

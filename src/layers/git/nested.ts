@@ -51,7 +51,7 @@ export const draftObjects = (repository: Repository, borrowed: ReadonlyArray<str
   })
 
 /**
- * Brings a commit into the project's repository, and gives its id there. That differs for a shallow clone, whose
+ * Brings a commit into the project's repository, and gives its id there. The id differs for a shallow clone, whose
  * history is copied without its missing parents: a ref to the original would break `git gc`.
  */
 export const importCommit = (repository: Repository, gitDir: string, commit: string) =>

@@ -10,7 +10,10 @@ import type { Repository } from "./repository.ts"
 
 export const parentFlags = (commits: ReadonlyArray<string>) => [...new Set(commits)].flatMap((commit) => ["-p", commit])
 
-/** A commit with the files of `commit` and these parents. Git merges from the last commit that two sides share, so this chooses it. */
+/**
+ * A commit with the files of `commit` and these parents. Git merges from the last commit that two sides share, so the
+ * parents choose where a merge starts.
+ */
 export const standIn = (root: string, commit: string, parents: ReadonlyArray<string>) =>
   git(root, ["commit-tree", "--no-gpg-sign", ...parentFlags(parents), "-m", "Stand-in", `${commit}^{tree}`], {
     env: author
@@ -43,8 +46,9 @@ const historyOf = (tips: ReadonlyArray<string>, parentsFirst: ReadonlyArray<List
 }
 
 /**
- * Merges what `wanted` changed on the way to `tip` into the files of `into`. The rest of `pending` is not to land, and
- * the target has the history of `inBase`, if only as a squash. As parents of a stand-in, neither is merged.
+ * Merges what `wanted` changed on the way to `tip` into the files of `into`. Two sets of commits are left out, by
+ * making them parents of a stand-in: the rest of `pending`, which is not to land, and `inBase`, which the target has
+ * already, if only as a squash.
  */
 const mergeOnly = (
   root: string,
@@ -57,7 +61,7 @@ const mergeOnly = (
   Effect.gen(function* () {
     const isWanted = new Set(wanted)
     const leftOut = tipsOf(historyOf([tip], pending).filter((commit) => !isWanted.has(commit)))
-    // That would hide wanted commits that lie under one that is left out, so those are merged first.
+    // The stand-in would hide wanted commits that lie under a commit that is left out, so those are merged first.
     let files = into
     for (const buried of tipsOf(historyOf(leftOut, pending).filter((commit) => isWanted.has(commit)))) {
       const earlier = yield* mergeOnly(root, wanted, pending, inBase, files, buried)
@@ -92,7 +96,7 @@ export const previewMerge = (repository: Repository, checkout: Checkout, head: s
     const merged = commits.length === 0 ? null : yield* mergeOnly(root, commits, pending, inBase, onto, head)
     const { ours, tree, conflicts } = merged ?? { ours: onto, tree: onto, conflicts: [] }
 
-    // With a conflict there is no result to show, so the session's side of it is shown.
+    // With a conflict there is no merged result to show, so the session's own changes are shown.
     const shared = conflicts.length === 0 ? onto : yield* gitLine(root, ["merge-base", ours, head])
     const [from, to] = [shared ?? (yield* emptyTree(root)), conflicts.length === 0 ? tree : head]
     return {

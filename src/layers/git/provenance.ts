@@ -11,7 +11,7 @@ import { borrowing } from "./shadow.ts"
 
 export interface Listed extends Commit {
   readonly parents: ReadonlyArray<string>
-  /** Its author, their date and its subject, which a rebase keeps. */
+  /** The commit's author, author date and subject, which a rebase keeps. */
   readonly origin: string
 }
 
@@ -33,8 +33,8 @@ export const listCommits = (
 }
 
 /**
- * For a session with no ledger of its commits: all but those that its base has ever held. Once it has landed, its base
- * has held its own too.
+ * Guesses the own commits of a session with no ledger: all but those that its base has ever held. After a landing, the
+ * base has held the session's own commits too.
  */
 export const guessOwnCommits = ({ root }: Repository, { base, baseCommit, landed }: Checkout, head: string) =>
   Effect.gen(function* () {

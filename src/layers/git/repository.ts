@@ -20,7 +20,10 @@ export const gitDirOf = (tree: string) => {
   return target === undefined ? null : resolve(tree, target)
 }
 
-/** A folder that goes with the scope. Only inside a sandbox, where the state is read-only, is it a temporary one. */
+/**
+ * A folder that is removed with the scope. It lies in spex's state, or in the temp folder inside a sandbox, where the
+ * state is read-only.
+ */
 export const scratchFolder = ({ stateDir }: Repository) => {
   const scratch = join(stateDir, "scratch")
   const inState = () => {

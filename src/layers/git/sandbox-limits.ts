@@ -48,7 +48,7 @@ export const sandboxLimits = (repository: Repository) =>
     })
   )
 
-/** False if the user signs no commits. Otherwise it signs one that is thrown away, and fails as git does. */
+/** Signs a throwaway commit, and fails if git can't. False if the user signs no commits. */
 export const trySigning = (repository: Repository) =>
   Effect.gen(function* () {
     const { root } = repository

@@ -39,7 +39,10 @@ const statusShowing = (shadow: Shadow, paths: ReadonlyArray<string>) =>
     return yield* shadow.git(status)
   })
 
-/** A tree, and then every repository inside it. Git itself would enter those with their own settings. */
+/**
+ * Scans a tree, and then every repository inside it. Git itself would enter those repositories with the worker's
+ * settings.
+ */
 const scan = (
   repository: Repository,
   tree: UntrustedTree,

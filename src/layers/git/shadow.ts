@@ -15,7 +15,7 @@ export interface UntrustedTree {
   readonly path: string
   readonly gitDir: string
   readonly head: string | null
-  /** The folders that hold its objects, beyond the user's own. */
+  /** The folders that hold the tree's objects, beyond the user's own. */
   readonly objects: ReadonlyArray<string>
   /** Set for a repository inside the worktree: its path there. */
   readonly nested: string | null
@@ -40,7 +40,8 @@ export const shadowOf = (repository: Repository, tree: UntrustedTree, settings: 
       fs.writeFileSync(join(folder, "commondir"), repository.commonDir)
       fs.writeFileSync(join(folder, "HEAD"), `${tree.head ?? `ref: refs/heads/spex-unborn-${basename(folder)}`}\n`)
       const names = unless(["ENOENT", "ENOTDIR", "EACCES"], () => fs.readdirSync(tree.gitDir)) ?? []
-      // Copies, as git follows a link when it writes an index. It trusts a file's recorded time only if the index is newer.
+      // The index is copied, as git follows a link when it writes one. Git trusts a file's recorded time only if the
+      // index is newer.
       for (const name of names.filter((entry) => entry === "index" || entry.startsWith("sharedindex."))) {
         const from = join(tree.gitDir, name)
         if (!entryAt(from)?.isFile()) continue

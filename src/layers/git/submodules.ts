@@ -111,7 +111,7 @@ export const initialiseSubmodules = (
         yield* git(parent, ["init", "--quiet", `--separate-git-dir=${store}`, "--", tree])
       } else {
         yield* cloneFromRemote(parent, join(repository.root, under), path)
-        // The user has switched it off.
+        // The user has switched this submodule off.
         if (gitDirOf(tree) === null) continue
       }
       if (!(yield* obtain(repository, tree, id, [...workers, repository.commonDir]))) {
@@ -123,7 +123,7 @@ export const initialiseSubmodules = (
       }
       if (users === null) yield* git(tree, ["config", "commit.gpgSign", "false"])
       yield* git(tree, ["checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", id])
-      // What it starts with is kept elsewhere, so closing the session need not rescue it.
+      // The commits that the clone starts with are kept elsewhere, so closing the session need not rescue them.
       for (const tip of yield* unpublishedTips(gitDirOf(tree) ?? store)) {
         yield* git(tree, ["update-ref", `refs/remotes/spex/${tip}`, tip])
       }
@@ -151,7 +151,10 @@ export const shareSubmoduleCommits = (
     }
   })
 
-/** What a session's branch needs comes out with it. The session's git folder keeps it too, until it lands or is rescued. */
+/**
+ * Brings out the submodule commits that a session's branch needs. The session's git folder keeps them too, until they
+ * land or are rescued.
+ */
 export const shareSubmoduleWork = (repository: Repository, work: Checkout, commit: string) =>
   fs.existsSync(join(repository.root, ".gitmodules"))
     ? shareSubmoduleCommits(repository, repository.root, work, commit, { withRef: false })

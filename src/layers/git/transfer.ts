@@ -44,7 +44,7 @@ export const fetchCommits = (
 
 export const userRepository = ({ root, commonDir }: Repository) => ({ path: root, gitDir: commonDir })
 
-/** Gives the SHA-256 of what it copied. */
+/** Copies a file, and gives the SHA-256 of the bytes copied. */
 const copyHashing = (from: string, to: string) => {
   const hash = process.getBuiltinModule("node:crypto").createHash("sha256")
   const chunk = Buffer.allocUnsafe(2 ** 20)
@@ -65,7 +65,10 @@ const copyHashing = (from: string, to: string) => {
   return hash.digest("hex")
 }
 
-/** Copies the Git LFS objects that a worker added in a git folder. One whose content is not its name is left behind. */
+/**
+ * Copies the Git LFS objects that a worker added in a git folder. An object whose hash doesn't match its name is left
+ * behind.
+ */
 export const copyLfsObjects = (gitDir: string, storage: string) =>
   onFile(storage, () => {
     for (const { name, stats } of walk(gitDir, "lfs/objects")) {

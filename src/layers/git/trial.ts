@@ -8,7 +8,7 @@ import { makeWorktree } from "./own-folder/create.ts"
 import { linkedGitDir, placesFor } from "./own-folder/places.ts"
 import type { Repository } from "./repository.ts"
 
-/** Its name is fixed, so that whatever a kill leaves of it is found without a record. */
+/** The folder's name is fixed, so that whatever a kill leaves there is found without a record. */
 const trialFolder = (repository: Repository) =>
   placesFor(repository, join(repository.stateDir, "landing", `spex-trial-${fingerprint(repository.stateDir)}`))
 

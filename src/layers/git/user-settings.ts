@@ -9,7 +9,7 @@ import type { Repository } from "./repository.ts"
 const wanted =
   "^(filter\\.|extensions\\.|lfs\\.storage|commit\\.gpgsign|index\\.sparse|core\\.(hookspath|sparsecheckout)|remote\\..*\\.promisor)"
 
-/** As they stand in a checkout of the user's. Git gives each name in lower case. */
+/** The git settings in one of the user's checkouts. Git gives each name in lower case. */
 export const settingsIn = (checkout: string) =>
   Effect.map(gitLine(checkout, ["config", "-z", "--get-regexp", wanted], { ownHooks: true }), (out) => {
     const values = new Map(

@@ -27,7 +27,10 @@ const requireFreeName = ({ root }: Repository, wanted: string) =>
     if (branch !== undefined) yield* new BranchPrefixTaken({ branch, wanted })
   })
 
-/** At the session's latest commit, which for a new session is its base's. It replaces whatever is at the path. */
+/**
+ * Makes the worktree at the session's latest commit, which for a new session is its base's. Whatever is at the path is
+ * replaced.
+ */
 export const addWorktree = (repository: Repository, checkout: Checkout) =>
   Effect.gen(function* () {
     const { root, commonDir } = repository
@@ -61,7 +64,10 @@ export const requireOurs = ({ stateDir }: Repository, { worktree: path, id }: Ch
 const closingPath = ({ stateDir }: Repository, { worktree }: Checkout) =>
   join(stateDir, "scratch", `closing-${basename(worktree)}`)
 
-/** Its work has been saved. Anything at the worktree's path was written since, by a process that is still running. */
+/**
+ * Whether a removal has begun, so that the work is already saved. Anything at the worktree's path was written since, by
+ * a process that is still running.
+ */
 export const isBeingRemoved = (repository: Repository, checkout: Checkout) =>
   fs.existsSync(closingPath(repository, checkout))
 

@@ -54,7 +54,7 @@ const filesOf = (by: Declarer) =>
 
 const leave = (folder: string, name: string, declaration: Declaration) =>
   unless(["EROFS", "EACCES", "EPERM"], () => {
-    // Not recursive: that reports a read-only mount as ENOENT.
+    // A recursive mkdir would report a read-only mount as ENOENT.
     unless(["EEXIST"], () => fs.mkdirSync(folder))
     writeIfChanged(join(folder, ".gitignore"), "*\n", 0o644)
     writeAtomic(join(folder, name), JSON.stringify(declaration), 0o644)

@@ -6,9 +6,9 @@ import { Effect } from "effect"
 
 export interface Child {
   readonly process: ChildProcess
-  /** Its exit code, once it has exited. A signal reads as a shell reports it. */
+  /** The child's exit code, once it has exited. A signal reads as a shell reports it. */
   readonly exited: Effect.Effect<number>
-  /** The same, once its output has ended too. */
+  /** The exit code, once the child's output has ended too. */
   readonly closed: Effect.Effect<number>
   /** Sends SIGTERM, then SIGKILL if that is ignored, and returns once it has exited. */
   readonly end: Effect.Effect<void>

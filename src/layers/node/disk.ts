@@ -55,7 +55,7 @@ export const writeAtomic = (path: string, content: string | Uint8Array, mode = 0
   syncFolder(dirname(path))
 }
 
-/** Says whether it had to write. */
+/** Writes a file unless it already has this text, and says whether it wrote. */
 export const writeIfChanged = (path: string, text: string, mode = 0o600) => {
   if (readText(path) === text) return false
   makePrivateFolder(dirname(path))

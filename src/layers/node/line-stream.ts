@@ -1,4 +1,7 @@
-/** Lines as a `Stream`. Loading that module is slow, so only code that is itself loaded on demand imports this one. */
+/**
+ * Lines as a `Stream`. Effect's Stream module is slow to load, so only code that is itself loaded on demand imports
+ * this file.
+ */
 
 import * as fs from "node:fs"
 import { Chunk, Effect, Option, Stream } from "effect"

@@ -4,7 +4,10 @@ import type { Attachment } from "../../services/index.ts"
 import { withChild } from "./child.ts"
 import { neutralEnvironment } from "./environment.ts"
 
-/** Lends the terminal to a program until it ends, and gives its exit code. With `input`, it reads that instead. */
+/**
+ * Lends the terminal to a program until it ends, and gives its exit code. With `input`, the program reads that text
+ * instead of the terminal.
+ */
 export const lendTerminal = ({ argv, cwd, env }: Attachment, input?: string) =>
   withChild(
     argv,

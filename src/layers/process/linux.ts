@@ -38,7 +38,7 @@ export const linuxTable = (proc = "/proc"): ProcessTable => {
       fs
         .readdirSync(proc)
         .filter((name) => /^\d+$/.test(name))
-        // What we may not read belongs to another user, so it is no child of ours.
+        // A process that we may not read belongs to another user, so it is no child of ours.
         .flatMap((pid) => read(pid, ["ENOENT", "ESRCH", "EACCES", "EPERM"]) ?? [])
     )
   }

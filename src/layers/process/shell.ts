@@ -18,7 +18,7 @@ interface ShellOptions {
   readonly endFamily: (pid: number) => Effect.Effect<void>
 }
 
-/** Sent at once when the command exits, since the group's id is ours only while it has members. */
+/** The group is signalled as soon as the command exits, since the group's id is ours only while it has members. */
 const endGroupOnExit = ({ process: child }: Child) =>
   child.on("exit", () => {
     unless(["ESRCH", "EPERM"], () => child.pid && process.kill(-child.pid, "SIGKILL"))

@@ -5,7 +5,7 @@ import { ProcessProbe, Strays } from "../../services/index.ts"
 import { live } from "../live.ts"
 import { detailOf, listFolder, unless } from "../node/disk.ts"
 
-/** What we may not read belongs to another user, so it is not proven ours. */
+/** A process that we may not read belongs to another user, so it is not proven ours. */
 const carries = (pid: number, entry: string) =>
   unless(["ENOENT", "ESRCH", "EACCES", "EPERM"], () => fs.readFileSync(`/proc/${pid}/environ`, "latin1"))
     ?.split("\0")
@@ -23,7 +23,7 @@ export const StraysLive = live(
           const ours = (pid: number) => pid > 0 && pid !== process.pid && carries(pid, `${variable}=${value}`)
           const pids = yield* attempt(() => listFolder("/proc").map(Number).filter(ours))
           const found = yield* Effect.forEach(pids, probe.inspect)
-          // Read again now that each has an identity, in case its PID changed hands in between.
+          // Each process is read again now that it has an identity, in case its PID changed hands in between.
           return yield* attempt(() => found.flatMap((info) => (info && ours(info.identity.pid) ? [info.identity] : [])))
         })
     })

@@ -20,7 +20,7 @@ export const nativeFile = (stateDir: string, nativeId: NativeId) =>
 
 const textIfReadable = (file: string) => Either.getOrNull(Either.try(() => readText(file)))
 
-/** It compares with the file, so any write also replaces a copy that is missing or damaged. */
+/** Compares with the file on disk, so any write of the record also replaces a spare copy that is missing or damaged. */
 export const saveIdentity = (stateDir: string, session: Session) =>
   writeIfChanged(
     identityFile(stateDir, session.id),
@@ -52,7 +52,7 @@ export const keepDamaged = (stateDir: string, id: SessionId, file: string) => {
   const folder = join(stateDir, "damaged", id)
   const kept = join(folder, `${nonce()}-${basename(file)}`)
   makePrivateFolder(folder)
-  // Moving leaves a moment with no file at all, so it is only for one that can't be copied.
+  // Moving leaves a moment with no file at all, so a file is moved only if it can't be copied.
   if (textIfReadable(file) === null) fs.renameSync(file, kept)
   else {
     fs.copyFileSync(file, kept)

@@ -65,7 +65,7 @@ export const makeLocks = (table: LockTable, probe: Context.Tag.Service<ProcessPr
 
   const holds = (name: string, holder: string) => Effect.map(table.holders(name), (all) => all.includes(holder))
 
-  /** Null if `parent` no longer holds the lock. */
+  /** Becomes one more holder of a lock. Null if `parent` no longer holds the lock. */
   const join = (name: string, parent: string) =>
     Effect.gen(function* () {
       const holder = yield* newHolder

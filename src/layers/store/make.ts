@@ -140,7 +140,8 @@ export const makeStore = (backing: Backing) =>
       lock: (name, wait) => Effect.asVoid(locks.acquire(`project.${name}`, `this project's ${name}`, wait)),
 
       leftovers: Effect.gen(function* () {
-        // A record is made before its worktree and removed after it, so these are listed on both sides of the records.
+        // A record is made before its worktree and removed after it, so the worktrees are listed both before and after
+        // the records.
         const before = yield* backing.worktrees
         const ids = yield* backing.ids
         const named = new Set(ids.map(shortId))

@@ -17,7 +17,7 @@ const endsLine = (fd: number, length: number) => {
   return length === 0 || (fs.readSync(fd, last, 0, 1, length - 1) === 1 && last[0] === newline)
 }
 
-/** Follows damage that a writer had to append to, so that later reads still find the timeline incomplete. */
+/** This line goes after damage that a writer had to append to, so that later reads still find the timeline incomplete. */
 const gapLine = "(events are missing here)\n"
 
 /**

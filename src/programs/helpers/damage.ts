@@ -15,7 +15,7 @@ export const listRecords = Effect.gen(function* () {
     sessions.filter(({ launcher }) => !isKnown(launcher.harness)),
     (session) =>
       Effect.map(store.identity(session.id), (spare): Damaged => {
-        // If the spare copy names the same harness, another release of spex wrote both, and neither is garbled.
+        // If the spare copy names an unknown harness too, another release of spex wrote both, and neither is garbled.
         const garbled = isKnown(spare?.launcher.harness)
         const identity = garbled ? spare : session
         return { id: session.id, error: unknownHarness(session), garbled, identity, nativeIds: [] }

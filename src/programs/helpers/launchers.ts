@@ -30,7 +30,10 @@ export const settingProblem = (harness: Harness, name: string, value: string) =>
 const settingsIn = (file: ConfigFile | null, name: string) =>
   new Map(Object.entries(file?.settings.launchers ?? {})).get(name)
 
-/** A launcher that `last` names, where `last` is the private file if that does. An error blames the line at fault. */
+/**
+ * Checks and builds a configured launcher. `last` is the private file if that names the launcher, and else the shared
+ * one. An error gives the line at fault.
+ */
 const configured = (name: string, last: ConfigFile, { files, launchers }: LoadedConfig, rows: ReadonlyArray<Harness>) =>
   Either.gen(function* () {
     const [settings = {}, shared = {}, local = {}] = [

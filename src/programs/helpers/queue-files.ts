@@ -17,7 +17,7 @@ const storedValue = <A extends object, I>(name: string, schema: Schema.Schema<A,
       Effect.map((stored) => (stored === null ? null : (Either.getOrNull(decode(stored))?.value ?? null))),
       logFailureAs(`Reading the queue's ${name}`, null)
     ),
-    /** Says whether that changed it. */
+    /** Says whether the write changed the file. */
     write: (value: A | null) =>
       Effect.gen(function* () {
         const [files, path] = yield* Effect.all([Files, pathOf(name)])
@@ -29,7 +29,7 @@ const storedValue = <A extends object, I>(name: string, schema: Schema.Schema<A,
   }
 }
 
-/** As the configuration stood when the user last asked for work. */
+/** `maxActive` and `retry`, as the configuration stood when the user last asked for work. */
 export const queueSettings = storedValue(
   "settings.json",
   Schema.Struct({ maxActive: Schema.NullOr(Schema.Number), retry: Schema.NullOr(RetryPolicy) })
@@ -39,7 +39,7 @@ export const queuePause = storedValue("pause.json", Schema.Struct({ reason: Sche
 
 const unreviewedMark = pathOf("landed-unreviewed")
 
-/** From then on, the repository's own scripts may be an agent's. */
+/** Records that work has landed unreviewed. From then on, an agent may have written the repository's own scripts. */
 export const markLandedUnreviewed = Effect.flatMap(Effect.all([Files, unreviewedMark]), ([files, path]) =>
   files.write(path, "")
 )

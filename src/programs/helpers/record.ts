@@ -8,7 +8,10 @@ import { view } from "./views.ts"
 
 export const now = Effect.map(Clock.currentTimeMillis, (millis) => new Date(millis).toISOString())
 
-/** A finished turn that the supervisor goes on with is told of once that is done. */
+/**
+ * Whether to notify the user of a change. If the supervisor has a next step for a finished turn, the user is notified
+ * after that step.
+ */
 const needsTelling = ({ session, events }: Change) =>
   events.some((event) => event.type === "status" && event.status !== "active" && event.status !== "queued") &&
   !(session.status === "awaiting" && nextStep(session) !== null)

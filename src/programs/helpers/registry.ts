@@ -48,7 +48,7 @@ export const controlOf = (session: Session) => Effect.flatMap(driverOf(session),
 export const livenessOf = (session: Session) =>
   driverOf(session).pipe(
     Effect.flatMap(({ liveness }) => liveness(session)),
-    // Its record names a harness that this spex doesn't have, which every listing reports.
+    // The session's record names a harness that this spex doesn't have, which every listing reports.
     Effect.orElseSucceed(() => "unknown" as const)
   )
 

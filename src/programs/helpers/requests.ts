@@ -16,7 +16,7 @@ import { amend, type Transition, together, unlessChanged } from "../../domain/tr
 import { SessionStore } from "../../services/index.ts"
 import { change } from "./record.ts"
 
-/** Makes this the request that the record shows. */
+/** Makes the record show the given request. */
 export const showRequest =
   (request: AgentRequest): Transition =>
   (session, at) => {

@@ -15,8 +15,8 @@ export const findBubblewrap = (session: Pick<Session, "id" | "launcher">) =>
   })
 
 /**
- * A sandbox for the repository's own scripts, once work has landed unreviewed and nobody is to review this session's
- * either. Null while they can be taken for the user's.
+ * A sandbox for the repository's own scripts, for an unattended session once any work has landed unreviewed. Null while
+ * the scripts can be taken for the user's own.
  */
 export const sandboxForOwnScripts = (session: Session, isLaunch = false) =>
   Effect.gen(function* () {

@@ -53,6 +53,6 @@ export const reportOutcome = (id: SessionId, outcome: TurnOutcome) =>
     return yield* change(id, yield* ending(yield* (yield* SessionStore).read(id), outcome))
   })
 
-/** The same for an outcome that was inferred from `seen`, and is dropped if the record has moved on. */
+/** Reports an outcome that was inferred from `seen`. It is dropped if the record has been written since. */
 export const reportInferredOutcome = (seen: Session, outcome: TurnOutcome) =>
   Effect.flatMap(ending(seen, outcome), (transition) => change(seen.id, unlessChanged(seen, transition)))

@@ -8,7 +8,10 @@ import { Git, logFailureAs } from "../../services/index.ts"
 import { queuePause } from "./queue-files.ts"
 import { driverOf, livenessOf } from "./registry.ts"
 
-/** A record keeps its last landing, which a later merge builds on. It reads as landed only while the base has it and nothing has followed. */
+/**
+ * A record keeps its last landing, which a later merge builds on. A session reads as landed only while the base has
+ * that landing and the session has committed nothing since.
+ */
 const stillLanded = (sessions: ReadonlyArray<Session>) =>
   Effect.gen(function* () {
     const landed = sessions.filter((session) => session.landed !== null && !inTurn(session))

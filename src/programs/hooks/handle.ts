@@ -23,7 +23,10 @@ const explain = (cause: Cause.Cause<unknown>) => {
   return isSpexError(error) ? error.summary : String(error)
 }
 
-/** Tool calls run side by side, so a repeat need not come straight after its original. */
+/**
+ * How many hook events a record remembers. Tool calls run side by side, so a repeat need not come straight after its
+ * original.
+ */
 const remembered = 16
 
 /** A harness may run both the project's hooks file and the user's plugin. Only the first to arrive acts. */
@@ -65,7 +68,7 @@ const replyToSubagent = (surfaceRow: Harness, event: HookEvent) =>
     const session = gate && (yield* (yield* SessionStore).findNative(event.nativeId))
     if (!gate || !session) return null
     const row = yield* ownRow(session, surfaceRow)
-    // Otherwise no reader could find out that the request has gone.
+    // The gate runs only if the driver sees requests, or no reader could find out that the request has gone.
     return driverIn(row, session).capabilities.approvals ? yield* runGate(gate, session, event, row) : null
   })
 

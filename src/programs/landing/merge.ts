@@ -22,7 +22,7 @@ export interface Merged {
   readonly base: string
   /** The session's commit that landed. */
   readonly head: string
-  /** The base's commit that holds it. */
+  /** The base's commit that holds `head`. */
   readonly commit: string
   readonly alreadyLanded: boolean
   /** Whether a `check` ran. */
@@ -36,7 +36,8 @@ const mergeHeld = (id: SessionId, options: MergeOptions) =>
   Effect.gen(function* () {
     const store = yield* SessionStore
     const expected = options.expect === undefined ? null : yield* parseExpected(options.expect)
-    // Before the ticket: a record whose ticket is held is not reconciled.
+    // The session is read before its ticket is taken, as a record whose ticket is held is not checked against its
+    // agent.
     yield* showSession(id)
     yield* store.acquireTicket(id)
     yield* finishLandingOf(id)

@@ -30,7 +30,7 @@ import { type ReviewOptions, scopeOf } from "./review.ts"
 export interface PullRequestOptions extends Omit<ReviewOptions, "diff">, Inheritance {
   /** Push only what a review showed, by its `expect`. */
   readonly expect?: string | undefined
-  /** For one that is opened now. An open one stays as it is. */
+  /** Opens a new pull request as a draft. One that is already open stays as it is. */
   readonly draft?: boolean | undefined
 }
 
@@ -38,13 +38,13 @@ export interface Published {
   readonly id: SessionId
   readonly remote: string
   readonly branch: string
-  /** The remote's branch that it is to land on, such as "origin/main". */
+  /** The remote's branch that the work is to land on, such as "origin/main". */
   readonly base: string
   /** The session's commit. */
   readonly head: string
   /** What the remote has: that commit, or a copy that is signed or leaves out inherited commits. */
   readonly commit: string
-  /** False if the remote had it already. */
+  /** False if the remote had the commit already. */
   readonly pushed: boolean
   /** False if an open pull request was updated, or there is none. */
   readonly opened: boolean
@@ -65,7 +65,10 @@ const reviewedHead = (session: Session, options: PullRequestOptions) =>
     return yield* new HeadMoved({ sessionId: session.id, expected: head, head })
   })
 
-/** Its earlier push or its parent may have been merged since the user last fetched, and that changes what is left to push. */
+/**
+ * The session's earlier push or its parent may have been merged since the user last fetched, which changes what is left
+ * to push.
+ */
 const catchUpWithRemote = (session: Session) =>
   Effect.gen(function* () {
     const remotes = yield* Remotes
@@ -115,7 +118,7 @@ export const openPullRequest = Effect.fn("openPullRequest")(function* (
   if (options.ownOnly && options.withInherited) {
     return yield* new BadUsage({ detail: "Give either --own-only or --with-inherited" })
   }
-  // Before the ticket: a record whose ticket is held is not reconciled.
+  // The session is read before its ticket is taken, as a record whose ticket is held is not checked against its agent.
   const { origin, branch } = yield* showSession(id)
   if (origin !== "dispatched" || branch === null) {
     return yield* new BadUsage({ detail: `spex did not start ${shortId(id)}, so its branch is yours to push` })

@@ -44,7 +44,7 @@ export const review = Effect.fn("review")(function* (id: SessionId, options: Rev
   return {
     session: view,
     head,
-    /** What to give `merge` as `expect`, so that it lands this or nothing. */
+    /** What to give `merge` as `expect`, so that it lands the reviewed change or nothing. */
     expect: preview === null ? head : reviewToken(preview, session.note),
     base: preview?.branch ?? session.base,
     /** The base is a remote's branch, so the work lands through a pull request. */
@@ -52,13 +52,16 @@ export const review = Effect.fn("review")(function* (id: SessionId, options: Rev
     baseHead: preview?.onto ?? null,
     landed: preview === null || preview.branch === session.base ? work.landed : false,
     commits,
-    /** Commits that it holds but did not make, and that the target lacks. They are in `commits` only if asked for. */
+    /**
+     * Commits that the session holds but did not make, and that the target lacks. They are in `commits` only if asked
+     * for.
+     */
     inherited: preview?.inherited ?? [],
     files,
     uncommitted: work.uncommitted,
     /** Commits in the worktree that are not on the branch. */
     stray: work.stray,
-    /** What else keeps it from landing, such as "a rebase in progress". */
+    /** What else keeps the work from landing, such as "a rebase in progress". */
     unfinished: [...work.unfinished, ...(work.diverged === null ? [] : ["a branch that lacks your own commits on it"])],
     /** Ignored files that the worker made or changed. They don't land, and `close` keeps them. */
     ignored: yield* git.ignoredWork(session),

@@ -28,7 +28,10 @@ export const listClosed = Effect.map(Effect.all([readAll, Project]), ([{ archive
   corrupt
 }))
 
-/** It finds a damaged archive too, by its id or a prefix as long as the one that `ls` prints. Those read no archive. */
+/**
+ * Finds a closed session. An id, or a prefix as long as the one that `ls` prints, is found without reading any archive,
+ * so a damaged one is found too.
+ */
 export const findClosedId = Effect.fn("findClosedId")(function* (selector: string) {
   const [id, rival] = selector.length < 6 ? [] : (yield* closedIds).filter((one) => one.startsWith(selector))
   if (id !== undefined && rival === undefined) return id
@@ -42,10 +45,10 @@ export const closedSession = Effect.fn("closedSession")(function* (selector: str
   return archived === null ? yield* new UnknownSession({ selector }) : closedViewOf((yield* Project).root, archived)
 })
 
-/** Its note conversation. */
+/** A closed session's messages, statuses and notes. */
 export const closedConversation = (id: SessionId) =>
   Effect.flatMap(Effect.all([Archive, findClosedId(id)]), ([archive, found]) => archive.timeline(found))
 
-/** All that its agent was told, said and did, oldest first. */
+/** All that a closed session's agent was told, said and did, oldest first. */
 export const closedHistory = (id: SessionId) =>
   Effect.flatMap(Effect.all([Archive, findClosedId(id)]), ([archive, found]) => archive.history(found))

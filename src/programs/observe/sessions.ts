@@ -9,7 +9,7 @@ import { freshView } from "../helpers/views.ts"
 import { reconcile } from "./helpers/reconcile.ts"
 
 /**
- * It finds a session whose record is damaged too. An id, or a prefix as long as the one that `ls` prints, is found
+ * Finds a session even if its record is damaged. An id, or a prefix as long as the one that `ls` prints, is found
  * without reading any record.
  */
 export const findSessionId = Effect.fn("findSessionId")(function* (selector: string) {

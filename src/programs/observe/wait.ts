@@ -13,7 +13,7 @@ export const pollMs = 500
 /** Which polls also look for requests that a thread's state doesn't show. */
 export const isThorough = (poll: number) => poll % 10 === 0
 
-/** A status that can't be checked this many times in a row is no passing refusal. */
+/** After this many failures in a row to check a status, the fault is taken to be lasting. */
 const failuresAllowed = 4
 
 /** Why a session that reads as working may not be getting anywhere. */
@@ -47,7 +47,7 @@ export const waitFor = Effect.fn("waitFor")(function* (
     )
     const ended = readings.filter((one) => !working.includes(one)).map(({ view }) => view)
     if (working.length === 0 || (any && ended.length > 0)) return ended
-    // After a reboot there is no supervisor for them to be waiting on.
+    // After a reboot, no supervisor is running to start the queued sessions.
     if (poll === 1 && working.some(({ view }) => view.status !== "active")) yield* (yield* Supervisor).ensure
 
     const left = deadline - (yield* Clock.currentTimeMillis)

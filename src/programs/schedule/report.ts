@@ -14,11 +14,11 @@ import { listSessions } from "../observe/sessions.ts"
 
 export interface ReportEntry
   extends Pick<SessionView, "id" | "title" | "status" | "proposal" | "base" | "landed" | "check" | "waitingFor"> {
-  /** What it needs a person for, or its note. */
+  /** What the session needs a person for, or its note. */
   readonly reason: string | null
   /** Null where the agent doesn't tell. Both figures are for the whole session. */
   readonly usage: Usage | null
-  /** The time that it spent in turns. */
+  /** The time that the session spent in turns. */
   readonly seconds: number
 }
 
@@ -27,7 +27,7 @@ export interface Report {
   /** Why the queue is paused. */
   readonly paused: string | null
   readonly landed: ReadonlyArray<ReportEntry>
-  /** However long they have been waiting. */
+  /** Sessions that wait for a person, however long they have been waiting. */
   readonly needsYou: ReadonlyArray<ReportEntry>
   /** Running or queued. */
   readonly working: ReadonlyArray<ReportEntry>
@@ -42,7 +42,7 @@ const dayMs = 86_400_000
 const landedAt = (events: Timeline) =>
   events.findLast((event) => event.type === "notice" && event.text?.startsWith("Landed on "))?.at
 
-/** For finished work, the notices since its proposal say what the supervisor made of it. */
+/** For finished work, the notices since the proposal say what the supervisor did with the work. */
 const reasonFor = ({ status, note }: SessionView, events: Timeline) => {
   const since = events.slice(events.findLastIndex(({ type }) => type === "status") + 1)
   const notices = status === "awaiting" ? since.flatMap((event) => (event.type === "notice" && event.text) || []) : []

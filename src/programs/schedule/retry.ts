@@ -37,7 +37,7 @@ export const retry = Effect.fn("retry")(function* (id: SessionId) {
   return yield* Effect.zipLeft(putInLine(id, may, yield* attending), startSupervisor)
 })
 
-/** Does so for every failed session that can be continued, and lifts a pause of the queue. */
+/** Retries every failed session that can be continued, and lifts a pause of the queue. */
 export const retryAll = Effect.gen(function* () {
   yield* reconcile((yield* listRecords).sessions.filter(inTurn))
   const { sessions } = yield* listRecords
@@ -45,7 +45,7 @@ export const retryAll = Effect.gen(function* () {
   const due = yield* Effect.filter(sessions.filter(hasFailed), (session) =>
     Effect.map(driverOf(session), ({ capabilities }) => capabilities.messages || isUnstarted(session))
   )
-  // The rest get the mended configuration too, before any failure stops holding them back.
+  // The other sessions get today's configuration first, before the pause is lifted and they can start.
   const others = sessions.filter((one) => !due.includes(one) && (isWaiting(one) || one.failure !== null))
   yield* Effect.forEach([...others.filter(isWaiting), ...others], ({ id }) => change(id, attend))
   return yield* Effect.zipLeft(

@@ -61,7 +61,10 @@ export const supervise = Effect.gen(function* () {
       }
     })
 
-  /** One at a time, as checks take turns anyway. A person's `send`, `stop` or `close` ends the check of that work. */
+  /**
+   * Sessions are finished one at a time, as checks take turns anyway. A person's `send`, `stop` or `close` ends that
+   * session's check.
+   */
   const finishWork = (sessions: ReadonlyArray<Session>) =>
     Effect.gen(function* () {
       const due = sessions.filter(isFinishDue)
@@ -70,7 +73,7 @@ export const supervise = Effect.gen(function* () {
       if (current !== undefined && !due.some(({ id }) => id === current)) yield* finishing.cancel(current)
     })
 
-  /** A `new` may be taking a slot at this moment, so they are counted again under the lock. */
+  /** A `new` may be taking a slot at this moment, so the slots are counted again under the lock. */
   const fillSlots = Effect.gen(function* () {
     const begun = starting.ids()
     const counted = Effect.zipRight(
@@ -83,7 +86,7 @@ export const supervise = Effect.gen(function* () {
 
   /** Gives how long to wait for something to happen, or null once this process has retired. */
   const pass = Effect.gen(function* () {
-    // A job that ends while the records are being read may have written what they don't show.
+    // A job that ends while the records are being read may have written something that this reading lacks.
     const begun = starting.ids()
     const wasBusy = [watching, starting, finishing].some((jobs) => jobs.ids().size > 0)
     const sessions = yield* records
@@ -98,7 +101,7 @@ export const supervise = Effect.gen(function* () {
     if (wasBusy || [watching, starting, finishing].some((jobs) => jobs.ids().size > 0)) return longestSleepMs
     if (plan.start.length > 0) return 0
     yield* supervisor.retire({ sessionsWaiting: sessions.some(isWaiting) })
-    // A command that wrote just before then took this process for the one that would act on it.
+    // A command that wrote a record just before this supervisor retired has started no other, so one is started here.
     if (revisions(yield* records) !== revisions(sessions)) yield* supervisor.ensure
     return null
   })

@@ -103,7 +103,7 @@ const allowForSession =
   }
 
 const decide = Effect.fn("decide")(function* (id: SessionId, named: string | undefined, decision: Decision) {
-  // Read before waiting for the ticket, whose holder may be answering this very request.
+  // The shown request is read before waiting for the ticket, whose holder may be answering this very request.
   const meant = named ?? (yield* shownRequest(yield* (yield* SessionStore).read(id)))
   const { session, line } = yield* openLine(id)
   const pending = yield* line.requests(session)

@@ -24,7 +24,7 @@ import { stopAgent } from "./helpers/stop-agent.ts"
 export interface Closed {
   readonly id: SessionId
   readonly closed: true
-  /** Each with a shell command that gets it back. */
+  /** The saved refs, each with a shell command that gets its work back. */
   readonly rescued: ReadonlyArray<Rescued & { readonly restore: string }>
   /** The folder that now has the ignored files which the worker made or changed. */
   readonly kept: string | null
@@ -36,7 +36,7 @@ const saveAndRemoveWorktree = Effect.fn("saveAndRemoveWorktree")(function* (sess
     const unlanded = describeUnlanded(work)
     return unlanded === null || force ? Effect.void : new UnlandedWork({ sessionId: session.id, work: unlanded })
   })
-  // Once so that a refusal disturbs nothing, and again when the worker can no longer write.
+  // The work is checked twice: now, so that a refusal disturbs nothing, and again when the worker can no longer write.
   if (!force) yield* checkedWork
   yield* stopAgent(session)
   yield* git.migrate(session)
@@ -65,7 +65,7 @@ const letGo = (session: Session) =>
     return saved
   })
 
-/** Work that reviewers changed before they squashed it is known to have landed only by the forge's word. */
+/** If reviewers changed the work before they squashed it, only the forge can say that it has landed. */
 const withLatestLanding = (session: Session) =>
   Effect.gen(function* () {
     if (session.origin !== "dispatched") return session

@@ -21,7 +21,10 @@ import { harnessOf } from "../helpers/registry.ts"
 import { findBubblewrap } from "../helpers/sandbox.ts"
 
 export interface ExecOptions {
-  /** Without it, the command has a loopback of its own, which can be reached only on the session's ports. */
+  /**
+   * Lets the command use the user's network. Otherwise it has a loopback of its own, which can be reached only on the
+   * session's ports.
+   */
   readonly network?: boolean | undefined
 }
 
@@ -42,7 +45,7 @@ const confined = (session: Session, cwd: string, command: string, network: boole
       onPort: (port, problem) =>
         notice(problem === null ? `Serving http://localhost:${port}` : `Port ${port} can't be reached: ${problem}`)
     })
-    // Git and the agent take settings from these, and run outside any sandbox.
+    // Git and the agent take settings from the sealed paths, and run outside any sandbox.
     const folders = foldersDownTo(tree, cwd)
     const names = [".git", surface.hooksFile.replace(/\/.*/, "")]
     const live = { folders, sealed: folders.flatMap((folder) => names.map((name) => `${folder}/${name}`)) }

@@ -33,7 +33,7 @@ export interface LaunchRequest extends LaunchOptions, Orders {
   readonly title?: string | undefined
   /** A branch, a remote's branch, a commit, or a session to stack on. */
   readonly base?: string | undefined
-  /** The name of its new branch. */
+  /** The name of the session's new branch. */
   readonly branch?: string | undefined
 }
 
@@ -124,7 +124,8 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
   const draft = newSession({ id, title, launcher, origin: "dispatched", ...place, ...base, ...orders }, yield* now)
   const first = { id, text, images }
   const session = yield* createRecord(draft, first, after, config.maxActive, mayStart)
-  // It is started last, so that it doesn't compete with the launch. It also takes up the slot of a launch that failed.
+  // The supervisor is started last, so that it doesn't compete with the launch. It also fills the slot of a launch that
+  // failed.
   yield* Effect.addFinalizer(() => Effect.flatMap(Supervisor, ({ ensure }) => ensure))
   if (session.status === "queued") return yield* freshView(session)
 

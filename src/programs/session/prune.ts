@@ -4,13 +4,13 @@ import type { SessionId } from "../../domain/ids.ts"
 import { Archive, Landing, logFailureAs } from "../../services/index.ts"
 import { closedIds, findClosedId } from "../observe/closed.ts"
 
-/** With none of the first three, nothing is deleted. */
+/** Nothing is deleted unless `sessions`, `olderThanDays` or `all` is given. */
 export interface PruneOptions {
   /** Selectors of closed sessions. */
   readonly sessions?: ReadonlyArray<string> | undefined
   readonly olderThanDays?: number | undefined
   readonly all?: boolean | undefined
-  /** Also delete those that hold saved work, with that work. */
+  /** Also delete the sessions that hold saved work, with that work. */
   readonly force?: boolean | undefined
 }
 
@@ -22,7 +22,7 @@ export interface ClosedUse {
   readonly bytes: { readonly archive: number; readonly kept: number; readonly rescued: number }
   /** The refs with its unlanded work that are still there. */
   readonly refs: ReadonlyArray<string>
-  /** It has such refs, or ignored files that were kept. Nothing else has a copy of those. */
+  /** The session has saved refs or kept ignored files, of which there is no other copy. */
   readonly holdsWork: boolean
 }
 

@@ -26,7 +26,7 @@ const backInLine = (id: SessionId) =>
     const store = yield* SessionStore
     if (!isUnstarted(yield* store.read(id))) return null
     const unstop = when(({ stopped }) => stopped, amend({ stopped: false }), note("resumed"))
-    // One that reads `active` is being started at this moment, or will be put back by the supervisor.
+    // An unstarted session that reads `active` is being started at this moment, or the supervisor will queue it again.
     const steps = when((session) => isUnstarted(session) && !inTurn(session), unstop, yield* attending, requeue)
     return yield* Effect.tap(change(id, steps), summonSupervisor)
   })
@@ -38,9 +38,9 @@ export const resume = Effect.fn("resume")(function* (id: SessionId) {
   if (inLine !== null) return yield* freshView(inLine)
   yield* fencedResume(id)
   const session = yield* Effect.tap(attendTo(id), summonSupervisor)
-  // What a queued session is owed goes out when it gets a slot.
+  // A queued session's waiting messages go out when it gets a slot.
   if (session.outbox.length === 0 || session.status === "queued") return yield* freshView(session)
-  // The resume has been published, so a failure here is not its failure. What is owed stays in the outbox.
+  // The resume has been published, so a failed delivery doesn't fail it. The undelivered messages stay in the outbox.
   const { notice } = yield* Reporter
   return yield* Effect.catchAll(Effect.flatMap(deliverBacklog(id), freshView), ({ message }) =>
     Effect.zipRight(

@@ -27,7 +27,7 @@ export const stopServer = Effect.gen(function* () {
   const supervisor = yield* Supervisor
   yield* lockSlots
   yield* supervisor.stop
-  // Recording how the turns ended may start another, which gets no further than the lock.
+  // Recording how the turns ended may start another supervisor, which gets no further than the lock.
   yield* Effect.addFinalizer(() => supervisor.stop.pipe(logFailure("Ending the supervisor")))
   const stopped = yield* (yield* theServer).stop
   const cut = stopped ? (yield* sessionsOnServer).filter(inTurn) : []

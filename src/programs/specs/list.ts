@@ -21,7 +21,7 @@ export interface SpecNode {
   readonly code: ReadonlyArray<string>
   readonly related: ReadonlyArray<string>
   readonly problems: ReadonlyArray<SpecProblem>
-  /** The nearest node above it. */
+  /** The nearest node above this one. */
   readonly parent: string | null
   readonly depth: number
   /** False for a node that only a session has so far. */

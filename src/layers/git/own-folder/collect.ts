@@ -15,7 +15,10 @@ import { readableObjects } from "./objects.ts"
 import type { OwnFolder } from "./places.ts"
 import { branchRef, readRef, readRefs } from "./refs.ts"
 
-/** Has the session's latest commit while the branch can't: the user has it checked out, or has committed on it too. */
+/**
+ * This ref has the session's latest commit while the branch can't: the user has the branch checked out, or has
+ * committed on it too.
+ */
 export const waitingRef = (id: string) => `refs/spex/${shortId(id)}/latest`
 
 /** Names a commit that is being saved. The commit is in the name, so a second rescue never replaces the first. */
@@ -68,7 +71,7 @@ const withOwnCommits = (repository: Repository, checkout: Checkout, folder: OwnF
 const setRef = ({ root }: Repository, ref: string, commit: string, expected: ReadonlyArray<string> = []) =>
   git(root, ["update-ref", "--no-deref", "-m", "spex: the session's work", ref, commit, ...expected])
 
-/** A worker may rewrite its branch, and the user's own commits with it. Those stay under a ref. */
+/** A worker may rewrite its branch, and so drop commits that the user made there. Those commits are kept under a ref. */
 const keepCommitsByHand = (repository: Repository, { id }: Checkout, ledger: Ledger, tip: string) =>
   Effect.filter(ledger.byHand, (commit) =>
     Effect.flatMap(countCommits(repository.root, commit, [tip]), (dropped) =>
@@ -76,7 +79,7 @@ const keepCommitsByHand = (repository: Repository, { id }: Checkout, ledger: Led
     )
   )
 
-/** True when there is certainly nothing to collect, or nowhere to put it. It starts no process. */
+/** True when there is certainly nothing to collect, or nowhere to put it. Finding that out starts no process. */
 export const isCollected = ({ commonDir }: Repository, checkout: Checkout, folder: OwnFolder) => {
   const ref = branchRef(checkout.branch)
   const tip = readRef(folder.gitDir, ref)

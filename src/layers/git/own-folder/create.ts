@@ -26,7 +26,8 @@ const writeSkeleton = (repository: Repository, folder: OwnFolder, start: Start, 
   const { gitDir, ledgerDir, worktree } = folder
   const { root, commonDir } = repository
   fs.mkdirSync(ledgerDir, { recursive: true })
-  // As in git's own record of a linked worktree. It shows whose sessions these are once the repository has been moved.
+  // The same file as in git's own record of a linked worktree. It shows which repository a session belongs to after the
+  // repository has moved.
   fs.writeFileSync(join(ledgerDir, "gitdir"), `${worktree}/.git\n`)
   // Git LFS looks for what it lacks beside each folder of borrowed objects.
   unless(["EEXIST"], () => fs.symlinkSync(lfsStorage(repository, user), join(ledgerDir, "lfs")))

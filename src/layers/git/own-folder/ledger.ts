@@ -1,4 +1,4 @@
-/** What spex has lent to a session and taken from it. The worker can't write this. */
+/** What spex has lent to a session and taken from it. The worker can't write the ledger. */
 import { join } from "node:path"
 import { Either, Schema } from "effect"
 import { jsonDecoder } from "../../../domain/decode.ts"
@@ -10,7 +10,10 @@ const Commits = Schema.Array(Schema.String)
 
 const Ledger = Schema.Struct({
   version: Schema.Literal(1),
-  /** Where the session and spex last left the branch. There are two while spex is moving it. Any other value is the user's. */
+  /**
+   * Where the session and spex last left the branch: two commits while spex is moving it. A branch at any other commit
+   * was moved by the user.
+   */
   placed: Commits,
   /** The commits that were made in this session. Null when that is not known. */
   own: Schema.NullOr(Commits),
@@ -25,7 +28,7 @@ const decode = jsonDecoder(Ledger)
 
 const ledgerFile = ({ ledgerDir }: OwnFolder) => join(ledgerDir, "ledger.json")
 
-/** With this in place of a damaged ledger, spex moves the branch only forwards. */
+/** Stands in for a damaged ledger. With it, spex moves the branch only forwards. */
 const unknown: Ledger = { version: 1, placed: [], own: null, bases: [], byHand: [] }
 
 export const readLedger = (folder: OwnFolder) =>

@@ -34,7 +34,7 @@ export const setRefs = (folder: OwnFolder, changes: ReadonlyMap<string, string |
     })
   })
 
-/** Brings every ref but the session's branch up to the user's. Says whether the user's had changed. */
+/** Brings every ref but the session's branch up to date with the user's refs. Says whether the user's refs had changed. */
 export const lendRefs = (folder: OwnFolder, users: Refs, branch: string | null) =>
   Effect.gen(function* () {
     const { gitDir } = folder

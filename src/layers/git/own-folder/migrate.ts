@@ -70,7 +70,7 @@ export const migrate = (repository: Repository, checkout: Checkout, preparedAt: 
       const below = relative(realPath(linked), realPath(tree.gitDir))
       if (below.startsWith("modules/")) yield* point(tree.path, join(folder.gitDir, below))
     }
-    // In one step, so that half of the old folder is never taken for all of it.
+    // The old git folder is moved aside in one step, so that half of it is never taken for the whole.
     const aside = join(folder.ledgerDir, "linked")
     yield* deleteTrees(aside)
     yield* onFile(linked, () => {

@@ -20,8 +20,8 @@ export const stillBorrows = (repository: Repository, folder: OwnFolder) =>
   readUntrusted(join(folder.gitDir, "objects/info/alternates"), 65_536) === alternates(repository, folder)
 
 /**
- * The folders to read a session's objects from. Its own is left out if it holds a link or a pipe, or borrows from
- * somewhere else, as git could then be made to wait for ever.
+ * The folders to read a session's objects from. The session's own folder is left out if it holds a link or a pipe, or
+ * borrows from somewhere else, as git could then be made to wait for ever.
  */
 export const readableObjects = (repository: Repository, folder: OwnFolder) => {
   const own = join(folder.gitDir, "objects")
@@ -55,8 +55,9 @@ const holdFolder = (from: string, to: string) => {
 }
 
 /**
- * Gives the user's object files a second name, which their `git gc` doesn't know. That takes no space until it deletes
- * them. A ref could hold them too, but would show in every `git log --all`, and would need one parent for each ref lent.
+ * Gives the user's object files a hard link each, so that the user's `git gc` can't take them from the session. The
+ * links take no space until it deletes the originals. A ref could hold the objects too, but would show in every `git
+ * log --all`, and would need one parent for each ref lent.
  */
 export const holdBorrowedObjects = ({ commonDir }: Repository, folder: OwnFolder) =>
   onFile(heldObjects(folder), () => {

@@ -11,13 +11,13 @@ import { gitDirOf, type Repository } from "../repository.ts"
 
 export interface OwnFolder {
   readonly worktree: string
-  /** The worker can write all of this but `sealedFiles`. */
+  /** The worker can write all of this folder but `sealedFiles`. */
   readonly gitDir: string
-  /** What spex knows and lends. The worker can only read this. */
+  /** What spex knows and lends. The worker can only read this folder. */
   readonly ledgerDir: string
 }
 
-/** They tell git where its settings are. */
+/** These files tell git where its settings are. */
 export const sealedFiles = ["config", "config.worktree", "commondir"]
 
 export const ledgersFolder = (commonDir: string) => join(commonDir, "spex-ledgers")
@@ -35,7 +35,7 @@ export const linkedGitDir = ({ commonDir }: Repository, worktree: string) =>
 export const isSessionTree = ({ stateDir }: Repository, worktree: string) =>
   dirname(worktree) === worktreesFolder(stateDir)
 
-/** Null for a tree that shares the user's git folder. A worker's `.git` file is believed only while it is migrated. */
+/** Null for a tree that shares the user's git folder. A worker's `.git` file is believed only during a migration. */
 export const ownFolderOf = (repository: Repository, worktree: string) => {
   const places = placesFor(repository, worktree)
   if (!isSessionTree(repository, worktree) || !fs.existsSync(places.ledgerDir)) return null

@@ -92,7 +92,7 @@ const followUser = (turn: Turn, from: string, to: string) =>
     yield* setRefs(folder, new Map([[branchRef(checkout.branch), to]]))
     yield* writeLedger(folder, { placed: [to] })
   }).pipe(
-    // The two then diverge with the worker's next commit, and the Stop gate has it merge them.
+    // The user's and the worker's commits then diverge, and the Stop gate has the worker merge them.
     Effect.catchTag("GitFailed", () => Effect.void)
   )
 

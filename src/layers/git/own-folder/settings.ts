@@ -43,9 +43,9 @@ export const sealedConfig = ({ root, commonDir }: Repository, folder: OwnFolder,
 }
 
 /**
- * For any repository that a worker commits in. It can't reach a signing key or a file monitor, so its commits are signed
- * when they land. Git LFS uses the user's storage unless the sandbox's variables say otherwise: an agent runs
- * `git status` outside its sandbox, where a link that the worker planted would otherwise lead those writes anywhere.
+ * Settings for any repository that a worker commits in. A worker can't reach a signing key or a file monitor, so its
+ * commits are signed when they land. Git LFS uses the user's storage unless the sandbox's variables say otherwise: an
+ * agent runs `git status` outside its sandbox, where a link that the worker planted could lead those writes anywhere.
  */
 export const workerOverrides = (checkout: string, commonDir: string, user: UserSettings): ReadonlyArray<Setting> => [
   ...["commit.gpgSign", "tag.gpgSign", "tag.forceSignAnnotated", "core.fsmonitor"].map(

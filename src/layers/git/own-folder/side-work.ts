@@ -15,7 +15,7 @@ import { asObjectId, branchRef, readHead, readRefs, readStashes } from "./refs.t
 /** Where a merge or a rebase keeps the changes that it has put aside. */
 const autostashes = ["MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash"]
 
-/** What each is called, by object id. */
+/** A name for each commit that the worker left outside the session's branch, by object id. */
 const sideTips = (folder: OwnFolder, branch: string | null) => {
   const { gitDir } = folder
   const lent = readLentRefs(folder)
@@ -30,7 +30,10 @@ const sideTips = (folder: OwnFolder, branch: string | null) => {
   return new Map(tips.flatMap(([id, name]) => (id && asObjectId(id) ? [[id, name]] : [])))
 }
 
-/** Saves each under `refs/spex/`, unless the history of `safe` or of what the user lent has it. Gives those refs. */
+/**
+ * Saves each such commit under `refs/spex/`, unless it is in the history of `safe` or of the user's refs. Gives the new
+ * refs.
+ */
 export const saveSideWork = (
   repository: Repository,
   checkout: Checkout,

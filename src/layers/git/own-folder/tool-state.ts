@@ -21,7 +21,10 @@ const isSmall = (folder: string, name: string) => {
   return true
 }
 
-/** Into a git folder that no worker has had yet. Small state is copied, so that its tool can write it. The rest is linked. */
+/**
+ * Copies tools' state into a git folder that no worker has had yet, so that they can write it. Large state is linked
+ * instead.
+ */
 export const copyToolState = ({ commonDir }: Repository, gitDir: string) => {
   for (const name of listFolder(commonDir).filter((entry) => !notToolState.test(entry))) {
     const [from, to] = [join(commonDir, name), join(gitDir, name)]
@@ -52,7 +55,10 @@ export const lendPreCommitHooks = (folder: OwnFolder) =>
       : Effect.void
   })
 
-/** They move what tools write from the user's folders, which a sandbox keeps read-only, into each git folder. */
+/**
+ * These variables point tools at the session's git folder, in place of the user's folders, which a sandbox keeps
+ * read-only.
+ */
 export const sandboxVariables = ({ gitDir }: OwnFolder) => ({
   GIT_CONFIG_PARAMETERS: "'lfs.storage=lfs'",
   PRE_COMMIT_HOME: join(gitDir, preCommitHome)

@@ -15,7 +15,7 @@ import { listCommits } from "../provenance.ts"
 import type { Repository } from "../repository.ts"
 import { type Branches, holds, readBranches } from "./branches.ts"
 
-/** These only narrow the search. A commit that is found is then tested against all of the work. */
+/** The paths only narrow the search. A commit that is found is then tested against all of the work. */
 const mostPaths = 100
 const mostTrials = 200
 
@@ -44,8 +44,8 @@ const afterAllChanged = (root: string, from: string, tip: string, paths: Readonl
   })
 
 /**
- * The first commit up to `tip` to which merging `work` would add nothing. The branch has the history of `squashed`
- * already, though not its commits.
+ * The first commit up to `tip` to which merging `work` would add nothing. The branch already has the changes of
+ * `squashed`, though not those commits.
  */
 const commitHolding = (root: string, work: string, tip: string, squashed: ReadonlyArray<string>) =>
   Effect.gen(function* () {

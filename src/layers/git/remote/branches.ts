@@ -8,7 +8,7 @@ import { onFile, readText } from "../../node/disk.ts"
 import { baseRefs, commitsOf, countCommits, fields, git, gitLine } from "../command.ts"
 import type { Repository } from "../repository.ts"
 
-/** It starts no process, so a repository with no remote pays nothing for what only remotes need. */
+/** This check starts no process, so a repository with no remote pays nothing for what only remotes need. */
 export const hasFetched = ({ commonDir }: Repository) =>
   onFile(
     commonDir,

@@ -81,7 +81,7 @@ export const commitToPush = (
         ? yield* signHistory(root, yield* listCommits(root, [head], kept), head)
         : head
 
-    // The ledger has the copies before any remote does, so a later push knows that it may replace them.
+    // The copies go into the ledger before any remote has them, so a later push knows that it may replace them.
     const folder = ownFolderOf(repository, checkout.worktree)
     const own = folder && readLedger(folder).own
     if (folder && own && made !== head) {

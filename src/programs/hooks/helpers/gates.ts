@@ -74,7 +74,10 @@ const sessionStart: Gate = (session, _, row) =>
     ? Effect.succeed(null)
     : teach(session.origin === "dispatched" ? session.branch : null)
 
-/** A prompt that spex sends has had its worktree made ready. One that a person types into the agent has not. */
+/**
+ * spex gets the worktree ready before it sends a prompt. For a prompt that a person types into the agent, the hook has
+ * to.
+ */
 const startsTurnByHand = (session: Session) =>
   session.origin === "dispatched" &&
   !inTurn(session) &&

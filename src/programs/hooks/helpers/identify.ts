@@ -54,7 +54,10 @@ const adopt = (row: Harness, event: HookEvent) =>
     return session
   })
 
-/** A launch that couldn't know the agent's id declared its own in the environment. The first hook joins the two. */
+/**
+ * A launch that couldn't know the agent's id put the session's id in the environment. The first hook records the
+ * agent's id on that session.
+ */
 const bind = (row: Harness, event: HookEvent, launchedAs: string) =>
   Effect.flatMap(Effect.all([agentProcess, Harnesses]), ([agent, { rows }]) =>
     change(

@@ -43,7 +43,7 @@ const nodesOf = (sessionId: SessionId, tree: string) =>
     }))
   })
 
-/** More would leave no room for any one's text. The rest are given when the edit is made again. */
+/** More nodes in one denial would leave no room for their text. The rest are given when the edit is made again. */
 const nodesAtOnce = 20
 
 /** Denies the first edit of each node's files, with that node's spec as the reason. */
@@ -55,7 +55,7 @@ export const specGate: Gate = ({ id, worktree }, { tool, cwd }) =>
     const governing = nodes.length === 0 ? [] : [...new Set(paths.flatMap(yield* ownership(nodes)))]
     if (governing.length === 0) return null
 
-    // Chosen inside the write, so that of two edits at once only one is given each spec.
+    // The specs are chosen inside the write, so that of two edits at once only one is given each spec.
     let due: typeof governing = []
     yield* change(id, (session, at) => {
       due = governing.filter((node) => !session.specsSeen.includes(node.id)).slice(0, nodesAtOnce)

@@ -18,7 +18,7 @@ const sandboxAdvice =
   'It ran in a sandbox: it can write only its tree, /tmp and a cache, and downloads belong in "setup". If it needs ' +
   'more, as Docker does, set "checkSandbox": false in spex.local.json.'
 
-/** A check that begins as "npm ci && npm test" does has a setup of its own, and the rest. */
+/** Splits a check such as "npm ci && npm test" into its leading install, which runs as setup, and the rest. */
 const leadingInstall =
   /^\s*((?:npm (?:ci|i|install)|(?:pnpm|yarn|bun|pip3?|poetry|bundle|composer) install|uv sync)(?: +[\w./=@:-]+)*) *&&(.+)$/s
 

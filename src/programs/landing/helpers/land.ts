@@ -24,7 +24,10 @@ export interface MergeOptions extends Omit<ReviewOptions, "diff"> {
   /** Land only what a review showed, by its `expect`. A commit's id pins only the session's branch. */
   readonly expect?: string | undefined
   readonly squash?: boolean | undefined
-  /** For the commit that spex makes. With one, it makes a merge commit where it would otherwise fast-forward. */
+  /**
+   * The message of the commit that spex makes. With a message, spex makes a merge commit where it would otherwise
+   * fast-forward.
+   */
   readonly message?: string | undefined
   /** Land the session's own work, and leave out the commits that it inherited. */
   readonly ownOnly?: boolean | undefined
@@ -88,7 +91,8 @@ export const makeChecked = (session: Session, preview: Preview, options: MergeOp
     if (commit === onto) return { plan, checked: false }
 
     const commands = yield* commandsFor(session)
-    // `land` looks again. This is so that nobody waits for a check only to be refused.
+    // `land` looks at the checkout again. Looking here too spares the user a wait for a check that would end in a
+    // refusal.
     if (willLand && commands.check !== null) yield* landing.requireClear(plan)
     yield* runCheck(session, plan, commands)
     return { plan, checked: commands.check !== null }

@@ -12,13 +12,16 @@ import { forgetSentBack } from "./sent-back.ts"
 const standsOn = ({ stack, base }: Session, { id, branch }: Session) =>
   stack?.parent === id && (base === branch || base?.endsWith(`/${branch}`) === true)
 
-/** Gives the sessions that are stacked on this one its base. `parent.landed` is what that base has of it. */
+/**
+ * Moves the sessions that are stacked on `parent` to the parent's base. `parent.landed` is what that base has of the
+ * parent.
+ */
 export const moveStacked = (parent: Session) =>
   Effect.gen(function* () {
     const { base, landed } = parent
     const { sessions } = yield* (yield* SessionStore).list
     for (const child of sessions.filter((one) => standsOn(one, parent))) {
-      // What the child had landed on its parent's branch has gone along with it.
+      // Work that the child had landed on its parent's branch has landed with the parent.
       const wentAlong = landed && child.landed && (yield* (yield* Remotes).holds(landed.head, child.landed.commit))
       const move = when(
         (latest) => standsOn(latest, parent),
@@ -69,7 +72,10 @@ export const recordArrivals = (sessions: ReadonlyArray<Session>, where: { readon
     return found.length > 0
   })
 
-/** The same records, brought up to date with what the user has fetched. A reader goes on without that if it fails. */
+/**
+ * The same records, brought up to date with what the user has fetched. If that fails, a reader goes on with the records
+ * as they were.
+ */
 export const withFetchedLandings = (sessions: ReadonlyArray<Session>) =>
   Effect.gen(function* () {
     const store = yield* SessionStore
@@ -94,7 +100,7 @@ export const withFetchedLandings = (sessions: ReadonlyArray<Session>) =>
 /** How deep a stack is followed in one reading. */
 const mostRounds = 8
 
-/** The record, once any work of its that is on its base, or on that base's fetched upstream, is recorded as landed. */
+/** Records any of a session's work that is on its base, or on the base's fetched upstream, as landed. Gives the record. */
 export const withLandings = (id: SessionId) =>
   Effect.gen(function* () {
     const store = yield* SessionStore

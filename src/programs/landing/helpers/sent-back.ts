@@ -1,4 +1,7 @@
-/** What was last sent back to a worker. Until the work lands, the Stop gate holds a merge proposal against it. */
+/**
+ * What was last sent back to a worker. Until the work lands, the Stop gate checks that each merge proposal has resolved
+ * it.
+ */
 import { Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../../../domain/decode.ts"
 import type { SessionId } from "../../../domain/ids.ts"

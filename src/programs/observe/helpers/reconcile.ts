@@ -69,6 +69,6 @@ export const readSessions = Effect.fn("readSessions")(function* (sessions: Reado
   })
 })
 
-/** The same, as the user sees them. */
+/** Brings these sessions up to date, and gives them as the user sees them. */
 export const reconcile = (sessions: ReadonlyArray<Session>, thorough = false) =>
   Effect.map(readSessions(sessions, thorough), (readings) => readings.map(({ view }) => view))

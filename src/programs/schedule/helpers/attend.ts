@@ -7,8 +7,8 @@ import { loadConfig, pinNotify, pinnedFrom, pinQueueSettings } from "../../helpe
 import { change } from "../../helpers/record.ts"
 
 /**
- * For a command by which a person asks for more work. It pins the configuration afresh, and gives the step that does so
- * for a session. If the configuration is broken, what was pinned before stands.
+ * For a command by which a person asks for more work. It pins the project's configuration afresh, and gives the
+ * transition that pins a session's commands. If the configuration is broken, what was pinned before stands.
  */
 export const attending = Effect.gen(function* () {
   const config = yield* loadConfig.pipe(

@@ -36,12 +36,15 @@ const cutShort = (session: Session, text: string) =>
     )
   })
 
-/** Gives the milliseconds until it has to be called again, if nothing else happens. */
+/**
+ * Interrupts a turn that is past a limit. Gives the milliseconds until the limits have to be checked again, if nothing
+ * else happens.
+ */
 export const enforceBudget = (session: Session) =>
   Effect.gen(function* () {
     const { id, budget, status } = session
     if (budget === null || status !== "active") return Number.POSITIVE_INFINITY
-    // A supervisor that was killed may have got as far as recording it.
+    // A supervisor that was killed may already have recorded that the limit was exceeded.
     let text = exceededLimit(session)
     if (text === null) {
       const left = yield* millisLeft(session, budget)

@@ -1,4 +1,4 @@
-/** Lets queued sessions go once those that they wait for have landed. */
+/** Releases queued sessions once the sessions that they wait for have landed. */
 
 import { Effect } from "effect"
 import type { SessionId } from "../../../domain/ids.ts"
@@ -51,7 +51,10 @@ const release = (session: Session, awaited: SessionId, fate: Exclude<Fate, "open
     )
   })
 
-/** Gives the step, which says whether it changed a record. It asks git about a session only once for each write to it. */
+/**
+ * Gives the step that releases waiting sessions, which says whether it changed a record. The step asks git about a
+ * session only once for each write to that session's record.
+ */
 export const makeDependencyCheck = () => {
   const foundUnlanded = new Map<SessionId, number>()
 

@@ -28,7 +28,7 @@ const ownWorkOnBase = { into: null, withInherited: false }
 /** A person has acted on the session since its proposal was taken up. */
 class Overtaken extends Data.TaggedError("Overtaken") {}
 
-/** The work is only checked. */
+/** The work is checked, but a person has to land or push it. */
 class LeftForAPerson extends Data.TaggedError("LeftForAPerson")<{ readonly reason: string }> {}
 
 const isStillDue = (taken: Session) => (latest: Session) =>
@@ -93,7 +93,7 @@ const handBack = (session: Session, head: string, failure: MergeConflict | Merge
     )
   })
 
-/** Gives the write that records how it went. */
+/** Does what `--finish` asks for, and gives the transition that records how it went. */
 const carryOut = (session: Session) =>
   Effect.gen(function* () {
     const head = yield* holdIfStillDue(session).pipe(
@@ -118,7 +118,10 @@ const carryOut = (session: Session) =>
 const markDone: Transition = (session, at) =>
   amend({ finish: session.finish && { ...session.finish, doneFor: turnStamp(session) } })(session, at)
 
-/** It fails only for what may pass by itself, and is then run again. */
+/**
+ * Finishes a session's work. This fails only for a cause that may pass by itself, and the supervisor then runs it
+ * again.
+ */
 export const finish = (session: Session) =>
   Effect.gen(function* () {
     const outcome = yield* Effect.catchAll(carryOut(session), (error) =>

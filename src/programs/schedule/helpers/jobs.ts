@@ -3,7 +3,7 @@ import type { SessionId } from "../../../domain/ids.ts"
 import { shortId } from "../../../domain/naming.ts"
 import { logFailure } from "../../../services/index.ts"
 
-/** What failed is still to be done, so without this it would be tried again at once, over and over. */
+/** A failed job is still due, so without this pause it would be tried again at once, over and over. */
 const restMs = 2000
 
 /** One kind of the supervisor's work, with at most one job for each session. `onEnd` runs after each. */

@@ -27,7 +27,7 @@ const whileWanted =
 
 const outcomeOf = (error: SpexError): TurnOutcome => ({ kind: "failed", detail: error.message, cause: causeOf(error) })
 
-/** It starts from where its base stands now, so it has whatever it was waiting for. */
+/** The worktree starts from where the base stands now, so it has any work that the session was waiting for. */
 const makeWorktree = (waiting: Session) =>
   Effect.gen(function* () {
     const { id, base } = waiting
@@ -70,7 +70,7 @@ const firstTurn = (id: SessionId) =>
     if (outcome !== undefined) yield* reportOutcome(id, outcome)
   }).pipe(Effect.scoped)
 
-/** Delivers what the session is owed. If that is nothing, its last turn failed, and the agent is told to carry on. */
+/** Delivers the session's waiting messages. If there are none, its last turn failed, and the agent is told to carry on. */
 const sendWhatIsOwed = (id: SessionId) =>
   Effect.gen(function* () {
     const store = yield* SessionStore
@@ -90,7 +90,8 @@ const laterTurn = (session: Session) =>
     const { id, failure } = session
     yield* (yield* HookPlane).install
     yield* failure?.kind === "agentDied" ? fencedResume(id) : resumeIfUnmigrated(id)
-    // The last turn may still be ending. If it goes on, a supervisor that was killed had already begun this one.
+    // The last turn may still be ending. If the agent stays busy, a supervisor that was killed had already begun the
+    // next turn.
     if (yield* (yield* controlOf(session)).staysBusy(session, 10_000)) {
       yield* change(id, whileWanted(stand(working)))
       return

@@ -29,7 +29,10 @@ const closedOne = (selector: string) =>
       : Effect.succeed([])
   )
 
-/** Those that have yet to land. Each exists before the session that waits for it, so there can be no cycle. */
+/**
+ * The sessions of `after` that have yet to land. Each exists before the session that waits for it, so there can be no
+ * cycle.
+ */
 export const sessionsToAwait = ({ after = [] }: Orders) =>
   Effect.forEach(after, (selector) =>
     findSessionId(selector).pipe(
@@ -51,7 +54,7 @@ const requireFinishable = (mode: FinishMode, session: Subject, { check }: Projec
     if (check !== undefined) yield* findBubblewrap(session)
   })
 
-/** The fields that they add to a record. */
+/** The fields that these orders add to a record. */
 export const fieldsFor = ({ finish, maxMinutes, maxTokens }: Orders, session: Subject, config: ProjectConfig) =>
   Effect.gen(function* () {
     if ([maxMinutes, maxTokens].some((limit) => limit !== undefined && !(limit > 0 && Number.isFinite(limit)))) {

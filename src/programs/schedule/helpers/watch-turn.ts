@@ -15,7 +15,7 @@ import { recordTurnState } from "../../helpers/turn-state.ts"
 import { openLine } from "../../session/helpers/line.ts"
 import { enforceBudget } from "./budget.ts"
 
-/** No event says that a ticket has been let go, or that an agent which could not be read can be again. */
+/** How often to poll. No event says that a ticket has been released, or that an unreachable agent can be reached again. */
 const [soonMs, eachSecondMs] = [150, 1000]
 
 const processPauseMs = 700
@@ -34,7 +34,7 @@ const answerAllowed = (id: SessionId) =>
     }
   }).pipe(Effect.scoped)
 
-/** Brings the record up to date. Gives the milliseconds until it should be done again, if no event comes first. */
+/** Brings the record up to date. Gives the milliseconds until the next look, if no event comes first. */
 const look = (session: Session) =>
   Effect.gen(function* () {
     // Whoever holds the ticket reports what happens meanwhile.
@@ -50,7 +50,7 @@ const look = (session: Session) =>
     return Math.min(left, isSettled || driver.events === null ? Number.POSITIVE_INFINITY : eachSecondMs)
   })
 
-/** Node can't wait on a process that is not its child, so this looks at it. Tokens are counted as often. */
+/** Node can't wait on a process that is not its child, so the turn's process is polled. Tokens are counted at each poll. */
 const relayProcess = (latest: () => Session, nudge: Effect.Effect<unknown>) =>
   Effect.gen(function* () {
     const probe = yield* ProcessProbe
@@ -76,7 +76,7 @@ const relayEvents = (latest: () => Session, nudge: Effect.Effect<unknown>, event
     }
   })
 
-/** `nudges` gets an item for each write to the record. It returns once nothing of the session's is running. */
+/** Returns once nothing of the session's is running. `nudges` gets an item for each write to the record. */
 export const watchTurn = (id: SessionId, nudges: Queue.Queue<void>) =>
   Effect.gen(function* () {
     const store = yield* SessionStore

@@ -47,7 +47,10 @@ export const chooseBase = (tree: string, ref: string | undefined) =>
     return { ...chosen, stack: null }
   })
 
-/** A session deletes its branch when it closes, so it never takes over one. The name is held for the scope. */
+/**
+ * Closing a session deletes its branch, so a session never takes over a branch that exists. The name is held for the
+ * scope.
+ */
 export const reserveBranch = (branch: string) =>
   Effect.gen(function* () {
     const store = yield* SessionStore

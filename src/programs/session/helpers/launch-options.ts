@@ -17,7 +17,7 @@ import { harnessNamed } from "../../helpers/registry.ts"
 import { keepImages } from "./images.ts"
 
 export interface LaunchOptions {
-  /** These two replace the launcher's settings of the same names. */
+  /** `model` and `effort` replace the launcher's settings of the same names. */
   readonly model?: string | undefined
   readonly effort?: string | undefined
   /** Paths of image files that go with the prompt. */

@@ -5,8 +5,8 @@ import { Files, Git, logFailure, Reporter } from "../../../services/index.ts"
 import { discardWorktree, isPrepared, prepareWorktree, wasPrepared } from "./worktree.ts"
 
 /**
- * Makes the worktree again from the session's branch. It may have been deleted by hand. Or a launch failed before its
- * prompt was sent, and gave it back or was killed while making it.
+ * Makes the worktree again from the session's branch. The worktree may have been deleted by hand, removed by a launch
+ * that failed before its prompt was sent, or left half made by a launch that was killed.
  */
 export const restoreWorktree = (session: Session) =>
   Effect.gen(function* () {
@@ -17,7 +17,7 @@ export const restoreWorktree = (session: Session) =>
     if (isThere && !isUnstarted && (yield* wasPrepared(session))) return
     yield* git.requireOurs(session)
     yield* git.migrate(session)
-    // The user may have worked in what is left of it.
+    // The user may have worked in what is left of the worktree.
     const work = yield* git.work(session)
     for (const { ref } of yield* git.rescue(session, work.uncommitted.length > 0)) {
       yield* notice(`What its old worktree held outside the branch is saved at ${ref}.`)

@@ -30,12 +30,15 @@ const branchesOf = (id: SessionId) =>
     return stdout.split("\n").filter(Boolean)
   })
 
-/** It has the tightest settings, so that resuming a session whose close failed gives its worker no more than it had. */
+/**
+ * The guessed launcher has the tightest settings, so that resuming a session whose close failed gives its worker no
+ * more than it had.
+ */
 const guessedLauncher = Effect.flatMap(Harnesses, ({ defaultLauncher: name }) =>
   Effect.map(harnessNamed(name), (row) => launcherFor(row, name, row.tightestSettings))
 )
 
-/** What the id alone leads to. Work counts as landed only if the main checkout's branch holds it. */
+/** Works out a session's identity from its id alone. Work counts as landed only if the main checkout's branch holds it. */
 const traceIdentity = ({ id, nativeIds }: Damaged) =>
   Effect.gen(function* () {
     const [git, files, { root, stateDir }] = yield* Effect.all([Git, Files, Project])
@@ -56,7 +59,7 @@ const traceIdentity = ({ id, nativeIds }: Damaged) =>
     return identity
   })
 
-/** It is only worked out, and not stored. */
+/** Works out the stand-in for a damaged record, and stores nothing. */
 export const standInFor = (damaged: Damaged) =>
   Effect.gen(function* () {
     const mended = yield* mendedRecord(damaged)

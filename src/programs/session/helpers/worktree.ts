@@ -62,7 +62,7 @@ const runSetup = (session: Session, setup: string) =>
     const tree = session.worktree
     const confine = yield* sandboxForOwnScripts(session, true)
     const access = yield* (yield* Git).commitAccess(session)
-    // Git and the agent take settings from these, and run outside any sandbox.
+    // Git and the agent take settings from these paths, and run outside any sandbox.
     const sealed = [".git", (yield* harnessOf(session)).surface.hooksFile.replace(/\/.*/, "")]
     const live = { folders: [tree], sealed: sealed.map((name) => `${tree}/${name}`) }
     const command = confine === null ? setup : yield* confine(setup, { tree, access, network: true, live })

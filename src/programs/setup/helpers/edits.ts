@@ -33,7 +33,7 @@ export const hooksEdit = (path: string, { id, hooks }: Pick<Surface, "id" | "hoo
   return {
     path,
     reason: "runs spex's hooks",
-    // Ours go last: an agent may trust a hook by its position, so the user's must not move.
+    // spex's hooks go last: an agent may trust a hook by its position, so the user's hooks must not move.
     add: (text) =>
       editJson(
         path,

@@ -69,7 +69,7 @@ export const checkSandboxWorks = (row: Harness) =>
     return [problem(check, `A sandboxed worker can't ${failedTo}: ${said}`, remedy)]
   }).pipe(
     Effect.scoped,
-    // Each of these has a finding of its own.
+    // `doctor` reports each of these errors in another check.
     Effect.catchTag("HooksWouldNotRun", "CommandMissing", "AgentTooOld", "NoAgentSandbox", "ConfigInvalid", () =>
       Effect.succeed([])
     )

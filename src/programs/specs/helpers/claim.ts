@@ -18,7 +18,10 @@ export const claimIn = (prompt: string, where: { readonly tree: string } | { rea
     return { id: link.id, path, text: cleanText(text) }
   })
 
-/** Without its identity, a session's first prompt names its node. Without either, any launched session might hold it. */
+/**
+ * Whether a damaged session may hold a node. With no spare identity its first prompt tells, and with neither, any
+ * launched session might.
+ */
 const mayHold = ({ id, identity }: Damaged, node: string) =>
   Effect.gen(function* () {
     if (identity !== null) return identity.node === node

@@ -35,7 +35,7 @@ export const parseSpecs = (files: ReadonlyArray<SpecFile>): Effect.Effect<Readon
         inTreeOrder(files.filter(({ path }) => isSpecPath(path))).map((file) => parseSpec(parse, file))
       )
 
-/** Those of the working tree that the command runs in. */
+/** The spec files of the working tree that the command runs in. */
 export const specFilesHere = Effect.flatMap(Effect.all([Files, Project]), ([files, { tree }]) => files.specs(tree))
 
 /** Gives a way to find the nodes that govern a path. The specs themselves are governed by none. */

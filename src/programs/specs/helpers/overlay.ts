@@ -35,7 +35,7 @@ export const overlayFrom = (session: Session, work: Work, changes: Committed) =>
     return { touched, overlay: overlayOf(states) }
   })
 
-/** The same for all that it has not landed. */
+/** The changed paths and nodes of all the work that a session has not landed. */
 export const survey = (session: Session) =>
   Effect.gen(function* () {
     const work = yield* (yield* Git).work(session)
