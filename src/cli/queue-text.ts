@@ -1,6 +1,6 @@
 /** Words for what a session waits for, how its check went, and the report. */
 
-import { count, shortId } from "../domain/naming.ts"
+import { count, duration, shortId } from "../domain/naming.ts"
 import type { WaitingFor } from "../domain/pending-work.ts"
 import type { CheckResult } from "../domain/unattended.ts"
 import type { Report, ReportEntry } from "../programs/schedule/report.ts"
@@ -27,13 +27,6 @@ export const checkText = ({ passed, head }: CheckResult) =>
   `Check ${passed ? "passed" : "failed"} at ${head.slice(0, 7)}.`
 
 export const pauseAdvice = 'Once that is put right, run "spex session retry --all".'
-
-const duration = (seconds: number) =>
-  seconds < 90
-    ? `${seconds} s`
-    : seconds < 5400
-      ? `${Math.round(seconds / 60)} min`
-      : `${(seconds / 3600).toFixed(1)} h`
 
 const tokens = (total: number) => `${total.toLocaleString("en")} tokens`
 

@@ -41,3 +41,11 @@ export const fingerprint = (text: string) =>
     .encode(text)
     .reduce((hash, byte) => BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n), 0xcbf29ce484222325n)
     .toString(36)
+
+/** A length of time, in the largest unit that suits it. */
+export const duration = (seconds: number) =>
+  seconds < 90
+    ? `${seconds} s`
+    : seconds < 5400
+      ? `${Math.round(seconds / 60)} min`
+      : `${(seconds / 3600).toFixed(1)} h`

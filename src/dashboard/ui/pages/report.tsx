@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks"
-import { clip } from "../../../domain/naming.ts"
+import { clip, duration } from "../../../domain/naming.ts"
 import type { Board, Report, ReportEntry } from "../../protocol.ts"
 import { Title } from "../parts/shell.tsx"
 import { Await, Notice } from "../parts/states.tsx"
@@ -11,13 +11,6 @@ import { sessionPath } from "../state/router.ts"
 import { lastLooked } from "../state/storage.ts"
 import { waitingWords } from "../state/waiting.ts"
 import { Note } from "./session/conversation.tsx"
-
-const duration = (seconds: number) =>
-  seconds < 90
-    ? `${seconds} s`
-    : seconds < 5400
-      ? `${Math.round(seconds / 60)} min`
-      : `${(seconds / 3600).toFixed(1)} h`
 
 const Entry = ({ entry, board, repository }: { entry: ReportEntry; board: Board; repository: string }) => {
   const { title, landed, base, check, reason, usage, seconds } = entry
