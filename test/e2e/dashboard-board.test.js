@@ -7,6 +7,7 @@ import { amend } from "../../src/domain/transition.ts"
 import { SessionStore } from "../../src/services/index.ts"
 import { describeInBrowser, gone, launchBrowser, openTab, press, row, says } from "../support/browser.js"
 import { startDashboard } from "../support/dashboard.js"
+import { processesIn } from "../support/processes.js"
 import { openProject } from "../support/project.js"
 
 describeInBrowser("the board", () => {
@@ -242,7 +243,9 @@ describeInBrowser("the board", () => {
     const [{ worktree }] = (await demo.api("/sessions")).json
     const root = dirname(worktree.split("/projects/")[0])
     expect(existsSync(root)).toBe(true)
+    expect(processesIn(root)).not.toEqual([])
     await demo.end("SIGHUP")
+    await expect.poll(() => processesIn(root)).toEqual([])
     expect(existsSync(root)).toBe(false)
   })
 })
