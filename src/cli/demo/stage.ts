@@ -22,8 +22,8 @@ export const openStageNamed = (repositoryName: string) =>
     const program = findOnPath(command) ?? inClone(demoAgent.inClone)
     if (program === undefined) return yield* new CommandMissing({ command })
     const { harness: other, agent, inClone: path } = secondDemoAgent
-    // Its sandbox needs these two.
-    const second = ["bwrap", "socat"].every(findOnPath) && (findOnPath(other.command[0] ?? "") ?? inClone(path))
+    // Its sandbox needs these two. The clone's comes first, as what "npm start" puts on the PATH is only a placeholder.
+    const second = ["bwrap", "socat"].every(findOnPath) && (inClone(path) ?? findOnPath(other.command[0] ?? ""))
     const others = second ? [{ program: second, agent }] : []
     const playground = yield* Effect.acquireRelease(
       Effect.promise(() => openPlayground({ entry, program, agent: demoAgent.agent, others, repositoryName })),
