@@ -13,7 +13,7 @@ import { checkoutUsing } from "../user-checkouts.ts"
 import { type Ledger, readLedger, readLentRefs, writeLedger } from "./ledger.ts"
 import { readableObjects } from "./objects.ts"
 import type { OwnFolder } from "./places.ts"
-import { branchRef, readRef, readRefs } from "./refs.ts"
+import { branchRef, hasRefsFolder, readRef, readRefs } from "./refs.ts"
 
 /** Has the session's latest commit while the branch can't: the user has it checked out, or has committed on it too. */
 export const waitingRef = (id: string) => `refs/spex/${shortId(id)}/latest`
@@ -102,7 +102,7 @@ export const collect = (repository: Repository, checkout: Checkout, folder: OwnF
       const own = yield* withOwnCommits(repository, checkout, folder, ledger, users)
       yield* writeLedger(folder, { own, byHand: [...ledger.byHand, users] })
     }
-    if (tip === null) return
+    if (tip === null || !hasRefsFolder(folder.gitDir)) return
     // Only the user has moved the branch. The next turn starts from their commit.
     if (isUsers && ledger.placed.at(-1) === tip) return yield* Effect.asVoid(stopWaiting)
 

@@ -4,7 +4,7 @@ import { join } from "node:path"
 import { Effect } from "effect"
 import type { Checkout } from "../../../services/index.ts"
 import { logFailure } from "../../../services/index.ts"
-import { onFile, readUntrusted } from "../../node/disk.ts"
+import { onFile, readUntrusted, unless, withOpen } from "../../node/disk.ts"
 import { entryAt } from "../../node/tree.ts"
 import { baseRefs, commitsOf } from "../command.ts"
 import type { Repository } from "../repository.ts"
@@ -17,7 +17,7 @@ import { readLedger, writeLedger } from "./ledger.ts"
 import { lendRefs, lendShallowCuts, setRefs } from "./lend-refs.ts"
 import { holdBorrowedObjects, makeObjectsFolder, readableObjects, stillBorrows } from "./objects.ts"
 import { type OwnFolder, replaceEntry, writeEntry } from "./places.ts"
-import { branchRef, readHead, readRef, usersRefs } from "./refs.ts"
+import { branchRef, hasRefsFolder, readHead, readRef, usersRefs } from "./refs.ts"
 import { sealedConfig, writeOverrides } from "./settings.ts"
 import { saveSideWork } from "./side-work.ts"
 import { lendPreCommitHooks } from "./tool-state.ts"
@@ -96,10 +96,22 @@ const followUser = (turn: Turn, from: string, to: string) =>
     Effect.catchTag("GitFailed", () => Effect.void)
   )
 
+/** Git refuses to work with an index that doesn't begin as one. It does without a missing one. */
+const hasJunkIndex = ({ gitDir }: OwnFolder) => {
+  const [index, signature] = [join(gitDir, "index"), Buffer.alloc(4)]
+  const entry = entryAt(index)
+  if (!entry?.isFile()) return entry !== null
+  const flags = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK
+  unless(["EACCES"], () => withOpen(index, flags, (fd) => fs.readSync(fd, signature)))
+  return signature.toString("latin1") !== "DIRC"
+}
+
 const isWrecked = (repository: Repository, folder: OwnFolder) => {
   const { branch, detached } = readHead(folder.gitDir)
   return (
     (branch ?? detached) === null ||
+    !hasRefsFolder(folder.gitDir) ||
+    hasJunkIndex(folder) ||
     !stillBorrows(repository, folder) ||
     !readableObjects(repository, folder).includes(join(folder.gitDir, "objects"))
   )

@@ -71,3 +71,6 @@ const lent = ["refs/heads", "refs/tags", "refs/remotes", "refs/notes", "refs/rep
 
 export const usersRefs = ({ root }: Repository) =>
   Effect.map(git(root, ["for-each-ref", "--format=%(objectname) %(refname)", ...lent], asBytes), parse)
+
+/** Without it git takes the folder for no repository, and what is left in `packed-refs` may be long out of date. */
+export const hasRefsFolder = (gitDir: string) => entryAt(join(gitDir, "refs"))?.isDirectory() === true
