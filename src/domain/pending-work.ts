@@ -24,6 +24,8 @@ export const exceededLimit = (session: Session) => {
 export const nextStep = (session: Session): "message" | "finish" | null => {
   const { status, proposal, stopped, held, finish, approval } = session
   if (stopped || approval !== null || (status !== "awaiting" && status !== "asking")) return null
+  // A task that never started is asking about the work that it was to follow, which a held message doesn't answer.
+  if (isUnstarted(session)) return null
   if (held.length > 0) return exceededLimit(session) === null ? "message" : null
   return proposal === "merge" && finish !== null && finish.doneFor !== turnStamp(session) ? "finish" : null
 }

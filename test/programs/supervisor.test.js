@@ -2,6 +2,7 @@ import { describe, expect, it } from "@effect/vitest"
 import { Effect, Fiber, Option, TestClock } from "effect"
 import { showSession } from "../../src/programs/observe/sessions.ts"
 import { waitFor } from "../../src/programs/observe/wait.ts"
+import { close } from "../../src/programs/session/close.ts"
 import { deliver } from "../../src/programs/session/deliver.ts"
 import { launch } from "../../src/programs/session/launch.ts"
 import { resumeAll } from "../../src/programs/session/resume.ts"
@@ -155,5 +156,24 @@ supervised(
     expect([yield* Fiber.join(any), Option.isNone(yield* Fiber.poll(all))]).toMatchObject([[{ note: "first" }], true])
     yield* agent(ids[1]).finish(finished("second"))
     expect(yield* hurry(Fiber.join(all))).toMatchObject([{ note: "first" }, { note: "second" }])
+  }
+)
+
+supervised(
+  "a task whose dependency is closed unlanded waits for a person, even with a message queued",
+  {},
+  function* ({ agent, record, heard, start, pass }) {
+    const first = yield* start("first")
+    const id = yield* start("second", { after: [first] })
+    yield* deliver(id, "afterwards", { queue: true })
+    yield* hurry(close(first, true))
+    yield* pass("1 minute")
+    expect(record(id)).toMatchObject({ status: "asking", nativeId: null })
+
+    yield* deliver(id, "go on without it", { queue: true })
+    yield* settle
+    yield* agent(id).finish(finished("done"))
+    yield* settle
+    expect(heard(id)).toEqual(["second\n\ngo on without it", "afterwards"])
   }
 )

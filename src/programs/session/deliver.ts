@@ -56,8 +56,8 @@ export const deliver = Effect.fn("deliver")(function* (
   yield* checkText("message", text, limits.messageCharacters)
   const before = yield* (yield* SessionStore).read(sessionId)
   const imageData = yield* readImages(yield* harnessOf(before), options.images)
-  const keep = options.queue ? holdForNextTurn : isUnstarted(before) ? addToPrompt : null
-  const kept = keep && (yield* keep(sessionId, text, imageData))
+  const held = options.queue ? yield* holdForNextTurn(sessionId, text, imageData) : null
+  const kept = held ?? (isUnstarted(before) ? yield* addToPrompt(sessionId, text, imageData) : null)
   if (kept !== null) return yield* freshView(kept)
 
   yield* resumeIfUnmigrated(sessionId)
