@@ -33,7 +33,7 @@ const leftUndone = (
     const hasCause = queuedLaunch?.after.some((id) => unlanded.has(id)) || (isPaused && nativeId === null)
     return hasCause ? null : "was left waiting for a turn"
   }
-  if (held.length > 0) return "was left with a queued message"
+  if (held.length > 0 && nativeId !== null) return "was left with a queued message"
   const isUnfinished = proposal === "merge" && finish !== null && finish.doneFor !== (turn?.at ?? createdAt)
   return isUnfinished ? "was left waiting to land" : null
 }

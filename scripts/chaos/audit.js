@@ -4,17 +4,18 @@ import { setTimeout as pause } from "node:timers/promises"
 import { auditWaiting, settledRecords } from "./audit-queue.js"
 import { auditRepeats, savedConversations } from "./conversations.js"
 
+const isPaused = async (world) => (await world.json("session", "report")).paused !== null
+
 /** One command is run, which replaces a killed supervisor. With no more help, all that can go on must come to its end. */
 export const auditStatus = async (world) => {
   const listed = await world.spex(["session", "ls", "--json"])
   const faults = listed.stderr.includes("can't be read") ? [`a record doesn't decode: ${listed.stderr}`] : []
   const records = await settledRecords(world)
-  const { paused } = await world.json("session", "report")
   for (const { id } of records) {
     const log = await world.spex(["session", "log", id])
     if (log.exitCode !== 0) faults.push(`the timeline of ${id} doesn't decode: ${log.stderr}`)
   }
-  return [...faults, ...auditWaiting(records, paused !== null)]
+  return [...faults, ...auditWaiting(records, await isPaused(world))]
 }
 
 /** Every session comes back, and its conversation then holds each accepted message. No message is saved twice. */
@@ -31,10 +32,11 @@ export const auditMessages = async (world, accepted) => {
   await settledRecords(world)
   await world.json("session", "retry", "--all")
   const records = await settledRecords(world)
+  faults.push(...auditWaiting(records, await isPaused(world)))
   const conversations = savedConversations(world.home)
-  for (const { id, nativeId, queuedLaunch, outbox } of records.filter((one) => !isClosing(one.id))) {
-    // It follows work that has not landed, and still has its prompt.
-    if (queuedLaunch?.after.length > 0 && outbox[0]?.state === "queued") continue
+  for (const { id, status, nativeId, queuedLaunch, outbox } of records.filter((one) => !isClosing(one.id))) {
+    // It was to follow work that has not landed, and still has its prompt.
+    if (queuedLaunch !== null && nativeId === null && outbox[0]?.state === "queued" && status !== "error") continue
     const saved = conversations.flatMap(({ file, messages }) => (file.includes(nativeId) ? messages : []))
     const [prompt] = await world.json("session", "log", id)
     const lost = [prompt.text, ...(accepted.messages.get(id) ?? [])].filter((text) => !saved.includes(text))

@@ -20,10 +20,11 @@ case $1 in
   shelve) echo "$n" > "$mark.loose"; git stash push -qum "$mark"; echo "made $mark" ;;
   wreck)
     cd "$(git rev-parse --absolute-git-dir)"
-    case $((n % 4)) in
+    case $((n % 5)) in
       0) rm -rf objects ;;
       1) echo junk > HEAD ;;
       2) rm -rf refs packed-refs ;;
-      3) echo junk > index ;;
+      3) rm -rf refs ;;
+      4) echo junk > index ;;
     esac ;;
 esac
