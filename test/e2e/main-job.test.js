@@ -18,7 +18,7 @@ describe("a governed session on real Codex", () => {
     expect(await project.wait(session)).toMatchObject({ status: "awaiting", proposal: "merge", note: "wrote a" })
     expect(await project.sh("git status --porcelain", session.worktree)).toBe("")
     expect(await project.sh(`git diff --name-only main ${session.branch}`)).toBe("a.txt")
-    expect(project.processes().filter(({ command }) => command.includes("spex.cjs"))).toEqual([])
+    await expect.poll(() => project.processes().filter(({ command }) => command.includes("spex.cjs"))).toEqual([])
 
     const sent = await project.send(session, "Now b.txt", [commit("b.txt"), done("wrote b", "merge")])
     expect(sent.nativeId).toBe(session.nativeId)

@@ -4,6 +4,7 @@ import { Effect, Stream } from "effect"
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest"
 import { zcode } from "../../src/harnesses/zcode/row.ts"
 import { commit, hold } from "../support/project.js"
+import { killSupervisor } from "../support/supervisor.js"
 import { declares, forever, openZcodeProject } from "../support/zcode/project.js"
 
 let project
@@ -118,10 +119,11 @@ describe("a launched z-code run", () => {
 })
 
 describe("how a run ends", () => {
-  it("records a non-zero exit with no command watching", async () => {
+  it("records a non-zero exit with no command watching, and the supervisor dead", async () => {
     const gate = hold({ fail: true })
     const session = await project.launch("Hit a model error", [gate.step])
     await gate.reached
+    await killSupervisor(project)
     expect(project.processes().filter(({ command }) => command.includes("spex.cjs"))).toEqual([])
     gate.release()
     await project.quiet()

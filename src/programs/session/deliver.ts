@@ -1,4 +1,5 @@
 import { Effect } from "effect"
+import { BadUsage } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { checkText, limits } from "../../domain/limits.ts"
 import { hold, queuedIn, revise } from "../../domain/outbox.ts"
@@ -33,7 +34,13 @@ const addToPrompt = (id: SessionId, text: string, imageData: ReadonlyArray<Image
     const [prompt] = isUnstarted(session) ? queuedIn(session, yield* store.timeline(id)) : []
     if (prompt === undefined) return null
     const whole = yield* checkText("prompt", `${prompt.text}\n\n${text}`, limits.messageCharacters)
-    const images = [...(prompt.images ?? []), ...(yield* keepImages(id, imageData))]
+    const earlier = prompt.images ?? []
+    if (earlier.length + imageData.length > limits.imagesPerMessage) {
+      return yield* new BadUsage({
+        detail: `A prompt takes ${limits.imagesPerMessage} images at most, and this one has ${earlier.length}`
+      })
+    }
+    const images = [...earlier, ...(yield* keepImages(id, imageData))]
     return yield* change(id, together(revise({ id, text: whole, images }), yield* attending, requeue))
   }).pipe(Effect.scoped)
 
@@ -56,8 +63,8 @@ export const deliver = Effect.fn("deliver")(function* (
   yield* checkText("message", text, limits.messageCharacters)
   const before = yield* (yield* SessionStore).read(sessionId)
   const imageData = yield* readImages(yield* harnessOf(before), options.images)
-  const keep = options.queue ? holdForNextTurn : isUnstarted(before) ? addToPrompt : null
-  const kept = keep && (yield* keep(sessionId, text, imageData))
+  const held = options.queue ? yield* holdForNextTurn(sessionId, text, imageData) : null
+  const kept = held ?? (isUnstarted(before) ? yield* addToPrompt(sessionId, text, imageData) : null)
   if (kept !== null) return yield* freshView(kept)
 
   yield* resumeIfUnmigrated(sessionId)
