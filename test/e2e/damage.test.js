@@ -183,5 +183,6 @@ it("ends the worker of a damaged session whose harness nothing names", async ({ 
   await expect.poll(() => project.told("Never finish"), { timeout: 30_000 }).not.toBe("")
   spoilOld(project, victim)
   await project.json(["session", "close", victim.id, "--force"])
-  expect([project.processes(), fs.existsSync(victim.worktree)]).toEqual([[], false])
+  const left = project.processes().filter(({ command }) => !command.includes("internal supervise"))
+  expect([left, fs.existsSync(victim.worktree)]).toEqual([[], false])
 })

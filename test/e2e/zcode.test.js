@@ -231,7 +231,7 @@ describe("observing a run", () => {
     expect([readFileSync(project.recordFile(session), "utf8"), await project.json(["session", "ls", "--all"])]).toEqual(
       before
     )
-    expect(project.processes()).toEqual([])
+    await project.quiet()
   })
 
   it("doesn't believe the replay about a background child that was killed", async () => {

@@ -136,7 +136,8 @@ const stop: Gate = (session, event) =>
     const publish = together(
       declareOutcome(verdict.publish),
       endFailureStreak,
-      when(() => isShared, amend({ provisional: verdict.publish }))
+      // A mended record has an older provisional standing, which must not outlast this one.
+      when((latest) => isShared || !awaitsSubagent(latest), amend({ provisional: isShared ? verdict.publish : null }))
     )
     return yield* write(session, turnSaved(event.turnId, yield* unsavedIds(session, event)), when(ending, publish))
   })
