@@ -16,8 +16,8 @@ case $1 in
   borrow) git merge -q --no-edit private; commit ;;
   # A rebase would turn a borrowed commit into the worker's own copy.
   rebase) commit; git merge-base --is-ancestor private HEAD || git rebase -q -X theirs main ;;
-  stash) echo "$n" > "$mark.loose"; git stash -qu; commit; git stash pop -q; git add -A; git commit -qm "$mark-popped" ;;
-  shelve) echo "$n" > "$mark.loose"; git stash push -qum "$mark"; echo "made $mark" ;;
+  stash) echo "$n" > "$mark.loose"; git add -A; git stash -q; commit; git stash pop -q; git add -A; git commit -qm "$mark-popped" ;;
+  shelve) echo "$n" > "$mark.loose"; git add -A; git stash push -qm "$mark"; echo "made $mark" ;;
   wreck)
     cd "$(git rev-parse --absolute-git-dir)"
     case $((n % 5)) in
