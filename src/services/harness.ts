@@ -34,6 +34,8 @@ export interface Surface {
   readonly hooks: ReadonlyArray<HookBinding>
   /** A folder that a linked worktree must have for the main checkout's hooks to run there. */
   readonly anchor: string | null
+  /** Folders that the agent's sandbox mounts in a worktree, even if it has none of them. */
+  readonly mountedFolders?: ReadonlyArray<string>
   readonly contractFile: string
   /** Any other files of a project that the agent takes settings or instructions from. */
   readonly otherSettings?: ReadonlyArray<string>

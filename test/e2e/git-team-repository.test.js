@@ -37,7 +37,7 @@ describeWith(["git-lfs"], "a repository with husky, lint-staged and Git LFS", ()
     await project.sh(`seq 4000 > moved.bin; ${commitAll}`)
     const session = expectReady(
       await project.nextTurn(first, [
-        "git stash -q; git rebase -q main; git stash pop -q; tail -1 moved.bin",
+        "git stash -qu; git rebase -q main; git stash pop -q; tail -1 moved.bin",
         "git commit -qa --amend -m 'Add style and notes'; git merge -q main; git gc -q",
         proposeMerge
       ])

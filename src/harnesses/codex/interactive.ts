@@ -52,6 +52,7 @@ export const codex: Harness = {
     hooksFile,
     hooks: bindings,
     anchor,
+    mountedFolders: [".agents", ".aws"],
     contractFile: "AGENTS.md",
     otherSettings: ["AGENTS.override.md", ".agents"],
     skillsFolder: `${anchor}/skills`,

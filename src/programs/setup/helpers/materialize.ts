@@ -48,6 +48,13 @@ export const materializeWorktree = (surface: Surface, { worktree: tree, baseComm
     const folder = skillFolder(surface, tree)
     yield* requireInside(tree, folder)
     if (surface.anchor !== null) yield* files.makeFolder(`${tree}/${surface.anchor}`)
+    // "git stash -u" and "git clean" fail on an empty folder that is mounted, and leave one with an ignored file alone.
+    for (const name of surface.mountedFolders ?? []) {
+      const path = `${tree}/${name}`
+      if (yield* files.exists(path)) continue
+      yield* requireInside(tree, path)
+      yield* files.write(`${path}/.gitignore`, "/.gitignore\n")
+    }
     if (yield* files.exists(folder)) return
     // A sparse checkout has left it out, and git would keep trying to remove it.
     if (baseCommit !== null && (yield* (yield* Git).isInCommit(baseCommit, `${surface.skillsFolder}/spex`))) return
