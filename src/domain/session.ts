@@ -81,7 +81,15 @@ export const Session = Schema.Struct({
   /** The session's own process, where it has one. */
   process: Schema.NullOr(ProcessIdentity),
   /** Set while the agent waits for a person to allow something. */
-  approval: Schema.NullOr(Schema.Struct({ subject: Text, requestId: MaybeText, at: Text })),
+  approval: Schema.NullOr(
+    Schema.Struct({
+      subject: Text,
+      requestId: MaybeText,
+      at: Text,
+      /** A background process recorded the request, and no command has shown it to a person yet. */
+      unseen: Schema.optionalWith(Schema.Boolean, { exact: true })
+    })
+  ),
   /** Tool calls that failed in a row. */
   toolFailures: Schema.NullOr(Schema.Struct({ count: Schema.Number, lastError: Text, lastCallId: MaybeText })),
   hookFailure: Schema.NullOr(Schema.Struct({ event: Text, detail: Text, at: Text })),

@@ -13,7 +13,7 @@ import {
 import { approvalAnswered, asking, awaitApproval, stand } from "../../domain/lifecycle.ts"
 import type { Session } from "../../domain/session.ts"
 import { amend, type Transition, together, unlessChanged } from "../../domain/transition.ts"
-import { SessionStore } from "../../services/index.ts"
+import { SessionStore, Unattended } from "../../services/index.ts"
 import { change } from "./record.ts"
 
 /** Makes the record show the given request. */
@@ -28,6 +28,11 @@ export const showRequest =
       : awaitApproval(shortened(request.subject), text, requestId)(session, at)
   }
 
+const markUnseen =
+  (unseen: boolean): Transition =>
+  (session, at) =>
+    session.approval && amend({ approval: { ...session.approval, unseen } })(session, at)
+
 export const recordRequests = (session: Session, pending: ReadonlyArray<AgentRequest>) =>
   Effect.gen(function* () {
     const { id, approval } = session
@@ -36,8 +41,11 @@ export const recordRequests = (session: Session, pending: ReadonlyArray<AgentReq
     const request = forPerson.find((one) => isRecorded(session, one)) ?? forPerson[0]
     if (request === undefined)
       return approval === null ? session : yield* change(id, unlessChanged(session, approvalAnswered))
-    if (approval?.requestId === storedKey(session, request)) return session
-    const shown = unlessChanged(session, showRequest(request))
+    // Only a command that shows the request to a person may make it the one that a bare `approve` answers.
+    const isUnseen = yield* Unattended
+    const isMatched = approval?.requestId === storedKey(session, request)
+    if (isUnseen ? isRecorded(session, request) : isMatched && !approval.unseen) return session
+    const shown = unlessChanged(session, together(showRequest(request), markUnseen(isUnseen)))
     // The user has already been notified of what a hook recorded, even if the driver words it differently.
     const notified = announcingThread(session) === request.threadId
     return notified ? (yield* (yield* SessionStore).update(id, shown)).session : yield* change(id, shown)

@@ -5,7 +5,7 @@ import { inTurn, stand, working } from "../../domain/lifecycle.ts"
 import type { Session } from "../../domain/session.ts"
 import { unlessChanged } from "../../domain/transition.ts"
 import type { Line, TurnReports, TurnState } from "../../services/index.ts"
-import { SessionStore } from "../../services/index.ts"
+import { SessionStore, Unattended } from "../../services/index.ts"
 import { change } from "./record.ts"
 import { recordRequests } from "./requests.ts"
 import { reportInferredOutcome, reportOutcome } from "./turn-outcome.ts"
@@ -41,5 +41,5 @@ export const turnReports: TurnReports = {
   waitsFor: (id, requests) =>
     Effect.gen(function* () {
       yield* recordRequests(yield* (yield* SessionStore).read(id), requests)
-    })
+    }).pipe(Effect.provideService(Unattended, true))
 }

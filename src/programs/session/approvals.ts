@@ -63,13 +63,13 @@ export const requestsOf = Effect.fn("requestsOf")(function* (id: SessionId) {
 
 /**
  * A hook records the next request moments after the last was answered, so a repeated command could take it unseen.
- * Such a request counts as shown only once a reader has matched it to the agent's own.
+ * Such a request counts as shown only once a reader has matched it to the agent's own. The supervisor is no reader.
  */
 const shownRequest = (session: Session) =>
   Effect.gen(function* () {
     const { id, approval } = session
     if (approval === null) return null
-    if (announcingThread(session) === null) return approvalId(approval)
+    if (announcingThread(session) === null && !approval.unseen) return approvalId(approval)
     const events = yield* (yield* SessionStore).timeline(id)
     const sinceMessage = events.slice(events.findLastIndex(({ type }) => type === "message") + 1)
     const asked = sinceMessage.filter((event) => event.type === "status" && event.status === "asking")
