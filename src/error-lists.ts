@@ -37,6 +37,7 @@ export interface ErrorLists {
   declare: "FileFailed" | "NotInSession" | "TextRejected"
   deliver:
     | Tags<Step.PrepareResumeError>
+    | "BadUsage"
     | "BranchPrefixTaken"
     | "DeliveryUnconfirmed"
     | "FenceTimeout"
@@ -171,6 +172,7 @@ export interface ErrorLists {
   review: Tags<Step.StateError> | "GitFailed" | "NoMergeTarget"
   sendBackFeedback:
     | Tags<Step.PrepareResumeError>
+    | "BadUsage"
     | "BranchPrefixTaken"
     | "DeliveryUnconfirmed"
     | "FenceTimeout"
