@@ -12,8 +12,6 @@ export default defineConfig({
     env: { CODEX_HOME: "/dev/null/codex", SPEX_HOME: "/dev/null/spex" },
     setupFiles: ["test/support/raised-tags.js"],
     reporters: ["default", new EveryTagRaised()],
-    // Loading Effect again for each file would take longer than most files' tests.
-    isolate: false,
     maxWorkers: 3
   }
 })

@@ -71,8 +71,10 @@ describeInBrowser("the queue in the dashboard", () => {
 
   it("says why the queue is paused, and lifts that", async () => {
     const { project, dashboard } = here
-    project.model.on("Doomed", [{ fail: { status: 401 } }])
+    const refusal = hold({ fail: { status: 401 } })
+    project.model.on("Doomed", [refusal.step])
     for (const n of [1, 2, 3, 4]) await dashboard.api("/sessions", { prompt: `Doomed ${n}` })
+    refusal.release()
     const board = await here.open("/")
     await says(board.getByRole("alert"), /The queue is paused.*3 sessions failed in the same way/)
     project.model.on("Doomed", [done("Mended")])

@@ -80,7 +80,10 @@ export const control: Control = {
       const server = yield* AppServer
       if (nativeId === null || (yield* server.status).verdict === "dead") return false
       const busy = Effect.map((yield* server.connect).threadState(nativeId), isBusy)
-      yield* Effect.repeat(busy, { while: Boolean, schedule: Schedule.spaced(pauseMs), times: patienceMs / pauseMs })
+      yield* Effect.repeat(busy, {
+        while: Boolean,
+        schedule: Schedule.intersect(Schedule.spaced(pauseMs), Schedule.recurs(patienceMs / pauseMs))
+      })
       return yield* busy
     }).pipe(Effect.scoped),
   prepareResume,
