@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync, rmSync, statSync }
 import { dirname, join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { codex, done, hold, testProject } from "../support/project.js"
+import { noteRaised } from "../support/raised.js"
 
 const copiesHeard = (project, cue, text) => project.heard(cue).filter((one) => one === text).length
 
@@ -56,6 +57,7 @@ describe("a running turn", () => {
       const [ls, started, specs, approved] = project.heard("Look around").filter((text) => text.includes("Output:"))
       expect(ls).toContain(`This is an agent's sandbox, where "spex session ls"`)
       expect(JSON.parse(/{.*}/.exec(started)[0]).error.tag).toBe("InSandbox")
+      noteRaised(started)
       expect(specs).toContain("exit 0")
       expect(approved).toMatch(/online.*Look around/)
     }

@@ -12,7 +12,7 @@ import {
 } from "../../domain/approval.ts"
 import { approvalAnswered, asking, awaitApproval, stand } from "../../domain/lifecycle.ts"
 import type { Session } from "../../domain/session.ts"
-import { amend, type Transition, together, unlessChanged } from "../../domain/transition.ts"
+import { amend, type Transition, together, unlessChanged, when } from "../../domain/transition.ts"
 import { SessionStore, Unattended } from "../../services/index.ts"
 import { change } from "./record.ts"
 
@@ -33,7 +33,7 @@ const markUnseen =
   (session, at) =>
     session.approval && amend({ approval: { ...session.approval, unseen } })(session, at)
 
-export const recordRequests = (session: Session, pending: ReadonlyArray<AgentRequest>) =>
+const matchRequests = (session: Session, pending: ReadonlyArray<AgentRequest>) =>
   Effect.gen(function* () {
     const { id, approval } = session
     // The supervisor answers what has been allowed for the session.
@@ -44,9 +44,19 @@ export const recordRequests = (session: Session, pending: ReadonlyArray<AgentReq
     // Only a command that shows the request to a person may make it the one that a bare `approve` answers.
     const isUnseen = yield* Unattended
     const isMatched = approval?.requestId === storedKey(session, request)
-    if (isUnseen ? isRecorded(session, request) : isMatched && !approval.unseen) return session
+    if (isUnseen ? isRecorded(session, request) : isMatched) return session
     const shown = unlessChanged(session, together(showRequest(request), markUnseen(isUnseen)))
     // The user has already been notified of what a hook recorded, even if the driver words it differently.
     const notified = announcingThread(session) === request.threadId
     return notified ? (yield* (yield* SessionStore).update(id, shown)).session : yield* change(id, shown)
+  })
+
+/** Gives the record as it then stands. A reader goes on to show that, even if the supervisor's write got there first. */
+export const recordRequests = (session: Session, pending: ReadonlyArray<AgentRequest>) =>
+  Effect.gen(function* () {
+    const latest = yield* matchRequests(session, pending)
+    if (!latest.approval?.unseen || (yield* Unattended)) return latest
+    const isSame = ({ approval }: Session) => approval?.requestId === latest.approval?.requestId
+    yield* (yield* SessionStore).update(latest.id, when(isSame, markUnseen(false)))
+    return latest
   })
