@@ -4,6 +4,7 @@ import { CommandMissing, Unexpected } from "../../domain/errors/index.ts"
 import { shellWord } from "../../domain/naming.ts"
 import { demoAgent, secondDemoAgent } from "../../harnesses/registry.ts"
 import { openPlayground } from "../../layers/demo/playground.ts"
+import { run } from "../../layers/node/run.ts"
 import { findOnPath, isProgram } from "../../layers/process/processes.ts"
 import { entry } from "../entry.ts"
 import { emit, wantsJson } from "../run.ts"
@@ -15,6 +16,9 @@ const inClone = (path: string) => {
   return isProgram(fileURLToPath(program)) ? fileURLToPath(program) : undefined
 }
 
+const runs = (program: string) =>
+  Effect.match(run([program, "--version"]), { onFailure: () => false, onSuccess: ({ exitCode }) => exitCode === 0 })
+
 /** A playground that goes with the scope, and ways to narrate what is run in it. */
 export const openStageNamed = (repositoryName: string) =>
   Effect.gen(function* () {
@@ -23,7 +27,8 @@ export const openStageNamed = (repositoryName: string) =>
     if (program === undefined) return yield* new CommandMissing({ command })
     const { harness: other, agent, inClone: path } = secondDemoAgent
     // The second agent's sandbox needs these two. The clone's comes first, as what "npm start" puts on the PATH is only a placeholder.
-    const second = ["bwrap", "socat"].every(findOnPath) && (inClone(path) ?? findOnPath(other.command[0] ?? ""))
+    const found = ["bwrap", "socat"].every(findOnPath) && (inClone(path) ?? findOnPath(other.command[0] ?? ""))
+    const second = found && (yield* runs(found)) && found
     const others = second ? [{ program: second, agent }] : []
     const playground = yield* Effect.acquireRelease(
       Effect.promise(() => openPlayground({ entry, program, agent: demoAgent.agent, others, repositoryName })),

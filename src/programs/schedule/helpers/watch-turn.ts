@@ -55,8 +55,10 @@ const relayProcess = (latest: () => Session, nudge: Effect.Effect<unknown>) =>
   Effect.gen(function* () {
     const probe = yield* ProcessProbe
     while (holdsSlot(latest())) {
-      const { process, budget } = latest()
-      if (process === null || budget?.tokens || (yield* probe.verify(process)) !== "alive") yield* nudge
+      const { process, budget, allowed } = latest()
+      // Neither a token count nor a request that is already allowed is written to the record.
+      const mayHaveNews = Boolean(budget?.tokens) || allowed.length > 0
+      if (process === null || mayHaveNews || (yield* probe.verify(process)) !== "alive") yield* nudge
       yield* Effect.sleep(processPauseMs)
     }
   })
