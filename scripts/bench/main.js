@@ -1,5 +1,6 @@
 // `npm run bench [-- --only hooks,ls --rounds 15]`: what governance costs, as ratios of medians within one run.
 import { cpus } from "node:os"
+import { setTimeout as pause } from "node:timers/promises"
 import { parseArgs } from "node:util"
 import { install, pack, scratch } from "../lib/install.js"
 import { bareClient, openWorld } from "../lib/world.js"
@@ -161,8 +162,10 @@ const groups = {
       await timed.peakMemory("session", "send", session.id, "Peak", "--wait")
     ]
     report("Peak memory of `new` and `send`", Math.max(...peaks), "MB", 100, "")
-    const resident = world.processes().filter(({ command }) => !command.includes("app-server"))
-    report("Resident processes beside Codex's server", resident.length, "processes", 0, "")
+    const resident = () => world.processes().filter(({ command }) => !command.includes("app-server"))
+    // The supervisor exits a moment after the last turn has ended.
+    await pause(3000)
+    report("Resident processes beside Codex's server", resident().length, "processes", 0, "")
   },
 
   slot: async () =>
