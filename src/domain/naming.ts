@@ -49,3 +49,6 @@ export const duration = (seconds: number) =>
     : seconds < 5400
       ? `${Math.round(seconds / 60)} min`
       : `${(seconds / 3600).toFixed(1)} h`
+
+/** The first part of a relative path. */
+export const topFolder = (path: string) => path.replace(/\/.*/, "")

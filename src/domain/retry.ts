@@ -73,9 +73,9 @@ const lostAgent = ["SocketRefused", "ServerSilent", "ServerRestarted", "ThreadUn
 
 /** Why spex itself could not get a turn going. */
 export const causeOf = (error: SpexError): FailureCause => {
-  const tags = [error._tag, ...(error._tag === "DeliveryUnconfirmed" && error.cause ? ["SocketRefused"] : [])]
+  const wentSilent = error._tag === "DeliveryUnconfirmed" && Boolean(error.cause)
   const wasKilled = error._tag === "SpawnRefused" && error.wasKilled
-  if (wasKilled || tags.some((tag) => lostAgent.includes(tag))) return { kind: "agentDied", resetAt: null }
+  if (wasKilled || wentSilent || lostAgent.includes(error._tag)) return { kind: "agentDied", resetAt: null }
   return error._tag === "NotLoggedIn" || error._tag === "LoginChanged" ? { kind: "login", resetAt: null } : unknownCause
 }
 

@@ -47,7 +47,9 @@ export const retryAll = Effect.gen(function* () {
   )
   // The other sessions get today's configuration first, before the pause is lifted and they can start.
   const others = sessions.filter((one) => !due.includes(one) && (isWaiting(one) || one.failure !== null))
-  yield* Effect.forEach([...others.filter(isWaiting), ...others], ({ id }) => change(id, attend))
+  yield* Effect.forEach([...others.filter(isWaiting), ...others.filter((one) => !isWaiting(one))], ({ id }) =>
+    change(id, attend)
+  )
   return yield* Effect.zipLeft(
     Effect.forEach(due, ({ id }) => putInLine(id, hasFailed, attend)),
     startSupervisor

@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { BadUsage, SessionQueued, WorktreeMissing } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
-import { shellWord, shortId } from "../../domain/naming.ts"
+import { shellWord, shortId, topFolder } from "../../domain/naming.ts"
 import { isUnstarted } from "../../domain/pending-work.ts"
 import type { Session } from "../../domain/session.ts"
 import { sessionVariables } from "../../domain/variables.ts"
@@ -47,7 +47,7 @@ const confined = (session: Session, cwd: string, command: string, network: boole
     })
     // Git and the agent take settings from the sealed paths, and run outside any sandbox.
     const folders = foldersDownTo(tree, cwd)
-    const names = [".git", surface.hooksFile.replace(/\/.*/, "")]
+    const names = [".git", topFolder(surface.hooksFile)]
     const live = { folders, sealed: folders.flatMap((folder) => names.map((name) => `${folder}/${name}`)) }
     return yield* confine(command, { tree, access: yield* (yield* Git).commitAccess(session), network, live })
   })

@@ -1,10 +1,9 @@
 import { Effect } from "effect"
+import { topFolder } from "../../../domain/naming.ts"
 import { needsAPerson } from "../../../domain/needs-a-person.ts"
 import { Files, Landing, type Preview, Project } from "../../../services/index.ts"
 import { loadConfig } from "../../helpers/config.ts"
 import { surfaceRows } from "../../helpers/registry.ts"
-
-const topFolder = (path: string) => path.replace(/\/.*/, "")
 
 /** The files in a change that keep it from landing, or being pushed, with nobody watching. */
 export const guardedFilesIn = ({ files: changed }: Preview) =>

@@ -1,6 +1,7 @@
 import { Effect } from "effect"
 import { SetupFailed } from "../../../domain/errors/index.ts"
 import { limits } from "../../../domain/limits.ts"
+import { topFolder } from "../../../domain/naming.ts"
 import type { Session } from "../../../domain/session.ts"
 import { preparedMark } from "../../../domain/state-paths.ts"
 import { sessionVariables } from "../../../domain/variables.ts"
@@ -63,7 +64,7 @@ const runSetup = (session: Session, setup: string) =>
     const confine = yield* sandboxForOwnScripts(session, true)
     const access = yield* (yield* Git).commitAccess(session)
     // Git and the agent take settings from these paths, and run outside any sandbox.
-    const sealed = [".git", (yield* harnessOf(session)).surface.hooksFile.replace(/\/.*/, "")]
+    const sealed = [".git", topFolder((yield* harnessOf(session)).surface.hooksFile)]
     const live = { folders: [tree], sealed: sealed.map((name) => `${tree}/${name}`) }
     const command = confine === null ? setup : yield* confine(setup, { tree, access, network: true, live })
     const failed = yield* runCommand(session, "setup", setup, tree, command)
