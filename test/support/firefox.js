@@ -5,6 +5,19 @@ import { mkdirSync } from "node:fs"
 import { expect, onTestFinished, vi } from "vitest"
 import { WebSocket } from "ws"
 
+/** Runs in the page: brings an element into view, and lets the next click through only if it is on that element. */
+const aim = `(element) => {
+  element.scrollIntoView({ block: "center" })
+  window.onlyOnTarget ??= (event) => {
+    window.target.wasClicked = window.target.contains(event.target)
+    if (window.target.wasClicked) return
+    event.preventDefault()
+    event.stopImmediatePropagation()
+  }
+  window.target = element
+  window.addEventListener("click", window.onlyOnTarget, { capture: true, once: true })
+}`
+
 /** One tab of a fresh profile, for the rest of the test. The test fails if the page throws or logs an error. */
 export const openFirefox = async ({ home, env, write }, url) => {
   const profile = `${home}/firefox`
@@ -52,32 +65,36 @@ export const openFirefox = async ({ home, env, write }, url) => {
   const find = (selector, text = "") =>
     vi.waitFor(
       async () => {
-        const expression = `[...document.querySelectorAll(${JSON.stringify(selector)})].find((one) => one.textContent.includes(${JSON.stringify(text)}))`
+        const expression = `[...document.querySelectorAll(${JSON.stringify(selector)})].find((one) => one.textContent.includes(${JSON.stringify(text)})) ?? document.body.innerText`
         const { result } = await send("script.evaluate", { expression, target: { context }, awaitPromise: false })
-        expect(result?.type, `${selector} with "${text}"`).toBe("node")
+        expect(result?.type, `${selector} with "${text}", in a page that reads: ${result?.value}`).toBe("node")
         return { sharedId: result.sharedId }
       },
       { timeout: 60_000 }
     )
   const perform = (type, actions) => send("input.performActions", { context, actions: [{ type, id: type, actions }] })
+  const callOn = async (element, functionDeclaration) => {
+    const call = { functionDeclaration, arguments: [element], target: { context }, awaitPromise: false }
+    return (await send("script.callFunction", call)).result
+  }
 
   return {
     find,
-    click: async (selector, text) => {
-      const element = await find(selector, text)
-      const functionDeclaration = '(element) => element.scrollIntoView({ block: "center" })'
-      await send("script.callFunction", {
-        functionDeclaration,
-        arguments: [element],
-        target: { context },
-        awaitPromise: false
-      })
-      await perform("pointer", [
-        { type: "pointerMove", x: 0, y: 0, origin: { type: "element", element } },
-        { type: "pointerDown", button: 0 },
-        { type: "pointerUp", button: 0 }
-      ])
-    },
+    /** The page can shift between aiming and pressing. As in Playwright, such a press is swallowed and made again. */
+    click: (selector, text) =>
+      vi.waitFor(
+        async () => {
+          const element = await find(selector, text)
+          await callOn(element, aim)
+          await perform("pointer", [
+            { type: "pointerMove", x: 0, y: 0, origin: { type: "element", element } },
+            { type: "pointerDown", button: 0 },
+            { type: "pointerUp", button: 0 }
+          ])
+          expect((await callOn(element, "(element) => element.wasClicked")).value, `a click on ${selector}`).toBe(true)
+        },
+        { timeout: 90_000 }
+      ),
     type: (text) =>
       perform(
         "key",

@@ -58,3 +58,16 @@ it.scoped("takes a refused archive as a release only for a thread that isn't loa
     expect(yield* Effect.flip(releaseThread("loaded"))).toMatchObject({ _tag: "RpcFailed", detail: "internal error" })
   })
 )
+
+it.scopedLive("reads a thread again when its file was being moved to or from the archive", () =>
+  Effect.gen(function* () {
+    const message = "failed to list thread items: thread-store internal error: a.jsonl: No such file or directory"
+    const item = { type: "agentMessage", id: "m", text: "Hello" }
+    const answers = [{ error: { message } }, { error: { message } }, { result: { data: [{ item }] } }]
+    const { activities } = yield* connectionTo(({ id, method }) => [
+      { id, ...(method === "thread/items/list" ? answers.shift() : { result: { userAgent: "" } }) }
+    ])
+    const { entries } = yield* activities("t", { newestFirst: true, cursor: null, limit: 4 })
+    expect(entries).toMatchObject([{ activity: { text: "Hello" } }])
+  })
+)
