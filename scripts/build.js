@@ -6,6 +6,7 @@ import { chmodSync, readFileSync, writeFileSync } from "node:fs"
 import { createRequire } from "node:module"
 import { fileURLToPath } from "node:url"
 import { build } from "esbuild"
+import { deferredBuiltins } from "./lib/deferred-builtins.js"
 import { directImports } from "./lib/direct-imports.js"
 import { noticesFor } from "./lib/notices.js"
 
@@ -22,7 +23,7 @@ const common = {
   mainFields: ["module", "main"],
   // Optional native helpers of ws, which it does without.
   external: ["bufferutil", "utf-8-validate"],
-  plugins: [directImports],
+  plugins: [directImports, deferredBuiltins],
   outdir: dist,
   outExtension: { ".js": ".cjs" },
   logLevel: "warning"

@@ -16,7 +16,11 @@ const isHook = group === "internal" && command === "hook"
 const isDashboard = (group === "internal" ? command : group) === "dashboard"
 const bundle = `${__dirname}/${isHook ? "hook" : isDashboard ? "dashboard" : "cli"}.cjs`
 
-const { SPEX_HOME, XDG_STATE_HOME, HOME } = process.env
+const { SPEX_HOME, XDG_STATE_HOME, HOME, SPEX_DEBUG } = process.env
+
+// Effect captures a stack trace for each named step, and reading the first one makes V8 count the bundle's lines.
+if (!SPEX_DEBUG) Error.stackTraceLimit = 0
+
 const folder = `${SPEX_HOME || `${XDG_STATE_HOME || `${HOME}/.local/state`}/spex`}/cache`
 const build = `${BUILD}-${process.version}`
 const name = (isHook ? event : ["session", "internal"].includes(group) ? command : group)

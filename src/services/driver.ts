@@ -9,6 +9,7 @@ import type {
   NoControlChannel,
   ProcessUnproven,
   SessionWorking,
+  SpawnRefused,
   ThreadLocked,
   ThreadUnloaded,
   TicketHeld
@@ -209,6 +210,13 @@ export interface SessionDriver {
   readonly server: SharedServer | null
 }
 
+export interface Launch {
+  readonly session: Session
+  readonly ticket: Ticket
+  readonly prompt: Message
+  readonly reports: TurnReports
+}
+
 export interface Driver extends SessionDriver {
   /**
    * For the supervisor: fires whenever the turn may have changed with no write to the record, and ends once nothing of
@@ -222,12 +230,14 @@ export interface Driver extends SessionDriver {
    * and then fails. The agent works from `workingFolder(session)`, may write the whole worktree, and gets the
    * `sessionVariables`.
    */
-  readonly start: (launch: {
-    readonly session: Session
-    readonly ticket: Ticket
-    readonly prompt: Message
-    readonly reports: TurnReports
-  }) => Step<void, StartError>
+  readonly start: (launch: Launch) => Step<void, StartError>
+  /**
+   * For a driver that can get ready while the record and the worktree are being made. Gives the step that is
+   * then run in place of `start`, unless the launch has failed or been queued.
+   */
+  readonly standBy?: (
+    launch: Pick<Launch, "ticket" | "reports">
+  ) => Step<Step<void, StartError>, SpawnRefused, Scope.Scope>
   /** Runs a shell script in the sandbox that the session's agent would get, and calls no model. Null if it has none. */
   readonly runInSandbox:
     | ((session: Session, script: string) => Step<{ readonly exitCode: number; readonly output: string }, LoadError>)

@@ -1,4 +1,4 @@
-import { Context, type Effect } from "effect"
+import { Context, type Effect, type Scope } from "effect"
 import type { CommandMissing, ProcessUnproven, SpawnRefused } from "../domain/errors/index.ts"
 import type { ProcessIdentity } from "../domain/process.ts"
 
@@ -34,10 +34,15 @@ export class Processes extends Context.Tag("spex/Processes")<
         readonly onOutput: (text: string) => Effect.Effect<void>
       }
     ) => Effect.Effect<number, SpawnRefused>
-    /** Runs `spex` itself to its end. A signal reads as 128 plus its number. */
-    readonly runSelf: (
+    /**
+     * Starts one of spex's internal commands, which must wait for `cue`. Gives the step that cues it and waits for its
+     * end, where a signal reads as 128 plus its number. Without that step, it is ended with the scope.
+     */
+    readonly loadSelf: (
       args: ReadonlyArray<string>
-    ) => Effect.Effect<{ readonly exitCode: number; readonly stderr: string }, SpawnRefused>
+    ) => Effect.Effect<Effect.Effect<{ readonly exitCode: number; readonly stderr: string }>, SpawnRefused, Scope.Scope>
+    /** For a process that `loadSelf` started: waits to be let go. False if its parent has given up or been killed. */
+    readonly cue: Effect.Effect<boolean>
     /**
      * The one way to start a process that outlives the command. The program runs only once `record` has succeeded, so
      * no kill can leave a process that nothing names.

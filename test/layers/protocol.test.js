@@ -195,10 +195,10 @@ describe("Codex's protocol", () => {
     const read = [
       ...Object.entries(replies)
         .filter(([method]) => isDescribed(method))
-        .map(([method, schema]) => [method, schema, responseOf(method)]),
+        .map(([method, schema]) => [method, schema(), responseOf(method)]),
       ...Object.entries(serverRequests).map(([method, schema]) => [
         method,
-        schema,
+        schema(),
         forms(paramsOf("ServerRequest", method))
       ]),
       ...Object.entries(notifications).map(([method, schema]) => [
@@ -206,7 +206,7 @@ describe("Codex's protocol", () => {
         schema,
         forms(paramsOf("ServerNotification", method))
       ]),
-      ["item", Item, forms(root.definitions.v2.ThreadItem)]
+      ["item", Item(), forms(root.definitions.v2.ThreadItem)]
     ]
     expect(read.flatMap(([name, ours, theirs]) => misreads(JSONSchema.make(ours), theirs, name))).toEqual([])
   })

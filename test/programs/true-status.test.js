@@ -125,8 +125,8 @@ describe("a launch", () => {
   it.effect(
     "whose one-shot process is killed gives that process's exit code",
     withFakes(function* () {
-      const runSelf = () => Effect.succeed({ exitCode: 137, stderr: "" })
-      const killed = Effect.updateService(launch({ prompt: "task" }), Processes, (all) => ({ ...all, runSelf }))
+      const loadSelf = () => Effect.succeed(Effect.succeed({ exitCode: 137, stderr: "" }))
+      const killed = Effect.updateService(launch({ prompt: "task" }), Processes, (all) => ({ ...all, loadSelf }))
       expect(yield* Effect.flip(killed)).toMatchObject({ _tag: "LaunchFailed", exitCode: 137 })
       expect((yield* listSessions()).sessions).toMatchObject([
         { status: "error", note: expect.stringContaining("137") }

@@ -18,11 +18,16 @@ const serving = Effect.promise(() => import("./server.ts"))
 const trying = Effect.promise(() => import("./sandbox-trial.ts"))
 const firstTurning = Effect.promise(() => import("./first-turn.ts"))
 
+const startingBy = (standBy: NonNullable<Driver["standBy"]>): Pick<Driver, "start" | "standBy"> => ({
+  standBy,
+  start: (launch) => Effect.scoped(Effect.flatten(standBy(launch)))
+})
+
 /** A session is its record and its thread, with no process of its own. */
 export const threadDriver: Driver = {
   capabilities: { messages: true, images: true, approvals: true, givesContract: true, tracksProcess: true },
   preflight: (launcher) => Effect.flatMap(launching, ({ preflight }) => preflight(launcher)),
-  start: (launch) => Effect.flatMap(launching, ({ start }) => start(launch)),
+  ...startingBy((launch) => Effect.flatMap(launching, ({ standBy }) => standBy(launch))),
   liveness: ({ stopped }) => Effect.succeed(stopped ? "offline" : "online"),
   inspect: (sessions, thorough) => Effect.flatMap(inspecting, ({ inspect }) => inspect(sessions, thorough)),
   events: (session) => Effect.map(listening, ({ threadEvents }) => threadEvents(session)),
@@ -45,7 +50,11 @@ export const paneDriver: Driver = {
   ...threadDriver,
   preflight: (launcher) =>
     Effect.flatMap(Panes, (panes) => Effect.zipRight(panes.require, threadDriver.preflight(launcher))),
-  start: (launch) => Effect.flatMap(launching, ({ startInPane }) => startInPane(launch)),
+  ...startingBy((launch) =>
+    Effect.flatMap(launching, ({ standBy, showInPane }) =>
+      Effect.map(standBy(launch), Effect.zipRight(showInPane(launch.ticket.sessionId)))
+    )
+  ),
   liveness: processLiveness,
   release: (session) => Effect.zipRight(closePane(session), threadDriver.release(session)),
   control: Effect.map(controlling, ({ paneControl }) => paneControl)

@@ -3,7 +3,7 @@ import { withinDeadline } from "../../domain/fence-deadline.ts"
 import { accepted, checked, queuedIn } from "../../domain/outbox.ts"
 import { amend } from "../../domain/transition.ts"
 import type { Ticket } from "../../services/index.ts"
-import { AppServer, SessionStore } from "../../services/index.ts"
+import { AppServer, Processes, SessionStore } from "../../services/index.ts"
 import { awaitSaved, steerOrStartTurn } from "./delivery.ts"
 import { proveFence } from "./fence.ts"
 import { threadSettings } from "./thread-settings.ts"
@@ -11,6 +11,9 @@ import { threadSettings } from "./thread-settings.ts"
 /** The one-shot launch process: starts the thread, sends the stored prompt once, and waits until Codex has saved it. */
 export const firstTurn = Effect.fn("firstTurn")(function* (parent: Ticket) {
   const [store, server] = yield* Effect.all([SessionStore, AppServer])
+  // The wait is used to load what a connection needs. That connection is not kept, as `setup` may take minutes.
+  const warmUp = Effect.zipRight(Effect.exit(Effect.scoped(server.connect)), Effect.never)
+  if (!(yield* Effect.raceFirst((yield* Processes).cue, warmUp))) return
   const { sessionId } = yield* store.joinTicket(parent)
   const session = yield* store.read(sessionId)
   const [prompt] = queuedIn(session, yield* store.timeline(sessionId))

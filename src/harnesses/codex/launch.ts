@@ -2,9 +2,10 @@
 import { Effect } from "effect"
 import { LaunchFailed, PaneFailed } from "../../domain/errors/index.ts"
 import { errorIn } from "../../domain/errors/transfer.ts"
+import type { SessionId } from "../../domain/ids.ts"
 import type { Launcher, Session } from "../../domain/session.ts"
 import { amend } from "../../domain/transition.ts"
-import type { Driver, StartError } from "../../services/index.ts"
+import type { Launch, StartError } from "../../services/index.ts"
 import { AppServer, type Connection, logFailure, Processes, SessionStore, Strays } from "../../services/index.ts"
 import { firstTurnCommand } from "./driver.ts"
 import { requireRunnableHooks } from "./hooks.ts"
@@ -42,23 +43,24 @@ export const preflight = Effect.fn("preflight")(function* (chosen: Launcher) {
 })
 
 /** The one-shot process reads the prompt from the store. It is run once, whatever it returns. */
-export const start: Driver["start"] = ({ session: { id }, ticket, reports }) =>
+export const standBy = ({ ticket: { sessionId: id, holder }, reports }: Pick<Launch, "ticket" | "reports">) =>
   Effect.gen(function* () {
-    const { exitCode, stderr } = yield* (yield* Processes).runSelf(["internal", firstTurnCommand, id, ticket.holder])
-    if (exitCode === 0) return
-    const raised = errorIn<StartError>(stderr, id)
-    const detail = raised?.summary ?? (stderr.trim() || "it printed nothing")
-    const failed = new LaunchFailed({ sessionId: id, exitCode, detail })
-    yield* reports.ended(id, { kind: "failed", detail: failed.summary })
-    return yield* Effect.fail(raised ?? failed)
+    const runFirstTurn = yield* (yield* Processes).loadSelf(["internal", firstTurnCommand, id, holder])
+    return Effect.gen(function* () {
+      const { exitCode, stderr } = yield* runFirstTurn
+      if (exitCode === 0) return
+      const raised = errorIn<StartError>(stderr, id)
+      const detail = raised?.summary ?? (stderr.trim() || "it printed nothing")
+      const failed = new LaunchFailed({ sessionId: id, exitCode, detail })
+      yield* reports.ended(id, { kind: "failed", detail: failed.summary })
+      return yield* Effect.fail(raised ?? failed)
+    })
   })
 
-/** Starts the thread, and then opens Codex's interface on it. */
-export const startInPane: Driver["start"] = (launch) =>
+/** Opens Codex's interface on a thread that has just been started. */
+export const showInPane = (sessionId: SessionId) =>
   Effect.gen(function* () {
     const [store, server] = yield* Effect.all([SessionStore, AppServer])
-    const sessionId = launch.session.id
-    yield* start(launch)
     const process = yield* Effect.mapError(
       openPane(yield* store.read(sessionId), (yield* server.prove).socket),
       (cause) => new PaneFailed({ sessionId, detail: cause.summary, cause })

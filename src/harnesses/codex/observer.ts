@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import { Effect, Order } from "effect"
 import type { Observer } from "../../services/index.ts"
 import { children } from "./children.ts"
 import { latest, openReader } from "./reader.ts"
@@ -14,7 +14,7 @@ export const observer: Observer = {
       if (nativeId === null) return { usage: null, lastActivity: null }
       const { reader } = yield* openReader
       const recent = [...(yield* reader.runningCommands(nativeId)), ...(yield* latest(reader, nativeId, 1))]
-      const lastActivity = recent.sort((a, b) => (a.at ?? "").localeCompare(b.at ?? "")).at(-1) ?? null
+      const lastActivity = recent.sort((a, b) => Order.string(a.at ?? "", b.at ?? "")).at(-1) ?? null
       return { usage: yield* reader.usage(nativeId), lastActivity }
     }).pipe(Effect.scoped)
 }

@@ -1,7 +1,7 @@
 import { Effect, Schedule, type Schema } from "effect"
 import type { RpcError } from "../../domain/errors/index.ts"
 import type { Peer } from "./peer.ts"
-import { type Method, type Reply, refusals, replies } from "./protocol.ts"
+import { built, type Method, type Reply, refusals, replies } from "./protocol.ts"
 
 export type Call = <M extends Method>(method: M, params: object) => Effect.Effect<Reply<M>, RpcError>
 
@@ -16,8 +16,10 @@ const whileMoving = { while: isRefusal("moved"), schedule: Schedule.upTo(Schedul
 export const callOver =
   (peer: Peer): Call =>
   (method, params) => {
-    const call = peer.call(method, params, replies[method] as Schema.Schema.AnyNoContext)
-    return reads.includes(method) ? Effect.retry(call, whileMoving) : call
+    const call = peer.call(method, params, built(replies[method] as () => Schema.Schema.AnyNoContext))
+    return reads.includes(method)
+      ? Effect.catchIf(call, whileMoving.while, () => Effect.retry(call, whileMoving))
+      : call
   }
 
 /** Replaces one kind of refusal. */

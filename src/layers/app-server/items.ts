@@ -1,7 +1,7 @@
 import { Either } from "effect"
 import { decoder } from "../../domain/decode.ts"
 import type { Activity } from "../../domain/observation.ts"
-import { type FileChanges, Item } from "./protocol.ts"
+import { built, type FileChanges, Item } from "./protocol.ts"
 
 const wordPart = /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^\s'"\\]+)/gsy
 
@@ -21,10 +21,8 @@ const changeLine = ({ path, kind }: FileChanges[number]) =>
 export const changesText = (changes: FileChanges) =>
   changes.map((change) => `${changeLine(change)}\n${change.diff.replace(/\n$/, "")}`).join("\n")
 
-const decodeItem = decoder(Item)
-
 /** Null for the kinds that spex doesn't read, such as reasoning. */
-export const itemOf = (value: unknown) => Either.getOrNull(decodeItem(value))
+export const itemOf = (value: unknown) => Either.getOrNull(decoder(built(Item))(value))
 
 export const knownItems = (items: ReadonlyArray<unknown> = []) => items.flatMap((item) => itemOf(item) ?? [])
 

@@ -14,11 +14,18 @@ import { AppServer, Installation, Processes, ProcessProbe, Project, SessionStore
 import { realPath } from "../files.ts"
 import { live } from "../live.ts"
 import { ifPresent, makePrivateFolder, onStore, readText } from "../node/disk.ts"
-import { openConnection } from "./connection.ts"
+import type { Transport } from "./peer.ts"
 import { receiptsIn } from "./receipts.ts"
 import { retryLogging } from "./retries.ts"
 import { accepts, socketTransport } from "./socket-transport.ts"
 import { stdioTransport } from "./stdio-transport.ts"
+
+/** Building the protocol's schemas would cost a tenth of each command that asks Codex nothing. */
+const openConnection = (transport: Transport, log?: string) =>
+  Effect.flatMap(
+    Effect.promise(() => import("./connection.ts")),
+    (module) => module.openConnection(transport, log)
+  )
 
 const processesOf = (receipt: Receipt | null) => (receipt === null ? [] : [receipt, ...receipt.members])
 const startUpMs = 25_000

@@ -9,7 +9,7 @@ import type { NativeId } from "../../domain/ids.ts"
 import { shellWord } from "../../domain/naming.ts"
 import { formFields } from "../../formats/elicitation.ts"
 import { changesText, scriptOf } from "./items.ts"
-import type { FileChanges } from "./protocol.ts"
+import { built, type FileChanges } from "./protocol.ts"
 import { type RequestMethod, type RequestParams, serverRequests } from "./server-requests.ts"
 
 export interface Understood {
@@ -181,7 +181,9 @@ const kinds: { readonly [M in RequestMethod]: (params: RequestParams<M>, id: str
 const isKnown = (method: string): method is RequestMethod => Object.hasOwn(serverRequests, method)
 
 const read = <M extends RequestMethod>(method: M, params: unknown, id: string | number) =>
-  Either.map(decoder(serverRequests[method] as Schema.Schema.AnyNoContext)(params), (known) => kinds[method](known, id))
+  Either.map(decoder(built(serverRequests[method] as () => Schema.Schema.AnyNoContext))(params), (known) =>
+    kinds[method](known, id)
+  )
 
 /** Left says why no person could answer it. */
 export const understand = (method: string, params: unknown, id: string | number): Either.Either<Understood, string> =>

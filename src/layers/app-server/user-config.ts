@@ -2,7 +2,7 @@ import { Effect, Predicate, Record, Schema } from "effect"
 import { firstIssue } from "../../domain/decode.ts"
 import { RpcFailed } from "../../domain/errors/index.ts"
 import type { UserConfig } from "../../services/index.ts"
-import { type Reply, replies } from "./protocol.ts"
+import { built, type Reply, replies } from "./protocol.ts"
 
 /** A rule is an access, or a table of them by relative path. */
 const hasAccess = (rule: unknown, access: ReadonlyArray<unknown>): boolean =>
@@ -36,7 +36,7 @@ const overlay = (under: unknown, over: unknown): unknown =>
 /** As in Codex, the later layer's way of choosing a sandbox replaces the earlier one's. */
 export const withProfile = ({ config }: Reply<"config/read">, profile: Readonly<Record<string, unknown>>) => {
   const under = "default_permissions" in profile ? { ...config, sandbox_mode: null } : config
-  return Schema.decodeUnknown(replies["config/read"])({ config: overlay(under, profile) }).pipe(
+  return Schema.decodeUnknown(built(replies["config/read"]))({ config: overlay(under, profile) }).pipe(
     Effect.mapBoth({
       onSuccess: userConfigOf,
       onFailure: (cause) =>

@@ -36,7 +36,8 @@ export const ProcessesFake = ({ processes, nextId, step }: World, runSelf: RunSe
           }),
         run: () => Effect.as(step("processes.run"), { exitCode: 0, stdout: "", stderr: "" }),
         shell: () => Effect.as(step("processes.shell"), 0),
-        runSelf: (args) => Effect.flatMap(step("processes.runSelf"), () => runSelf(args)),
+        loadSelf: (args) => Effect.succeed(Effect.flatMap(step("processes.runSelf"), () => runSelf(args))),
+        cue: Effect.succeed(true),
         spawnDetached: ({ argv }, record) =>
           Effect.flatMap(step("processes.spawn"), () => {
             const identity = processes.start(argv[0] ?? "")

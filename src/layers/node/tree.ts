@@ -1,6 +1,6 @@
 /** Whole folders that a worker has written, and may still be writing. */
 import * as fs from "node:fs"
-import { Effect } from "effect"
+import { Effect, Either } from "effect"
 import { FileFailed } from "../../domain/errors/index.ts"
 import { ifPresent, unless } from "./disk.ts"
 import { run } from "./run.ts"
@@ -41,7 +41,10 @@ const removal = `for try in 1 2 3 4 5 6 7 8; do rm -rf -- "$@" && exit; find "$@
 /** Node's own recursive delete goes by path, so a folder that is swapped for a link meanwhile would lead it outside. */
 export const deleteTrees = (...paths: ReadonlyArray<string>) =>
   Effect.suspend(() => {
-    const present = paths.filter((path) => entryAt(path) !== null)
+    // Whatever is not a folder goes without starting a program.
+    const present = paths.filter(
+      (path) => entryAt(path) !== null && Either.isLeft(Either.try(() => fs.unlinkSync(path)))
+    )
     const failed = (detail: string) => new FileFailed({ path: present.join(", "), detail })
     if (present.length === 0) return Effect.void
     return run(["/bin/sh", "-c", removal, "spex", ...present], { cwd: "/" }).pipe(

@@ -5,10 +5,11 @@ import { CommandMissing, ProcessUnproven, SpawnRefused } from "../../domain/erro
 import type { ProcessIdentity } from "../../domain/process.ts"
 import { type DetachedSpawn, Installation, logFailure, Processes, ProcessProbe, Project } from "../../services/index.ts"
 import { live } from "../live.ts"
-import { startChild } from "../node/child.ts"
+import { keepErrors, startChild } from "../node/child.ts"
 import { detailOf, makePrivateFolder, onFile, openForScope, unless } from "../node/disk.ts"
 import { forgeTokens, neutralEnvironment } from "../node/environment.ts"
 import { run } from "../node/run.ts"
+import { readInput } from "../node/stdio.ts"
 
 import { runShell } from "./shell.ts"
 
@@ -68,12 +69,21 @@ export const ProcessesLive = live(
         return left
       })
 
-    const runToEnd = (argv: ReadonlyArray<string>, options: { cwd: string; input?: string }) =>
-      run(argv, { ...options, env: neutralEnvironment({ SPEX_HOME: home }) }).pipe(
-        Effect.mapError(
-          (cause) => new SpawnRefused({ command: argv.slice(0, 2).join(" "), detail: cause.message, cause })
+    const notStarted = (argv: ReadonlyArray<string>) => (cause: Error) =>
+      new SpawnRefused({ command: argv.slice(0, 2).join(" "), detail: cause.message, cause })
+
+    const loadSelf = (args: ReadonlyArray<string>) =>
+      Effect.gen(function* () {
+        const [argv, env] = [[node, entry, ...args], neutralEnvironment({ SPEX_HOME: home })]
+        const start = startChild(argv, { cwd: root, env, stdio: ["pipe", "ignore", "pipe"] })
+        const child = yield* Effect.acquireRelease(Effect.mapError(start, notStarted(argv)), ({ end }) => end)
+        const stderr = keepErrors(child)
+        return Effect.sync(() => child.process.stdin?.end("\n")).pipe(
+          Effect.zipRight(child.closed),
+          Effect.map((exitCode) => ({ exitCode, stderr: stderr() })),
+          Effect.ensuring(child.end)
         )
-      )
+      })
 
     const terminate = (identities: ReadonlyArray<ProcessIdentity>) =>
       Effect.gen(function* () {
@@ -89,7 +99,8 @@ export const ProcessesLive = live(
           const path = command.includes("/") ? [resolve(root, command)].find(isProgram) : findOnPath(command)
           return path === undefined ? new CommandMissing({ command }) : Effect.succeed([path, ...args])
         }),
-      run: runToEnd,
+      run: (argv, options) =>
+        Effect.mapError(run(argv, { ...options, env: neutralEnvironment({ SPEX_HOME: home }) }), notStarted(argv)),
       shell: (command, options) =>
         runShell(command, {
           ...options,
@@ -99,7 +110,8 @@ export const ProcessesLive = live(
               logFailure(`Ending "${command}"`)
             )
         }),
-      runSelf: (args) => runToEnd([node, entry, ...args], { cwd: root }),
+      loadSelf,
+      cue: readInput("-", "cue", 2 ** 20).pipe(Effect.match({ onSuccess: Boolean, onFailure: () => false })),
       spawnDetached: (request, record) => {
         const refused = (cause: unknown) =>
           new SpawnRefused({ command: request.argv[0] ?? "", detail: detailOf(cause), cause })

@@ -104,6 +104,9 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
   const after = yield* sessionsToAwait(request)
   const mayStart = after.length === 0 && (yield* hasFreeSlot(config.maxActive))
 
+  const ticket = yield* store.acquireTicket(id)
+  const standingBy = mayStart && driver.standBy ? yield* driver.standBy({ ticket, reports: turnReports }) : null
+
   yield* progress(mayStart ? "Starting the agent" : "Queuing the task")
   const launcher = mayStart
     ? yield* driver.preflight(chosen)
@@ -112,7 +115,6 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
   yield* Effect.zipRight(pinNotify(config), pinQueueSettings(config))
   for (const { detail, remedy } of yield* git.sandboxLimits) yield* notice(`${detail} ${remedy}`)
 
-  const ticket = yield* store.acquireTicket(id)
   const { ports, images } = yield* reserveFor(id, imageData, mayStart)
   const place = {
     ports,
@@ -131,7 +133,7 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
 
   yield* prepareWorktree(session).pipe(
     Effect.zipRight(progress("Sending the prompt")),
-    Effect.zipRight(driver.start({ session, ticket, prompt: first, reports: turnReports })),
+    Effect.zipRight(standingBy ?? driver.start({ session, ticket, prompt: first, reports: turnReports })),
     Effect.onError((cause) => abandon(id, cause))
   )
   const started = yield* freshView(yield* store.read(id))

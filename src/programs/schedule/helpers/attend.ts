@@ -2,7 +2,7 @@ import { Effect } from "effect"
 import type { SessionId } from "../../../domain/ids.ts"
 import { attendedTo } from "../../../domain/retry.ts"
 import { amend, type Transition, together, when } from "../../../domain/transition.ts"
-import { logFailureAs } from "../../../services/index.ts"
+import { logFailureAs, SessionStore } from "../../../services/index.ts"
 import { loadConfig, pinNotify, pinnedFrom, pinQueueSettings } from "../../helpers/config.ts"
 import { change } from "../../helpers/record.ts"
 
@@ -27,4 +27,10 @@ export const attending = Effect.gen(function* () {
   return together(attendedTo, repin)
 })
 
-export const attendTo = (id: SessionId) => Effect.flatMap(attending, (transition) => change(id, transition))
+/** Mostly there is nothing to change, which is found out without taking the record's lock. */
+export const attendTo = (id: SessionId) =>
+  Effect.gen(function* () {
+    const transition = yield* attending
+    const session = yield* (yield* SessionStore).read(id)
+    return transition(session, session.updatedAt) === null ? session : yield* change(id, transition)
+  })
