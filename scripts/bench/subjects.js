@@ -25,13 +25,15 @@ export const subjectsOf = (world) => {
     renameSync(`${world.root}/edited`, file)
   }
 
-  /** Milliseconds from `start` until the model has the text that it was given. */
-  const untilHeard = async (start) => {
+  /** Milliseconds from `start` until the model has the text that it was given. `then` gets its result, after that. */
+  const untilHeard = async (start, then = () => {}) => {
     const [cue, seen] = [`Timed ${++cues}.`, model.requests.length]
     model.on(cue, [declare])
     const began = performance.now()
-    await start(cue)
+    const result = await start(cue)
+    while (model.requests.length === seen) await pause(10)
     const { at } = model.requests[seen]
+    await then(result)
     model.requests.length = 0
     return at - began
   }
@@ -71,7 +73,11 @@ export const subjectsOf = (world) => {
       return ms
     },
 
-    send: ({ id }) => untilHeard((cue) => spex("session", "send", id, cue).then(() => settle(id))),
+    send: ({ id }) =>
+      untilHeard(
+        (cue) => spex("session", "send", id, cue),
+        () => settle(id)
+      ),
 
     /** The least that any program could do: connect and start the turn. Its thread runs no hooks. */
     bareSend: (threadId, client) =>
@@ -82,15 +88,11 @@ export const subjectsOf = (world) => {
         await completed
       }),
 
-    launch: async () => {
-      let id
-      const ms = await untilHeard(async (cue) => {
-        ;({ id } = await json("session", "new", cue))
-        await settle(id)
-      })
-      await json("session", "close", id)
-      return ms
-    },
+    launch: () =>
+      untilHeard(
+        (cue) => json("session", "new", cue),
+        ({ id }) => settle(id).then(() => json("session", "close", id))
+      ),
 
     addWorktree: async () => {
       const ms = await timeRun(["git", "worktree", "add", "--quiet", "--detach", "../plain"], { cwd: repo, env })

@@ -28,6 +28,9 @@ const decode = jsonDecoder(Schema.Struct({ version: Schema.Literal(1), process: 
 /** The supervisor mostly waits, so it is given a small heap for new objects. */
 const nodeFlags = ["--max-semi-space-size=1"]
 
+/** It mostly starts just as a turn does, and on a small machine its loading would hold up the agent's first request. */
+const delayMs = 150
+
 export const SupervisorLive = live(
   Supervisor,
   Effect.gen(function* () {
@@ -59,7 +62,7 @@ export const SupervisorLive = live(
 
     const argv = [node, ...nodeFlags, entry, "internal", "supervise"]
     const spawn = Effect.suspend(() =>
-      processes.spawnDetached({ argv, cwd: root, env: forgeTokens(), stdout: log, stderr: log }, save)
+      processes.spawnDetached({ argv, cwd: root, env: forgeTokens(), stdout: log, stderr: log, delayMs }, save)
     )
 
     const startIf = (...states: ReadonlyArray<Effect.Effect.Success<typeof state>>) => {

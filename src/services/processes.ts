@@ -9,6 +9,8 @@ export interface DetachedSpawn {
   readonly env?: Readonly<Record<string, string | undefined>>
   readonly stdout: string
   readonly stderr: string
+  /** How long the program waits before it starts. It has its identity, and can be ended, from the first. */
+  readonly delayMs?: number
 }
 
 export class Processes extends Context.Tag("spex/Processes")<

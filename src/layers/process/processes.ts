@@ -27,8 +27,11 @@ export const findOnPath = (name: string) =>
     .map((folder) => resolve(folder, name))
     .find(isProgram)
 
-/** The shell waits for a line and then becomes the program, keeping its PID. If we die first, it reads EOF and exits. */
-const gate = 'read -r _ && exec "$@" </dev/null'
+/**
+ * The shell waits for a line, and for as many seconds as that says, and then becomes the program, keeping its PID. If we
+ * die first, it reads EOF and exits.
+ */
+const gate = 'read -r seconds || exit; [ "$seconds" = 0 ] || sleep "$seconds"; exec "$@" </dev/null'
 
 const spawnGated = ({ argv, cwd, env, stdout, stderr }: DetachedSpawn, home: string) =>
   Effect.gen(function* () {
@@ -122,7 +125,9 @@ export const ProcessesLive = live(
               const info = yield* probe.inspect(child.pid ?? 0)
               if (info === null) return yield* refused("its shell ended at once")
               const result = yield* record(info.identity)
-              yield* Effect.async<void>((resume) => void child.stdin?.write("\n", () => resume(Effect.void)))
+              yield* Effect.async<void>(
+                (resume) => void child.stdin?.write(`${(request.delayMs ?? 0) / 1000}\n`, () => resume(Effect.void))
+              )
               return result
             }).pipe(Effect.uninterruptible),
           (child) => Effect.sync(() => child.stdin?.destroy())
