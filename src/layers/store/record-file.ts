@@ -7,14 +7,17 @@ import type { Entry } from "./make.ts"
 
 export const recordVersion = 2
 
-const decodeEntry = decoder(
-  Schema.Struct({
-    version: Schema.Literal(recordVersion),
-    session: Session,
-    timelineLength: Schema.Number,
-    pending: Schema.NullOr(Schema.Struct({ holder: Schema.String, fence: Schema.String }))
-  })
-)
+const Stored = Schema.Struct({
+  version: Schema.Literal(recordVersion),
+  session: Session,
+  timelineLength: Schema.Number,
+  pending: Schema.NullOr(Schema.Struct({ holder: Schema.String, fence: Schema.String }))
+})
+
+const isStored = Schema.is(Stored)
+
+/** A sound record is kept as it was parsed. A decoded copy takes several times the memory, which slows a long listing. */
+const decodeEntry = (stored: unknown) => (isStored(stored) ? Either.right(stored) : decoder(Stored)(stored))
 
 const addedInVersion2 = {
   ...{ ports: null, stack: null, pushed: null, pullRequest: null },
