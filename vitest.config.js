@@ -10,6 +10,7 @@ export default defineConfig({
     expect: { poll: { timeout: 60_000, interval: 50 } },
     // Anything that a test starts without a scratch environment fails, instead of using the real home's.
     env: { CODEX_HOME: "/dev/null/codex", SPEX_HOME: "/dev/null/spex" },
+    globalSetup: ["test/support/code-cache.js"],
     setupFiles: ["test/support/raised-tags.js"],
     reporters: ["default", new EveryTagRaised()],
     maxWorkers: 3

@@ -4,7 +4,6 @@ import { BadUsage } from "../domain/errors/index.ts"
 import { limits } from "../domain/limits.ts"
 import { codeOf } from "../layers/node/disk.ts"
 import { readInput } from "../layers/node/stdio.ts"
-import { findSessionId } from "../programs/observe/sessions.ts"
 import { indent } from "./text.ts"
 
 export const subcommand = (parent: Command, usage: string, summary: string, ...examples: ReadonlyArray<string>) =>
@@ -12,8 +11,6 @@ export const subcommand = (parent: Command, usage: string, summary: string, ...e
     .command(usage)
     .description(summary)
     .addHelpText("after", `\nExample${examples.length === 1 ? "" : "s"}:\n${indent(examples.join("\n"))}`)
-
-export const idOf = findSessionId
 
 /** No flag has a space in its name, so "- fix this" is text. A NUL, which no argument can hold, hides its dash. */
 export const shield = (argument: string) => (/^-[^=]*\s/.test(argument) ? `\0${argument}` : argument)

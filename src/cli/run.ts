@@ -8,6 +8,7 @@ import { requireInitialised } from "../programs/setup/helpers/manifest.ts"
 import { Reporter, Supervisor } from "../services/index.ts"
 import { commandWords } from "./command-words.ts"
 import { entry } from "./entry.ts"
+import { aboutNamedSession } from "./named-sessions.ts"
 import { terminalReporter } from "./reporter.ts"
 import { commandNamedBy, refuseInSandbox, worksInSandbox } from "./sandbox.ts"
 import { jsonLine, plain } from "./text.ts"
@@ -58,7 +59,7 @@ const report = (exit: Exit.Exit<Outcome | null, SpexError>) =>
     } else if (!Cause.isInterruptedOnly(exit.cause)) {
       const error = Cause.squash(exit.cause)
       if (process.env.SPEX_DEBUG) yield* write(process.stderr, `${Cause.pretty(exit.cause)}\n`)
-      yield* fail(isSpexError(error) ? error : new Unexpected({ detail: String(error) }), false)
+      yield* fail(isSpexError(error) ? aboutNamedSession(error) : new Unexpected({ detail: String(error) }), false)
     }
   })
 

@@ -2,7 +2,7 @@ import { Effect, Either } from "effect"
 import type { SpexError } from "../domain/errors/index.ts"
 import type { SessionId } from "../domain/ids.ts"
 import { shortId } from "../domain/naming.ts"
-import { idOf } from "./arguments.ts"
+import { idOf } from "./named-sessions.ts"
 import { errorJson, type Outcome, shown } from "./run.ts"
 import { oneLine } from "./text.ts"
 

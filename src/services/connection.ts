@@ -5,7 +5,7 @@ import type { FileFailed, RpcError, ThreadLocked, ThreadMissing, ThreadUnloaded 
 import type { NativeId, TurnId } from "../domain/ids.ts"
 import type { Activity, Usage } from "../domain/observation.ts"
 import type { Message } from "../domain/outbox.ts"
-import type { PendingRequest } from "./driver.ts"
+import type { PendingRequest } from "./driver-control.ts"
 
 export interface ThreadSettings {
   readonly cwd: string

@@ -60,7 +60,7 @@ export type FenceError =
 
 export type PreflightError = AskError | ProgramError | UnfitError | ServerError | GitFailed
 
-export type SendError = LoadError | DeliveryUnconfirmed
+export type SendError = LoadError | ThreadUnloaded | DeliveryUnconfirmed
 
 export type StartError = SendError | FenceError | FenceTimeout | TicketLost | LaunchFailed | PaneFailed
 

@@ -3,74 +3,21 @@
  * that differs between agents is behind this contract.
  */
 
-import type { Effect, Either, Scope, Stream } from "effect"
-import type { AgentRequest, Decision } from "../domain/approval.ts"
-import type {
-  NoControlChannel,
-  ProcessUnproven,
-  SessionWorking,
-  SpawnRefused,
-  ThreadLocked,
-  ThreadUnloaded,
-  TicketHeld
-} from "../domain/errors/index.ts"
+import type { Effect, Scope, Stream } from "effect"
+import type { AgentRequest } from "../domain/approval.ts"
+import type { NoControlChannel, ProcessUnproven, SpawnRefused, TicketHeld } from "../domain/errors/index.ts"
 import type { Finding } from "../domain/finding.ts"
-import type { SessionId, TurnId } from "../domain/ids.ts"
+import type { SessionId } from "../domain/ids.ts"
 import type { TurnOutcome } from "../domain/lifecycle.ts"
 import type { Message } from "../domain/outbox.ts"
 import type { Receipt } from "../domain/process.ts"
 import type { Launcher, Liveness, Session } from "../domain/session.ts"
-import type { Transition } from "../domain/transition.ts"
 import type { ServerHealth } from "../domain/view.ts"
-import type { AgentHost } from "./agent-host.ts"
-import type { AppServer } from "./app-server.ts"
-import type {
-  AskError,
-  FenceError,
-  LoadError,
-  PreflightError,
-  PrepareResumeError,
-  ReleaseError,
-  SendError,
-  StartError,
-  StateError
-} from "./driver-errors.ts"
-import type { EventPlane } from "./event-plane.ts"
-import type { Files } from "./files.ts"
-import type { Git } from "./git.ts"
-import type { Harness, Harnesses } from "./harness.ts"
-import type { HookPlane } from "./hook-plane.ts"
-import type { Images } from "./images.ts"
-import type { Notifier } from "./notifier.ts"
-import type { Panes } from "./panes.ts"
+import type { Control } from "./driver-control.ts"
+import type { AskError, LoadError, PreflightError, ReleaseError, StartError, StateError } from "./driver-errors.ts"
+import type { DriverServices, Step } from "./driver-step.ts"
 import type { ProcessProbe } from "./process-probe.ts"
-import type { Processes } from "./processes.ts"
-import type { Installation, Project } from "./project.ts"
-import type { ReadError, SessionStore, Ticket } from "./session-store.ts"
-import type { Strays } from "./strays.ts"
-import type { Supervisor } from "./supervisor.ts"
-
-/** What a row's code may use. */
-export type DriverServices =
-  | AgentHost
-  | AppServer
-  | EventPlane
-  | Files
-  | Git
-  | Harnesses
-  | HookPlane
-  | Images
-  | Installation
-  | Notifier
-  | Panes
-  | Processes
-  | ProcessProbe
-  | Project
-  | SessionStore
-  | Strays
-  | Supervisor
-
-export type Step<A, E = never, R = never> = Effect.Effect<A, E, DriverServices | R>
+import type { ReadError, Ticket } from "./session-store.ts"
 
 /** What a driver can do. Programs and the drivers' test suite go by these, and infer nothing else. */
 export interface Capabilities {
@@ -108,73 +55,6 @@ export interface TurnReports {
   /** Only a record that is in a turn, and has no declaration, takes the outcome. */
   readonly ended: (id: SessionId, outcome: TurnOutcome) => Step<void, ReadError>
   readonly waitsFor: (id: SessionId, requests: ReadonlyArray<AgentRequest>) => Step<void, ReadError>
-}
-
-export interface PendingRequest extends AgentRequest {
-  /** Gives the step that delivers the decision, or says what is wrong with its answer. */
-  readonly decide: (decision: Decision) => Either.Either<Step<void, AskError>, string>
-}
-
-/** Where the agent put a message. */
-export interface Taken {
-  readonly state: "started" | "steered"
-  readonly turnId: TurnId | null
-}
-
-/** An open way to one session's agent. A step that changes anything is used only under the session's ticket. */
-export interface Line {
-  readonly inspect: (session: Session) => Step<TurnState, AskError>
-  /** A request with no `decide` is answered by sending a message. */
-  readonly requests: (session: Session) => Step<ReadonlyArray<PendingRequest | AgentRequest>, AskError>
-  /** Steers the running turn or starts one. Only `DeliveryUnconfirmed` leaves it open whether the agent got the message. */
-  readonly send: (message: Message) => Step<Taken, SendError>
-  /**
-   * Looks for the outbox's messages in the saved conversation. Those that are `checked` and not `saved` are lost, and
-   * may be sent again. Null while a turn runs.
-   */
-  readonly wasSaved: (
-    session: Session
-  ) => Step<{ readonly checked: ReadonlyArray<string>; readonly saved: ReadonlySet<string> } | null, AskError>
-  /** Ends the turn, its sub-agents and their commands. False if none was running. */
-  readonly interrupt: Step<boolean, AskError | ProcessUnproven | ThreadLocked>
-}
-
-/** The proof that a session is ready to go online. */
-export interface Fence {
-  /** Names what is proven. It is stored with the pending mark. */
-  readonly key: string
-  /** Proves every part afresh, and fails if any has changed since the fence was made. */
-  readonly prove: Step<void, FenceError>
-  /** How the turn that the record still shows has ended, if it has. */
-  readonly ended: TurnOutcome | null
-  /** The write that puts the session online. */
-  readonly publication: Transition
-  /** For the user, once the session is online. */
-  readonly notice: string | null
-}
-
-/** A command that takes over the caller's terminal. */
-export interface Attachment {
-  readonly argv: ReadonlyArray<string>
-  readonly cwd?: string
-  readonly env?: Readonly<Record<string, string>>
-}
-
-/** Control of a session that takes further messages. */
-export interface Control {
-  readonly open: (session: Session) => Step<Line, AskError | ThreadUnloaded, Scope.Scope>
-  /** Whether the agent is still in a turn after this long. It is false as soon as the turn has ended. */
-  readonly staysBusy: (session: Session, patienceMs: number) => Step<boolean, AskError>
-  /**
-   * Makes the session ready, and writes nothing to its record. What it starts for the session alone is ended with the
-   * scope, unless the record names it by then.
-   */
-  readonly prepareResume: (
-    session: Session,
-    resumeArg: Harness["resumeArg"]
-  ) => Step<Fence, PrepareResumeError, Scope.Scope>
-  /** The attachment is good for as long as the scope lasts. */
-  readonly attach: (session: Session) => Step<Attachment, LoadError | SessionWorking, Scope.Scope>
 }
 
 export interface ServerReport {

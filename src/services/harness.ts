@@ -7,8 +7,9 @@ import type { TurnOutcome } from "../domain/lifecycle.ts"
 import type { Activity, Children, Pulse } from "../domain/observation.ts"
 import type { Launcher, Session } from "../domain/session.ts"
 import type { SharedLimits } from "../domain/shared-limits.ts"
-import type { Driver, DriverServices, Step } from "./driver.ts"
+import type { Driver } from "./driver.ts"
 import type { ObserveError, SetupError, StateError } from "./driver-errors.ts"
+import type { DriverServices, Step } from "./driver-step.ts"
 import type { Files } from "./files.ts"
 import type { HookPlane } from "./hook-plane.ts"
 
@@ -39,6 +40,8 @@ export interface Surface {
   readonly contractFile: string
   /** Any other files of a project that the agent takes settings or instructions from. */
   readonly otherSettings?: ReadonlyArray<string>
+  /** Those of `otherSettings` that name programs for the agent to run outside its sandbox. */
+  readonly programSettings?: ReadonlyArray<string>
   readonly skillsFolder: string
   /** Null when the harness reads no slash commands from a project. */
   readonly commandsFolder: string | null

@@ -3,8 +3,9 @@ import { Effect } from "effect"
 import type { SessionId } from "../domain/ids.ts"
 import type { TurnOutcome } from "../domain/lifecycle.ts"
 import type { Liveness, Session } from "../domain/session.ts"
-import type { SessionDriver, Step, TurnState } from "./driver.ts"
+import type { SessionDriver, TurnState } from "./driver.ts"
 import type { AskError } from "./driver-errors.ts"
+import type { Step } from "./driver-step.ts"
 import { ProcessProbe } from "./process-probe.ts"
 
 const livenessOf = { alive: "online", dead: "offline", unproven: "unknown" } as const

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Fiber, Option, TestClock } from "effect"
+import { FileFailed } from "../../src/domain/errors/index.ts"
 import { showSession } from "../../src/programs/observe/sessions.ts"
 import { waitFor } from "../../src/programs/observe/wait.ts"
 import { close } from "../../src/programs/session/close.ts"
@@ -177,3 +178,22 @@ supervised(
     expect(heard(id)).toEqual(["second\n\ngo on without it", "afterwards"])
   }
 )
+
+describe("a full disk", () => {
+  supervised("holds a queued task back only while it lasts", { maxActive: 1 }, function* (scene) {
+    const { world, agent, record, heard, start, pass } = scene
+    const [first, second] = [yield* start("first"), yield* start("second")]
+    let isFull = true
+    const full = new FileFailed({ path: "/state", detail: "ENOSPC: no space left on device, mkdir" })
+    world.before("git.addWorktree", () => (isFull ? full : Effect.void))
+    yield* agent(first).finish(finished("done"))
+    yield* pass("1 minute")
+    expect([record(second).status, world.calls.filter((call) => call === "git.addWorktree").length > 3]).toEqual([
+      "queued",
+      true
+    ])
+    isFull = false
+    yield* pass("5 seconds")
+    expect([record(second).status, heard(second)]).toEqual(["active", ["second"]])
+  })
+})

@@ -11,6 +11,7 @@ import { openPlayground } from "../../src/layers/demo/playground.ts"
 import { textOf } from "../../src/layers/demo/scripted-model.ts"
 import { liveAt } from "../../src/live.ts"
 import { AppServer } from "../../src/services/index.ts"
+import { borrowCodeCache, shareCodeCache } from "./code-cache.js"
 import { killAll, processesIn } from "./processes.js"
 import { noteRaised } from "./raised.js"
 
@@ -80,6 +81,7 @@ export const openProject = async ({
     chmodSync(`${root}/no-claude/claude`, 0o755)
     env.PATH = `${root}/no-claude:${env.PATH}`
   }
+  const sharesCodeCache = init && options.entry === undefined
   const noting =
     (run) =>
     async (...args) => {
@@ -180,6 +182,7 @@ export const openProject = async ({
       try {
         await spex(["server", "stop"])
         await vi.waitFor(() => expect(project.processes()).toEqual([]), { timeout: 15_000 })
+        if (sharesCodeCache) shareCodeCache(env.SPEX_HOME)
       } finally {
         killAll(project.processes())
         await playground.close()
@@ -187,6 +190,7 @@ export const openProject = async ({
     }
   }
   if (init) await project.json(["init", "--harness", harness])
+  if (sharesCodeCache) borrowCodeCache(env.SPEX_HOME)
   return project
 }
 

@@ -8,7 +8,8 @@ import { type ApproveOptions, approve, type DenyOptions, deny } from "../../prog
 import { attach } from "../../programs/session/attach.ts"
 import { interrupt } from "../../programs/session/interrupt.ts"
 import { Reporter } from "../../services/index.ts"
-import { idOf, subcommand, unshield } from "../arguments.ts"
+import { subcommand, unshield } from "../arguments.ts"
+import { idOf } from "../named-sessions.ts"
 import { run } from "../run.ts"
 import { summarised } from "./session.ts"
 

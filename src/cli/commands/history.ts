@@ -4,8 +4,9 @@ import { closedConversation, closedHistory, closedSession, listClosed } from "..
 import { prune } from "../../programs/session/prune.ts"
 import { Reporter } from "../../services/index.ts"
 import { activityEntry } from "../activity-text.ts"
-import { idOf, positiveNumber, subcommand } from "../arguments.ts"
+import { positiveNumber, subcommand } from "../arguments.ts"
 import { closedDetails, closedTable, diskUseText, prunedText } from "../closed-text.ts"
+import { idOf } from "../named-sessions.ts"
 import { type Action, run, shown } from "../run.ts"
 import { timelineEntry } from "../session-text.ts"
 

@@ -3,7 +3,8 @@ import { Effect } from "effect"
 import { lendTerminal } from "../../layers/node/terminal.ts"
 import { type ExecOptions, prepareExec, untilClosed, worktreeOf } from "../../programs/session/exec.ts"
 import { Reporter } from "../../services/index.ts"
-import { idOf, subcommand, unshield } from "../arguments.ts"
+import { subcommand, unshield } from "../arguments.ts"
+import { idOf } from "../named-sessions.ts"
 import { run, shown } from "../run.ts"
 
 /** How a shell reports a command that SIGTERM ended. */

@@ -23,7 +23,7 @@ export const failure = <Tag extends ErrorTag, Facts extends object>(tag: Tag, su
     }
     override get message() {
       const { remedy } = taxonomy[tag]
-      return `${this.summary} ${this.sessionId ? remedy.replace("SEL", shortId(this.sessionId)) : remedy}`
+      return `${this.summary} ${remedy.replace("SEL", this.sessionId ? shortId(this.sessionId) : "<session>")}`
     }
   } as unknown as Failure<Tag, Facts>
 

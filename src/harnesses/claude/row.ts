@@ -46,6 +46,7 @@ export const claudeHeadless: Harness = {
     // A CLAUDE.md of spex's making would stop Claude Code reading the project's AGENTS.md.
     contractFile: "AGENTS.md",
     otherSettings: ["CLAUDE.md", "CLAUDE.local.md", ".mcp.json"],
+    programSettings: [".mcp.json"],
     skillsFolder: `${settingsFolder}/skills`,
     commandsFolder: `${settingsFolder}/commands`,
     sessionVariable,

@@ -1,11 +1,17 @@
 /** Getting a message into a thread, and finding out whether Codex saved it. */
 
 import { Effect, Schedule } from "effect"
-import { DeliveryUnconfirmed, RpcFailed, type ServerSilent, type SocketRefused } from "../../domain/errors/index.ts"
+import {
+  DeliveryUnconfirmed,
+  RpcFailed,
+  type ServerSilent,
+  type SocketRefused,
+  ThreadUnloaded
+} from "../../domain/errors/index.ts"
 import type { NativeId, SessionId } from "../../domain/ids.ts"
 import { inTurn } from "../../domain/lifecycle.ts"
 import type { Message } from "../../domain/outbox.ts"
-import { givenTo } from "../../domain/outbox.ts"
+import { firstPrompt, givenTo } from "../../domain/outbox.ts"
 import type { Session } from "../../domain/session.ts"
 import type { Connection, Turn } from "../../services/index.ts"
 import { AppServer, HookPlane, SessionStore } from "../../services/index.ts"
@@ -69,7 +75,12 @@ const offer = (thread: Thread, message: Message, attempt: number) =>
 
     // A launch has only just made this check. Its prompt is known by having the session's own id.
     if (message.id !== session.id) yield* requireReady(connection, session.launcher)
-    if (state === "notLoaded") yield* reload(thread, session)
+    if (state === "notLoaded") {
+      // If Codex never saved the first prompt, nothing is lost, and a resume starts the thread afresh.
+      yield* Effect.catchTag(reload(thread, session), "ThreadMissing", (missing) =>
+        Effect.fail(firstPrompt(session) ? new ThreadUnloaded({ threadId, sessionId: session.id }) : missing)
+      )
+    }
     yield* (yield* HookPlane).retract(session)
     return yield* connection.startTurn(threadId, message).pipe(
       // Codex joins a turn that began a moment ago instead of starting another.

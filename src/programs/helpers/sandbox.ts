@@ -1,6 +1,7 @@
 /** The checks' sandbox, for whatever else may run a worker's code. */
 
 import { Effect } from "effect"
+import { topFolder } from "../../domain/naming.ts"
 import type { Session } from "../../domain/session.ts"
 import { CheckSandbox, Unattended } from "../../services/index.ts"
 import { hasLandedUnreviewed } from "./queue-files.ts"
@@ -24,3 +25,11 @@ export const sandboxForOwnScripts = (session: Session, isLaunch = false) =>
     if (!isUnattended || !(yield* hasLandedUnreviewed)) return null
     return yield* (yield* CheckSandbox).open(yield* findBubblewrap(session), { ports: null, onPort: () => Effect.void })
   })
+
+/** Git and the session's agent take settings from these names, in any folder that they work in, and run outside any sandbox. */
+export const namesToSeal = (session: Session) =>
+  Effect.map(harnessOf(session), ({ surface }) => [
+    ".git",
+    topFolder(surface.hooksFile),
+    ...(surface.programSettings ?? [])
+  ])

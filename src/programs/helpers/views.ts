@@ -31,21 +31,25 @@ const withPause = (session: Session, shown: SessionView, pause: { readonly reaso
 const pauseFor = (sessions: ReadonlyArray<Session>) =>
   sessions.some(isWaiting) ? queuePause.read : Effect.succeed(null)
 
+/** Finds out once what all of these sessions' views need. */
+const viewerOf = (sessions: ReadonlyArray<Session>) =>
+  Effect.map(
+    Effect.all([stillLanded(sessions), pauseFor(sessions)]),
+    ([landed, pause]) =>
+      (session: Session, server: ServerHealth) =>
+        Effect.map(livenessOf(session), (liveness) =>
+          withPause(session, viewOf(session, liveness, server, landed.has(session)), pause)
+        )
+  )
+
 /** Records as the user sees them. */
 export const viewsOf = (sessions: ReadonlyArray<Session>, serverOf: (session: Session) => ServerHealth) =>
-  Effect.flatMap(Effect.all([stillLanded(sessions), pauseFor(sessions)]), ([landed, pause]) =>
-    Effect.forEach(sessions, (session) =>
-      Effect.map(livenessOf(session), (liveness) =>
-        withPause(session, viewOf(session, liveness, serverOf(session), landed.has(session)), pause)
-      )
-    )
+  Effect.flatMap(viewerOf(sessions), (viewer) =>
+    Effect.forEach(sessions, (session) => viewer(session, serverOf(session)))
   )
 
 export const view = (session: Session, server: ServerHealth) =>
-  Effect.map(
-    Effect.all([livenessOf(session), stillLanded([session]), pauseFor([session])]),
-    ([liveness, landed, pause]) => withPause(session, viewOf(session, liveness, server, landed.size > 0), pause)
-  )
+  Effect.flatMap(viewerOf([session]), (viewer) => viewer(session, server))
 
 /** The view of a record that a command has just written, and so needs no reconciling. */
 export const freshView = (session: Session) =>

@@ -7,7 +7,8 @@ import { type Harness, HookPlane, SessionStore, Supervisor } from "../../service
 import { change, now } from "../helpers/record.ts"
 import { driverIn, harnessOf, surfaceNamed } from "../helpers/registry.ts"
 import { isInitialised } from "../setup/helpers/manifest.ts"
-import { type Gate, type GateServices, gates, subagentGates, teach } from "./helpers/gates.ts"
+import type { Gate, GateServices } from "./helpers/gate.ts"
+import { gates, subagentGates, teach } from "./helpers/gates.ts"
 import { identify, isReopening } from "./helpers/identify.ts"
 import { answerProbe, probePayload } from "./helpers/probe.ts"
 

@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { BadUsage, SessionQueued, WorktreeMissing } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
-import { shellWord, shortId, topFolder } from "../../domain/naming.ts"
+import { shellWord, shortId } from "../../domain/naming.ts"
 import { isUnstarted } from "../../domain/pending-work.ts"
 import type { Session } from "../../domain/session.ts"
 import { sessionVariables } from "../../domain/variables.ts"
@@ -17,8 +17,7 @@ import {
   workingFolder
 } from "../../services/index.ts"
 import { loadConfig } from "../helpers/config.ts"
-import { harnessOf } from "../helpers/registry.ts"
-import { findBubblewrap } from "../helpers/sandbox.ts"
+import { findBubblewrap, namesToSeal } from "../helpers/sandbox.ts"
 
 export interface ExecOptions {
   /**
@@ -38,16 +37,14 @@ export const worktreeOf = (sessionId: SessionId) =>
 
 const confined = (session: Session, cwd: string, command: string, network: boolean) =>
   Effect.gen(function* () {
-    const [{ notice }, { surface }] = yield* Effect.all([Reporter, harnessOf(session)])
+    const [{ notice }, names] = yield* Effect.all([Reporter, namesToSeal(session)])
     const { worktree: tree, ports } = session
     const confine = yield* (yield* CheckSandbox).open(yield* findBubblewrap(session), {
       ports: network ? null : ports,
       onPort: (port, problem) =>
         notice(problem === null ? `Serving http://localhost:${port}` : `Port ${port} can't be reached: ${problem}`)
     })
-    // Git and the agent take settings from the sealed paths, and run outside any sandbox.
     const folders = foldersDownTo(tree, cwd)
-    const names = [".git", topFolder(surface.hooksFile)]
     const live = { folders, sealed: folders.flatMap((folder) => names.map((name) => `${folder}/${name}`)) }
     return yield* confine(command, { tree, access: yield* (yield* Git).commitAccess(session), network, live })
   })

@@ -9,7 +9,7 @@ import { cleanText, splitFrontmatter } from "../../../formats/spec-markdown.ts"
 import { Files, logFailure, Project } from "../../../services/index.ts"
 import { change } from "../../helpers/record.ts"
 import { loadParser, ownership, pathsInTree } from "../../specs/helpers/load.ts"
-import type { Gate } from "./gates.ts"
+import type { Gate } from "./gate.ts"
 
 /** Each frontmatter's `code` patterns. Losing this file costs only time, so each new parser takes a new version. */
 const decodeCache = jsonDecoder(

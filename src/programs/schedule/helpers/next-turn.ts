@@ -110,13 +110,18 @@ const laterTurn = (session: Session) =>
 const isOvertaken = ({ _tag }: SpexError) =>
   ["TicketHeld", "StalePending", "SessionStopped", "UnknownSession", "StoreFailed"].includes(_tag)
 
+/** Node and git each have their own words for it. */
+const isDiskFull = ({ summary }: SpexError) =>
+  /\b(ENOSPC|EDQUOT)\b|No space left on device|Disk quota exceeded/.test(summary)
+
+/** A session that meets a full disk keeps its place in the queue, and goes on once there is room. */
 export const takeNextTurn = (session: Session) =>
   Effect.gen(function* () {
     if (isUnstarted(session)) yield* firstTurn(session.id)
     else yield* laterTurn(session)
   }).pipe(
     Effect.catchIf(
-      (error) => !isOvertaken(error),
+      (error) => !isOvertaken(error) && !isDiskFull(error),
       (error) =>
         Effect.flatMap(retryPolicyFor(session), (policy) =>
           change(session.id, whileWanted(failed(outcomeOf(error), policy)))

@@ -1,7 +1,6 @@
 import { Effect } from "effect"
 import { SetupFailed } from "../../../domain/errors/index.ts"
 import { limits } from "../../../domain/limits.ts"
-import { topFolder } from "../../../domain/naming.ts"
 import type { Session } from "../../../domain/session.ts"
 import { preparedMark } from "../../../domain/state-paths.ts"
 import { sessionVariables } from "../../../domain/variables.ts"
@@ -9,7 +8,7 @@ import { listPaths } from "../../../domain/work.ts"
 import { Files, Git, Landing, Processes, Project, Reporter } from "../../../services/index.ts"
 import { commandsFor } from "../../helpers/config.ts"
 import { harnessOf } from "../../helpers/registry.ts"
-import { sandboxForOwnScripts } from "../../helpers/sandbox.ts"
+import { namesToSeal, sandboxForOwnScripts } from "../../helpers/sandbox.ts"
 import { materializeWorktree } from "../../setup/helpers/materialize.ts"
 
 /** Runs the user's own command in a tree, as `confined` if that is given. Gives the end of its output if it failed, and otherwise null. */
@@ -63,9 +62,7 @@ const runSetup = (session: Session, setup: string) =>
     const tree = session.worktree
     const confine = yield* sandboxForOwnScripts(session, true)
     const access = yield* (yield* Git).commitAccess(session)
-    // Git and the agent take settings from these paths, and run outside any sandbox.
-    const sealed = [".git", topFolder((yield* harnessOf(session)).surface.hooksFile)]
-    const live = { folders: [tree], sealed: sealed.map((name) => `${tree}/${name}`) }
+    const live = { folders: [tree], sealed: (yield* namesToSeal(session)).map((name) => `${tree}/${name}`) }
     const command = confine === null ? setup : yield* confine(setup, { tree, access, network: true, live })
     const failed = yield* runCommand(session, "setup", setup, tree, command)
     if (failed !== null) yield* new SetupFailed(failed)

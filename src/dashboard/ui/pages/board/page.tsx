@@ -1,6 +1,7 @@
-import { Inbox, Search, SearchX } from "lucide-preact"
+import { Inbox, SearchX } from "lucide-preact"
 import { count } from "../../../../domain/naming.ts"
 import type { Board, BoardSession } from "../../../protocol.ts"
+import { SearchBox } from "../../parts/search-box.tsx"
 import { Title } from "../../parts/shell.tsx"
 import { GroupIcon, livenessOf, signsOf } from "../../parts/signs.tsx"
 import { Empty } from "../../parts/states.tsx"
@@ -63,17 +64,7 @@ export const BoardPage = ({ board }: { board: Board }) => {
               {waiting === 0 ? "none needs you" : `${waiting} need${waiting === 1 ? "s" : ""} you`}
             </p>
           </div>
-          <label class="search">
-            <Search />
-            <input
-              type="search"
-              aria-label="Filter sessions"
-              aria-keyshortcuts="/"
-              placeholder="Filter sessions"
-              value={filter}
-              onInput={(event) => setFilter(event.currentTarget.value)}
-            />
-          </label>
+          <SearchBox label="Filter sessions" value={filter} onInput={setFilter} />
         </div>
       )}
       <BoardNotices board={board} />

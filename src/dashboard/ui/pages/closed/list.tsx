@@ -1,9 +1,10 @@
-import { Archive, Search } from "lucide-preact"
+import { Archive } from "lucide-preact"
 import { useState } from "preact/hooks"
 import { clip, count, shortId } from "../../../../domain/naming.ts"
 import type { Board, ClosedView } from "../../../protocol.ts"
 import { RepositoryPicker } from "../../parts/repository-picker.tsx"
 import { hasSavedWork } from "../../parts/saved-work.tsx"
+import { SearchBox } from "../../parts/search-box.tsx"
 import { Title } from "../../parts/shell.tsx"
 import { NodeName } from "../../parts/signs.tsx"
 import { Await, Empty } from "../../parts/states.tsx"
@@ -57,17 +58,12 @@ export const ClosedPage = ({ board }: { board: Board }) => {
           <p class="soft">{closed.value ? count(closed.value.length, "session") : "Looking"}</p>
         </div>
         <RepositoryPicker board={board} page="/closed" />
-        <label class="search">
-          <Search />
-          <input
-            type="search"
-            aria-label="Search closed sessions"
-            aria-keyshortcuts="/"
-            placeholder="Search titles and conversations"
-            value={search}
-            onInput={(event) => setSearch(event.currentTarget.value)}
-          />
-        </label>
+        <SearchBox
+          label="Search closed sessions"
+          placeholder="Search titles and conversations"
+          value={search}
+          onInput={setSearch}
+        />
       </div>
       <Await route={closed}>
         {(sessions) =>
