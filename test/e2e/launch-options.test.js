@@ -80,6 +80,7 @@ describe("a session that is started in a package of a monorepo", () => {
     project.model.on("Restyle", [
       { run: `${told} > agent.env; pwd > ../../where.txt; git add -A; git commit -qm 'Say where'` },
       { run: `for d in ${plant.join(" ")}; do mkdir -p $d; touch $d/config.toml && echo $d; done > planted.env` },
+      { run: "touch new.txt; git stash -qu && git stash pop -q && rm new.txt; echo $? > stashed.env" },
       done("Restyled", "merge")
     ])
     const session = await project.json(["-C", "packages/web/build", "session", "new", "Restyle", "--wait"])
@@ -88,6 +89,7 @@ describe("a session that is started in a package of a monorepo", () => {
     expect(project.heard("Restyle").join("\n")).toMatch(/Sessions governed by spex.*The web package uses tabs/s)
     const read = (path) => readFileSync(path, "utf8").trim()
     expect([read(`${worktree}/where.txt`), read(`${cwd}/planted.env`)]).toEqual([cwd, ""])
+    expect(read(`${cwd}/stashed.env`)).toBe("0")
     const expected = `${id} ${project.repo} ${ports.first} ${ports.first + 9}`
     expect([read(`${worktree}/setup.env`), read(`${cwd}/agent.env`)]).toEqual([expected, expected])
 

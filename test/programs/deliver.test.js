@@ -4,6 +4,7 @@ import { conversation, showSession } from "../../src/programs/observe/sessions.t
 import { waitFor } from "../../src/programs/observe/wait.ts"
 import { deliver } from "../../src/programs/session/deliver.ts"
 import { launch } from "../../src/programs/session/launch.ts"
+import { resume } from "../../src/programs/session/resume.ts"
 import { stop } from "../../src/programs/session/stop.ts"
 import { awaitingSession, finished, hurry, withFakes } from "../support/fakes.js"
 
@@ -18,6 +19,18 @@ const once = (world, operation, effect) =>
   )
 
 describe("deliver", () => {
+  it.effect(
+    "sends the user to resume, and not to a backup, when Codex lost a thread before it saved the first prompt",
+    withFakes(function* ({ world }) {
+      const { id, nativeId } = yield* launch({ prompt: "task" })
+      world.server.kill()
+      world.server.threads.delete(nativeId)
+      yield* launch({ prompt: "another task, which starts the server again" })
+      expect(yield* hurry(Effect.flip(deliver(id, "more")))).toMatchObject({ _tag: "ThreadUnloaded", sessionId: id })
+      expect(yield* hurry(resume(id))).toMatchObject({ status: "active" })
+    })
+  )
+
   it.effect(
     "starts a turn when the one that it meant to steer has just ended",
     withFakes(function* ({ world, agent }) {

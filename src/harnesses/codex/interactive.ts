@@ -52,7 +52,7 @@ export const codex: Harness = {
     hooksFile,
     hooks: bindings,
     anchor,
-    mountedFolders: [".agents", ".aws"],
+    mountedFolders: [anchor, ".agents", ".aws"],
     contractFile: "AGENTS.md",
     otherSettings: ["AGENTS.override.md", ".agents"],
     skillsFolder: `${anchor}/skills`,

@@ -4,7 +4,7 @@ import { privateConfigFile } from "../../../domain/config.ts"
 import { FileFailed } from "../../../domain/errors/index.ts"
 import type { Session } from "../../../domain/session.ts"
 import { contractBlock, skill, slashCommands } from "../../../domain/teaching.ts"
-import { Files, Git, Project, type Surface } from "../../../services/index.ts"
+import { Files, foldersDownTo, Git, Project, type Surface, workingFolder } from "../../../services/index.ts"
 import { blockEdit, type Edit, hooksEdit, ownFile } from "./edits.ts"
 
 const skillFolder = (surface: Surface, tree: string) => `${tree}/${surface.skillsFolder}/spex`
@@ -41,20 +41,27 @@ export const checkoutEdits = (surfaces: ReadonlyArray<Surface>) =>
     ]
   })
 
-/** Gives a worktree what it lacks when the surface isn't committed, in a way that git doesn't see. */
-export const materializeWorktree = (surface: Surface, { worktree: tree, baseCommit }: Session) =>
+/** `git stash -u` and `git clean` fail on an empty folder that is mounted, and leave one with an ignored file alone. */
+const fillMountedFolders = ({ mountedFolders = [] }: Surface, session: Session) =>
   Effect.gen(function* () {
+    const files = yield* Files
+    const folders = foldersDownTo(session.worktree, yield* workingFolder(session))
+    for (const path of folders.flatMap((folder) => mountedFolders.map((name) => `${folder}/${name}`))) {
+      if (yield* files.exists(path)) continue
+      yield* requireInside(session.worktree, path)
+      yield* files.write(`${path}/.gitignore`, "/.gitignore\n")
+    }
+  })
+
+/** Gives a worktree what it lacks when the surface isn't committed, in a way that git doesn't see. */
+export const materializeWorktree = (surface: Surface, session: Session) =>
+  Effect.gen(function* () {
+    const { worktree: tree, baseCommit } = session
     const files = yield* Files
     const folder = skillFolder(surface, tree)
     yield* requireInside(tree, folder)
     if (surface.anchor !== null) yield* files.makeFolder(`${tree}/${surface.anchor}`)
-    // "git stash -u" and "git clean" fail on an empty folder that is mounted, and leave one with an ignored file alone.
-    for (const name of surface.mountedFolders ?? []) {
-      const path = `${tree}/${name}`
-      if (yield* files.exists(path)) continue
-      yield* requireInside(tree, path)
-      yield* files.write(`${path}/.gitignore`, "/.gitignore\n")
-    }
+    yield* fillMountedFolders(surface, session)
     if (yield* files.exists(folder)) return
     // A sparse checkout has left it out, and git would keep trying to remove it.
     if (baseCommit !== null && (yield* (yield* Git).isInCommit(baseCommit, `${surface.skillsFolder}/spex`))) return
