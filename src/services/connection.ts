@@ -158,6 +158,8 @@ export interface Connection extends ThreadReader {
   readonly releaseThread: (threadId: NativeId) => Call<void, ThreadLocked>
   /** Which of these messages are in the saved conversation. */
   readonly savedMessages: (threadId: NativeId, ids: ReadonlyArray<string>) => Call<ReadonlySet<string>>
+  /** The texts of messages that the model will read, but whose ids a killed server never saved. */
+  readonly halfSavedTexts: (threadId: NativeId) => Call<ReadonlyArray<string>, FileFailed>
   /** Gives the turn's id. A thread that Codex is in the middle of unloading counts as unloaded. */
   readonly startTurn: (threadId: NativeId, message: Message) => Call<string, ThreadUnloaded>
   /** False when that turn can't take the message, in which case nothing was delivered. */

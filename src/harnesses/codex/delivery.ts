@@ -11,7 +11,7 @@ import {
 import type { NativeId, SessionId } from "../../domain/ids.ts"
 import { inTurn } from "../../domain/lifecycle.ts"
 import type { Message } from "../../domain/outbox.ts"
-import { firstPrompt, givenTo } from "../../domain/outbox.ts"
+import { firstPrompt, givenTo, idsOfTexts } from "../../domain/outbox.ts"
 import type { Session } from "../../domain/session.ts"
 import type { Connection, Turn } from "../../services/index.ts"
 import { AppServer, HookPlane, SessionStore } from "../../services/index.ts"
@@ -139,7 +139,10 @@ export const wasSaved = ({ connection, threadId }: Thread, session: Session) =>
     const state = yield* connection.threadState(threadId)
     if (isBusy(state)) return null
     const ids = session.outbox.map(({ id }) => id)
-    const saved = yield* connection.savedMessages(threadId, ids)
+    const byId = yield* connection.savedMessages(threadId, ids)
+    const unfound = session.outbox.filter(({ id, state }) => !byId.has(id) && state !== "queued")
+    const byText = unfound.length === 0 ? [] : idsOfTexts(unfound, yield* connection.halfSavedTexts(threadId))
+    const saved = new Set([...byId, ...byText])
     const last = yield* connection.lastTurn(threadId)
     // What a hook refused is not offered again.
     const refused = last?.status === "completed" ? givenTo(session, last.id).map(({ id }) => id) : []

@@ -4,6 +4,7 @@ import { versionIn } from "../../domain/finding.ts"
 import type { Message } from "../../domain/outbox.ts"
 import { version } from "../../domain/version.ts"
 import type { Connection, ThreadSettings } from "../../services/index.ts"
+import { onFile } from "../node/disk.ts"
 import { callOver, on } from "./call.ts"
 import { tryPromptHook } from "./hook-trial.ts"
 import { openInbox } from "./inbox.ts"
@@ -12,6 +13,7 @@ import { logins } from "./login.ts"
 import { makePeer, type Transport } from "./peer.ts"
 import { openQuestion } from "./questions.ts"
 import { retryReason, withoutRetryLogging } from "./retries.ts"
+import { textsAfterLastItem } from "./rollout.ts"
 import { listenOver, unwantedNotifications } from "./thread-events.ts"
 import { threadReader } from "./threads.ts"
 import { withProfile } from "./user-config.ts"
@@ -104,6 +106,14 @@ export const openConnection = (
           } while (cursor && saved.size < ids.length)
           return saved
         }).pipe(on("nothingSaved", () => Effect.succeed(new Set<string>()))),
+
+      halfSavedTexts: (threadId) =>
+        call("thread/read", { threadId }).pipe(
+          Effect.flatMap(({ thread: { path } }) =>
+            path ? onFile(path, () => textsAfterLastItem(path)) : Effect.succeed([])
+          ),
+          on("nothingSaved", () => Effect.succeed([]))
+        ),
 
       startTurn: (threadId, message) =>
         holdThread(threadId).pipe(

@@ -19,3 +19,31 @@ export const usageIn = (path: string): Usage | null =>
       ? { inputTokens: total.input_tokens, outputTokens: total.output_tokens, totalTokens: total.total_tokens }
       : null
   })
+
+const decodeEntry = jsonDecoder(
+  Schema.Struct({
+    payload: Schema.Struct({
+      type: Schema.String,
+      role: Schema.optional(Schema.String),
+      content: Schema.optional(Schema.Array(Schema.Struct({ text: Schema.optional(Schema.String) })))
+    })
+  })
+)
+
+/** Room for a message of the greatest length, and for the images that are saved inside it. */
+const longestTail = 2 ** 27
+
+/**
+ * Codex saves a message in two lines: first what the model reads, and then the item that has the message's id. These are
+ * the texts that follow the last item, as when the server was killed between the two.
+ */
+export const textsAfterLastItem = (path: string) => {
+  // The search reads the same lines again each time that it looks further back.
+  const texts = new Set<string>()
+  findFromEnd(path, longestTail, (line) => {
+    const payload = Either.getOrNull(decodeEntry(line))?.payload
+    if (payload?.role === "user") texts.add(payload.content?.at(-1)?.text ?? "")
+    return payload?.type === "item_completed" || null
+  })
+  return [...texts]
+}
