@@ -156,6 +156,8 @@ export interface Connection extends ThreadReader {
   readonly loadThread: (threadId: NativeId, settings: ThreadSettings) => Call<void, ThreadMissing | ThreadLocked>
   /** Ends the thread's turn and shell commands, and unloads it. */
   readonly releaseThread: (threadId: NativeId) => Call<void, ThreadLocked>
+  /** Keeps a loaded thread from being unloaded while the connection lasts. False if it is not loaded. */
+  readonly holdThread: (threadId: NativeId) => Call<boolean>
   /** Which of these messages are in the saved conversation. */
   readonly savedMessages: (threadId: NativeId, ids: ReadonlyArray<string>) => Call<ReadonlySet<string>>
   /** The texts of messages that the model will read, but whose ids a killed server never saved. */

@@ -1,13 +1,16 @@
 import { mkdirSync, symlinkSync } from "node:fs"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
 import { killAll } from "../support/processes.js"
-import { commit, done, openProject } from "../support/project.js"
+import { codex, commit, done, openProject, testProject } from "../support/project.js"
 import { openTerminal } from "../support/terminal.js"
+
+/** Long enough for the interface to start on a busy machine. Codex's own delay is a minute. */
+const unloadSeconds = 10
 
 describe("Codex's terminal interface", () => {
   let project
   beforeAll(async () => {
-    project = await openProject({ codexSettings: "thread_unload_delay_secs = 1" })
+    project = await openProject({ codexSettings: `thread_unload_delay_secs = ${unloadSeconds}` })
   })
   afterAll(() => project.close())
 
@@ -95,4 +98,23 @@ describe("Codex's terminal interface", () => {
     expect(error).toMatchObject({ tag: "CommandMissing", message: expect.stringContaining("tmux") })
     expect(await project.json(["session", "ls"])).toEqual(before)
   })
+})
+
+it("keeps a pane's thread loaded for an interface that is slow to start", async () => {
+  const project = await testProject({ codexSettings: "thread_unload_delay_secs = 5" })
+  const [wrapper, slow] = [`${project.root}/codex`, `${project.root}/slow`]
+  project.write(wrapper, `#!/bin/sh\n[ "$1" != --remote ] || [ ! -e ${slow} ] || sleep 8\nexec ${codex} "$@"\n`)
+  project.write(`${project.repo}/spex.local.json`, JSON.stringify({ launchers: { codex: { command: wrapper } } }))
+  await project.sh(`chmod +x ${wrapper}`)
+  const session = await project.start("Slow pane", [done("first")], "--launcher", "codex", "--wait")
+  await project.sh(`touch ${slow}`)
+  killAll(project.processes().filter(({ command }) => command.includes(`resume ${session.nativeId}`)))
+  await expect.poll(async () => (await project.show(session)).liveness).toBe("offline")
+
+  const terminal = await openTerminal(project, `${project.command} session attach ${session.id}`)
+  await terminal.shows("Slow pane")
+  project.model.on("Typed late", [done("second")])
+  await terminal.enter("Typed late")
+  await expect.poll(() => project.show(session)).toMatchObject({ note: "second", liveness: "online" })
+  await project.json(["session", "close", session.id])
 })

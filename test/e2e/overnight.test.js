@@ -75,6 +75,8 @@ describeWith(["bwrap", "socat"], "a backlog left overnight", () => {
       await killSupervisor(project)
       for (const gate of [first, second, third]) gate.release()
       await later.reached
+      // A kill just after the rate limit would hide it, and the retry would name only the kill.
+      await expect.poll(() => project.heard("was cut short").join(), night).toMatch(/was cut short.*429/)
       process.kill(-JSON.parse(readFileSync(`${project.stateDir()}/server/receipt.json`, "utf8")).pid, "SIGKILL")
       later.release()
 

@@ -95,10 +95,8 @@ export const paneControl: Control = {
   ...control,
   attach: (session) =>
     Effect.gen(function* () {
-      const state = yield* (yield* (yield* AppServer).connect).threadState(session.nativeId ?? "")
-      // Loading the thread again would restart it while the interface is still connecting, and the interface would then
-      // exit.
-      if (state === "notLoaded") yield* keepLoaded(session)
+      // An interface that is still starting exits if its thread is unloaded meanwhile, or is loaded again.
+      if (!(yield* (yield* (yield* AppServer).connect).holdThread(session.nativeId ?? ""))) yield* keepLoaded(session)
       return { argv: (yield* Panes).attachCommand(session.id) }
     })
 }

@@ -55,6 +55,7 @@ export const openConnection = (
       startThread: (settings) => Effect.flatMap(completed(settings), startThread),
       loadThread: (threadId, settings) => Effect.flatMap(completed(settings), (all) => loadThread(threadId, all)),
       releaseThread,
+      holdThread,
       requests,
       listen: listenOver(peer),
       openQuestion: openQuestion(call),

@@ -128,6 +128,7 @@ export const connection = ({ server, step, nextId }: World, isOpen: Effect.Effec
         }))
       ),
     lastTurn: (id) => onThread("thread/turns/list", id, (thread) => thread?.turn ?? null),
+    holdThread: (id) => onThread("thread/read", id, (thread) => stateOf(id, thread) !== "notLoaded"),
     halfSavedTexts: () => Effect.succeed([]),
     savedMessages: (id, ids) =>
       onThread(
