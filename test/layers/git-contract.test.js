@@ -2,7 +2,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { worktreePath } from "../../src/domain/state-paths.ts"
-import { Files, Git, Landing, Project } from "../../src/services/index.ts"
+import { Files, Git, Landing, ProcessProbe, Project } from "../../src/services/index.ts"
 import { makeFakes } from "../../src/testing.ts"
 import { scratchRepository } from "../support/scratch-repository.js"
 
@@ -81,6 +81,23 @@ describe.each([
     expect(yield* landing.preview(landed, head, mainOnly)).toMatchObject({ onto: commit, commits: [] })
     expect(yield* landing.land(plan, checkout)).toBe(null)
   })
+
+  if (open === live) {
+    contract(
+      "ends what the sandbox of a commit-msg hook leaves behind",
+      function* ({ git, landing, checkout, worker }) {
+        worker.commit(checkout)
+        const preview = yield* landing.preview(checkout, (yield* git.work(checkout)).head, mainOnly)
+        const confineHook = () => Effect.succeed("sleep 30 >/dev/null 2>&1 & echo $! >&2; exit 1")
+        const { output } = yield* Effect.flip(
+          landing.commit(checkout, preview, { ...plainly, squash: true, confineHook })
+        )
+        expect(output).toMatch(/^\d+$/)
+        const left = (yield* ProcessProbe).inspect(Number(output))
+        expect(yield* Effect.repeat(Effect.delay(left, 20), { while: Boolean, times: 500 })).toBe(null)
+      }
+    )
+  }
 
   contract("refuses a target that is no branch", function* ({ landing, checkout }) {
     for (const into of [null, "nowhere"]) {

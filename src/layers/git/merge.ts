@@ -8,7 +8,8 @@ import { shellWord } from "../../domain/naming.ts"
 import type { Checkout, Commitment, Preview } from "../../services/index.ts"
 import { onFile, withOpen } from "../node/disk.ts"
 import { forgeTokens, neutralEnvironment } from "../node/environment.ts"
-import { run } from "../node/run.ts"
+import { type Ran, run } from "../node/run.ts"
+import { runShell } from "../process/shell.ts"
 import { countCommits, git, gitLine } from "./command.ts"
 import { readLedger, writeLedger } from "./own-folder/ledger.ts"
 import { ownFolderOf } from "./own-folder/places.ts"
@@ -18,19 +19,31 @@ import { type Repository, scratchFolder } from "./repository.ts"
 import { replay, signHistory } from "./rewrite.ts"
 import { settingsIn } from "./user-settings.ts"
 
+/**
+ * Bubblewrap leaves a process behind for ever if its parent is killed just as it starts. So the hook's whole process
+ * group is ended with spex, as a check's is.
+ */
+const runConfined = (command: string, place: { readonly cwd: string; readonly env: NodeJS.ProcessEnv }) =>
+  Effect.gen(function* () {
+    const pieces: Array<string> = []
+    const onOutput = (text: string) => Effect.sync(() => void pieces.push(text))
+    const exitCode = yield* runShell(command, { ...place, onOutput, endFamily: () => Effect.void })
+    return { exitCode, stdout: pieces.join(""), stderr: "" }
+  })
+
 /** Runs the user's own copy of the `commit-msg` hook, in their checkout. Gives the message as the hook left it. */
 const approved = (repository: Repository, message: string, { confineHook }: Commitment) =>
   Effect.gen(function* () {
     const folder = yield* scratchFolder(repository)
     const file = join(folder, "COMMIT_EDITMSG")
     const hook = ["git", "-C", repository.root, "hook", "run", "--ignore-missing", "commit-msg", "--", file]
-    const argv = confineHook ? ["/bin/sh", "-c", yield* confineHook(hook.map(shellWord).join(" "), folder)] : hook
+    const place = { cwd: repository.root, env: neutralEnvironment({ ...forgeTokens(), GIT_EDITOR: ":" }) }
     yield* onFile(file, () => fs.writeFileSync(file, message))
+    const running: Effect.Effect<Ran, Error> = confineHook
+      ? runConfined(yield* confineHook(hook.map(shellWord).join(" "), folder), place)
+      : run(hook, place)
     const { exitCode, stdout, stderr } = yield* Effect.mapError(
-      run(argv, {
-        cwd: repository.root,
-        env: neutralEnvironment({ ...forgeTokens(), GIT_EDITOR: ":" })
-      }),
+      running,
       (error) => new GitFailed({ command: "hook", detail: error.message })
     )
     if (exitCode !== 0) return yield* new MessageRejected({ output: (stdout + stderr).trim().slice(-2000) })
