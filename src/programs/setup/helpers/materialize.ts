@@ -42,11 +42,11 @@ export const checkoutEdits = (surfaces: ReadonlyArray<Surface>) =>
   })
 
 /** `git stash -u` and `git clean` fail on an empty folder that is mounted, and leave one with an ignored file alone. */
-const fillMountedFolders = ({ mountedFolders = [] }: Surface, session: Session) =>
+const fillMountedFolders = (surface: Surface, session: Session) =>
   Effect.gen(function* () {
     const files = yield* Files
     const folders = foldersDownTo(session.worktree, yield* workingFolder(session))
-    for (const path of folders.flatMap((folder) => mountedFolders.map((name) => `${folder}/${name}`))) {
+    for (const path of folders.flatMap((folder) => (surface.mountedFolders ?? []).map((name) => `${folder}/${name}`))) {
       if (yield* files.exists(path)) continue
       yield* requireInside(session.worktree, path)
       yield* files.write(`${path}/.gitignore`, "/.gitignore\n")
