@@ -6,6 +6,13 @@ import { auditRepeats, savedConversations } from "./conversations.js"
 
 const isPaused = async (world) => (await world.json("session", "report")).paused !== null
 
+/** A record keeps its last landing. A session that has committed since then has not landed, and may be waited for. */
+const auditQueue = async (world, records) => {
+  const tips = (await world.sh("git for-each-ref --format='%(refname:short) %(objectname)' refs/heads")).split("\n")
+  const asLanded = (one) => (tips.includes(`${one.branch} ${one.landed?.head}`) ? one : { ...one, landed: null })
+  return auditWaiting(records.map(asLanded), await isPaused(world))
+}
+
 /** One command is run, which replaces a killed supervisor. With no more help, all that can go on must come to its end. */
 export const auditStatus = async (world) => {
   const listed = await world.spex(["session", "ls", "--json"])
@@ -15,7 +22,7 @@ export const auditStatus = async (world) => {
     const log = await world.spex(["session", "log", id])
     if (log.exitCode !== 0) faults.push(`the timeline of ${id} doesn't decode: ${log.stderr}`)
   }
-  return [...faults, ...auditWaiting(records, await isPaused(world))]
+  return [...faults, ...(await auditQueue(world, records))]
 }
 
 /** Every session comes back, and its conversation then holds each accepted message. No message is saved twice. */
@@ -32,7 +39,7 @@ export const auditMessages = async (world, accepted) => {
   await settledRecords(world)
   await world.json("session", "retry", "--all")
   const records = await settledRecords(world)
-  faults.push(...auditWaiting(records, await isPaused(world)))
+  faults.push(...(await auditQueue(world, records)))
   const conversations = savedConversations(world.home)
   for (const { id, status, nativeId, queuedLaunch, outbox } of records.filter((one) => !isClosing(one.id))) {
     // It was to follow work that has not landed, and still has its prompt.
