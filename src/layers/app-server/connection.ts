@@ -4,7 +4,6 @@ import { versionIn } from "../../domain/finding.ts"
 import type { Message } from "../../domain/outbox.ts"
 import { version } from "../../domain/version.ts"
 import type { Connection, ThreadSettings } from "../../services/index.ts"
-import { onFile } from "../node/disk.ts"
 import { callOver, on } from "./call.ts"
 import { tryPromptHook } from "./hook-trial.ts"
 import { openInbox } from "./inbox.ts"
@@ -15,7 +14,7 @@ import { openQuestion } from "./questions.ts"
 import { retryReason, withoutRetryLogging } from "./retries.ts"
 import { textsAfterLastItem } from "./rollout.ts"
 import { listenOver, unwantedNotifications } from "./thread-events.ts"
-import { threadReader } from "./threads.ts"
+import { fromThreadFile, threadReader } from "./threads.ts"
 import { withProfile } from "./user-config.ts"
 
 const input = ({ id, text, images = [] }: Message) => ({
@@ -109,12 +108,7 @@ export const openConnection = (
         }).pipe(on("nothingSaved", () => Effect.succeed(new Set<string>()))),
 
       halfSavedTexts: (threadId) =>
-        call("thread/read", { threadId }).pipe(
-          Effect.flatMap(({ thread: { path } }) =>
-            path ? onFile(path, () => textsAfterLastItem(path)) : Effect.succeed([])
-          ),
-          on("nothingSaved", () => Effect.succeed([]))
-        ),
+        Effect.map(fromThreadFile(call, threadId, textsAfterLastItem), (texts) => texts ?? []),
 
       startTurn: (threadId, message) =>
         holdThread(threadId).pipe(

@@ -2,6 +2,7 @@ import { Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import type { Usage } from "../../domain/observation.ts"
 import { findFromEnd } from "../node/tail.ts"
+import { built } from "./protocol.ts"
 
 const Totals = Schema.Struct({ input_tokens: Schema.Number, output_tokens: Schema.Number, total_tokens: Schema.Number })
 
@@ -20,7 +21,7 @@ export const usageIn = (path: string): Usage | null =>
       : null
   })
 
-const decodeEntry = jsonDecoder(
+const Entry = () =>
   Schema.Struct({
     payload: Schema.Struct({
       type: Schema.String,
@@ -28,7 +29,6 @@ const decodeEntry = jsonDecoder(
       content: Schema.optional(Schema.Array(Schema.Struct({ text: Schema.optional(Schema.String) })))
     })
   })
-)
 
 /** Room for a message of the greatest length, and for the images that are saved inside it. */
 const longestTail = 2 ** 27
@@ -38,6 +38,7 @@ const longestTail = 2 ** 27
  * the texts that follow the last item, as when the server was killed between the two.
  */
 export const textsAfterLastItem = (path: string) => {
+  const decodeEntry = jsonDecoder(built(Entry))
   // The search reads the same lines again each time that it looks further back.
   const texts = new Set<string>()
   findFromEnd(path, longestTail, (line) => {

@@ -48,6 +48,13 @@ export const unfinishedItems = (call: Call, threadId: NativeId) =>
     on("archived", () => Effect.succeed([]))
   )
 
+/** What `read` finds in a thread's saved file. Null if the thread has none. */
+export const fromThreadFile = <A>(call: Call, threadId: NativeId, read: (path: string) => A) =>
+  call("thread/read", { threadId }).pipe(
+    Effect.flatMap(({ thread: { path } }) => (path ? onFile(path, () => read(path)) : Effect.succeed(null))),
+    on("nothingSaved", () => Effect.succeed(null))
+  )
+
 export const threadReader = (call: Call): ThreadReader => {
   const read = (threadId: NativeId) => Effect.map(call("thread/read", { threadId }), ({ thread }) => thread)
 
@@ -120,10 +127,6 @@ export const threadReader = (call: Call): ThreadReader => {
         }
         return ids.flatMap((id) => begun.get(id) ?? [])
       }).pipe(on("unloaded", () => Effect.succeed([]))),
-    usage: (threadId) =>
-      read(threadId).pipe(
-        Effect.flatMap(({ path }) => (path ? onFile(path, () => usageIn(path)) : Effect.succeed(null))),
-        on("nothingSaved", () => Effect.succeed(null))
-      )
+    usage: (threadId) => fromThreadFile(call, threadId, usageIn)
   }
 }
