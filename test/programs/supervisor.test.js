@@ -1,6 +1,6 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Fiber, Option, TestClock } from "effect"
-import { FileFailed } from "../../src/domain/errors/index.ts"
+import { FileFailed, SetupFailed } from "../../src/domain/errors/index.ts"
 import { showSession } from "../../src/programs/observe/sessions.ts"
 import { waitFor } from "../../src/programs/observe/wait.ts"
 import { close } from "../../src/programs/session/close.ts"
@@ -180,6 +180,16 @@ supervised(
 )
 
 describe("a full disk", () => {
+  supervised("is not inferred from what a failed setup printed", { maxActive: 1 }, function* (scene) {
+    const { world, agent, record, start, pass } = scene
+    const [first, second] = [yield* start("first"), yield* start("second")]
+    const output = "ENOSPC: System limit for number of file watchers reached"
+    world.before("git.addWorktree", () => new SetupFailed({ command: "npm ci", exitCode: 1, output }))
+    yield* agent(first).finish(finished("done"))
+    yield* pass("5 seconds")
+    expect(record(second).status).toBe("error")
+  })
+
   supervised("holds a queued task back only while it lasts", { maxActive: 1 }, function* (scene) {
     const { world, agent, record, heard, start, pass } = scene
     const [first, second] = [yield* start("first"), yield* start("second")]

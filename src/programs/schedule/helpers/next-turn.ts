@@ -110,9 +110,9 @@ const laterTurn = (session: Session) =>
 const isOvertaken = ({ _tag }: SpexError) =>
   ["TicketHeld", "StalePending", "SessionStopped", "UnknownSession", "StoreFailed"].includes(_tag)
 
-/** Node and git each have their own words for it. */
-const isDiskFull = ({ summary }: SpexError) =>
-  /\b(ENOSPC|EDQUOT)\b|No space left on device|Disk quota exceeded/.test(summary)
+/** Node and git each have their own words for it. What the user's `setup` prints proves nothing about the disk. */
+const isDiskFull = ({ _tag, summary }: SpexError) =>
+  _tag !== "SetupFailed" && /\b(ENOSPC|EDQUOT)\b|No space left on device|Disk quota exceeded/.test(summary)
 
 /** A session that meets a full disk keeps its place in the queue, and goes on once there is room. */
 export const takeNextTurn = (session: Session) =>
