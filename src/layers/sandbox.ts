@@ -9,7 +9,8 @@ import { shellWord } from "../domain/naming.ts"
 import { CheckSandbox, Installation, logFailure, Project } from "../services/index.ts"
 import { realPath } from "./files.ts"
 import { live } from "./live.ts"
-import { listFolder, makePrivateFolder, nonce, onFile, readText } from "./node/disk.ts"
+import { listFolder, makePrivateFolder, nonce, onFile, readText, unless } from "./node/disk.ts"
+import { isMountPoint } from "./node/mount-points.ts"
 import { run } from "./node/run.ts"
 import { deleteTrees, entryAt } from "./node/tree.ts"
 import { packageCaches } from "./package-caches.ts"
@@ -34,6 +35,11 @@ const listeningSockets = () =>
     .map(realPath)
     // Host and user names are resolved through these sockets, so they stay.
     .filter((path) => !/^\/run\/(nscd|systemd\/resolve)\//.test(path))
+
+const reserve = (path: string) => {
+  unless(["EEXIST"], () => fs.mkdirSync(path))
+  return entryAt(path) !== undefined && !isMountPoint(path)
+}
 
 /**
  * Makes a path read-only, with an empty folder in its place if it is missing. A link is left alone: a mount would show
@@ -100,6 +106,7 @@ export const CheckSandboxLive = live(
 
     return CheckSandbox.of({
       find: findBubblewrap,
+      reserve: (path) => onFile(path, () => reserve(path)),
       open: (bubblewrap, visit) =>
         Effect.gen(function* () {
           const temp = visit ? yield* tempForVisit : join(stateDir, "landing", "temp")

@@ -42,5 +42,6 @@ export const LandingFake = ({ git, step }: World) =>
 
 export const CheckSandboxFake = Layer.succeed(CheckSandbox, {
   find: () => Effect.succeed("/bin/bwrap"),
+  reserve: () => Effect.succeed(true),
   open: () => Effect.succeed((command) => Effect.succeed(command))
 })

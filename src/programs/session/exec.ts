@@ -18,6 +18,7 @@ import {
 } from "../../services/index.ts"
 import { loadConfig } from "../helpers/config.ts"
 import { findBubblewrap, namesToSeal } from "../helpers/sandbox.ts"
+import { showSession } from "../observe/sessions.ts"
 
 export interface ExecOptions {
   /**
@@ -35,6 +36,15 @@ export const worktreeOf = (sessionId: SessionId) =>
     return yield* isUnstarted(session) ? new SessionQueued({ sessionId }) : new WorktreeMissing({ sessionId })
   })
 
+const reserveWhenFree = (id: SessionId, path: string) =>
+  Effect.gen(function* () {
+    const reserve = (yield* CheckSandbox).reserve(path)
+    if (yield* reserve) return
+    yield* (yield* Reporter).notice(`Waiting for the agent's running command to end, as its sandbox holds ${path}`)
+    // Looking at the session clears away the placeholders of an agent that was killed.
+    yield* Effect.repeat(Effect.zipRight(Effect.delay(showSession(id), 100), reserve), { until: (isDone) => isDone })
+  })
+
 const confined = (session: Session, cwd: string, command: string, network: boolean) =>
   Effect.gen(function* () {
     const [{ notice }, names] = yield* Effect.all([Reporter, namesToSeal(session)])
@@ -46,6 +56,7 @@ const confined = (session: Session, cwd: string, command: string, network: boole
     })
     const folders = foldersDownTo(tree, cwd)
     const live = { folders, sealed: folders.flatMap((folder) => names.map((name) => `${folder}/${name}`)) }
+    for (const path of live.sealed) yield* reserveWhenFree(session.id, path)
     return yield* confine(command, { tree, access: yield* (yield* Git).commitAccess(session), network, live })
   })
 
