@@ -18,7 +18,6 @@ export interface ErrorLists {
     | "SessionQueued"
     | "SessionStopped"
     | "TextRejected"
-    | "ThreadUnloaded"
     | "TicketHeld"
   children: "RecordCorrupt" | "StoreFailed" | "UnknownSession"
   close:
@@ -59,7 +58,6 @@ export interface ErrorLists {
     | "NoControlChannel"
     | "SessionQueued"
     | "SessionStopped"
-    | "ThreadUnloaded"
     | "TicketHeld"
   findSession: "AmbiguousSession" | "RecordCorrupt" | "StoreFailed" | "UnknownSession"
   follow: Tags<Step.ObserveError>
@@ -166,7 +164,7 @@ export interface ErrorLists {
     | "StalePending"
     | "TicketLost"
     | "WorktreeForeign"
-  resumeAll: "RecordCorrupt" | "StoreFailed"
+  resumeAll: "RecordCorrupt" | "StoreFailed" | "TicketHeld"
   retry: Tags<Step.StateError> | "NoControlChannel" | "NothingToRetry" | "SessionStopped"
   retryAll: Tags<Step.StateError>
   review: Tags<Step.StateError> | "GitFailed" | "NoMergeTarget"

@@ -70,6 +70,8 @@ export interface SharedServer {
   readonly status: Step<ServerReport, StateError>
   /** Says whether there was one to stop. */
   readonly stop: Step<boolean, StateError | ProcessUnproven | TicketHeld>
+  /** Ends the commands of these sessions that have outlived the server. */
+  readonly endCommands: (sessions: ReadonlyArray<Session>) => Step<void, ProcessUnproven>
   /** What `doctor` says of it, given the sessions that need it. */
   readonly diagnose: (sessions: ReadonlyArray<Session>) => Step<ReadonlyArray<Finding>, AskError>
 }

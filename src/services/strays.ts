@@ -6,10 +6,10 @@ import type { ProcessIdentity } from "../domain/process.ts"
 export class Strays extends Context.Tag("spex/Strays")<
   Strays,
   {
-    /** Never the caller itself. Empty on a system that doesn't show environments. */
+    /** Those with any of these values, but never the caller itself. Empty on a system that doesn't show environments. */
     readonly carrying: (
       variable: string,
-      value: string
+      ...values: ReadonlyArray<string>
     ) => Effect.Effect<ReadonlyArray<ProcessIdentity>, ProcessUnproven>
   }
 >() {}

@@ -36,6 +36,7 @@ export const threadDriver: Driver = {
   server: {
     status: Effect.flatMap(serving, ({ status }) => status),
     stop: Effect.flatMap(AppServer, ({ stop }) => stop),
+    endCommands: (sessions) => Effect.flatMap(launching, ({ endCommands }) => endCommands(sessions)),
     diagnose: (sessions) => Effect.flatMap(serving, ({ diagnoseServer }) => diagnoseServer(sessions))
   },
   runInSandbox: (session, script) => Effect.flatMap(trying, ({ runInSandbox }) => runInSandbox(session, script)),

@@ -68,13 +68,17 @@ export const showInPane = (sessionId: SessionId) =>
     yield* store.update(sessionId, amend({ process }))
   })
 
-/**
- * Archiving is the one call that also ends the thread's shell commands, but only those that this server still tracks.
- * One that detached or outlived a killed server is found by its environment, where Codex names the root thread.
- */
-export const releaseThread = Effect.fn("releaseThread")(function* ({ nativeId }: Session) {
+/** A command that detached or outlived its server is found by its environment, where Codex names the root thread. */
+export const endCommands = (sessions: ReadonlyArray<Session>) =>
+  Effect.gen(function* () {
+    const threads = sessions.flatMap(({ nativeId }) => nativeId ?? [])
+    yield* (yield* Processes).terminate(yield* (yield* Strays).carrying("CODEX_SESSION_ID", ...threads))
+  })
+
+/** Archiving is the one call that also ends the thread's shell commands, but only those that this server still tracks. */
+export const releaseThread = Effect.fn("releaseThread")(function* (session: Session) {
   const server = yield* AppServer
-  if (nativeId === null) return
-  if ((yield* server.status).verdict !== "dead") yield* (yield* server.connect).releaseThread(nativeId)
-  yield* (yield* Processes).terminate(yield* (yield* Strays).carrying("CODEX_SESSION_ID", nativeId))
+  if (session.nativeId === null) return
+  if ((yield* server.status).verdict !== "dead") yield* (yield* server.connect).releaseThread(session.nativeId)
+  yield* endCommands([session])
 }, Effect.scoped)

@@ -39,7 +39,9 @@ export const EventPlaneFake = ({ files, step }: World, { methods }: RunState) =>
 }
 
 export const StraysFake = ({ strays }: RunState) =>
-  Layer.succeed(Strays, { carrying: (_, value) => Effect.sync(() => strays.get(value) ?? []) })
+  Layer.succeed(Strays, {
+    carrying: (_, ...values) => Effect.sync(() => values.flatMap((value) => strays.get(value) ?? []))
+  })
 
 /** No program can run in memory, so an agent that spex hosts fails to start. */
 export const AgentHostFake = ({ files }: World) =>

@@ -50,8 +50,12 @@ export const resume = Effect.fn("resume")(function* (id: SessionId) {
   )
 })
 
+/** A `server stop` waits for this, or the next session to be resumed would start the server again. */
+export const lockResumeAll = Effect.flatMap(SessionStore, (store) => store.lock("resume-all", "5 minutes"))
+
 /** Resumes every session that nobody stopped, and restarts the queue, as after a reboot. One failure doesn't hold up the rest. */
 export const resumeAll = Effect.gen(function* () {
+  yield* lockResumeAll
   const due = yield* Effect.filter((yield* listRecords).sessions, (session) =>
     Effect.map(
       driverOf(session),

@@ -9,7 +9,7 @@ import { reportOutcome } from "../helpers/turn-outcome.ts"
 import { reconcile } from "../observe/helpers/reconcile.ts"
 import { lockSlots } from "../schedule/helpers/slots.ts"
 import { sessionsOnServer } from "./helpers/on-server.ts"
-import { resumeAll } from "./resume.ts"
+import { lockResumeAll, resumeAll } from "./resume.ts"
 
 const theServer = Effect.flatMap(sharedServers, ([server]) =>
   server === undefined ? new BadUsage({ detail: "None of the harnesses has a server" }) : Effect.succeed(server)
@@ -20,19 +20,23 @@ export const serverStatus = Effect.gen(function* () {
 })
 
 /**
- * Ends the shared server, and the supervisor, which would start it again. Sessions keep their conversations and their
- * places in the queue, and `resume` brings them back.
+ * Ends the shared server with its sessions' commands, and the supervisor, which would start it again. Sessions keep
+ * their conversations and their places in the queue, and `resume` brings them back.
  */
 export const stopServer = Effect.gen(function* () {
   const supervisor = yield* Supervisor
+  yield* lockResumeAll
   yield* lockSlots
   yield* supervisor.stop
   // Recording how the turns ended may start another supervisor, which gets no further than the lock.
   yield* Effect.addFinalizer(() => supervisor.stop.pipe(logFailure("Ending the supervisor")))
-  const stopped = yield* (yield* theServer).stop
-  const cut = stopped ? (yield* sessionsOnServer).filter(inTurn) : []
+  const server = yield* theServer
+  const stopped = yield* server.stop
+  const sessions = yield* sessionsOnServer
+  const cut = stopped ? sessions.filter(inTurn) : []
   const detail = "The server was stopped in the middle of the turn."
   yield* Effect.forEach(cut, ({ id }) => reportOutcome(id, { kind: "interrupted", detail }))
+  yield* server.endCommands(sessions)
   return { stopped, interrupted: cut.map(({ id }) => id) }
 }).pipe(Effect.scoped)
 
