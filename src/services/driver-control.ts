@@ -70,11 +70,12 @@ export interface Control {
   readonly staysBusy: (session: Session, patienceMs: number) => Step<boolean, AskError>
   /**
    * Makes the session ready, and writes nothing to its record. What it starts for the session alone is ended with the
-   * scope, unless the record names it by then.
+   * scope, unless the record names it by then. The agent keeps the conversation loaded until `lasting` ends too.
    */
   readonly prepareResume: (
     session: Session,
-    resumeArg: Harness["resumeArg"]
+    resumeArg: Harness["resumeArg"],
+    lasting: Scope.Scope
   ) => Step<Fence, PrepareResumeError, Scope.Scope>
   /** The attachment is good for as long as the scope lasts. */
   readonly attach: (session: Session) => Step<Attachment, LoadError | SessionWorking, Scope.Scope>

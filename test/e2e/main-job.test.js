@@ -6,7 +6,7 @@ describe("a governed session on real Codex", () => {
   let project
   beforeAll(async () => {
     project = await openProject({
-      codexSettings: 'thread_unload_delay_secs = 1\ndeveloper_instructions = "House rules."'
+      codexSettings: 'thread_unload_delay_secs = 3\ndeveloper_instructions = "House rules."'
     })
   })
   afterAll(() => project.close())

@@ -10,7 +10,7 @@ describe("stop and resume on real Codex", () => {
   let project
   let count = 0
   beforeAll(async () => {
-    project = await openProject({ codexSettings: "thread_unload_delay_secs = 1" })
+    project = await openProject({ codexSettings: "thread_unload_delay_secs = 3" })
   })
   afterAll(() => project.close())
 
@@ -120,7 +120,14 @@ describe("stop and resume on real Codex", () => {
       )
     }
 
-    await session("resume", one)
+    // This starts the server again, which must not get the slow git.
+    await awaiting()
+    // A slow git leaves Codex time to unload the new thread between the resume and its first message.
+    const slow = `${project.root}/slow`
+    project.write(`${slow}/git`, `#!/bin/sh\nsleep 3.5; exec ${await project.sh("command -v git")} "$@"\n`)
+    await project.sh(
+      `chmod +x ${slow}/git; PATH=${slow}:$PATH ${project.command} session resume ${one.id}; rm -r ${slow}`
+    )
     const again = await project.wait(one)
     expect(again).toMatchObject({ status: "awaiting", note: "the note" })
     await expectWhole(again)

@@ -1,6 +1,6 @@
 /** The readiness fence: this session, and no other, owns a thread that is loaded in one particular run of the server. */
 
-import { Effect } from "effect"
+import { Effect, Scope } from "effect"
 import { ServerRestarted, ThreadUnloaded } from "../../domain/errors/index.ts"
 import { inTurn } from "../../domain/lifecycle.ts"
 import { firstPrompt } from "../../domain/outbox.ts"
@@ -49,7 +49,7 @@ const loadOrRestart = (connection: Connection, session: Session) =>
   })
 
 /** Spawns the server if it is absent, loads the thread, and opens a pane on it if the row has one. */
-export const prepareResume: Control["prepareResume"] = (session, resumeArg) =>
+export const prepareResume: Control["prepareResume"] = (session, resumeArg, lasting) =>
   Effect.gen(function* () {
     const server = yield* AppServer
     const { id: owner, nativeId: recorded } = session
@@ -58,7 +58,8 @@ export const prepareResume: Control["prepareResume"] = (session, resumeArg) =>
     yield* (yield* Reporter).progress("Starting the server")
     const launcher = { ...session.launcher, command: yield* currentCommand(session) }
     const generation = yield* server.ensure(launcher.command)
-    const connection = yield* server.connect
+    // Only the connection that started a thread can keep it from being unloaded, and so lost, before its first message.
+    const connection = yield* Scope.extend(server.connect, lasting)
 
     const before = recorded === null ? "notLoaded" : yield* connection.threadState(recorded)
     const hasEnded = inTurn(session) && !isBusy(before)

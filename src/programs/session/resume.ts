@@ -36,7 +36,7 @@ export const resume = Effect.fn("resume")(function* (id: SessionId) {
   yield* (yield* HookPlane).install
   const inLine = yield* backInLine(id)
   if (inLine !== null) return yield* freshView(inLine)
-  yield* fencedResume(id)
+  yield* fencedResume(id, yield* Effect.scope)
   const session = yield* Effect.tap(attendTo(id), summonSupervisor)
   // A queued session's waiting messages go out when it gets a slot.
   if (session.outbox.length === 0 || session.status === "queued") return yield* freshView(session)
@@ -48,7 +48,7 @@ export const resume = Effect.fn("resume")(function* (id: SessionId) {
       showSession(id)
     )
   )
-})
+}, Effect.scoped)
 
 /** A `server stop` waits for this, or the next session to be resumed would start the server again. */
 export const lockResumeAll = Effect.flatMap(SessionStore, (store) => store.lock("resume-all", "5 minutes"))

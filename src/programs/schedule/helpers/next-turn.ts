@@ -89,7 +89,8 @@ const laterTurn = (session: Session) =>
   Effect.gen(function* () {
     const { id, failure } = session
     yield* (yield* HookPlane).install
-    yield* failure?.kind === "agentDied" ? fencedResume(id) : resumeIfUnmigrated(id)
+    const resume = fencedResume(id, yield* Effect.scope)
+    yield* failure?.kind === "agentDied" ? resume : resumeIfUnmigrated(id)
     // The last turn may still be ending. If the agent stays busy, a supervisor that was killed had already begun the
     // next turn.
     if (yield* (yield* controlOf(session)).staysBusy(session, 10_000)) {
@@ -102,9 +103,9 @@ const laterTurn = (session: Session) =>
       "ThreadUnloaded",
       "ThreadMissing",
       "WorktreeMissing",
-      () => Effect.zipRight(fencedResume(id), sendWhatIsOwed(id))
+      () => Effect.zipRight(resume, sendWhatIsOwed(id))
     )
-  })
+  }).pipe(Effect.scoped)
 
 /** Another command has the session, or has just changed it. The next plan says whether it still wants a turn. */
 const isOvertaken = ({ _tag }: SpexError) =>

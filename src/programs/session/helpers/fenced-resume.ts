@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import { Effect, type Scope } from "effect"
 import { SessionStopped, StalePending } from "../../../domain/errors/index.ts"
 import { withinDeadline } from "../../../domain/fence-deadline.ts"
 import type { SessionId } from "../../../domain/ids.ts"
@@ -10,8 +10,11 @@ import { ending } from "../../helpers/turn-outcome.ts"
 import { migrateBetweenTurns } from "./migrate.ts"
 import { restoreWorktree } from "./restore-worktree.ts"
 
-/** Either one write publishes the session as online, or its record is left exactly as it was. */
-export const fencedResume = Effect.fn("fencedResume")(function* (id: SessionId) {
+/**
+ * Either one write publishes the session as online, or its record is left exactly as it was. The conversation stays
+ * loaded until `lasting` ends, for a message that is to follow.
+ */
+export const fencedResume = Effect.fn("fencedResume")(function* (id: SessionId, lasting: Scope.Scope) {
   const store = yield* SessionStore
   const control = yield* controlOf(yield* store.read(id))
   const ticket = yield* store.acquireTicket(id)
@@ -23,7 +26,7 @@ export const fencedResume = Effect.fn("fencedResume")(function* (id: SessionId) 
   const bounded = withinDeadline(id)
   yield* restoreWorktree(original)
   yield* migrateBetweenTurns(original, control)
-  const fence = yield* bounded(control.prepareResume(original, (yield* harnessOf(original)).resumeArg))
+  const fence = yield* bounded(control.prepareResume(original, (yield* harnessOf(original)).resumeArg, lasting))
   const lastTurn = fence.ended === null ? [] : [unlessChanged(original, yield* ending(original, fence.ended))]
 
   yield* bounded(fence.prove)
@@ -42,5 +45,5 @@ export const fencedResume = Effect.fn("fencedResume")(function* (id: SessionId) 
 export const resumeIfUnmigrated = (id: SessionId) =>
   Effect.gen(function* () {
     const session = yield* (yield* SessionStore).read(id)
-    if (!session.stopped && (yield* (yield* Git).needsMigration(session))) yield* fencedResume(id)
-  })
+    if (!session.stopped && (yield* (yield* Git).needsMigration(session))) yield* fencedResume(id, yield* Effect.scope)
+  }).pipe(Effect.scoped)
