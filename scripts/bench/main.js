@@ -7,6 +7,7 @@ import { bareClient, openWorld } from "../lib/world.js"
 import { timeClaudeTurn } from "./claude.js"
 import { timeBoard } from "./dashboard.js"
 import { interleave } from "./measure.js"
+import { timeNotify } from "./notify.js"
 import { declare, subjectsOf } from "./subjects.js"
 import { timeHandover, timeQueuing, weighSupervisor } from "./supervisor.js"
 
@@ -172,6 +173,11 @@ const groups = {
     reportInN("A slot frees, until the model has the next task", 15, await timeHandover(world.entry, rounds)),
 
   queue: async () => reportInN("Queuing a task behind 1,000 others", 5, await timeQueuing(world.entry, rounds, 1000)),
+
+  notify: async () => {
+    for (const [what, ms] of Object.entries(await timeNotify(world.entry, rounds)))
+      report(`\`notify\` hears of ${what}`, ms, "ms", 1000, "")
+  },
 
   supervisor: async () => {
     const { megabytes, percent, calls } = await weighSupervisor(world.entry, rounds, 10)
