@@ -38,7 +38,7 @@ const listeningSockets = () =>
 
 const reserve = (path: string) => {
   unless(["EEXIST"], () => fs.mkdirSync(path))
-  return entryAt(path) !== undefined && !isMountPoint(path)
+  return entryAt(path) !== null && !isMountPoint(path)
 }
 
 /**
