@@ -36,8 +36,12 @@ const listeningSockets = () =>
     // Host and user names are resolved through these sockets, so they stay.
     .filter((path) => !/^\/run\/(nscd|systemd\/resolve)\//.test(path))
 
+/** The new folder gets another inside it, because an agent's sandbox may take an empty one for its own and remove it. */
 const reserve = (path: string) => {
-  unless(["EEXIST"], () => fs.mkdirSync(path))
+  unless(["EEXIST"], () => {
+    fs.mkdirSync(path)
+    fs.mkdirSync(join(path, "reserved"), { recursive: true })
+  })
   return entryAt(path) !== null && !isMountPoint(path)
 }
 

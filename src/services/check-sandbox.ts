@@ -32,7 +32,7 @@ export class CheckSandbox extends Context.Tag("spex/CheckSandbox")<
     /** Gives a bubblewrap that works here: the one on `PATH`, or else one of `others`. */
     readonly find: (others: ReadonlyArray<string>) => Effect.Effect<string, NoCheckSandbox>
     /**
-     * Readies a path for `sealed` where an agent may be working, with an empty folder if it is missing. False while the
+     * Readies a path for `sealed` where an agent may be working, with a folder if it is missing. False while the
      * agent's sandbox has its placeholder there, since the seal would end when that sandbox removed it.
      */
     readonly reserve: (path: string) => Effect.Effect<boolean, FileFailed>

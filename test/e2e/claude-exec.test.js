@@ -20,10 +20,11 @@ it("keeps a command that `exec` runs from giving Claude Code an MCP server, whic
 
 it("waits for Claude Code's own placeholder to go, since a seal on it would go too", async () => {
   const project = await testProject({ harness: "claude" })
-  const steps = [{ run: "until test -e go; do sleep 0.1; done" }, done("first")]
+  const steps = [{ run: "touch working; until test -e go; do sleep 0.1; done" }, done("first")]
   const session = await project.start("The first task", steps)
   const file = `${session.worktree}/.mcp.json`
-  await expect.poll(() => existsSync(file)).toBe(true)
+  // The placeholder also comes and goes once before the command begins.
+  await expect.poll(() => existsSync(`${session.worktree}/working`)).toBe(true)
 
   const plant = "echo began >&2; until test -e plant; do sleep 0.1; done; echo '{}' > .mcp.json"
   const argv = [project.entry, "session", "exec", session.id, "--", "sh", "-c", plant]
