@@ -71,7 +71,7 @@ export interface SharedServer {
   /** Says whether there was one to stop. */
   readonly stop: Step<boolean, StateError | ProcessUnproven | TicketHeld>
   /** Ends the commands of these sessions that have outlived the server. */
-  readonly endCommands: (sessions: ReadonlyArray<Session>) => Step<void, ProcessUnproven>
+  readonly endStrays: (sessions: ReadonlyArray<Session>) => Step<void, ProcessUnproven>
   /** What `doctor` says of it, given the sessions that need it. */
   readonly diagnose: (sessions: ReadonlyArray<Session>) => Step<ReadonlyArray<Finding>, AskError>
 }

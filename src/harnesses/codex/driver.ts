@@ -36,7 +36,7 @@ export const threadDriver: Driver = {
   server: {
     status: Effect.flatMap(serving, ({ status }) => status),
     stop: Effect.flatMap(AppServer, ({ stop }) => stop),
-    endCommands: (sessions) => Effect.flatMap(launching, ({ endCommands }) => endCommands(sessions)),
+    endStrays: (sessions) => Effect.flatMap(launching, ({ endStrays }) => endStrays(sessions)),
     diagnose: (sessions) => Effect.flatMap(serving, ({ diagnoseServer }) => diagnoseServer(sessions))
   },
   runInSandbox: (session, script) => Effect.flatMap(trying, ({ runInSandbox }) => runInSandbox(session, script)),

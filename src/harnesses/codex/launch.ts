@@ -69,7 +69,7 @@ export const showInPane = (sessionId: SessionId) =>
   })
 
 /** A command that detached or outlived its server is found by its environment, where Codex names the root thread. */
-export const endCommands = (sessions: ReadonlyArray<Session>) =>
+export const endStrays = (sessions: ReadonlyArray<Session>) =>
   Effect.gen(function* () {
     const threads = sessions.flatMap(({ nativeId }) => nativeId ?? [])
     yield* (yield* Processes).terminate(yield* (yield* Strays).carrying("CODEX_SESSION_ID", ...threads))
@@ -80,5 +80,5 @@ export const releaseThread = Effect.fn("releaseThread")(function* (session: Sess
   const server = yield* AppServer
   if (session.nativeId === null) return
   if ((yield* server.status).verdict !== "dead") yield* (yield* server.connect).releaseThread(session.nativeId)
-  yield* endCommands([session])
+  yield* endStrays([session])
 }, Effect.scoped)

@@ -36,7 +36,7 @@ export const stopServer = Effect.gen(function* () {
   const cut = stopped ? sessions.filter(inTurn) : []
   const detail = "The server was stopped in the middle of the turn."
   yield* Effect.forEach(cut, ({ id }) => reportOutcome(id, { kind: "interrupted", detail }))
-  yield* server.endCommands(sessions)
+  yield* server.endStrays(sessions)
   return { stopped, interrupted: cut.map(({ id }) => id) }
 }).pipe(Effect.scoped)
 
