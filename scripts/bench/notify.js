@@ -29,7 +29,11 @@ export const timeNotify = async (entry, rounds) => {
       world.model.on(prompt, [reply])
       writeFileSync(heard, "")
       const { id } = await world.json("session", "new", prompt, "--launcher", `${agent}-headless`)
-      while (!readFileSync(heard, "utf8").endsWith("\n")) await pause(20)
+      const deadline = Date.now() + 60_000
+      while (!readFileSync(heard, "utf8").endsWith("\n")) {
+        if (Date.now() > deadline) throw new Error(`notify never heard that the session on ${agent} reads ${status}`)
+        await pause(20)
+      }
       const ms = Number(readFileSync(heard, "utf8")) - repliedAt
       const found = (await world.json("session", "show", id)).status
       if (found !== status) throw new Error(`the session on ${agent} reads ${found}`)
