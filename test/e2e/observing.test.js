@@ -1,8 +1,11 @@
 import { spawn } from "node:child_process"
 import { once } from "node:events"
+import { Effect } from "effect"
 import stringWidth from "string-width"
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest"
+import { bareClient } from "../../scripts/lib/world.js"
 import { lineSplitter } from "../../src/layers/node/lines.ts"
+import { AppServer } from "../../src/services/index.ts"
 import { codex, done, entry, hold, openProject } from "../support/project.js"
 import { openTerminal } from "../support/terminal.js"
 
@@ -74,6 +77,25 @@ describe("observing and interrupting real Codex", () => {
 
     await project.json(["session", "close", session.id, "--force"])
     expect(await exited).toEqual([0, null])
+  })
+
+  it("reads a thread whole while Codex moves its file to and from the archive", async () => {
+    const { nativeId } = await project.start("Be moved", [done("moved")], "--wait")
+    const mover = await bareClient((await project.live(Effect.flatMap(AppServer, ({ prove }) => prove))).socket)
+    onTestFinished(mover.close)
+    const move = (method) => Effect.promise(() => mover.call(method, { threadId: nativeId }))
+    await project.live(
+      Effect.gen(function* () {
+        const reader = yield* (yield* AppServer).connect
+        const read = reader.activities(nativeId, { newestFirst: true, cursor: null, limit: 4 })
+        yield* move("thread/archive")
+        const atRest = yield* read
+        expect(atRest.entries.at(-1).activity).toMatchObject({ kind: "prompt", text: "Be moved" })
+        const outAndBack = Effect.zipRight(move("thread/unarchive"), move("thread/archive"))
+        const keepReading = Effect.forever(Effect.map(read, (found) => expect(found).toEqual(atRest)))
+        yield* Effect.raceFirst(Effect.repeatN(outAndBack, 30), keepReading)
+      })
+    )
   })
 
   it("reads history, usage and sub-agents late, without loading the thread, and with no server", async () => {

@@ -175,7 +175,7 @@ export const refusals = {
   // A server that is killed just after it creates a thread's file leaves it empty.
   nothingSaved: /no rollout found|rollout at .* is empty|not materialized yet|is not supported yet|thread not loaded/,
   // Archiving moves a thread's file, and a read can look for it in between.
-  moved: /thread-store internal error: .*No such file or directory/,
+  moved: /thread-store internal error: .*No such file or directory|missing source rollout/,
   archived: /is archived/,
   closing: /is closing/,
   locked: /already has an active writer/,
