@@ -1,9 +1,8 @@
 /** A turn under spex against the same turn in Claude Code alone, with its sandbox on in both. */
-import { setTimeout as pause } from "node:timers/promises"
 import { scriptedClaude } from "../../src/harnesses/claude/scripted.ts"
 import { claude } from "../lib/install.js"
 import { openWorld } from "../lib/world.js"
-import { interleave, timeRun } from "./measure.js"
+import { interleave, timeRun, until } from "./measure.js"
 import { declare } from "./subjects.js"
 
 const sandbox = JSON.stringify({ sandbox: { enabled: true, autoAllowBashIfSandboxed: true, failIfUnavailable: true } })
@@ -32,7 +31,7 @@ export const timeClaudeTurn = async (entry, rounds) => {
       model.requests.length = 0
       const ms = await run(cue)
       if (model.requests.length !== steps.length + 1) throw new Error(`the model had ${model.requests.length} requests`)
-      while (world.processes().length > 0) await pause(20)
+      await until("the turn's processes have ended", () => world.processes().length === 0)
       return ms
     }
     return await interleave(rounds, {

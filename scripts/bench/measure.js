@@ -14,6 +14,15 @@ export const timeRun = async ([program, ...args], { cwd, env, input }) => {
   return performance.now() - began
 }
 
+/** Waits for something that is not itself being timed, and fails the benchmark if a minute goes by without it. */
+export const until = async (what, hasHappened) => {
+  const deadline = Date.now() + 60_000
+  while (!hasHappened()) {
+    if (Date.now() > deadline) throw new Error(`gave up waiting until ${what}`)
+    await pause(10)
+  }
+}
+
 /**
  * Runs the subjects in turn, round after round, so that they share whatever else the machine is doing. Each gives its
  * own milliseconds. The first two rounds fill caches and don't count.

@@ -4,7 +4,7 @@ import { setTimeout as pause } from "node:timers/promises"
 import { scriptedClaude } from "../../src/harnesses/claude/scripted.ts"
 import { claude } from "../lib/install.js"
 import { openWorld } from "../lib/world.js"
-import { interleave } from "./measure.js"
+import { interleave, until } from "./measure.js"
 
 const refusal = { fail: { status: 400, type: "invalid_request_error" } }
 const escalation = { run: "true", escalate: "It needs the network" }
@@ -29,11 +29,7 @@ export const timeNotify = async (entry, rounds) => {
       world.model.on(prompt, [reply])
       writeFileSync(heard, "")
       const { id } = await world.json("session", "new", prompt, "--launcher", `${agent}-headless`)
-      const deadline = Date.now() + 60_000
-      while (!readFileSync(heard, "utf8").endsWith("\n")) {
-        if (Date.now() > deadline) throw new Error(`notify never heard that the session on ${agent} reads ${status}`)
-        await pause(20)
-      }
+      await until(`notify hears of ${status} on ${agent}`, () => readFileSync(heard, "utf8").endsWith("\n"))
       const ms = Number(readFileSync(heard, "utf8")) - repliedAt
       const found = (await world.json("session", "show", id)).status
       if (found !== status) throw new Error(`the session on ${agent} reads ${found}`)

@@ -2,7 +2,7 @@
 import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { setTimeout as pause } from "node:timers/promises"
 import { hookCommand } from "../../src/domain/hook-command.ts"
-import { timeRun } from "./measure.js"
+import { timeRun, until } from "./measure.js"
 
 export const declare = { spex: "session done --note done" }
 let cues = 0
@@ -31,7 +31,7 @@ export const subjectsOf = (world) => {
     model.on(cue, [declare])
     const began = performance.now()
     const result = await start(cue)
-    while (model.requests.length === seen) await pause(10)
+    await until("the model has a request", () => model.requests.length !== seen)
     const { at } = model.requests[seen]
     await then(result)
     model.requests.length = 0
