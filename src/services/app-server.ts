@@ -33,6 +33,7 @@ export interface ServerStatus {
 type ReceiptError = StoreFailed | RecordCorrupt
 export type ProveError = ReceiptError | SocketRefused | ProcessUnproven
 type StartError = SpawnRefused | ProfileUnsupported
+type StopError = ReceiptError | ProcessUnproven | TicketHeld
 export type EnsureError = ProveError | StartError | SocketLost | ServerMismatch | TicketHeld
 
 /** The project's one shared Codex app-server. */
@@ -46,7 +47,9 @@ export class AppServer extends Context.Tag("spex/AppServer")<
     readonly ensure: (command: ReadonlyArray<string>) => Effect.Effect<Generation, EnsureError>
     readonly connect: Effect.Effect<Connection, RpcError, Scope.Scope>
     /** Says whether there was a server to stop. */
-    readonly stop: Effect.Effect<boolean, ReceiptError | ProcessUnproven | TicketHeld>
+    readonly stop: Effect.Effect<boolean, StopError>
+    /** Like `stop`, and `ensure` then waits until the scope ends. */
+    readonly keepStopped: Effect.Effect<boolean, StopError, Scope.Scope>
     /** A private server that ends with the scope, for reading and writing configuration. */
     readonly temporary: (
       command: ReadonlyArray<string>,

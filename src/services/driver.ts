@@ -68,8 +68,8 @@ export interface ServerReport {
 /** A process that runs all of a project's sessions of one agent. */
 export interface SharedServer {
   readonly status: Step<ServerReport, StateError>
-  /** Says whether there was one to stop. */
-  readonly stop: Step<boolean, StateError | ProcessUnproven | TicketHeld>
+  /** Says whether there was one to stop. No other starts until the scope ends. */
+  readonly keepStopped: Step<boolean, StateError | ProcessUnproven | TicketHeld, Scope.Scope>
   /** Ends the commands of these sessions that have outlived the server. */
   readonly endStrays: (sessions: ReadonlyArray<Session>) => Step<void, ProcessUnproven>
   /** What `doctor` says of it, given the sessions that need it. */

@@ -133,4 +133,19 @@ describe.each([
     ])
     expect([yield* server.stop, (yield* server.status).verdict]).toEqual([true, "dead"])
   })
+
+  contract("starts no server while it is kept stopped", function* (server) {
+    yield* server.ensure([codex])
+    const starting = yield* Effect.scoped(
+      Effect.gen(function* () {
+        expect(yield* server.keepStopped).toBe(true)
+        const starting = yield* Effect.fork(server.ensure([codex]))
+        yield* Effect.sleep(300)
+        expect((yield* server.status).verdict).toBe("dead")
+        return starting
+      })
+    )
+    yield* starting
+    expect((yield* server.status).verdict).toBe("alive")
+  })
 })

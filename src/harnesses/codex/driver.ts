@@ -35,7 +35,7 @@ export const threadDriver: Driver = {
   control: Effect.map(controlling, ({ control }) => control),
   server: {
     status: Effect.flatMap(serving, ({ status }) => status),
-    stop: Effect.flatMap(AppServer, ({ stop }) => stop),
+    keepStopped: Effect.flatMap(AppServer, ({ keepStopped }) => keepStopped),
     endStrays: (sessions) => Effect.flatMap(launching, ({ endStrays }) => endStrays(sessions)),
     diagnose: (sessions) => Effect.flatMap(serving, ({ diagnoseServer }) => diagnoseServer(sessions))
   },

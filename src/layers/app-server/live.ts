@@ -151,6 +151,16 @@ export const AppServerLive = live(
 
     const exclusively = store.lock("server", "60 seconds")
 
+    const keepStopped = Effect.gen(function* () {
+      yield* exclusively
+      const receipt = yield* running
+      yield* processes.terminate(processesOf(receipt))
+      yield* onStore(file, () => {
+        for (const path of [file, link]) fs.rmSync(path, { force: true })
+      })
+      return receipt !== null
+    })
+
     return AppServer.of({
       status,
       prove,
@@ -165,15 +175,8 @@ export const AppServerLive = live(
         Effect.flatMap((found) => socketTransport(found.socket)),
         Effect.flatMap((transport) => openConnection(transport, log))
       ),
-      stop: Effect.gen(function* () {
-        yield* exclusively
-        const receipt = yield* running
-        yield* processes.terminate(processesOf(receipt))
-        yield* onStore(file, () => {
-          for (const path of [file, link]) fs.rmSync(path, { force: true })
-        })
-        return receipt !== null
-      }).pipe(Effect.scoped),
+      stop: Effect.scoped(keepStopped),
+      keepStopped,
       temporary: (command, env) =>
         stdioTransport([...command, "app-server"], "/", { ...env, SPEX_HOME: home }).pipe(
           Effect.flatMap((transport) => openConnection(transport)),

@@ -23,12 +23,22 @@ export const AppServerFake = (world: World) =>
           : Effect.succeed({ receipt, socket: "/socket", socketIdentity: `1:1:${server.run}` })
       )
 
+      const mayStart = Effect.unsafeMakeLatch(true)
+      const keepStopped = Effect.gen(function* () {
+        yield* Effect.acquireRelease(mayStart.close, () => mayStart.open)
+        const receipt = yield* running
+        if (receipt !== null) server.kill()
+        server.receipt = null
+        return receipt !== null
+      })
+
       return AppServer.of({
         status: Effect.map(verdict, (found) => ({ verdict: found, receipt: server.receipt, log: "/server.log" })),
         prove,
         ensure: (command) =>
           Effect.gen(function* () {
             yield* step("server.ensure")
+            yield* mayStart.await
             const receipt = yield* running
             if (receipt === null && server.refusesSpawn) {
               return yield* new SpawnRefused({ command: command.join(" "), detail: "refused by the fake" })
@@ -47,11 +57,8 @@ export const AppServerFake = (world: World) =>
           )
           return (yield* isOpen) ? connection(world, isOpen) : yield* new SocketRefused({ detail: "ECONNREFUSED" })
         }),
-        stop: Effect.map(running, (receipt) => {
-          if (receipt !== null) server.kill()
-          server.receipt = null
-          return receipt !== null
-        }),
+        stop: Effect.scoped(keepStopped),
+        keepStopped,
         temporary: () => Effect.succeed(connection(world, Effect.succeed(true)))
       })
     })

@@ -28,10 +28,11 @@ export const stopServer = Effect.gen(function* () {
   yield* lockResumeAll
   yield* lockSlots
   yield* supervisor.stop
-  // Recording how the turns ended may start another supervisor, which gets no further than the lock.
-  yield* Effect.addFinalizer(() => supervisor.stop.pipe(logFailure("Ending the supervisor")))
   const server = yield* theServer
-  const stopped = yield* server.stop
+  // A `resume` or `new` waits from here on, or its turn and commands would be taken for those of the old server.
+  const stopped = yield* server.keepStopped
+  // Recording how the turns ended may start another supervisor, which gets no further than the locks.
+  yield* Effect.addFinalizer(() => supervisor.stop.pipe(logFailure("Ending the supervisor")))
   const sessions = yield* sessionsOnServer
   const cut = stopped ? sessions.filter(inTurn) : []
   const detail = "The server was stopped in the middle of the turn."

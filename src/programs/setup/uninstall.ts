@@ -115,7 +115,7 @@ export const uninstall = Effect.gen(function* () {
     yield* notice(`No session owned ${path}. It is now at ${yield* (yield* Git).keepFolder(path)}`)
   }
   yield* supervisor.stop
-  for (const { stop } of yield* sharedServers) yield* stop
+  for (const { keepStopped } of yield* sharedServers) yield* Effect.scoped(keepStopped)
   const distrusted = yield* Effect.forEach(rows, distrust)
 
   for (const folder of [root, commonDir]) yield* files.remove(`${marksFolder(home, folder)}/governed`, home)
