@@ -8,10 +8,10 @@
  *   steered  accepted into a running turn, which has not read it yet
  *   read     the agent's prompt hook saw it
  */
-import { Hash } from "effect"
 import { awaitsMessage, awaitsSubagent } from "./approval.ts"
 import type { TurnId } from "./ids.ts"
 import { endFailureStreak, stand, working } from "./lifecycle.ts"
+import { digestOf, partsOfPrompt } from "./prompt-match.ts"
 import type { Image, Outgoing, Session, TimelineEvent } from "./session.ts"
 import { amend, type Transition, together, when } from "./transition.ts"
 
@@ -28,9 +28,6 @@ type Content = Omit<Message, "id">
 const imagesOf = ({ images = [] }: Pick<Message, "images">) => (images.length === 0 ? {} : { images })
 
 export const messageOf = (id: string, content: Content): Message => ({ id, text: content.text, ...imagesOf(content) })
-
-/** A prompt hook gets a message's text but not its id, so the hook finds the outbox entry by this digest. */
-const digestOf = (text: string) => `${text.trim().length}:${Hash.string(text.trim())}`
 
 const editOutbox =
   (edit: (outbox: ReadonlyArray<Outgoing>, at: string) => ReadonlyArray<Outgoing>): Transition =>
@@ -86,7 +83,7 @@ export const accepted = (message: Message, state: "started" | "steered", turnId:
     mark(message.id, { state, turnId })
   )
 
-export const isInOutbox = ({ outbox }: Session, text: string) => outbox.some(({ digest }) => digest === digestOf(text))
+export const isInOutbox = ({ outbox }: Session, text: string) => partsOfPrompt(outbox, text).length > 0
 
 /** For each text, the id of the first of these entries that has it. */
 export const idsOfTexts = (entries: ReadonlyArray<Outgoing>, texts: ReadonlyArray<string>) =>
@@ -96,17 +93,17 @@ export const idsOfTexts = (entries: ReadonlyArray<Outgoing>, texts: ReadonlyArra
 export const promptRead =
   (text: string, turnId: TurnId | null): Transition =>
   (session, at) => {
-    const digest = digestOf(text)
-    const matches = session.outbox.filter((entry) => entry.digest === digest && entry.state !== "read")
-    // The hook for a `started` message is usually skipped, so another waiting message with the same text is the
-    // likelier match.
-    const entry = matches.find(({ state }) => state !== "started") ?? matches[0]
+    const unread = session.outbox.filter(({ state }) => state !== "read")
+    const parts = partsOfPrompt(unread, text)
     return together(
-      when(() => entry === undefined || entry.state === "sending", said(entry?.id ?? null, { ...entry, text })),
+      when(() => parts.length === 0, said(null, { text })),
+      ...parts.map((part) =>
+        when(isIn(part.entry.id, "sending"), said(part.entry.id, { ...part.entry, text: part.text }))
+      ),
       when((s) => !awaitsSubagent(s), stand(working)),
       endFailureStreak,
       turnUnderWay(turnId),
-      ...(entry === undefined ? [] : [mark(entry.id, { state: "read", turnId })])
+      ...parts.map(({ entry }) => mark(entry.id, { state: "read", turnId }))
     )(session, at)
   }
 

@@ -21,8 +21,8 @@ export class HookPlane extends Context.Tag("spex/HookPlane")<
     /** Anything but a small, regular, well-formed file counts as no declaration. */
     readonly declaration: (by: Declarer) => Effect.Effect<Declaration | null>
     readonly retract: (by: Declarer) => Effect.Effect<void, FileFailed>
-    /** The last whole line of a harness's saved conversation that holds this text. Null if none can be read. */
-    readonly findInTranscript: (path: string, text: string) => Effect.Effect<string | null>
+    /** The last whole line of a harness's saved conversation that matches this pattern. Null if none can be read. */
+    readonly findInTranscript: (path: string, pattern: RegExp) => Effect.Effect<string | null>
     /** For a failure that no record could take. It never fails itself. */
     readonly logFailure: (line: string) => Effect.Effect<void>
     readonly failures: Effect.Effect<ReadonlyArray<string>, FileFailed>

@@ -17,7 +17,7 @@ import { isMountPoint } from "../../src/layers/node/mount-points.ts"
 import { claude, hold, openProject } from "../support/project.js"
 
 const { outputLines, requestLine, responseLine, userLine } = protocol
-const [conversation, first, steer, failing] = Array.from({ length: 4 }, () => crypto.randomUUID())
+const [conversation, first, steer, slow, early, late, failing] = Array.from({ length: 7 }, () => crypto.randomUUID())
 const seen = { lines: [] }
 let project
 
@@ -60,6 +60,7 @@ beforeAll(async () => {
   const idles = (times) => until(() => seen.lines.filter(({ state }) => state === "idle").length >= times)
 
   const child = hold({ run: "true", escalate: "The child's" })
+  const lastReply = hold({ say: "That is all." })
   const options = ["Yes", "No"].map((label) => ({ label, description: label }))
   model.on("The first prompt", [{ run: "until [ -e go ]; do sleep 0.05; done" }])
   model.on("A steer", [
@@ -73,6 +74,7 @@ beforeAll(async () => {
     { say: "Waiting." }
   ])
   model.on("The child's task", [child.step])
+  model.on("A slow prompt", [lastReply.step])
   model.on("A failing prompt", [{ fail: { status: 429, type: "rate_limit_error", headers: { "retry-after": "0" } } }])
 
   for (const method of ["get_hooks_listing", "get_settings"]) write(requestLine(method))
@@ -86,9 +88,16 @@ beforeAll(async () => {
   await until(() => lines("result").length > 0)
   child.release()
   await idles(1)
+  write(userLine({ id: slow, text: "A slow prompt" }, []))
+  await lastReply.reached
+  write(userLine({ id: early, text: "An early one" }, []))
+  write(userLine({ id: late, text: "A late one" }, []))
+  await until(() => lines("command_lifecycle").some(({ command_uuid }) => command_uuid === late))
+  lastReply.release()
+  await idles(2)
   write(userLine({ id: first, text: "A repeat of its id" }, []))
   write(userLine({ id: failing, text: "A failing prompt" }, []))
-  await idles(2)
+  await idles(3)
   await until(() =>
     readdirSync(root).some(
       (name) => name.startsWith("payload-") && readFileSync(join(root, name), "utf8").includes("StopFailure")
@@ -125,7 +134,7 @@ describe("the installed Claude Code still has", () => {
 
   it("command_lifecycle: completed for each message, and no second run of a uuid", () => {
     const completed = lines("command_lifecycle").filter(({ state }) => state === "completed")
-    expect(completed.map(({ command_uuid }) => command_uuid).sort()).toEqual([first, steer].sort())
+    expect(completed.map(({ command_uuid }) => command_uuid).sort()).toEqual([first, steer, slow, early, late].sort())
     expect(project.heard("A repeat of its id")).toEqual([])
   })
 
@@ -162,11 +171,18 @@ describe("the installed Claude Code still has", () => {
       "The first prompt",
       "A steer",
       true,
+      "A slow prompt",
+      "An early one\nA late one",
       "A failing prompt"
     ])
     expect(events("PreToolUse").flatMap(({ tool }) => tool.edits)).toEqual([expect.stringMatching(/a\.txt$/)])
     expect(events("PreToolUse").filter(({ subagentId }) => subagentId !== null)).toHaveLength(1)
-    expect(events("Stop")).toMatchObject([{ hasBusySubagents: true, text: "Waiting." }, { hasBusySubagents: false }])
+    expect(events("Stop")).toMatchObject([
+      { hasBusySubagents: true, text: "Waiting." },
+      { hasBusySubagents: false },
+      { hasBusySubagents: false, text: "That is all." },
+      { hasBusySubagents: false }
+    ])
     expect(payloads("Stop")[0].stop_hook_active).toBe(false)
     expect(events("StopFailure")[0].text).toContain("429")
   })
@@ -179,11 +195,18 @@ describe("the installed Claude Code still has", () => {
     expect(reading.entries.flatMap(({ kind, text }) => (kind === "prompt" ? [text] : []))).toEqual([
       "The first prompt",
       "A steer",
+      "A slow prompt",
+      "An early one\nA late one",
       "A failing prompt"
     ])
     expect(reading.subagents()).toMatchObject([{ status: "success", childSessionId: expect.any(String) }])
     expect(reading.fault()).toContain("429")
-    expect(reading.usage()).toEqual({ inputTokens: 700, outputTokens: 70, totalTokens: 770 })
+    expect(reading.usage()).toEqual({ inputTokens: 900, outputTokens: 90, totalTokens: 990 })
+  })
+
+  it("mergedSendUuids, for messages that waited together", () => {
+    expect(seen.transcript).toContain(`"uuid":"${late}"`)
+    expect(seen.transcript).toContain(`"mergedSendUuids":["${early}"]`)
   })
 
   it("a file for each running process, with sessionId, procStart and status", () => {

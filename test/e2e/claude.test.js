@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from "vitest"
+import { onePixel } from "../support/image.js"
 import { killAll } from "../support/processes.js"
 import { commit, done, hold, openProject } from "../support/project.js"
 import { openTerminal } from "../support/terminal.js"
@@ -212,8 +213,7 @@ describe("a turn", () => {
   it("gets a message as it was written, with its image and the launcher's settings", async () => {
     const [secret, image] = [join(project.home, "secret.txt"), join(project.home, "dot.png")]
     project.write(secret, "a private word")
-    const dot = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
-    project.write(image, Buffer.from(dot, "base64"))
+    project.write(image, onePixel)
     const flags = ["--model", "claude-sonnet-4-6", "--effort", "low", "--image", image, "--wait"]
     const session = await start("/clear is broken \u2028é", [done("first")], ...flags)
     expect(session.note).toBe("first")
@@ -221,6 +221,20 @@ describe("a turn", () => {
     await project.send(session, `The check printed @${secret}`, [done("second")], "--wait")
     expect(told("The check printed")).not.toContain("a private word")
     expect(project.model.requests.at(-1)).toMatchObject({ model: "claude-sonnet-4-6", effort: "low" })
+  })
+
+  it("attaches no file for a message that is joined to others", async () => {
+    const secret = join(project.home, "joined-secret.txt")
+    project.write(secret, "a private word")
+    const lastReply = hold({ say: "That is all." })
+    const session = await start("Wait for remarks", [lastReply.step])
+    await lastReply.reached
+    for (const text of ["A remark", `The log names @${secret}`, "Another remark", "A last remark"])
+      await project.send(session, text, [done("remarked")])
+    lastReply.release()
+    expect(await project.wait(session)).toMatchObject({ note: "remarked", unread: 0 })
+    expect(told("A last remark")).toContain(`@${secret}`)
+    expect(told("A last remark")).not.toContain("a private word")
   })
 })
 

@@ -2,9 +2,8 @@ import { rmSync } from "node:fs"
 import { expect, it, onTestFinished } from "vitest"
 import { describeInBrowser, gone, openTab, press, row, says, withDashboard } from "../support/browser.js"
 import { startDashboard } from "../support/dashboard.js"
+import { onePixel } from "../support/image.js"
 import { done } from "../support/project.js"
-
-const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 
 describeInBrowser("the dashboard's commands", () => {
   const here = withDashboard()
@@ -103,7 +102,7 @@ describeInBrowser("the dashboard's commands", () => {
     await page.getByLabel("Effort", { exact: true }).fill("low")
     await paste("notes.png", btoa("only words"))
     await says(page.getByRole("alert"), /notes.png.*not an image/)
-    await paste("screen.png", pixel)
+    await paste("screen.png", onePixel.toString("base64"))
     await says(page.getByRole("list", { name: "Images" }), "Image 1")
     await page.reload()
     project.model.on("Match the picture", [done("matched")])

@@ -4,6 +4,7 @@ import { join } from "node:path"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
 import { registry } from "../../src/harnesses/registry.ts"
 import { agents } from "../support/agents.js"
+import { onePixel } from "../support/image.js"
 import { commit, hold } from "../support/project.js"
 import { declares } from "../support/zcode/project.js"
 
@@ -25,9 +26,9 @@ describe.each(registry.rows)("the driver of $id", ({ id: launcher, surface, driv
     project.on(prompt, script)
     return project.json(["session", "new", "--launcher", launcher, prompt])
   }
-  const send = (session, text, script) => {
+  const send = (session, text, script, ...flags) => {
     project.on(text, script)
-    return act("send", session, text)
+    return act("send", session, text, ...flags)
   }
   const timesTold = (text) => project.told(text).split(text).length - 1
   const sleepers = (seconds) => project.processes().filter(({ command }) => command.trim() === `sleep ${seconds}`)
@@ -103,6 +104,46 @@ describe.each(registry.rows)("the driver of $id", ({ id: launcher, surface, driv
     for (const text of ["Begin the work", "Change of plan", "Now sleep", "Overtaken words", "The last message"])
       expect(project.told("The last message").split(text), text).toHaveLength(2)
     await act("close", session)
+  })
+
+  describe.runIf(capabilities.messages)("with several messages that arrive during the agent's last reply", () => {
+    const sendDuringLastReply = async (task, messages, script) => {
+      const lastReply = hold({ say: "That is all." })
+      const session = await start(task, [lastReply.step])
+      await lastReply.reached
+      for (const [text, ...flags] of messages) await send(session, text, script, ...flags)
+      lastReply.release()
+      return session
+    }
+    const expectToldOnce = (cue, texts) => {
+      for (const text of texts) expect(project.told(cue).split(text.trim()), text).toHaveLength(2)
+    }
+
+    it("publishes what it declares after them, and logs each once", async () => {
+      const image = join(project.root, "dot.png")
+      project.write(image, onePixel)
+      const texts = ["Rename it.\n\nKeep the old name too.\n", "Match this colour.", "Test it."]
+      const messages = [[texts[0]], [texts[1], ...(capabilities.images ? ["--image", image] : [])], [texts[2]]]
+      const session = await sendDuringLastReply("Write the parser", messages, [declares("all three")])
+      expect(await project.wait(session)).toMatchObject({ status: "awaiting", note: "all three", unread: 0 })
+      const logged = (await act("log", session)).flatMap(({ type, text }) => (type === "message" ? [text] : []))
+      expect(logged).toEqual(["Write the parser", ...texts])
+      await send(session, "Anything else?", [declares("nothing else")], "--wait")
+      expectToldOnce("Anything else?", texts)
+      await act("close", session)
+    })
+
+    it("sends none of them again after the turn is cut short", async () => {
+      const working = hold()
+      const texts = ["Sort the rows.", "Number the rows.", "Total the rows."]
+      const messages = texts.map((text) => [text])
+      const session = await sendDuringLastReply("Write the table", messages, [{ run: "true" }, working.step])
+      await working.reached
+      await act("interrupt", session)
+      await send(session, "Finish the table", [declares("finished")], "--wait")
+      expectToldOnce("Finish the table", texts)
+      await act("close", session)
+    })
   })
 
   it.runIf(capabilities.approvals)("waits for a person, and does only what they allow", async () => {

@@ -1,12 +1,8 @@
 import { existsSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs"
 import { describe, expect, it } from "vitest"
+import { onePixel as png } from "../support/image.js"
 import { defaultModel, done, hold, testProject } from "../support/project.js"
 import { openTerminal } from "../support/terminal.js"
-
-const png = Buffer.from(
-  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==",
-  "base64"
-)
 
 /** How many images the model was shown in its latest request. */
 const imagesSeen = ({ model }) =>

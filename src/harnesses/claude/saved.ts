@@ -5,7 +5,7 @@ import { HookPlane } from "../../services/index.ts"
 import { transcriptOf } from "./home.ts"
 
 /** Quotes inside a message's text are escaped, so only the transcript's own fields can match. */
-const holds = (transcript: string | null, field: string) =>
+const holds = (transcript: string | null, field: RegExp) =>
   transcript === null
     ? Effect.succeed(false)
     : Effect.flatMap(HookPlane, ({ findInTranscript }) =>
@@ -14,13 +14,18 @@ const holds = (transcript: string | null, field: string) =>
 
 /** A file can exist with only notes on what was queued, and `--resume` refuses that. */
 export const isConversationSaved = (session: Session) =>
-  Effect.flatMap(transcriptOf(session), (transcript) => holds(transcript, '"parentUuid":'))
+  Effect.flatMap(transcriptOf(session), (transcript) => holds(transcript, /"parentUuid":/))
 
-/** A message that began a turn has its id as `uuid`, and one that steered a turn as `source_uuid`. */
+/**
+ * A message that began a turn has its id as `uuid`, and one that steered a turn as `source_uuid`. Messages that begin a
+ * turn together are saved as one, under the last one's id and with the others' in `mergedSendUuids`.
+ */
+const savedId = (id: string) => new RegExp(`(?:uuid":|"mergedSendUuids":\\[[^\\]]*)"${id}"`)
+
 export const savedMessages = (session: Session) =>
   Effect.flatMap(transcriptOf(session), (transcript) =>
     Effect.filter(
       session.outbox.map(({ id }) => id),
-      (id) => holds(transcript, `uuid":"${id}"`)
+      (id) => holds(transcript, savedId(id))
     )
   )

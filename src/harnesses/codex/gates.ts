@@ -23,7 +23,7 @@ const decodeContext = jsonDecoder(
 export const isReviewedByAgent: NonNullable<Surface["isReviewedByAgent"]> = ({ transcript }) =>
   Effect.gen(function* () {
     const line =
-      transcript === null ? null : yield* (yield* HookPlane).findInTranscript(transcript, '"type":"turn_context"')
+      transcript === null ? null : yield* (yield* HookPlane).findInTranscript(transcript, /"type":"turn_context"/)
     const settings = Either.getOrNull(decodeContext(line ?? ""))?.payload
     return settings !== undefined && settings.approvals_reviewer !== "user" && settings.approval_policy !== "untrusted"
   })

@@ -30,14 +30,14 @@ export const HookPlaneFake = ({ declarations, files, hookFailures }: World) => {
       Effect.sync(() => {
         for (const one of keysOf(by)) declarations.delete(one)
       }),
-    findInTranscript: (path, text) =>
+    findInTranscript: (path, pattern) =>
       Effect.sync(
         () =>
           files
             .get(path)
             ?.split("\n")
             .slice(0, -1)
-            .findLast((line) => line.includes(text)) ?? null
+            .findLast((line) => pattern.test(line)) ?? null
       ),
     logFailure: (line) => Effect.sync(() => void hookFailures.push(line.replaceAll("\n", " "))),
     failures: Effect.sync(() => [...hookFailures]),

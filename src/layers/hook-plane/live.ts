@@ -99,8 +99,8 @@ export const HookPlaneLive = live(
         onFile(by.worktree, () => {
           for (const file of filesOf(by)) unless(["ENOENT", "EISDIR", "EPERM"], () => fs.unlinkSync(file))
         }),
-      findInTranscript: (path, text) =>
-        onFile(path, () => findFromEnd(path, 2 ** 25, (line) => (line.includes(text) ? line : null))).pipe(
+      findInTranscript: (path, pattern) =>
+        onFile(path, () => findFromEnd(path, 2 ** 25, (line) => (pattern.test(line) ? line : null))).pipe(
           Effect.orElseSucceed(() => null)
         ),
       logFailure: (line) =>

@@ -20,7 +20,7 @@ const unsavedIds = ({ outbox }: Session, { transcript }: HookEvent) =>
     : Effect.flatMap(HookPlane, ({ findInTranscript }) =>
         Effect.filter(
           outbox.map(({ id }) => id),
-          (id) => Effect.map(findInTranscript(transcript, JSON.stringify(id)), (line) => line === null)
+          (id) => Effect.map(findInTranscript(transcript, new RegExp(`"${id}"`)), (line) => line === null)
         )
       )
 
