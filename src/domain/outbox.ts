@@ -85,10 +85,6 @@ export const accepted = (message: Message, state: "started" | "steered", turnId:
 
 export const isInOutbox = ({ outbox }: Session, text: string) => partsOfPrompt(outbox, text).length > 0
 
-/** For each text, the id of the first of these entries that has it. */
-export const idsOfTexts = (entries: ReadonlyArray<Outgoing>, texts: ReadonlyArray<string>) =>
-  texts.flatMap((text) => entries.find(({ digest }) => digest === digestOf(text))?.id ?? [])
-
 /** The agent is about to read a prompt, sent by spex or typed into the agent itself. */
 export const promptRead =
   (text: string, turnId: TurnId | null): Transition =>

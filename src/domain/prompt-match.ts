@@ -1,8 +1,12 @@
-/** A prompt hook gets a prompt's text and no message id, so the hook finds its outbox entries by their digests. */
+/** A prompt hook gets a prompt's text and no message id, so outbox entries are also found by digests of their texts. */
 import { Hash } from "effect"
 import type { Outgoing } from "./session.ts"
 
 export const digestOf = (text: string) => `${text.trim().length}:${Hash.string(text.trim())}`
+
+/** For each text, the id of the first of these entries that has it. */
+export const idsOfTexts = (entries: ReadonlyArray<Outgoing>, texts: ReadonlyArray<string>) =>
+  texts.flatMap((text) => entries.find(({ digest }) => digest === digestOf(text))?.id ?? [])
 
 const lengthOf = ({ digest }: Outgoing) => Number.parseInt(digest, 10)
 
