@@ -130,6 +130,8 @@ export class Git extends Context.Tag("spex/Git")<
     readonly keepIgnoredWork: (checkout: Checkout) => Effect.Effect<string | null, GitError>
     /** Moves a folder that no session owns to where ignored work is kept, and gives its new path. */
     readonly keepFolder: (path: string) => Effect.Effect<string, FileFailed>
+    /** Removes the folders in the repository that hold the sessions' git folders and ledgers, if they are empty. */
+    readonly removeSpexFolders: Effect.Effect<void, FileFailed>
     /** Removes the worktree and its git folder, then the branch if it is at `head`. A rerun finishes what a kill left. */
     readonly removeWorktree: (
       checkout: Checkout,

@@ -4,7 +4,7 @@ import { commit, done, testProject } from "../support/project.js"
 
 const snapshot = (project) =>
   project.sh(
-    `find . -path ./.git -prune -o -type f -exec cksum {} + -o -print | sort; cat .git/info/exclude "$CODEX_HOME/config.toml"; git for-each-ref; git worktree list`
+    `find . -path ./.git -prune -o -type f -exec cksum {} + -o -print | sort; find .git -name "spex*"; cat .git/info/exclude "$CODEX_HOME/config.toml"; git for-each-ref; git worktree list`
   )
 
 describe("spex uninstall", () => {

@@ -45,6 +45,7 @@ export const GitFake = ({ git, files, step }: World) => {
     isInCommit: () => Effect.succeed(false),
     isFolderIn: () => Effect.succeed(false),
     keepFolder: (path) => Effect.sync(() => (git.worktrees.delete(path) ? "/state/kept" : path)),
+    removeSpexFolders: Effect.void,
     sandboxLimits: Effect.succeed([]),
     trySigning: Effect.succeed(false),
     finishSetup: () => command("finishSetup", () => {}),

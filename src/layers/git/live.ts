@@ -5,6 +5,7 @@ import { GitFailed, UnknownBase, UnsupportedRepository } from "../../domain/erro
 import { shortId } from "../../domain/naming.ts"
 import { keptFolder, preparedMark } from "../../domain/state-paths.ts"
 import { type Checkout, Git, type GitError, Installation, Project, SessionStore } from "../../services/index.ts"
+import { removeEmptyFolders } from "../files.ts"
 import { live } from "../live.ts"
 import { makePrivateFolder, nonce, onFile } from "../node/disk.ts"
 import { entryAt } from "../node/tree.ts"
@@ -14,7 +15,7 @@ import { headsOf, stillLanded } from "./heads.ts"
 import { ignoredWork, keepIgnoredWork, noteInstalledFiles } from "./ignored.ts"
 import { collect, fetchIfWhole, isCollected } from "./own-folder/collect.ts"
 import { migrate, needsMigration } from "./own-folder/migrate.ts"
-import { ownFolderOf, placesFor, replaceEntry, sealedFiles } from "./own-folder/places.ts"
+import { gitDirsFolder, ledgersFolder, ownFolderOf, placesFor, replaceEntry, sealedFiles } from "./own-folder/places.ts"
 import { refresh } from "./own-folder/refresh.ts"
 import { sandboxVariables } from "./own-folder/tool-state.ts"
 import { rescue } from "./rescue.ts"
@@ -140,6 +141,10 @@ export const GitLive = live(
         const kept = keptFolder(home, basename(project.stateDir), checkout.id)
         return Effect.map(keepIgnoredWork(project, checkout, kept), (any) => (any ? kept : null))
       },
+      removeSpexFolders: onFile(project.commonDir, () => {
+        for (const folderIn of [gitDirsFolder, ledgersFolder])
+          removeEmptyFolders(folderIn(project.commonDir), project.commonDir)
+      }),
       keepFolder: (path) =>
         onFile(path, () => {
           const kept = keptFolder(home, basename(project.stateDir), `${basename(path)}-${nonce()}`)

@@ -128,6 +128,7 @@ export const uninstall = Effect.gen(function* () {
   ])) {
     yield* files.remove(`${folder}/.spex/.gitignore`, folder)
   }
+  yield* (yield* Git).removeSpexFolders
   if (yield* (yield* SessionStore).destroy) yield* (yield* HookPlane).uninstall
 
   const changed: ReadonlyArray<UserChange> = [

@@ -20,11 +20,13 @@ export interface OwnFolder {
 /** These files tell git where its settings are. */
 export const sealedFiles = ["config", "config.worktree", "commondir"]
 
+export const gitDirsFolder = (commonDir: string) => join(commonDir, "spex")
+
 export const ledgersFolder = (commonDir: string) => join(commonDir, "spex-ledgers")
 
 export const placesFor = ({ commonDir }: Repository, worktree: string): OwnFolder => ({
   worktree,
-  gitDir: join(commonDir, "spex", basename(worktree)),
+  gitDir: join(gitDirsFolder(commonDir), basename(worktree)),
   ledgerDir: join(ledgersFolder(commonDir), basename(worktree))
 })
 
