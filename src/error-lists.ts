@@ -19,6 +19,19 @@ export interface ErrorLists {
     | "SessionStopped"
     | "TextRejected"
     | "TicketHeld"
+  checkBase:
+    | "FileFailed"
+    | "StoreFailed"
+    | "BadUsage"
+    | "BaseCheckFailed"
+    | "CheckoutBusy"
+    | "ConfigInvalid"
+    | "GitFailed"
+    | "NoCheckSandbox"
+    | "SpawnRefused"
+    | "TicketHeld"
+    | "UnknownBase"
+    | "UnsupportedRepository"
   children: "RecordCorrupt" | "StoreFailed" | "UnknownSession"
   close:
     | Tags<Step.ReleaseError>
@@ -130,6 +143,7 @@ export interface ErrorLists {
     | "InheritedCommits"
     | "MergeConflict"
     | "MessageRejected"
+    | "NoCheckSandbox"
     | "NoMergeTarget"
     | "NoRemote"
     | "NothingToMerge"
@@ -140,6 +154,7 @@ export interface ErrorLists {
     | "SessionWorking"
     | "TicketHeld"
     | "UncommittedWork"
+  policyOfSession: "FileFailed"
   prune: "AmbiguousSession" | "BadUsage" | "FileFailed" | "GitFailed" | "StoreFailed" | "UnknownSession"
   pulse: Tags<Step.ObserveError>
   readPullRequest:

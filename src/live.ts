@@ -12,7 +12,8 @@ import { add, live } from "./layers/live.ts"
 import { PanesLive } from "./layers/panes.ts"
 import { PortsLive } from "./layers/ports.ts"
 import { StraysLive } from "./layers/process/strays.ts"
-import { CheckSandboxLive } from "./layers/sandbox.ts"
+import { SandboxLive } from "./layers/sandbox/live.ts"
+import { ToolCachesLive } from "./layers/sandbox/tool-folders.ts"
 import { ArchiveLive } from "./layers/store/archive.ts"
 import { type FailureLog, Harnesses } from "./services/index.ts"
 
@@ -24,14 +25,15 @@ export const liveServices = (place: Place, swapped?: Context.Context<never>) =>
     add(LandingLive),
     add(RemotesLive),
     add(ForgeLive),
-    add(CheckSandboxLive),
     add(ImagesLive),
     add(PortsLive),
     add(StraysLive),
     add(AgentHostLive),
     add(EventPlaneLive),
     add(AppServerLive),
-    add(live(Harnesses, Effect.succeed(registry)))
+    add(live(Harnesses, Effect.succeed(registry))),
+    add(SandboxLive),
+    add(ToolCachesLive)
   )
 
 export type Services =

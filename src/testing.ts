@@ -14,9 +14,10 @@ import { ImagesFake, PortsFake } from "./layers/fake/belongings.ts"
 import { ForgeFake, RemotesFake } from "./layers/fake/forge.ts"
 import { GitFake } from "./layers/fake/git.ts"
 import { FailureLogFake, HookPlaneFake } from "./layers/fake/hook-plane.ts"
-import { CheckSandboxFake, LandingFake } from "./layers/fake/landing.ts"
+import { LandingFake } from "./layers/fake/landing.ts"
 import { ProcessesFake, ProcessProbeFake, type RunSelf } from "./layers/fake/processes.ts"
 import { AgentHostFake, EventPlaneFake, fakeRunState, StraysFake } from "./layers/fake/runs.ts"
+import { SandboxFake } from "./layers/fake/sandbox.ts"
 import { SessionStoreFake } from "./layers/fake/session-store.ts"
 import { SupervisorFake } from "./layers/fake/supervisor.ts"
 import { FilesFake, fakeProject, NotifierFake, PanesFake, ProjectFake } from "./layers/fake/surroundings.ts"
@@ -47,7 +48,8 @@ const initialise = (world: World) => {
       command,
       hash: "",
       enabled: true,
-      trusted: true
+      trusted: true,
+      owner: "user"
     })),
     problems: []
   }
@@ -132,7 +134,7 @@ export const makeFakes = () => {
     ImagesFake(world),
     PortsFake,
     LandingFake(world),
-    CheckSandboxFake,
+    SandboxFake(world),
     NotifierFake(world),
     PanesFake(world),
     ProcessesFake(world, runSelf),

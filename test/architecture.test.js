@@ -26,7 +26,18 @@ const mayImport = {
   domain: pure,
   formats: [...pure, "formats", "jsonc-parser", "yaml", "smol-toml", "picomatch"],
   services: [...pure, "services"],
-  layers: [...pure, "services", "formats", "layers", "node:", "ws", "image-dimensions", "@effect/platform-node"],
+  layers: [
+    ...pure,
+    "services",
+    "formats",
+    "layers",
+    "node:",
+    "ws",
+    "image-dimensions",
+    "proxy-chain",
+    "proxy-from-env",
+    "@effect/platform-node"
+  ],
   harnesses: [...pure, "services", "formats", "harnesses"],
   programs: [...pure, "services", "formats", "programs"]
 }

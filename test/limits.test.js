@@ -10,9 +10,10 @@ import { denialReason, sendBackMessage } from "../src/domain/spec-text.ts"
 import { whyUnusable } from "../src/formats/code-pattern.ts"
 import { linksIn, splitFrontmatter } from "../src/formats/spec-markdown.ts"
 import { decodeSpec, specsInTree } from "../src/layers/spec-files.ts"
+import { withUsersRights } from "../src/programs/helpers/sandbox.ts"
 import { approve } from "../src/programs/session/approvals.ts"
 import { deliver } from "../src/programs/session/deliver.ts"
-import { runCommand } from "../src/programs/session/helpers/worktree.ts"
+import { runCommand } from "../src/programs/session/helpers/commands.ts"
 import { Landing, SessionStore } from "../src/services/index.ts"
 import { awaitingSession, withFakes } from "./support/fakes.js"
 import { openProject } from "./support/project.js"
@@ -141,9 +142,14 @@ describe("in a real project", () => {
     expect([text.length, truncated]).toEqual([16 * MiB, true])
   })
 
-  it("keeps the last 8,000 characters of a failed command's output", async () => {
+  it("keeps the last 8,000 characters of a failed command's output, without its colours", async () => {
     const { output } = await project.live(
-      runCommand({ id: "one", ports: null }, "check", "seq 5000; exit 1", project.repo)
+      runCommand(
+        { name: "check", text: "seq 4999; printf '\\033[1;31m5000\\033[0m\\n'; exit 1" },
+        project.repo,
+        {},
+        withUsersRights
+      )
     )
     expect([output.length, output.endsWith("\n5000\n")]).toEqual([8000, true])
   })

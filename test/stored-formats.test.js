@@ -14,8 +14,9 @@ import { registeredCommand, unregister } from "../src/harnesses/zcode/plugin.ts"
 import { outcome } from "../src/harnesses/zcode/run.ts"
 import { decodeInstalled } from "../src/layers/git/ignored.ts"
 import { readLedger } from "../src/layers/git/own-folder/ledger.ts"
+import { pinnedSettings } from "../src/layers/sandbox/pinned.ts"
 import { liveAt } from "../src/live.ts"
-import { queuePause, queueSettings } from "../src/programs/helpers/queue-files.ts"
+import { baseResult, queuePause, queueSettings } from "../src/programs/helpers/queue-files.ts"
 import { specGate } from "../src/programs/hooks/helpers/spec-gate.ts"
 import { stillUnresolved } from "../src/programs/landing/helpers/sent-back.ts"
 import { closedConversation, closedHistory, closedSession } from "../src/programs/observe/closed.ts"
@@ -27,8 +28,10 @@ import {
   Landing,
   Notifier,
   Project,
+  Sandbox,
   SessionStore,
-  Supervisor
+  Supervisor,
+  ToolCaches
 } from "../src/services/index.ts"
 import { scratchFolder } from "./support/store.js"
 
@@ -120,6 +123,21 @@ describe("the stored sample of", () => {
     expect(yield* stillUnresolved(session, session.check.head)).toContain("since its check failed")
     expect(yield* queueSettings.read).toEqual({ maxActive: 1, retry: { attempts: 2, delaySeconds: 3600 } })
     expect((yield* queuePause.read).reason).toContain("3 sessions")
+  })
+
+  opens("the sandbox's settings and policy, the warm cache's stamp and the base's result", function* ({ home }) {
+    const [{ stateDir }, from] = [yield* Project, `${home}/third-release`]
+    fs.cpSync(`${from}/sandbox.json`, `${stateDir}/sandbox.json`)
+    fs.cpSync(`${from}/filled-for.json`, `${stateDir}/warm/filled-for.json`)
+    fs.cpSync(`${from}/base-result.json`, `${stateDir}/queue/base-result.json`)
+
+    expect(yield* pinnedSettings(yield* Project).read).toMatchObject({
+      settings: { hosts: ["github.com"], expose: ["SENTRY_DSN"], unconfined: ["pre-push"] },
+      registries: { hosts: expect.arrayContaining(["plugins.gradle.org:443"]) }
+    })
+    expect((yield* (yield* Sandbox).stored(`${from}/policy.json`)).hidden).toEqual([`${home}/state`, `${home}/.codex`])
+    expect((yield* (yield* ToolCaches).warm).dependencies).toBe("1fy3einuvz8ll")
+    expect(yield* baseResult.read).toMatchObject({ commands: { check: "true" }, passed: true })
   })
 
   opens("the supervisor's receipt", function* ({ home }) {

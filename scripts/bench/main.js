@@ -4,6 +4,7 @@ import { setTimeout as pause } from "node:timers/promises"
 import { parseArgs } from "node:util"
 import { install, pack, scratch } from "../lib/install.js"
 import { bareClient, openWorld } from "../lib/world.js"
+import { installs, timeCheck } from "./check.js"
 import { timeClaudeTurn } from "./claude.js"
 import { timeBoard } from "./dashboard.js"
 import { interleave } from "./measure.js"
@@ -223,6 +224,21 @@ const groups = {
       ["Idle `send`, 1,000 turns of history", 11, () => timed.send(long)],
       ["A bare script, 1,000 turns of history", null, () => timed.bareSend(bare, client)]
     )
+  },
+
+  check: async () => {
+    for (const manager of Object.keys(installs)) {
+      for (const [packages, tests] of [
+        [30, 20],
+        [200, 60]
+      ]) {
+        const ms = await timeCheck(world.entry, Math.min(rounds, 5), { manager, packages, tests })
+        const work = `\`spex check\` with ${manager}, ${packages} packages and ${tests} test files`
+        if (ms === null) console.log(`| ${work} | | | Not timed, as there is no ${manager} on PATH |`)
+        else
+          report(work, ms.spex / ms.shell, "x", 1.2, `${ms.spex.toFixed(0)} ms; in the shell ${ms.shell.toFixed(0)} ms`)
+      }
+    }
   },
 
   scale: async () => {

@@ -19,12 +19,13 @@ case $1 in
   stash) echo "$n" > "$mark.loose"; git add -A; git stash -q; commit; git stash pop -q; git add -A; git commit -qm "$mark-popped" ;;
   shelve) echo "$n" > "$mark.loose"; git add -A; git stash push -qm "$mark"; echo "made $mark" ;;
   wreck)
-    cd "$(git rev-parse --absolute-git-dir)"
+    own=$(git rev-parse --absolute-git-dir)
+    cd "$(git rev-parse --git-common-dir)"
     case $((n % 5)) in
       0) rm -rf objects ;;
-      1) echo junk > HEAD ;;
+      1) echo junk > "$own/HEAD" ;;
       2) rm -rf refs packed-refs ;;
       3) rm -rf refs ;;
-      4) echo junk > index ;;
+      4) echo junk > "$own/index" ;;
     esac ;;
 esac

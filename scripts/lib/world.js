@@ -28,7 +28,7 @@ export const bareClient = async (socket) => {
     if (error) throw new Error(`${method}: ${error.message}`)
     return result
   }
-  await call("initialize", { clientInfo: { name: "bare", version: "0" } })
+  await call("initialize", { clientInfo: { name: "bare", version: "0" }, capabilities: { experimentalApi: true } })
   ws.send('{"method":"initialized"}')
   const notice = (method, threadId) => next((frame) => frame.method === method && frame.params.threadId === threadId)
   return { call, notice, close: () => ws.terminate() }

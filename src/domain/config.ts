@@ -1,4 +1,6 @@
 import { Schema } from "effect"
+import { hostPattern } from "./sandbox/hosts.ts"
+import type { SandboxSettings } from "./sandbox/policy.ts"
 import { FinishMode, RetryPolicy } from "./unattended.ts"
 
 const optional = <A, I>(schema: Schema.Schema<A, I>, description: string) =>
@@ -65,6 +67,7 @@ export const sharedConfig = (harnesses: ReadonlyArray<Settings>) =>
     branchPrefix: optional(BranchPrefix, "The start of each session's branch name."),
     setup: optional(Words, "A shell command that prepares a new worktree before the prompt is sent."),
     check: optional(Words, "A shell command that must pass on the merged result before it lands."),
+    registries: optional(Schema.Boolean, "False keeps a session's code from reaching your package registries."),
     maxActive: optional(Schema.Int.pipe(Schema.positive()), "How many turns run at once. Further tasks are queued."),
     retry: optional(RetryPolicy, "Continue a turn after a rate limit, an overload, a network fault or a dead agent.")
   })
@@ -87,7 +90,25 @@ export const privateConfig = (harnesses: ReadonlyArray<Settings>) =>
       "The forge's web address, where the remote's own doesn't give it."
     ),
     finish: optional(FinishMode, "What to do with a merge proposal, for a session that is given no --finish."),
-    checkSandbox: optional(Schema.Boolean, "False runs the check outside its sandbox, for one that needs more.")
+    checkSandbox: optional(Schema.Boolean, "False runs the check outside its sandbox, for one that needs more."),
+    hosts: optional(
+      Schema.Array(Schema.String.pipe(Schema.pattern(hostPattern, { message: () => "expected NAME or NAME:PORT" }))),
+      "Hosts that a session's code may reach, beside your package registries."
+    ),
+    expose: optional(
+      Schema.Array(
+        Schema.String.pipe(
+          Schema.pattern(/^(\/.*|~(\/.*)?|[A-Za-z_]\w*)$/, {
+            message: () => "expected a variable's name, or a path that starts with / or ~/"
+          })
+        )
+      ),
+      "Paths and variables that the sandbox is not to hide."
+    ),
+    unconfined: optional(
+      Schema.Array(Words),
+      "What runs with your rights: an MCP server or a git hook by its name, and an agent's hook by its command."
+    )
   })
 export type ProjectConfig = ReturnType<typeof privateConfig>["Type"]
 
@@ -100,7 +121,15 @@ export const privateOnly: Record<
   forge: "it decides which host is sent your token",
   forgeUrl: "it decides which host is sent your token",
   finish: "a committed file must not be able to land or push work that you have not reviewed",
-  checkSandbox: "a committed file must not be able to run a worker's code outside the sandbox"
+  checkSandbox: "a committed file must not be able to run a worker's code outside the sandbox",
+  hosts: "it decides where a worker's code can send what it reads",
+  expose: "it shows your secrets to a worker's code",
+  unconfined: "a committed file must not be able to run a worker's code outside the sandbox"
+}
+
+export const sandboxSettingsOf = (config: ProjectConfig): SandboxSettings => {
+  const { hosts = [], registries = true, expose = [], unconfined = [], checkSandbox = true } = config
+  return { hosts, registries, expose, unconfined, checkSandbox }
 }
 
 export const sharedConfigFile = "spex.json"

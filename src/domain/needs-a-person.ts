@@ -1,5 +1,8 @@
 /** Changes that never land unreviewed, as they decide what runs outside a sandbox or what an agent is allowed. */
 
+import type { Loaded } from "./loaded-code.ts"
+import { mayBeLoaded } from "./loaded-code.ts"
+
 const spexAndGit = ["spex.json", "spex.local.json", ".worktreeinclude", ".gitattributes", ".gitmodules", ".lfsconfig"]
 
 const gitHooks =
@@ -16,14 +19,19 @@ export interface Guarded {
   readonly agentNames: ReadonlyArray<string>
   /** The repository's git hooks, if they are in its tree. */
   readonly hooksFolder: string | null
-  /** Settings whose commands run outside any sandbox. A file that they name is guarded too. */
-  readonly commandTexts: ReadonlyArray<string>
+  /** The words of settings whose commands run outside any sandbox. A file that they name is guarded too. */
+  readonly words: ReadonlyArray<string>
+  /** What the commands that spex itself runs with the user's rights may load from the checkout. */
+  readonly loaded: Loaded
 }
 
 /** Letter case is ignored, as some file systems ignore it. */
-export const needsAPerson = (paths: ReadonlyArray<string>, { agentNames, hooksFolder, commandTexts }: Guarded) => {
+export const needsAPerson = (
+  paths: ReadonlyArray<string>,
+  { agentNames, hooksFolder, loaded, ...guarded }: Guarded
+) => {
   const names = [...spexAndGit, ...agentNames].map((name) => name.toLowerCase())
-  const words = commandTexts.flatMap((text) => text.toLowerCase().split(/[\s"'`\\;|&()<>=,[\]]+/))
+  const words = guarded.words.map((word) => word.toLowerCase())
   return paths.filter((original) => {
     const path = original.toLowerCase()
     return (
@@ -32,6 +40,7 @@ export const needsAPerson = (paths: ReadonlyArray<string>, { agentNames, hooksFo
       ciAtRoot.test(`${path}/`) ||
       /^\.(github|gitea|forgejo)$/.test(path) ||
       (hooksFolder !== null && `${path}/`.startsWith(`${hooksFolder.toLowerCase()}/`)) ||
+      mayBeLoaded(original, loaded) ||
       words.some((word) => word === path || word.endsWith(`/${path}`))
     )
   })

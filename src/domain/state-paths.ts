@@ -26,5 +26,11 @@ export const preparedMark = (stateDir: string, id: SessionId) => `${runFolder(st
 /** A closed session's ignored files. It lies outside the project's state, so that only the user ever deletes it. */
 export const keptFolder = (home: string, project: string, id: SessionId) => `${home}/kept/${project}/${id}`
 
+/** What runs inside every sandbox, for all projects. */
+export const scriptsFolder = (home: string) => `${home}/bin/sandbox`
+
+/** Holds spex's skill, for an agent that is given it from outside the worktree. */
+export const skillsFolder = (home: string) => `${home}/bin/skills`
+
 /** Holds the supervisor's receipt, its log and its pinned settings. */
 export const queueFolder = (stateDir: string) => `${stateDir}/queue`

@@ -1,4 +1,6 @@
 /** Everything that spex says to an agent about its duties. `spex` is the command, already quoted for a shell. */
+import { privateConfigFile } from "./config.ts"
+import { hostsText } from "./sandbox/hosts.ts"
 
 export const declarationCommands = (spex: string) =>
   [
@@ -12,12 +14,19 @@ const choosing =
   "Propose merge when your work is committed and ready to land, close when nothing needs keeping, and neither when " +
   "you have only a result to report. Use ask when you need a person."
 
-export const contract = (spex: string, branch: string | null) =>
+const sandboxRules = (hosts: ReadonlyArray<string>) =>
+  `Your commands run in a sandbox. They can write the worktree, package caches and $TMPDIR, but not /tmp, and reach ${hostsText(hosts)}. ` +
+  "Each has a loopback of its own, so start a server and its client in one command. If you need another host, or a " +
+  `hidden file or variable, name it in your note: the developer can add it to "hosts" or "expose" in ${privateConfigFile}.`
+
+/** `hosts` are those that the worker can reach, or null where its network is not spex's to say. */
+export const contract = (spex: string, branch: string | null, hosts: ReadonlyArray<string> | null = null) =>
   [
     "This session is governed by spex.",
     ...(branch === null
       ? []
       : [`You have a git worktree of your own, on the branch ${branch}. Commit there; don't switch branches or push.`]),
+    ...(hosts === null ? [] : [sandboxRules(hosts)]),
     "Before you end each turn, say how it ended by running one of these commands:",
     `\n${declarationCommands(spex)}\n`,
     choosing,

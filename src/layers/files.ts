@@ -23,10 +23,10 @@ const read = (path: string) => {
   return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(fs.readFileSync(path))
 }
 
-const write = (path: string, text: string) => {
+const write = (path: string, text: string, usualMode: number) => {
   const target = realPath(path)
   fs.mkdirSync(dirname(target), { recursive: true })
-  writeAtomic(target, text, (ifPresent(() => fs.statSync(target).mode) ?? 0o644) & 0o777)
+  writeAtomic(target, text, (ifPresent(() => fs.statSync(target).mode) ?? usualMode) & 0o777)
 }
 
 export const removeEmptyFolders = (folder: string, upTo: string) => {
@@ -40,7 +40,7 @@ export const FilesLive = live(
   Effect.succeed(
     Files.of({
       read: (path) => onFile(path, () => read(path)),
-      write: (path, text) => onFile(path, () => write(path, text)),
+      write: (path, text, how) => onFile(path, () => write(path, text, how?.isProgram ? 0o700 : 0o644)),
       remove: (path, upTo) =>
         onFile(path, () => {
           fs.rmSync(path, { force: true })

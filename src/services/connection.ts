@@ -44,8 +44,19 @@ export interface HookListing {
     readonly hash: string
     readonly enabled: boolean
     readonly trusted: boolean
+    /** Whose it is. An organisation's hooks can't be switched off, and a plugin's need variables that only Codex sets. */
+    readonly owner: "user" | "plugin" | "organisation"
   }>
   readonly problems: ReadonlyArray<string>
+}
+
+/** One of the user's MCP servers, as far as it decides what runs. */
+export interface McpServer {
+  readonly command?: string | null | undefined
+  readonly args?: ReadonlyArray<string> | null | undefined
+  readonly cwd?: string | null | undefined
+  readonly http_headers_helper?: string | null | undefined
+  readonly enabled?: boolean | null | undefined
 }
 
 /** The parts of the user's configuration that spex adds to, and so must not replace. */
@@ -54,14 +65,27 @@ export interface UserConfig {
   readonly neverAsks: boolean
   readonly workspaceWrite: {
     readonly roots: ReadonlyArray<string>
-    readonly network: boolean
-    readonly noSlashTmp: boolean
-    readonly noTmpdir: boolean
+    /** Null unless the user has said. */
+    readonly network: boolean | null
   }
   readonly defaultProfile: string | null
   readonly profiles: Readonly<
-    Record<string, { readonly extends: string | null; readonly grantsWrite: boolean; readonly deniesReading: boolean }>
+    Record<
+      string,
+      {
+        readonly extends: string | null
+        readonly grantsWrite: boolean
+        readonly deniesReading: boolean
+        readonly network: boolean | null
+        /** `allow` or `deny`, by a host's pattern. */
+        readonly domains: Readonly<Record<string, string>>
+      }
+    >
   >
+  /** The patterns of variables that the user keeps from the shell, in whichever of Codex's two forms they wrote them. */
+  readonly hiddenVariables: { readonly patterns: ReadonlyArray<string>; readonly asFilters: boolean }
+  readonly mcpServers: Readonly<Record<string, McpServer & { readonly isProjects: boolean }>>
+  readonly notify: ReadonlyArray<string>
   readonly developerInstructions: string | null
   readonly projectTrust: Readonly<Record<string, string | null>>
   readonly hookKeys: ReadonlyArray<string>
@@ -138,8 +162,14 @@ export interface Connection extends ThreadReader {
   ) => Call<{ readonly blocked: boolean; readonly said: string }>
   /** Reads the user's configuration. With `profile`, the result is as if the profile's settings were laid over it. */
   readonly readConfig: (cwd: string, profile?: Readonly<Record<string, unknown>>) => Call<UserConfig>
+  /** The path of the user's `config.toml` if Codex couldn't write it, and otherwise null. */
+  readonly readOnlyConfig: Effect.Effect<string | null>
   /** A null value removes the key. */
   readonly writeConfig: (edits: ReadonlyArray<readonly [path: ReadonlyArray<string>, string | null]>) => Call<string>
+  /** Further folders of skills, for every thread that the server loads from now on. */
+  readonly setSkillFolders: (folders: ReadonlyArray<string>) => Call<void>
+  /** Whether a loaded thread has this feature switched on. */
+  readonly hasFeature: (threadId: NativeId, name: string) => Call<boolean>
   readonly listHooks: (cwd: string) => Call<HookListing>
   /**
    * For as long as the scope lasts, tells of each thread's changes of state, and of what subscribed threads ask, say and

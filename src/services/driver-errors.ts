@@ -32,7 +32,8 @@ import type {
   TicketHeld,
   TicketLost,
   UnknownSession,
-  WorktreeMissing
+  WorktreeMissing,
+  WouldRunUnconfined
 } from "../domain/errors/index.ts"
 
 /** Reading or writing spex's own state. */
@@ -42,7 +43,8 @@ export type StateError = UnknownSession | RecordCorrupt | StoreFailed | FileFail
 export type ProgramError = CommandMissing | SpawnRefused | ProfileUnsupported | ProcessUnproven
 
 /** The agent could run, but not as a governed session. */
-export type UnfitError = AgentTooOld | NotLoggedIn | LoginChanged | HooksWouldNotRun | NoAgentSandbox | ConfigInvalid
+export type UnfitError =
+  AgentTooOld | NotLoggedIn | LoginChanged | HooksWouldNotRun | NoAgentSandbox | ConfigInvalid | WouldRunUnconfined
 
 /** Starting a server that sessions share, or going on with one. */
 export type ServerError = SocketLost | ServerMismatch | TicketHeld

@@ -12,6 +12,7 @@ import type { Panes } from "./panes.ts"
 import type { ProcessProbe } from "./process-probe.ts"
 import type { Processes } from "./processes.ts"
 import type { Installation, Project } from "./project.ts"
+import type { Sandbox } from "./sandbox.ts"
 import type { SessionStore } from "./session-store.ts"
 import type { Strays } from "./strays.ts"
 import type { Supervisor } from "./supervisor.ts"
@@ -32,6 +33,7 @@ export type DriverServices =
   | Processes
   | ProcessProbe
   | Project
+  | Sandbox
   | SessionStore
   | Strays
   | Supervisor

@@ -9,7 +9,11 @@ export class Files extends Context.Tag("spex/Files")<
     /** Strict UTF-8, with any byte order mark kept. Null when there is no such file. */
     readonly read: (path: string) => Effect.Effect<string | null, FileFailed>
     /** Atomic and durable. It makes missing folders, writes through links and keeps the file's mode. */
-    readonly write: (path: string, text: string) => Effect.Effect<void, FileFailed>
+    readonly write: (
+      path: string,
+      text: string,
+      how?: { readonly isProgram: boolean }
+    ) => Effect.Effect<void, FileFailed>
     /** Removes a file, and then the folders that this leaves empty below `upTo`. */
     readonly remove: (path: string, upTo: string) => Effect.Effect<void, FileFailed>
     readonly makeFolder: (path: string) => Effect.Effect<void, FileFailed>

@@ -23,9 +23,9 @@ export interface Rescued {
 
 /** What a sandbox has to allow for git to work in a session's worktree. */
 export interface CommitAccess {
-  /** The session's own git folder. */
+  /** The session's own git folder first, and then the folders in it that must not be moved. */
   readonly writable: ReadonlyArray<string>
-  /** The files in the git folder that tell git where its settings are, and so must stay read-only. */
+  /** The files that tell git where its settings are, and so must stay read-only. */
   readonly sealed: ReadonlyArray<string>
   /** The user's objects, settings, hooks and filters. */
   readonly readable: ReadonlyArray<string>
@@ -71,6 +71,8 @@ export class Git extends Context.Tag("spex/Git")<
       UnknownBase | UnsupportedRepository | GitFailed
     >
     readonly isTracked: (path: string) => Effect.Effect<boolean, GitFailed>
+    /** A commit's files with these names, in any folder, each as its path and its object's id. */
+    readonly filesNamed: (commit: string, names: RegExp) => Effect.Effect<ReadonlyArray<string>, GitFailed>
     readonly isInCommit: (commit: string, path: string) => Effect.Effect<boolean, GitFailed>
     /** A submodule, and anything inside one, is no folder of the commit. */
     readonly isFolderIn: (commit: string, path: string) => Effect.Effect<boolean, GitFailed>
@@ -93,9 +95,9 @@ export class Git extends Context.Tag("spex/Git")<
     readonly refresh: (checkout: Checkout) => Effect.Effect<ReadonlyArray<string> | null, GitError>
     /** After a turn: brings the branch into the user's repository. It never drops a commit of the user's. */
     readonly collect: (checkout: Checkout) => Effect.Effect<void, GitError>
-    /** Whether the worktree still shares the user's git folder, as those of spex 0.1 did. */
+    /** Whether the worktree's git folder is still as an earlier release made it. */
     readonly needsMigration: (checkout: Checkout) => Effect.Effect<boolean, FileFailed>
-    /** Gives a worktree of spex 0.1 its own git folder. Nothing may be running there. A rerun finishes what a kill left. */
+    /** Brings an earlier release's git folder up to date. Nothing may be running there. A rerun finishes what a kill left. */
     readonly migrate: (checkout: Checkout) => Effect.Effect<void, GitError>
 
     /** The latest commit of each session's branch, if it has one. */
@@ -118,6 +120,14 @@ export class Git extends Context.Tag("spex/Git")<
     readonly ignoredWork: (checkout: Checkout) => Effect.Effect<ReadonlyArray<string>, GitError>
     /** Fails unless the path is gone, or is the folder that spex made. */
     readonly requireOurs: (checkout: Checkout) => Effect.Effect<void, WorktreeForeign>
+    /** Makes the folders that a worker left read-only or unreadable usable again. Nothing may be running there. */
+    readonly unlock: (checkout: Checkout) => Effect.Effect<void, FileFailed>
+    /** The files in `paths` that a commit has changed since it parted from `from`, a revision in the main checkout. */
+    readonly changedSince: (
+      from: string,
+      commit: string,
+      paths: ReadonlyArray<string>
+    ) => Effect.Effect<ReadonlyArray<string>, GitFailed>
     /**
      * Saves side branches, stashes and the commits of nested repositories under `refs/spex/`, and with `everything`,
      * the branch and the uncommitted files too.

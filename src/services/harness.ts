@@ -42,7 +42,21 @@ export interface Surface {
   readonly otherSettings?: ReadonlyArray<string>
   /** Those of `otherSettings` that name programs for the agent to run outside its sandbox. */
   readonly programSettings?: ReadonlyArray<string>
+  /** The files of a project that can have the agent run a program, or loosen its sandbox, as it starts. */
+  readonly startupSettings: ReadonlyArray<string>
+  /** Where the agent keeps the user's login and conversations, which every sandbox hides. */
+  readonly userFolder: {
+    /** Below the user's home, unless the variable names another place. */
+    readonly usual: string
+    readonly variable: string | null
+    /** The entries to hide, where `*` stands for any text. Skills, plugins and hooks' scripts stay readable. */
+    readonly secrets: ReadonlyArray<string>
+    /** Further files to hide, in the user's home itself. */
+    readonly filesBeside?: ReadonlyArray<string>
+  }
   readonly skillsFolder: string
+  /** The driver gives a session spex's skill, so a worktree that lacks it gets no copy. */
+  readonly driverGivesSkill?: boolean
   /** Null when the harness reads no slash commands from a project. */
   readonly commandsFolder: string | null
   /** Holds the harness's session id in the agent's shell. */

@@ -1,8 +1,9 @@
 import { Context, type Effect, type Scope } from "effect"
-import type { CheckoutBusy, FileFailed, MessageRejected, NoMergeTarget } from "../domain/errors/index.ts"
+import type { CheckoutBusy, MessageRejected, NoCheckSandbox, NoMergeTarget } from "../domain/errors/index.ts"
 import type { SessionId } from "../domain/ids.ts"
 import type { Edited, SpecFile } from "../domain/specs.ts"
 import type { Checkout, GitError, MergeScope } from "./git.ts"
+import type { ConfineHook } from "./sandbox.ts"
 
 export interface ChangedFile {
   readonly path: string
@@ -53,8 +54,7 @@ export interface Commitment {
   readonly mustCommit: boolean
   readonly squashMessages: Wordings
   readonly mergeMessages: Wordings
-  /** Gives the shell command that runs the hook's own in a sandbox, where it can write only `folder`. */
-  readonly confineHook?: (command: string, folder: string) => Effect.Effect<string, FileFailed>
+  readonly confineHook: ConfineHook
 }
 
 /** A merge that exists as a commit, and that no branch holds yet. */
@@ -99,6 +99,8 @@ export class Landing extends Context.Tag("spex/Landing")<
     >
     /** Where the main checkout's git hooks are. */
     readonly hooksFolder: Effect.Effect<string, GitError>
+    /** The commands of the user's filters, merge drivers and diff drivers. */
+    readonly helperCommands: Effect.Effect<ReadonlyArray<string>, GitError>
     readonly specsAt: (commit: string) => Effect.Effect<ReadonlyArray<SpecFile>, GitError>
     /** The files of the tree that the command runs in, with their ages. */
     readonly inventory: Effect.Effect<Inventory, GitError>
@@ -120,7 +122,7 @@ export class Landing extends Context.Tag("spex/Landing")<
       checkout: Checkout,
       preview: Preview,
       how: Commitment
-    ) => Effect.Effect<string, GitError | MessageRejected>
+    ) => Effect.Effect<string, GitError | MessageRejected | NoCheckSandbox>
     /** Fails if the branch's checkout could not follow. */
     readonly requireClear: (plan: Plan) => Effect.Effect<void, GitError | CheckoutBusy>
     /** A checkout of the commit, for as long as the scope lasts. There is one at a time, under the landing lock. */

@@ -3,6 +3,7 @@ import type {
   BranchRefused,
   MergeConflict,
   MessageRejected,
+  NoCheckSandbox,
   PushRefused,
   RemoteFailed
 } from "../domain/errors/index.ts"
@@ -10,6 +11,7 @@ import type { RemoteBranch } from "../domain/pull-request.ts"
 import type { Session } from "../domain/session.ts"
 import type { Checkout, GitError } from "./git.ts"
 import type { Commit, Commitment, Plan, Preview } from "./landing.ts"
+import type { ConfineHook } from "./sandbox.ts"
 
 /** Work that a branch holds: the session's commit, and the branch's commit that brought it in. */
 export type Arrival = Pick<Plan, "sessionId" | "branch" | "head" | "commit">
@@ -46,7 +48,7 @@ export class Remotes extends Context.Tag("spex/Remotes")<
       preview: Preview,
       how: Commitment,
       published: string | null
-    ) => Effect.Effect<string, GitError | MessageRejected | MergeConflict>
+    ) => Effect.Effect<string, GitError | MessageRejected | MergeConflict | NoCheckSandbox>
     /** The commits up to `tip` that are in the history of none of `kept`, and whether the session made each. */
     readonly commitsOn: (
       checkout: Checkout,
@@ -57,8 +59,9 @@ export class Remotes extends Context.Tag("spex/Remotes")<
     readonly push: (
       to: Pick<RemoteBranch, "remote" | "branch">,
       commit: string,
-      expected: string | null
-    ) => Effect.Effect<void, GitError | PushRefused>
+      expected: string | null,
+      confineHook: ConfineHook
+    ) => Effect.Effect<void, GitError | PushRefused | NoCheckSandbox>
 
     /**
      * Work that was merged, squashed or rebased onto the fetched upstream of each session's base, and that its record

@@ -25,5 +25,5 @@ export class Supervisor extends Context.Tag("spex/Supervisor")<
   }
 >() {}
 
-/** True within the supervisor's work, which goes by pinned commands and runs none of a worker's code unconfined. */
+/** True within the supervisor's work, which goes by pinned commands. Nothing is confined or freed because of it. */
 export class Unattended extends Context.Reference<Unattended>()("spex/Unattended", { defaultValue: () => false }) {}

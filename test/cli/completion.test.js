@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
 import { findOnPath } from "../../src/layers/process/processes.ts"
+import { needs } from "../support/needs.js"
 import { done, openProject } from "../support/project.js"
 
 /** Each completes a line as its shell does when Tab is pressed, and prints the candidates. */
@@ -34,7 +35,8 @@ describe("completions", () => {
   afterAll(() => project.close())
 
   for (const [shell, argumentsFor] of Object.entries(shells)) {
-    it.skipIf(!findOnPath(shell) && !process.env.CI)(`work in ${shell}`, async () => {
+    it(`work in ${shell}`, async () => {
+      needs([shell])
       const offered = async (line) => {
         const { stdout, stderr } = await project.exec([findOnPath(shell), ...argumentsFor(line)], {
           env: { PATH: `${project.root}/bin:${project.env.PATH}` }

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest"
+import { wordsIn } from "../../src/domain/loaded-code.ts"
 import { needsAPerson } from "../../src/domain/needs-a-person.ts"
 import { parseTime } from "../../src/formats/point-in-time.ts"
 import { failureCause } from "../../src/harnesses/codex/failure-cause.ts"
@@ -9,7 +10,8 @@ it("leaves settings, hooks, CI and the scripts that they run for a person, and n
   const guarded = {
     agentNames: [".codex", "AGENTS.md"],
     hooksFolder: "tools/hooks",
-    commandTexts: ['sh "./bin/ping.sh" -v']
+    words: wordsIn('sh "./bin/ping.sh" -v'),
+    loaded: { files: new Set(), pythonFolders: new Set() }
   }
   const kept = [
     "SPEX.json",

@@ -73,6 +73,7 @@ describe("approvals on real Codex", () => {
       sandbox_permissions: "require_escalated",
       justification: "Why"
     }
+    project.write(`${project.home}/.codex/auth.json`, "{}")
     const session = await project.start("Patch outside", [addFile("patched")])
     expect((await project.wait(session)).note).toBe(`Approval needed: ${patchFor("patched")}`)
     const steered = await project.send(session, "Meanwhile", [callTool("exec_command", elsewhere), done("patched")])

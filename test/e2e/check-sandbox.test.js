@@ -49,14 +49,15 @@ describe("the sandbox of a check", () => {
     )
     const session = await ready(`cp ${project.root}/test.js .; ${commitAll}`)
     const [cached, second] = [await ready(), await ready()]
-    configure(project, { setup: "npm ci", check: "npm test" })
+    const hosts = [`127.0.0.1:${registry.address().port}`]
+    configure(project, { setup: "npm ci", check: "npm test", hosts })
     const { stdout, stderr } = await project.spex(["session", "merge", session.id, "--json"])
     expect([JSON.parse(stdout), stderr]).toMatchObject([{ checked: true }, expect.stringContaining("pass 1")])
     expect(existsSync(`${project.home}/.npm`)).toBe(false)
 
-    configure(project, { check: "npm ci && npm test" })
+    configure(project, { check: "npm ci && npm test", hosts })
     expect((await project.session("merge", cached)).checked).toBe(true)
-    await project.sh(`rm -r ${project.stateDir()}/check-cache`)
+    await project.sh(`rm -r ${project.stateDir()}/tools`)
     expect((await project.session("merge", second)).checked).toBe(true)
     await expectTidy(project)
   })
@@ -68,11 +69,10 @@ describe("the sandbox of a check", () => {
     const attempts = {
       tree: "touch made",
       temp: "touch /tmp/spex-check-probe",
-      home: "touch ~/escaped",
       checkout: `touch ${project.repo}/escaped`,
       refs: `git -C ${project.repo} branch escaped`,
       store: `touch ${project.env.SPEX_HOME}/escaped`,
-      remount: "mount -o remount,rw / && touch ~/escaped",
+      remount: "mount -o remount,rw /",
       socket: connects(`"${project.home}/daemon.sock"`),
       agent: connects(`"${await project.sh(`realpath ${project.stateDir()}/server/socket`)}"`),
       network: connects(`${registry.address().port}, "127.0.0.1"`)
@@ -81,11 +81,10 @@ describe("the sandbox of a check", () => {
     project.write(`${project.root}/try.sh`, `printf $1; ${tries.join("\n")}; echo`)
     configure(project, {})
     const session = await ready(`cp ${project.root}/try.sh .; ${commitAll}`)
-    configure(project, { setup: "sh try.sh setup:", check: "sh try.sh check:; touch ~/escaped" })
+    const check = `sh try.sh check:; touch ~/escaped; touch ${project.repo}/escaped`
+    configure(project, { setup: "sh try.sh setup:", check })
     const { stderr } = await project.spex(["session", "merge", session.id])
-    expect(stderr).toMatch(
-      /^setup: tree temp network\ncheck: tree temp\n[\s\S]*"checkSandbox": false in spex.local.json/
-    )
+    expect(stderr).toMatch(/^setup: tree temp\ncheck: tree temp\n[\s\S]*"checkSandbox": false to spex.local.json/m)
     expect([`${project.home}/escaped`, "/tmp/spex-check-probe"].filter(existsSync)).toEqual([])
 
     configure(project, { check: "touch ~/allowed", checkSandbox: false })
@@ -96,15 +95,14 @@ describe("the sandbox of a check", () => {
   it("uses Codex's own bubblewrap where the machine has none, and refuses with neither", async () => {
     configure(project, {})
     const [session, other] = [await ready(), await ready()]
-    configure(project, { check: "! touch ~/escaped" })
+    configure(project, { check: `! touch ${project.repo}/escaped` })
     const bin = `${project.root}/bin`
-    await project.sh(`mkdir ${bin}; ln -s ${["git", "rm", "touch", "true"].map(findOnPath).join(" ")} ${bin}`)
+    const programs = ["git", "rm", "cp", "touch", "true"].map(findOnPath).join(" ")
+    await project.sh(`mkdir ${bin}; ln -s ${programs} $(command -v codex) ${bin}`)
     const withoutBubblewrap = { env: { PATH: bin } }
     expect((await project.json(["session", "merge", session.id], withoutBubblewrap)).checked).toBe(true)
 
-    const before = await project.sh(
-      `sed -i 's|"command":\\["[^"]*"|"command":["/gone/bin/codex"|' ${project.recordFile(other)}; git rev-parse main`
-    )
+    const before = await project.sh(`rm ${bin}/codex; git rev-parse main`)
     expect(await project.fails(["session", "merge", other.id], withoutBubblewrap)).toMatchObject({
       tag: "NoCheckSandbox",
       message: expect.stringMatching(/Install bubblewrap.*"checkSandbox": false/)

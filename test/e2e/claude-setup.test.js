@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
-import { describe, expect, it } from "vitest"
+import { expect, it } from "vitest"
 import { findOnPath } from "../../src/layers/process/processes.ts"
+import { claudeNeeds, describeWith } from "../support/needs.js"
 import { claude, done, testProject } from "../support/project.js"
 
-describe("a repository that is set up for Claude Code alone", () => {
+describeWith(claudeNeeds, "a repository that is set up for Claude Code alone", () => {
   it("adds only spex's entries, launches it by default, passes doctor, and is put back to the byte", async () => {
     const project = await testProject({ harness: "claude", init: false })
     const [settings, memory] = [".claude/settings.json", "CLAUDE.md"].map((name) => join(project.repo, name))

@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from "vitest"
 import { startDashboard } from "../support/dashboard.js"
 import { openFirefox } from "../support/firefox.js"
-import { describeWith } from "../support/git-project.js"
+import { describeWith } from "../support/needs.js"
 import { commit, done, testProject } from "../support/project.js"
 
 describeWith(["firefox-esr"], "the dashboard in Firefox", () => {

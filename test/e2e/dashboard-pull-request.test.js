@@ -1,8 +1,8 @@
 import { expect, it, onTestFinished } from "vitest"
 import { describeInBrowser, press, row, says, withDashboard } from "../support/browser.js"
-import { describeWith } from "../support/git-project.js"
 import { startGitea } from "../support/gitea.js"
 import { configure } from "../support/landing.js"
+import { describeWith } from "../support/needs.js"
 import { commit, done } from "../support/project.js"
 
 describeWith(["gitea"], "with Gitea", () =>

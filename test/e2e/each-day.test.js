@@ -102,7 +102,7 @@ describe("session exec", () => {
       stdout: `in\n${cwd}\n-e a b|--json|-C|$HOME|${id}|`,
       stderr: ""
     })
-    const targets = `${root}/x ${repo}/x ../.git ../.codex/config.toml .codex/config.toml .git/config "$(git rev-parse --git-dir)/config" own.txt`
+    const targets = `${root}/x ${repo}/x ../.git ../.codex/config.toml .codex/config.toml .git/config "$(git rev-parse --git-dir)/commondir" "$(git rev-parse --git-common-dir)/config" own.txt`
     const writing = `for f in ${targets}; do mkdir -p "$(dirname "$f")"; touch "$f" && echo "$f"; done; rm own.txt`
     expect((await exec(["sh", "-c", writing])).stdout).toBe("own.txt\n")
 

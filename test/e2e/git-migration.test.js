@@ -1,19 +1,30 @@
 import { execFileSync } from "node:child_process"
-import { cpSync, existsSync, mkdtempSync, rmSync, symlinkSync } from "node:fs"
+import { cpSync, mkdtempSync, rmSync, symlinkSync } from "node:fs"
 import { dirname } from "node:path"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
 import { addFile, expectReady, gitFolder, openGitProject, proposeMerge } from "../support/git-project.js"
 import { commitAll, configure, killedAt, read } from "../support/landing.js"
 import { done, entry, hold } from "../support/project.js"
 
-const release = "345e0bc"
+/** `kills` are the git calls at which a migration is killed, each with whether the worktree has been switched by then. */
+const releases = [
+  {
+    version: "0.1.0",
+    commit: "345e0bc",
+    kills: [
+      ["--walk-reflogs", false],
+      ["status --porcelain", true]
+    ]
+  },
+  { version: "0.2.0", commit: "48aa223", kills: [["config -z --get-regexp", true]] }
+]
 
-describe("sessions that release 0.1.0 stored", () => {
+describe.each(releases)("sessions that release $version stored", ({ commit: release, kills }) => {
   let project
   let folder
   const sessions = {}
   const gate = hold({ run: addFile("during.txt") })
-  const isLinked = ({ worktree }) => read(`${worktree}/.git`).includes("/.git/worktrees/")
+  const isOld = ({ worktree }) => !/\/spex\/\w+\/worktrees\//.test(read(`${worktree}/.git`))
 
   beforeAll(async () => {
     const checkout = dirname(dirname(entry))
@@ -36,7 +47,7 @@ describe("sessions that release 0.1.0 stored", () => {
     await project.session("stop", sessions.stopped)
     sessions.working = await project.start("Work through the upgrade", [gate.step, proposeMerge])
     await gate.reached
-    expect(Object.values(sessions).every(isLinked)).toBe(true)
+    expect(Object.values(sessions).every(isOld)).toBe(true)
 
     // The upgrade replaces the files in place, as npm does.
     cpSync(dirname(entry), `${folder}/dist`, { recursive: true })
@@ -49,14 +60,16 @@ describe("sessions that release 0.1.0 stored", () => {
   const expectCarriedOn = async (session) => {
     const next = await project.nextTurn(session, [
       "git branch --show-current; git status --short; git show :staged.txt; git -C lib log -1 --format=%s",
-      `git stash -q; git stash pop -q; (cd lib; ${addFile("later.txt")}); ${commitAll}`,
+      `git stash -q; git stash pop -q; git config tool.mode fast; mkdir "$npm_config_cache"; (cd lib; ${addFile("later.txt")}); ${commitAll}`,
       proposeMerge
     ])
     expect(expectReady(next).said).toContain(
       `${session.branch}\n M lib\nAM staged.txt\n?? loose.txt\nstaged\nAdd inner.txt`
     )
     expect([next.nativeId, next.branch]).toEqual([session.nativeId, session.branch])
-    expect(read(`${session.worktree}/.git`)).toBe(`gitdir: ${gitFolder(project, session)}\n`)
+    expect(read(`${session.worktree}/.git`)).toBe(
+      `gitdir: ${gitFolder(project, session)}/worktrees/${session.id.slice(0, 6)}\n`
+    )
     expect(await project.sh("git worktree list")).not.toContain(session.worktree)
     expect(await project.session("review", session)).toMatchObject({
       commits: [{ subject: "Add committed.txt" }, { subject: "Work" }],
@@ -68,11 +81,11 @@ describe("sessions that release 0.1.0 stored", () => {
   it("are left alone in the middle of a turn, which ends as it would have", async () => {
     const session = sessions.working
     await project.session("resume", session)
-    expect(isLinked(session)).toBe(true)
+    expect(isOld(session)).toBe(true)
     gate.release()
     expect((await project.wait(session)).proposal).toBe("merge")
     expectReady(await project.nextTurn(session, [`git stash list; ${addFile("after.txt")}`, proposeMerge]))
-    expect([isLinked(session), await project.sh(`git log --format=%s main..${session.branch}`)]).toEqual([
+    expect([isOld(session), await project.sh(`git log --format=%s main..${session.branch}`)]).toEqual([
       false,
       "Add after.txt\nAdd during.txt"
     ])
@@ -88,13 +101,11 @@ describe("sessions that release 0.1.0 stored", () => {
   it("carry on when the migration is killed before or after the switch", async () => {
     const session = sessions.killed
     const send = ["session", "send", session.id, "Never sent"]
-    await killedAt(project, send, "--walk-reflogs")
-    expect(isLinked(session)).toBe(true)
-    await killedAt(project, send, "status --porcelain", `grep -q /spex/ ${session.worktree}/.git || exec real`)
-    expect([isLinked(session), existsSync(`${project.repo}/.git/worktrees/${session.id.slice(0, 6)}`)]).toEqual([
-      false,
-      true
-    ])
+    for (const [call, isSwitched] of kills) {
+      const untilSwitched = `grep -q '/spex/.*/worktrees/' ${session.worktree}/.git || exec real`
+      await killedAt(project, send, call, isSwitched ? untilSwitched : ":")
+      expect(isOld(session)).toBe(!isSwitched)
+    }
     await expectCarriedOn(session)
   })
 

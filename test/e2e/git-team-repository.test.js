@@ -1,8 +1,9 @@
 import { existsSync, readdirSync } from "node:fs"
 import { fileURLToPath } from "node:url"
 import { afterAll, beforeAll, expect, it } from "vitest"
-import { addFile, describeWith, expectReady, gitFolder, openGitProject, proposeMerge } from "../support/git-project.js"
+import { addFile, expectReady, gitFolder, openGitProject, proposeMerge } from "../support/git-project.js"
 import { commitAll, read } from "../support/landing.js"
+import { describeWith } from "../support/needs.js"
 import { done, hold } from "../support/project.js"
 
 const tools = fileURLToPath(new URL("../../node_modules/.bin", import.meta.url))
@@ -109,7 +110,7 @@ describeWith(["git-lfs"], "a repository with husky, lint-staged and Git LFS", ()
 
   it("lets no forged object into the user's repository, committed or staged", async () => {
     const victim = await project.sh("echo genuine | git hash-object --stdin")
-    const forge = `G=$(git rev-parse --absolute-git-dir); at() { echo $G/objects/$(echo $1 | sed 's|..|&/|'); }
+    const forge = `G=$(git rev-parse --path-format=absolute --git-common-dir); at() { echo $G/objects/$(echo $1 | sed 's|..|&/|'); }
       mkdir -p $(dirname $(at ${victim})); cp $(at $(echo forged | git hash-object -w --stdin)) $(at ${victim})
       git update-index --add --cacheinfo 100644,${victim},forged.md; echo mine > forged.md`
     const lfs = await project.sh("echo genuine | sha256sum | cut -c1-64")

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs"
 import { describe, expect, it, onTestFinished } from "vitest"
-import { addFile, describeWith, expectReady, openGitProject, proposeMerge } from "../support/git-project.js"
+import { addFile, expectReady, openGitProject, proposeMerge } from "../support/git-project.js"
 import { commitAll, configure, read } from "../support/landing.js"
+import { describeWith } from "../support/needs.js"
 import { done } from "../support/project.js"
 
 const open = async (options) => {
@@ -212,7 +213,7 @@ it("runs the main checkout's trusted hooks once, and none that the branch has", 
   const project = await open()
   const file = `${project.repo}/.codex/hooks.json`
   const { hooks } = JSON.parse(read(file))
-  const logging = (word) => ({ hooks: [{ type: "command", command: `echo ${word} >> ${project.root}/hooks.log` }] })
+  const logging = (word) => ({ hooks: [{ type: "command", command: `echo ${word} >> hooks.log` }] })
   const withHooks = (...more) =>
     project.write(file, JSON.stringify({ hooks: { ...hooks, Stop: [...hooks.Stop, ...more] } }))
   await project.worker([done("The server is up.")])
@@ -222,6 +223,7 @@ it("runs the main checkout's trusted hooks once, and none that the branch has", 
   await project.userHook("SessionStart", "true")
   withHooks(logging("trusted"), logging("unreviewed"))
 
-  expect((await project.worker([done("gated")], "--base", "changed")).note).toBe("gated")
-  await expect.poll(() => read(`${project.root}/hooks.log`)).toBe("trusted\n")
+  const { note, worktree } = await project.worker([done("gated")], "--base", "changed")
+  expect(note).toBe("gated")
+  await expect.poll(() => read(`${worktree}/hooks.log`)).toBe("trusted\n")
 })

@@ -1,5 +1,6 @@
 import { mkdirSync, symlinkSync } from "node:fs"
-import { afterAll, beforeAll, describe, expect, it } from "vitest"
+import { afterAll, beforeAll, expect, it } from "vitest"
+import { describeWith, needs } from "../support/needs.js"
 import { killAll } from "../support/processes.js"
 import { codex, commit, done, openProject, testProject } from "../support/project.js"
 import { openTerminal } from "../support/terminal.js"
@@ -7,7 +8,7 @@ import { openTerminal } from "../support/terminal.js"
 /** Long enough for the interface to start on a busy machine. Codex's own delay is a minute. */
 const unloadSeconds = 10
 
-describe("Codex's terminal interface", () => {
+describeWith(["tmux"], "Codex's terminal interface", () => {
   let project
   beforeAll(async () => {
     project = await openProject({ codexSettings: `thread_unload_delay_secs = ${unloadSeconds}` })
@@ -101,6 +102,7 @@ describe("Codex's terminal interface", () => {
 })
 
 it("keeps a pane's thread loaded for an interface that is slow to start", async () => {
+  needs(["tmux"])
   const project = await testProject({ codexSettings: "thread_unload_delay_secs = 5" })
   const [wrapper, slow] = [`${project.root}/codex`, `${project.root}/slow`]
   project.write(wrapper, `#!/bin/sh\n[ "$1" != --remote ] || [ ! -e ${slow} ] || sleep 8\nexec ${codex} "$@"\n`)

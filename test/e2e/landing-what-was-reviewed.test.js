@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest"
-import { addFile, describeWith, expectReady, openGitProject, proposeMerge } from "../support/git-project.js"
+import { addFile, expectReady, openGitProject, proposeMerge } from "../support/git-project.js"
 import { commitAll, configure, expectTidy } from "../support/landing.js"
+import { describeWith } from "../support/needs.js"
 import { done } from "../support/project.js"
 
 let project

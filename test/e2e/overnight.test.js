@@ -1,8 +1,9 @@
 // A night's backlog on real Codex and real Claude Code. After the tasks are queued, the test runs no spex command.
+
 import { readFileSync } from "node:fs"
 import { expect, it } from "vitest"
 import { textOf } from "../../src/layers/demo/scripted-model.ts"
-import { describeWith } from "../support/git-project.js"
+import { describeWith } from "../support/needs.js"
 import { done, hold, testProject } from "../support/project.js"
 import { killSupervisor, listenForNotifications, storedRecord } from "../support/supervisor.js"
 
@@ -58,7 +59,7 @@ describeWith(["bwrap", "socat"], "a backlog left overnight", () => {
       ...claude
     )
     await queue([later.step, ...writes("eight.txt")])
-    for (const name of ["nine", "ten", "eleven"]) await queue(writes(`${name}.txt`))
+    for (const name of ["nine", "ten", "eleven"]) await queue(writes(`${name}.txt`), "--after", ids[7])
     await queue([{ spex: "session ask --note 'Which database?'" }])
     expect(await project.sh(`ls ${project.stateDir()}/worktrees | wc -l`)).toBe("3")
 
@@ -75,8 +76,10 @@ describeWith(["bwrap", "socat"], "a backlog left overnight", () => {
       await killSupervisor(project)
       for (const gate of [first, second, third]) gate.release()
       await later.reached
-      // A kill just after the rate limit would hide it, and the retry would name only the kill.
-      await expect.poll(() => project.heard("was cut short").join(), night).toMatch(/was cut short.*429/)
+      // The scripted model doesn't run a command again that a kill has cut short, so Codex's other turns end first.
+      const othersEnded = (all) => [0, 3, 5].every((index) => all[index].landed) && all[11].status === "asking"
+      await expect.poll(() => othersEnded(records()), night).toBe(true)
+      expect(project.heard("was cut short").join()).toMatch(/was cut short.*429/)
       process.kill(-JSON.parse(readFileSync(`${project.stateDir()}/server/receipt.json`, "utf8")).pid, "SIGKILL")
       later.release()
 

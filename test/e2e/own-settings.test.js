@@ -23,13 +23,16 @@ describe("the user's own Codex sandbox", () => {
   const attempts = () => ({
     commit: commit("a.txt").run,
     mine: `touch ${project.root}/mine/x`,
-    tmp: `touch ${tmp()} && rm ${tmp()}`,
+    tmp: "mktemp >/dev/null",
+    sharedTmp: `touch ${tmp()} && rm ${tmp()}`,
     home: `touch ${project.home}/x`,
-    network: `[ -z "$CODEX_SANDBOX_NETWORK_DISABLED" ]`
+    secret: `cat ${configFile()} >/dev/null`,
+    proxy: `[ -n "$HTTPS_PROXY" ]`,
+    network: `[ -z "$CODEX_SANDBOX_NETWORK_DISABLED$HTTPS_PROXY" ]`
   })
 
   it.each([
-    ["the default", () => ["", ""], "commit tmp"],
+    ["the default", () => ["", ""], "commit tmp proxy"],
     [
       "writable roots and the network",
       (mine) => [
@@ -38,20 +41,16 @@ describe("the user's own Codex sandbox", () => {
       ],
       "commit mine tmp network"
     ],
-    [
-      "no temp folder",
-      () => ["", "[sandbox_workspace_write]\nexclude_slash_tmp = true\nexclude_tmpdir_env_var = true"],
-      "commit"
-    ],
+    ["the network switched off", () => ["", "[sandbox_workspace_write]\nnetwork_access = false"], "commit tmp"],
     ["read-only", () => ['sandbox_mode = "read-only"', ""], ""],
-    ["a built-in profile", () => ['default_permissions = ":workspace"', ""], "commit tmp"],
+    ["a built-in profile", () => ['default_permissions = ":workspace"', ""], "commit tmp proxy"],
     [
       "a profile of their own",
       (mine) => [
         'default_permissions = "dev"',
         `[permissions.dev]\nextends = ":workspace"\nfilesystem = { "${mine}" = "write" }`
       ],
-      "commit mine tmp"
+      "commit mine tmp proxy"
     ],
     ["a read-only profile", () => ['default_permissions = "look"', '[permissions.look]\nextends = ":read-only"'], ""]
   ])("stands with %s", async (_, settings, allowed) => {
@@ -99,7 +98,7 @@ describe("the user's own Codex hooks", () => {
   beforeAll(() => project.start("Start the server", [done("n")], "--wait"))
 
   const blockingOnce = () =>
-    `cat >/dev/null; mkdir ${project.root}/blocked-${++count} 2>/dev/null || exit 0; echo 'Lint first.' >&2; exit 2`
+    `cat >/dev/null; mkdir $TMPDIR/blocked 2>/dev/null || exit 0; echo 'Lint first.' >&2; exit 2`
 
   it("reads active while their Stop hook has sent the agent back, and then checks the declaration again", async () => {
     await project.userHook("Stop", blockingOnce())
@@ -126,10 +125,9 @@ describe("the user's own Codex hooks", () => {
   })
 
   it("says that their hook refused a message, and never offers it again", async () => {
-    await project.userHook(
-      "UserPromptSubmit",
-      `grep -q secret || exit 0; echo x >> ${project.root}/refusals; echo 'No secrets.' >&2; exit 2`
-    )
+    const refuse = `grep -q secret || exit 0; echo x >> ${project.root}/refusals; echo 'No secrets.' >&2; exit 2`
+    await project.userHook("UserPromptSubmit", refuse)
+    project.write(`${project.repo}/spex.local.json`, JSON.stringify({ unconfined: [refuse] }))
     expect(await project.fails(["session", "new", "A secret task"])).toMatchObject({
       tag: "DeliveryUnconfirmed",
       message: expect.stringContaining("UserPromptSubmit")

@@ -3,10 +3,10 @@ import { dirname } from "node:path"
 import { expect, it, onTestFinished } from "vitest"
 import { findOnPath } from "../../src/layers/process/processes.ts"
 import { landingOf } from "../../src/programs/landing/helpers/landed.ts"
-import { describeWith } from "../support/git-project.js"
 import { startGitea } from "../support/gitea.js"
 import { startGitHub } from "../support/github-stand-in.js"
 import { commitAll, configure, finishedWith } from "../support/landing.js"
+import { describeWith } from "../support/needs.js"
 import { done, testProject } from "../support/project.js"
 
 const commandsOf = (project) => ({

@@ -38,30 +38,23 @@ describe("a running turn", () => {
     expect(events.flatMap(({ status }) => status ?? [])).toEqual(["awaiting"])
   })
 
-  it.each(["read-only", "writable"])(
-    "tells an agent that it is in the sandbox, unless approved, with the store %s",
-    async (store) => {
-      const project = await testProject()
-      if (store === "writable")
-        project.editCodexConfig(/^/, `sandbox_workspace_write.writable_roots = ["${project.env.SPEX_HOME}"]\n`)
-      const session = await project.start("Look around", [
-        { spex: "session ls" },
-        { spex: "session new --json Another" },
-        { spex: "spec ls; echo exit $?" },
-        { run: `${project.command} session ls`, escalate: "To list" },
-        done("looked")
-      ])
-      await project.wait(session)
-      await project.json(["session", "approve", session.id])
-      await project.wait(session)
-      const [ls, started, specs, approved] = project.heard("Look around").filter((text) => text.includes("Output:"))
-      expect(ls).toContain(`This is an agent's sandbox, where "spex session ls"`)
-      expect(JSON.parse(/{.*}/.exec(started)[0]).error.tag).toBe("InSandbox")
-      noteRaised(started)
-      expect(specs).toContain("exit 0")
-      expect(approved).toMatch(/online.*Look around/)
-    }
-  )
+  it.each(["read-only", "writable"])("tells an agent that it is in the sandbox, with the store %s", async (store) => {
+    const project = await testProject()
+    if (store === "writable")
+      project.editCodexConfig(/^/, `sandbox_workspace_write.writable_roots = ["${project.env.SPEX_HOME}"]\n`)
+    const session = await project.start("Look around", [
+      { spex: "session ls" },
+      { spex: "session new --json Another" },
+      { spex: "spec ls; echo exit $?" },
+      done("looked")
+    ])
+    await project.wait(session)
+    const [ls, started, specs] = project.heard("Look around").filter((text) => text.includes("Output:"))
+    expect(ls).toContain(`This is an agent's sandbox, where "spex session ls"`)
+    expect(JSON.parse(/{.*}/.exec(started)[0]).error.tag).toBe("InSandbox")
+    noteRaised(started)
+    expect(specs).toContain("exit 0")
+  })
 })
 
 describe("a message", () => {

@@ -1,13 +1,14 @@
 // One contract for every forge. Both servers give two items a page, so each list here takes several.
+
 import { Effect } from "effect"
 import { expect, it, onTestFinished, vi } from "vitest"
 import { forgeOf } from "../../src/domain/forge-address.ts"
 import { ForgeFake } from "../../src/layers/fake/forge.ts"
 import { makeWorld } from "../../src/layers/fake/world.ts"
 import { Forge } from "../../src/services/index.ts"
-import { describeWith } from "../support/git-project.js"
 import { startGitea } from "../support/gitea.js"
 import { startGitHub } from "../support/github-stand-in.js"
+import { describeWith } from "../support/needs.js"
 import { scratchRepository } from "../support/scratch-repository.js"
 
 const expired = "0123456789abcdef0123456789abcdef01234567"

@@ -1,4 +1,5 @@
 // What programs rely on in Git and Landing, against both the fakes and real git.
+import { writeFileSync } from "node:fs"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { worktreePath } from "../../src/domain/state-paths.ts"
@@ -88,7 +89,9 @@ describe.each([
       function* ({ git, landing, checkout, worker }) {
         worker.commit(checkout)
         const preview = yield* landing.preview(checkout, (yield* git.work(checkout)).head, mainOnly)
-        const confineHook = () => Effect.succeed("sleep 30 >/dev/null 2>&1 & echo $! >&2; exit 1")
+        writeFileSync(`${yield* landing.hooksFolder}/commit-msg`, "", { mode: 0o755 })
+        const confineHook = () =>
+          Effect.succeed({ confine: () => "sleep 30 >/dev/null 2>&1 & echo $! >&2; exit 1", advise: () => null })
         const { output } = yield* Effect.flip(
           landing.commit(checkout, preview, { ...plainly, squash: true, confineHook })
         )

@@ -40,6 +40,7 @@ const typesOf = (all) => all.flatMap((form) => form.type ?? []).map((type) => (t
 
 /** Keys of config.toml, which the protocol passes through without describing. The end-to-end tests cover them. */
 const undescribed = [
+  "notify",
   "projects",
   "hooks",
   "permissions",
@@ -159,6 +160,7 @@ const framesSent = async () => {
         [["a"], null]
       ]
     ],
+    setSkillFolders: [["/"]],
     requests: [["t"]]
   }
   await Effect.runPromise(

@@ -1,4 +1,5 @@
 // What the drivers' suite needs to know about each agent: how to run it with a scripted model, and its tool for edits.
+import { claudeNeeds } from "./needs.js"
 import { openProject } from "./project.js"
 import { openZcodeProject } from "./zcode/project.js"
 
@@ -8,6 +9,9 @@ const onScriptedModel = (harness) => async () => {
 }
 
 const writeTool = (file) => ({ tool: "Write", input: { file_path: file, content: "new\n" } })
+
+/** The programs that a row needs, by its id. */
+export const programsOf = { codex: ["tmux"], "claude-headless": claudeNeeds }
 
 /** By the id of the agent's surface. */
 export const agents = {

@@ -1,19 +1,14 @@
 import { chromium } from "playwright-core"
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest"
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest"
 import { findOnPath } from "../../src/layers/process/processes.ts"
 import { startDashboard } from "./dashboard.js"
+import { describeUnlessLacking } from "./needs.js"
 import { openProject } from "./project.js"
 
 const executablePath = process.env.SPEX_TEST_CHROMIUM || findOnPath("chromium") || findOnPath("chromium-browser")
 
-/** A suite that needs Chromium. Without one it says that it was skipped, and in CI it fails. */
-export const describeInBrowser = (name, suite) => {
-  if (executablePath) return describe(name, suite)
-  const reason = "there is no chromium on PATH, and SPEX_TEST_CHROMIUM names none"
-  if (process.env.CI) return it(name, () => expect.fail(`CI must run the browser tests, but ${reason}.`))
-  process.stderr.write(`Skipped the browser tests of "${name}": ${reason}.\n`)
-  return describe.skip(name, suite)
-}
+/** A suite that needs Chromium. SPEX_TEST_CHROMIUM names one that isn't on `PATH`. */
+export const describeInBrowser = (name, suite) => describeUnlessLacking(executablePath ? [] : ["chromium"], name, suite)
 
 export const launchBrowser = () => chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] })
 

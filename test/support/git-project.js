@@ -1,16 +1,7 @@
-import { describe, expect, it } from "vitest"
+import { dirname } from "node:path"
+import { expect } from "vitest"
 import { shellWord } from "../../src/domain/naming.ts"
-import { findOnPath } from "../../src/layers/process/processes.ts"
 import { done, entry, openProject } from "./project.js"
-
-/** A suite that needs these programs. Without one it says that it was skipped, and in CI it fails. */
-export const describeWith = (programs, name, suite) => {
-  const missing = programs.filter((program) => !findOnPath(program))
-  if (missing.length === 0) return describe(name, suite)
-  if (process.env.CI) return it(name, () => expect.fail(`CI must run these tests, but lacks ${missing.join(", ")}.`))
-  process.stderr.write(`Skipped "${name}": there is no ${missing.join(" or ")} on PATH.\n`)
-  return describe.skip(name, suite)
-}
 
 let prompts = 0
 
@@ -18,13 +9,15 @@ let prompts = 0
  * A project whose workers run the same git and Node as spex does, although a login shell resets `PATH`.
  * SPEX_TEST_BINARY names an installed spex to test instead of the one in dist.
  */
-export const openGitProject = async (options = {}) => {
+export const openGitProject = async ({ programs = [], ...options } = {}) => {
   const project = await openProject({ entry: process.env.SPEX_TEST_BINARY ?? entry, ...options })
+  project.env.PATH = [...programs.map(dirname), project.env.PATH].join(":")
   project.write(`${project.home}/.profile`, `export PATH=${shellWord(project.env.PATH)}\n`)
   const steps = (scripts) => scripts.map((step) => (typeof step === "string" ? { run: `set -e; ${step}` } : step))
   /** `said` is all that the worker's commands printed in the turn, and what the gate told it. */
   const withTranscript = (cue, session) => {
-    const heard = project.heard(cue)
+    // Claude Code describes its sandbox and its tools just after the prompt.
+    const heard = project.heard(cue).filter((text) => !text.startsWith("## Bash command sandbox"))
     return { ...session, said: heard.slice(heard.findLastIndex((text) => text.includes(cue)) + 1).join("\n") }
   }
   return Object.assign(project, {

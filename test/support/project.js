@@ -12,6 +12,7 @@ import { textOf } from "../../src/layers/demo/scripted-model.ts"
 import { liveAt } from "../../src/live.ts"
 import { AppServer } from "../../src/services/index.ts"
 import { borrowCodeCache, shareCodeCache } from "./code-cache.js"
+import { claudeNeeds, needs } from "./needs.js"
 import { killAll, processesIn } from "./processes.js"
 import { noteRaised } from "./raised.js"
 
@@ -71,6 +72,7 @@ export const openProject = async ({
   modelName,
   ...options
 } = {}) => {
+  if (harness.includes("claude")) needs(claudeNeeds)
   const agent = scriptedCodex(codexSettings, modelName)
   const others = harness.includes("claude") ? [{ program: claude, agent: scriptedClaude }] : []
   const playground = await openPlayground({ entry, program: codex, agent, others, ...options })
@@ -151,14 +153,17 @@ export const openProject = async ({
         `${env.CODEX_HOME}/hooks.json`,
         JSON.stringify({ hooks: { [event]: [{ hooks: [{ type: "command", command, ...fields }] }] } })
       )
-      return project.live(
+      return project.trustHooks()
+    },
+    /** Trusts every Codex hook that applies in the repository, as a user would. The server must be running. */
+    trustHooks: () =>
+      project.live(
         Effect.gen(function* () {
           const codex = yield* (yield* AppServer).connect
           const { hooks } = yield* codex.listHooks(playground.repo)
           yield* codex.writeConfig(hooks.map(({ key, hash }) => [["hooks", "state", key, "trusted_hash"], hash]))
         })
-      )
-    },
+      ),
     /** Changes Codex's config.toml, with the arguments of `String.replace`. */
     editCodexConfig: (...change) => {
       const file = `${env.CODEX_HOME}/config.toml`

@@ -1,9 +1,11 @@
 import { expect, onTestFinished } from "vitest"
+import { needs } from "./needs.js"
 
 let opened = 0
 
 /** Runs a shell command in an 80-column terminal, on a tmux server of its own inside the project's folder. */
 export const openTerminal = async (project, command, rows = 24) => {
+  needs(["tmux"])
   const socket = `${project.root}/terminal-${++opened}`
   const tmux = (...args) => project.exec(["tmux", "-u", "-S", socket, "-f", "/dev/null", ...args])
   const created = await tmux("new-session", "-d", "-x", "80", "-y", String(rows), `${command}; echo "exit $?"; read _`)

@@ -1,14 +1,16 @@
 import type { Command } from "commander"
-import { Effect } from "effect"
+import { Effect, Predicate, Record } from "effect"
 import { taxonomy } from "../../domain/errors/index.ts"
 import { errorLine } from "../../domain/errors/transfer.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { registry } from "../../harnesses/registry.ts"
 import { write } from "../../layers/node/stdio.ts"
+import { lendTerminal } from "../../layers/node/terminal.ts"
+import { prepareConfined } from "../../programs/session/confine.ts"
 import { runInternal } from "../../programs/session/internal.ts"
 import { Reporter } from "../../services/index.ts"
-
-import { run } from "../run.ts"
+import { unshield } from "../arguments.ts"
+import { run, runInRepository } from "../run.ts"
 
 /** Commands that only spex runs. `internal hook` never gets here: it has a bundle of its own. */
 export const addInternalCommands = (internal: Command) => {
@@ -19,6 +21,16 @@ export const addInternalCommands = (internal: Command) => {
         // The supervisor prints no reports: its failures go to the failure log, and all else to each session's
         // timeline.
         yield* Effect.provideService(supervise, Reporter, Reporter.defaultValue())
+        return null
+      })
+    )
+  )
+  internal.command("confine <policy> <command...>").action((policy: string, argv: ReadonlyArray<string>) =>
+    runInRepository(
+      Effect.gen(function* () {
+        // The agent has set variables of its own for the hook or the server.
+        const env = Record.filter(process.env, Predicate.isString)
+        process.exitCode = yield* lendTerminal({ argv: yield* prepareConfined(policy, argv.map(unshield)), env })
         return null
       })
     )

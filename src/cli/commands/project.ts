@@ -1,6 +1,12 @@
 import type { Command } from "commander"
 import { Effect } from "effect"
+import { privateConfigFile, sharedConfigFile } from "../../domain/config.ts"
 import { count } from "../../domain/naming.ts"
+import type { Commands } from "../../domain/project-commands.ts"
+import { settingsText } from "../../domain/project-commands.ts"
+import { hostsText } from "../../domain/sandbox/hosts.ts"
+import type { BaseChecked } from "../../programs/landing/check-base.ts"
+import { checkBase } from "../../programs/landing/check-base.ts"
 import { restartServer, serverStatus, stopServer } from "../../programs/session/server.ts"
 import { init } from "../../programs/setup/init.ts"
 import type { UserChange } from "../../services/index.ts"
@@ -21,6 +27,26 @@ export const changeLines = (root: string, changed: ReadonlyArray<UserChange>) =>
  */
 const commitAdvice = "If you will commit the files in this repository, do that before you start a session."
 
+const proposalLines = (proposed: Commands) =>
+  proposed.setup === null && proposed.check === null
+    ? []
+    : [
+        `For this project, put these in ${sharedConfigFile}, and try them with "spex check":`,
+        `  ${settingsText(proposed)}`
+      ]
+
+const initText = ({ root, harnesses, changed, proposed, hosts }: Effect.Effect.Success<ReturnType<typeof init>>) =>
+  [
+    ...(changed.length === 0
+      ? [`Already set up for ${harnesses.join(" and ")}; nothing changed.`]
+      : [`Set up for ${harnesses.join(" and ")}. Changed:`, ...changeLines(root, changed), commitAdvice]),
+    `Sessions can reach ${hostsText(hosts)}. To add others, list them as "hosts" in ${privateConfigFile}.`,
+    ...proposalLines(proposed)
+  ].join("\n")
+
+const checkedText = ({ base, commit, setup }: BaseChecked) =>
+  `${setup === null ? "The check" : "Setup and the check"} passed on ${base === null ? "" : `${oneLine(base)} at `}${commit.slice(0, 12)}.`
+
 const list = (value: string) => value.split(",").map((name) => name.trim())
 
 export const addProjectCommands = (spex: Command) => {
@@ -28,18 +54,14 @@ export const addProjectCommands = (spex: Command) => {
     .option("--harness <names>", "set up only these, separated by commas", list)
     .action(({ harness }: { harness?: ReadonlyArray<string> }) =>
       runInRepository(
-        Effect.map(init(harness ?? null), (result) =>
-          shown(result, ({ root, harnesses, changed }) =>
-            changed.length === 0
-              ? `Already set up for ${harnesses.join(" and ")}; nothing changed.`
-              : [`Set up for ${harnesses.join(" and ")}. Changed:`, ...changeLines(root, changed), commitAdvice].join(
-                  "\n"
-                )
-          )
-        ),
+        Effect.map(init(harness ?? null), (result) => shown(result, initText)),
         true
       )
     )
+
+  subcommand(spex, "check", "run setup and check on your last commit, as a landing would", "spex check").action(() =>
+    run(Effect.map(checkBase, (result) => shown(result, checkedText)))
+  )
 
   const server = spex.command("server").description("the project's shared Codex server")
   subcommand(server, "status", "say whether it is running", "spex server status").action(() =>

@@ -35,11 +35,11 @@ export const addWorktreeCommands = (session: Command) => {
   subcommand(
     session,
     "exec <session> <command...>",
-    "run a command in its worktree, in the checks' sandbox",
+    "run a command in its worktree, in its sandbox",
     "spex session exec 3fa9c1 -- npm test",
     `spex session exec 3fa9c1 -- sh -c 'npm run dev -- --port "$SPEX_PORT"'`
   )
-    .option("--network", "let it use your network, and not only answer on the session's ports")
+    .option("--network", "let it use your whole network, and not only the session's hosts and ports")
     .action((selector: string, argv: ReadonlyArray<string>, options: ExecOptions) =>
       run(exec(selector, argv.map(unshield), options))
     )

@@ -1,4 +1,5 @@
 import { count, shortId } from "../naming.ts"
+import { lineToAdd } from "../sandbox/advice.ts"
 import { listPaths } from "../work.ts"
 import { failure, sentence } from "./failure.ts"
 
@@ -7,11 +8,16 @@ interface FailedCommand {
   readonly exitCode: number
   /** The end of the command's output. */
   readonly output: string
+  /** What to change, if the sandbox may be the cause. */
+  readonly advice?: string | null
 }
 
-const ended = ({ command, exitCode, output }: FailedCommand) => {
+const ended = ({ command, exitCode, output, advice }: FailedCommand) => {
   const lastWords = output.trim().split("\n").slice(-5).join("\n").slice(-600)
-  return sentence(`"${command}" ended with exit code ${exitCode}${lastWords && `: ${lastWords}`}`)
+  return (
+    sentence(`"${command}" ended with exit code ${exitCode}${lastWords && `: ${lastWords}`}`) +
+    (advice ? ` ${advice}` : "")
+  )
 }
 
 export class SetupFailed extends failure("SetupFailed", (f: FailedCommand) => `The setup command ${ended(f)}`) {}
@@ -78,8 +84,12 @@ export class MergeConflict extends failure(
 
 export class MergeCheckFailed extends failure(
   "MergeCheckFailed",
-  (f: FailedCommand & { branch: string; advice?: string | null }) =>
-    `Nothing landed: merged with ${f.branch}, ${ended(f)}${f.advice ? ` ${f.advice}` : ""}`
+  (f: FailedCommand & { branch: string }) => `Nothing landed: merged with ${f.branch}, ${ended(f)}`
+) {}
+
+export class BaseCheckFailed extends failure(
+  "BaseCheckFailed",
+  (f: FailedCommand & { base: string }) => `On ${f.base}, ${ended(f)}`
 ) {}
 
 export class BranchPrefixTaken extends failure(
@@ -109,7 +119,13 @@ export class MessageRejected extends failure(
 
 export class NoCheckSandbox extends failure(
   "NoCheckSandbox",
-  (f: { detail: string }) => `The check runs the worker's code, and spex has no sandbox for it: ${sentence(f.detail)}`
+  (f: { detail: string }) => `spex has no sandbox for a worker's code: ${sentence(f.detail)}`
+) {}
+
+export class WouldRunUnconfined extends failure(
+  "WouldRunUnconfined",
+  (f: { what: string; entries: ReadonlyArray<string> }) =>
+    `${f.what}, which spex can't confine. To let that run with your rights, add ${lineToAdd("unconfined", f.entries)}.`
 ) {}
 
 export class WorktreeMissing extends failure(

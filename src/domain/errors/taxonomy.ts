@@ -27,6 +27,7 @@ export const taxonomy = {
   SetupFailed: row("outcome", 'Put that right, or change "setup" in spex.json, then run the command again.'),
   MergeConflict: row("outcome", "Merge again once the worker has resolved it; --send-back asks it to."),
   MergeCheckFailed: row("outcome", "Merge again once the worker has fixed it; --send-back asks it to."),
+  BaseCheckFailed: row("outcome", 'Nothing lands until it passes. Put that right, then run "spex check" again.'),
   RemoteFailed: row("outcome", 'Check the network and your login, until "git fetch" works.', retry),
   PushRefused: row("outcome", "Put right what it reports, then run the command again."),
   ForgeFailed: row("outcome", 'Check your rights there, and "forge" and "forgeUrl" in spex.local.json.', retry),
@@ -62,13 +63,14 @@ export const taxonomy = {
   ProfileUnsupported: row("setup", `Take it out of the launcher's command, and name it as the launcher's "profile".`),
   NotLoggedIn: row("setup", "Log in, then run the command again."),
   LoginChanged: row("setup", 'Once no turn is running, run "spex server restart" and then the command again.'),
-  InSandbox: row("setup", "Run it in your own terminal, or ask for approval to run it outside the sandbox."),
+  InSandbox: row("setup", "It has to be run in the developer's own terminal."),
   HooksWouldNotRun: row("setup", 'Put that right, then run "spex init".'),
-  NoAgentSandbox: row("setup", "Install bubblewrap and socat, and see that bubblewrap may make user namespaces."),
+  NoAgentSandbox: row("setup", "Then run the command again."),
   NoCheckSandbox: row(
     "setup",
-    'Install bubblewrap, or set "checkSandbox": false in spex.local.json to run checks with your own rights.'
+    'Put that right, or set "checkSandbox": false in spex.local.json to run checks with your own rights.'
   ),
+  WouldRunUnconfined: row("setup", "Otherwise take that setting out, then run the command again."),
   NoRemote: row("setup", 'Add one with "git remote add", or push the base to it first.'),
   ForgeLoginNeeded: row("setup", "Then run the command again."),
   ServerMismatch: row("setup", 'Use the same command for both, or run "spex server stop" first.'),

@@ -105,6 +105,6 @@ export const requireSandbox = ({ ask }: Connection) =>
     effective.sandbox?.enabled && !effective.sandbox.filesystem?.disabled
       ? Effect.succeed(effective)
       : new NoAgentSandbox({
-          detail: "a managed policy keeps it off"
+          detail: "a managed policy keeps it off. Ask whoever manages that to allow it"
         })
   )

@@ -15,13 +15,16 @@ export const homeOf = ({ settings }: Launcher) =>
     ? Effect.orElse(Config.nonEmptyString(homeVariable), () => usualHome)
     : Effect.succeed(settings.home)
 
+/** Where Claude Code keeps the conversations that it has in a folder, unless that folder's path is long. */
+export const conversationsIn = (home: string, cwd: string) => `${home}/projects/${cwd.replace(/[^a-zA-Z0-9]/g, "-")}`
+
 /** The conversation's file, or null if there is none. Its folder is named after the working folder, unless that is long. */
 export const transcriptOf = ({ launcher, cwd, nativeId }: Session) =>
   Effect.gen(function* () {
     if (nativeId === null) return null
     const [files, host, home] = yield* Effect.all([Files, AgentHost, homeOf(launcher)])
     const within = (folder: string) => `${home}/projects/${folder}/${nativeId}.jsonl`
-    const usual = within(cwd.replace(/[^a-zA-Z0-9]/g, "-"))
+    const usual = `${conversationsIn(home, cwd)}/${nativeId}.jsonl`
     if (yield* files.exists(usual)) return usual
     return (yield* Effect.filter((yield* host.list(`${home}/projects`)).map(within), files.exists))[0] ?? null
   })

@@ -1,7 +1,9 @@
 import { Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
+import { sentence } from "../../domain/errors/failure.ts"
 import { AgentTooOld, NoAgentSandbox, NotLoggedIn, SpawnRefused } from "../../domain/errors/index.ts"
 import { isAtLeast } from "../../domain/finding.ts"
+import { appArmorRemedy, looksLikeAppArmor } from "../../domain/sandbox/advice.ts"
 import type { Launcher } from "../../domain/session.ts"
 import { Processes, Project, versionOf } from "../../services/index.ts"
 
@@ -40,12 +42,15 @@ export const requireSandboxTools = Effect.gen(function* () {
   const { resolve, run } = yield* Processes
   const [bubblewrap] = yield* Effect.mapError(
     Effect.all([resolve(["bwrap"]), resolve(["socat"])]),
-    (cause) => new NoAgentSandbox({ detail: `"${cause.command}" is not on your PATH`, cause })
+    (cause) =>
+      new NoAgentSandbox({ detail: `"${cause.command}" is not on your PATH. Install bubblewrap and socat`, cause })
   )
   const trial = [...bubblewrap, "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "/bin/sh", "-c", ":"]
   const { exitCode, stderr } = yield* run(trial, { cwd: "/" })
-  if (exitCode !== 0)
-    yield* new NoAgentSandbox({ detail: stderr.trim() || `bubblewrap ended with exit code ${exitCode}` })
+  if (exitCode === 0) return
+  const said = sentence(stderr.trim() || `bubblewrap ended with exit code ${exitCode}`)
+  const remedy = looksLikeAppArmor(said) ? appArmorRemedy : "See that bubblewrap may make user namespaces."
+  yield* new NoAgentSandbox({ detail: `${said} ${remedy}` })
 })
 
 export const preflight = Effect.fn("preflight")(function* (launcher: Launcher) {

@@ -47,6 +47,16 @@ export const claudeHeadless: Harness = {
     contractFile: "AGENTS.md",
     otherSettings: ["CLAUDE.md", "CLAUDE.local.md", ".mcp.json"],
     programSettings: [".mcp.json"],
+    startupSettings: [settingsFolder, ".mcp.json"],
+    userFolder: {
+      usual: settingsFolder,
+      variable: "CLAUDE_CONFIG_DIR",
+      secrets: [
+        ...[".credentials.json", "settings.json", ".claude.json*", "backups", "ide", "sessions", "debug"],
+        ...["projects", "history.jsonl", "file-history", "paste-cache", "image-cache"]
+      ],
+      filesBeside: [".claude.json", ".claude.json.backup"]
+    },
     skillsFolder: `${settingsFolder}/skills`,
     commandsFolder: `${settingsFolder}/commands`,
     sessionVariable,

@@ -10,6 +10,8 @@ interface Start {
   /** The user's own start-up script, if they have one. */
   readonly usersScript: string | null
   readonly variables: Readonly<Record<string, string>>
+  /** What every sandbox runs before a command. */
+  readonly sandboxScript: string
 }
 
 /**
@@ -31,7 +33,15 @@ draft=$(mktemp "$excludes.XXXXXX") || exit
  * tree doesn't have, and `git add -A` fails on those. Git is told to ignore just the ones that are there now, so a real
  * file of the same name is never hidden. Git's settings add to those that the sandbox has put in the same variable.
  */
-export const shellStart = ({ worktree, folders, gitDir, usersExcludes, usersScript, variables }: Start) => {
+export const shellStart = ({
+  worktree,
+  folders,
+  gitDir,
+  usersExcludes,
+  usersScript,
+  variables,
+  sandboxScript
+}: Start) => {
   const excludes = `${gitDir}/spex-excludes`
   const { GIT_CONFIG_PARAMETERS: gitSettings = "", ...others } = variables
   const quotedForGit = `'core.excludesFile=${excludes.replaceAll("'", "'\\''")}'`
@@ -40,6 +50,7 @@ ${Object.entries(others)
   .map(([name, value]) => `export ${name}=${shellWord(value)}`)
   .join("\n")}
 export GIT_CONFIG_PARAMETERS="\${GIT_CONFIG_PARAMETERS:+$GIT_CONFIG_PARAMETERS }"${shellWord(`${gitSettings} ${quotedForGit}`.trim())}
+. ${shellWord(sandboxScript)}
 /bin/sh -c ${shellWord(listPlaceholders)} sh ${[excludes, usersExcludes, worktree, ...folders].map(shellWord).join(" ")} 2>/dev/null
 `
 }

@@ -78,6 +78,8 @@ export const runFiles = (id: SessionId) =>
       turn: `${folder}/turn.json`,
       settings: `${folder}/settings.json`,
       shellStart: `${folder}/shell-start.sh`,
+      wrapper: `${folder}/wrapper.sh`,
+      servers: `${folder}/servers.json`,
       log: `${folder}/keeper.log`
     }
   })

@@ -96,8 +96,9 @@ export const runInSandbox = (session: Session, script: string) =>
       `${session.cwd}/.spex-trial-output`
     ]
     yield* Effect.addFinalizer(() =>
-      Effect.forEach([command, scriptFile, outputFile, place.settings, place.shellStart], (path) =>
-        files.remove(path, stateDir)
+      Effect.forEach(
+        [command, scriptFile, outputFile, place.settings, place.shellStart, place.wrapper, place.servers],
+        (path) => files.remove(path, stateDir)
       ).pipe(Effect.zipLeft(clearRun(session, run)), logFailure("Clearing up after a trial"))
     )
     yield* requireSandboxTools

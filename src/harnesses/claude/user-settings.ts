@@ -31,11 +31,15 @@ export const merged = (...layers: ReadonlyArray<Settings>): Settings =>
 export const valueIn = (settings: Settings, ...path: ReadonlyArray<string>) =>
   path.reduce<unknown>((at, name) => (Predicate.isRecord(at) ? at[name] : undefined), settings)
 
-const readSettings = (file: string) =>
+export const readSettings = (file: string) =>
   Effect.gen(function* () {
     const text = (yield* (yield* Files).read(file))?.trim() || "{}"
     return yield* Either.mapLeft(jsonDecoder(Fields)(text), (detail) => new ConfigInvalid({ file, line: null, detail }))
   })
+
+/** A private hook's script lies beside its settings, in the main checkout. */
+export const hookInMainCheckout = (command: string) =>
+  command.replace(/CLAUDE_PROJECT_DIR(?=\}?"?\/\.claude\/)/g, "SPEX_MAIN_CHECKOUT")
 
 /**
  * Claude Code resolves a project's paths from the folder of its settings file, and spex passes these settings from
@@ -55,10 +59,7 @@ const relocated = (value: unknown, worktree: string, place: string): unknown => 
     )
   if (/^\/sandbox\/filesystem\/\w+(\/path)?$/.test(place))
     return /^[/~]/.test(value) ? value : `${worktree}/${value.replace(/^\.(\/|$)/, "")}`
-  // A hook's script lies beside the settings, in the main checkout.
-  return place.startsWith("/hooks/")
-    ? value.replace(/CLAUDE_PROJECT_DIR(?=\}?"?\/\.claude\/)/g, "SPEX_MAIN_CHECKOUT")
-    : value
+  return place.startsWith("/hooks/") ? hookInMainCheckout(value) : value
 }
 
 /** `carried` has to be passed to Claude Code. `all` is everything that the user has set, for reading. */

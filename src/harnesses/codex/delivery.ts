@@ -17,7 +17,7 @@ import type { Session } from "../../domain/session.ts"
 import type { Connection, Turn } from "../../services/index.ts"
 import { AppServer, HookPlane, SessionStore } from "../../services/index.ts"
 import { requireReady } from "./launch.ts"
-import { threadSettings } from "./thread-settings.ts"
+import { requireProxy, threadSettings } from "./thread-settings.ts"
 import { blockedByHook, isBusy } from "./turn-end.ts"
 
 /** One session's thread, over an open connection. */
@@ -33,7 +33,10 @@ const current = ({ sessionId }: Thread) => Effect.flatMap(SessionStore, (store) 
 
 export const reload = (thread: Thread, session: Session) =>
   Effect.flatMap(threadSettings(thread.connection, session), (settings) =>
-    thread.connection.loadThread(thread.threadId, settings)
+    Effect.zipRight(
+      thread.connection.loadThread(thread.threadId, settings),
+      requireProxy(thread.connection, thread.threadId, settings)
+    )
   )
 
 /** A lost reply doesn't mean that Codex refused the message. So the message is looked for, and never sent again. */

@@ -12,7 +12,7 @@ import type { Ownership } from "../shared/ownership.ts"
 import { requireSoleOwner } from "../shared/ownership.ts"
 import { currentCommand } from "../shared/program.ts"
 import { reopenPane } from "./pane.ts"
-import { threadSettings } from "./thread-settings.ts"
+import { requireProxy, threadSettings } from "./thread-settings.ts"
 import { endedTurn, isBusy } from "./turn-end.ts"
 
 export interface Claim extends Ownership {
@@ -32,20 +32,24 @@ export const proveFence = Effect.fn("proveFence")(function* (connection: Connect
 })
 
 /** Gives the thread's id, which is a new one only if Codex never saved the first prompt. */
-const loadOrRestart = (connection: Connection, session: Session) =>
+const loadOrRestart = (connection: Connection, session: Session, isLoaded: boolean) =>
   Effect.gen(function* () {
     const settings = yield* threadSettings(connection, session)
-    const threadId = session.nativeId
-    if (threadId === null) return yield* connection.startThread(settings)
-    return yield* connection.loadThread(threadId, settings).pipe(
-      Effect.as(threadId),
-      Effect.catchTag("ThreadMissing", (missing) =>
-        Effect.if(firstPrompt(session) !== undefined, {
-          onTrue: () => connection.startThread(settings),
-          onFalse: () => missing
-        })
-      )
-    )
+    const { nativeId } = session
+    const threadId = yield* nativeId === null
+      ? connection.startThread(settings)
+      : connection.loadThread(nativeId, settings).pipe(
+          Effect.as(nativeId),
+          Effect.catchTag("ThreadMissing", (missing) =>
+            Effect.if(firstPrompt(session) !== undefined, {
+              onTrue: () => connection.startThread(settings),
+              onFalse: () => missing
+            })
+          )
+        )
+    // A loaded thread keeps the settings that it was loaded with.
+    if (!isLoaded) yield* requireProxy(connection, threadId, settings)
+    return threadId
   })
 
 /** Spawns the server if it is absent, loads the thread, and opens a pane on it if the row has one. */
@@ -68,7 +72,7 @@ export const prepareResume: Control["prepareResume"] = (session, resumeArg, last
       : recorded === null
         ? neverBegan
         : yield* endedTurn(connection, session, recorded, before)
-    const threadId = yield* loadOrRestart(connection, session)
+    const threadId = yield* loadOrRestart(connection, session, before !== "notLoaded")
 
     const hasPane = resumeArg(threadId).length > 0
     const isOnline = hasPane ? (yield* processLiveness(session)) === "online" : !session.stopped

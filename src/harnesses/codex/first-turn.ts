@@ -6,7 +6,7 @@ import type { Ticket } from "../../services/index.ts"
 import { AppServer, Processes, SessionStore } from "../../services/index.ts"
 import { awaitSaved, steerOrStartTurn } from "./delivery.ts"
 import { proveFence } from "./fence.ts"
-import { threadSettings } from "./thread-settings.ts"
+import { requireProxy, threadSettings } from "./thread-settings.ts"
 
 /** The one-shot launch process: starts the thread, sends the stored prompt once, and waits until Codex has saved it. */
 export const firstTurn = Effect.fn("firstTurn")(function* (parent: Ticket) {
@@ -21,7 +21,9 @@ export const firstTurn = Effect.fn("firstTurn")(function* (parent: Ticket) {
 
   const generation = yield* server.prove
   const connection = yield* server.connect
-  const threadId = yield* connection.startThread(yield* threadSettings(connection, session))
+  const settings = yield* threadSettings(connection, session)
+  const threadId = yield* connection.startThread(settings)
+  yield* requireProxy(connection, threadId, settings)
   // Hooks find the session by its thread, so the id is stored before the turn can fire any.
   yield* store.update(sessionId, amend({ nativeId: threadId }))
   yield* withinDeadline(sessionId)(

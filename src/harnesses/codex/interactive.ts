@@ -11,6 +11,7 @@ import { anchor, bindings, hooksFile, surfaceId } from "./hooks.ts"
 import { observer } from "./observer.ts"
 import { resumeArg } from "./pane.ts"
 import { command } from "./reader.ts"
+import { conversationFolders } from "./sandbox.ts"
 import { sharedLimits } from "./shared-limits.ts"
 import { distrust, trust } from "./trust.ts"
 import { requireSupported } from "./version.ts"
@@ -55,7 +56,29 @@ export const codex: Harness = {
     mountedFolders: [anchor, ".agents", ".aws"],
     contractFile: "AGENTS.md",
     otherSettings: ["AGENTS.override.md", ".agents"],
+    startupSettings: ["config.toml", "rules", "agents"].map((name) => `${anchor}/${name}`),
+    userFolder: {
+      usual: anchor,
+      variable: "CODEX_HOME",
+      secrets: [
+        ...[
+          "auth.json",
+          ".credentials*",
+          "secrets*",
+          "*config.toml",
+          ".env*",
+          "*sqlite",
+          "*sqlite-wal",
+          "history*",
+          "memories*",
+          "log*"
+        ],
+        "session_index*",
+        ...conversationFolders
+      ]
+    },
     skillsFolder: `${anchor}/skills`,
+    driverGivesSkill: true,
     commandsFolder: null,
     sessionVariable: "CODEX_THREAD_ID",
     sandboxProgram: "codex-linux-sandbox",

@@ -1,9 +1,14 @@
 import { Effect } from "effect"
+import { matchesName, secretNames } from "../../domain/sandbox/secrets.ts"
 import type { Session } from "../../domain/session.ts"
 import { Processes } from "../../services/index.ts"
 import { inlineToml } from "./overrides.ts"
 import { privateServer } from "./private-server.ts"
 import { threadSettings } from "./thread-settings.ts"
+
+/** Any user of the machine can read a command line. */
+const isLogin = (key: string) =>
+  key.startsWith("shell_environment_policy.set.") && matchesName(secretNames, key.slice(key.lastIndexOf(".") + 1))
 
 /** `codex sandbox` applies a thread's permissions and environment to one command, with no thread and no model. */
 export const runInSandbox = Effect.fn("runInSandbox")(function* (session: Session, script: string) {
@@ -11,7 +16,9 @@ export const runInSandbox = Effect.fn("runInSandbox")(function* (session: Sessio
   const command = yield* resolve(session.launcher.command)
   const { cwd, sandbox, permissions, config } = yield* threadSettings(yield* privateServer(command), session)
   const settings = [
-    ...Object.entries(config).filter(([key]) => /^(permissions|shell_environment_policy)\./.test(key)),
+    ...Object.entries(config).filter(
+      ([key]) => /^(permissions|shell_environment_policy|features)\./.test(key) && !isLogin(key)
+    ),
     ...(sandbox === null ? [] : [["sandbox_mode", sandbox] as const])
   ]
   const { exitCode, stdout, stderr } = yield* run(

@@ -12,10 +12,10 @@ import { inlineToml } from "./overrides.ts"
 import { privateServer } from "./private-server.ts"
 
 /** What Codex calls the source of hooks that come from a thread's configuration or the command line. */
-const givenHooks = "/<session-flags>/config.toml"
+export const givenHooks = "/<session-flags>/config.toml"
 
 /** TOML has no null. */
-const withoutNulls = (value: unknown): unknown =>
+export const withoutNulls = (value: unknown): unknown =>
   JSON.parse(JSON.stringify(value, (_, one: unknown) => one ?? undefined))
 
 /** A sparse checkout can leave the committed file out of the main checkout too. */
@@ -66,22 +66,22 @@ export const projectHooks = (connection: Connection, command: ReadonlyArray<stri
     return { problems, hooks: hooks.map((hook) => (isOurs(hook) ? { ...hook, trusted: true } : hook)) }
   }).pipe(Effect.scoped)
 
+/** What a hook of the main checkout's is called in a session's thread. The user's own keep their names. */
+export const keyInThread = (key: string, root: string, worktree: string) =>
+  key
+    .replace(`${root}/${hooksFile}:`, () => `${givenHooks}:`)
+    .replace(`${root}/${anchor}/`, () => `${worktree}/${anchor}/`)
+
 /** The `hooks` of a thread's configuration. It trusts spex's own, and those that the user trusts in the main checkout. */
 export const threadHooks = (listing: HookListing, worktree: string) =>
   Effect.gen(function* () {
     const { root } = yield* Project
     yield* requireRunnableHooks(listing)
-    const moves = [
-      [`${root}/${hooksFile}:`, `${givenHooks}:`],
-      [`${givenHooks}:`, `${givenHooks}:`],
-      [`${root}/${anchor}/`, `${worktree}/${anchor}/`]
-    ] as const
-    const trusted = listing.hooks.filter((hook) => hook.enabled && (hook.trusted || isOurs(hook)))
-    const state = trusted.flatMap(({ key, hash }) => {
-      const [from, to] = moves.find(([start]) => key.startsWith(start)) ?? []
-      return from === undefined ? [] : [[to + key.slice(from.length), { trusted_hash: hash }] as const]
-    })
-    return { ...(yield* hooksInFile), state: Object.fromEntries(state) }
+    const state = listing.hooks
+      .filter((hook) => hook.enabled && (hook.trusted || isOurs(hook)))
+      .filter(({ key }) => key.startsWith(`${root}/${anchor}/`) || key.startsWith(givenHooks))
+      .map(({ key, hash }) => [keyInThread(key, root, worktree), { trusted_hash: hash }] as const)
+    return { events: yield* hooksInFile, state: Object.fromEntries(state) }
   })
 
 /** Set when a Codex that the user starts here would not find spex's hooks. */

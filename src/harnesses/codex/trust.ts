@@ -8,6 +8,12 @@ import { projectHooks, selfStartedLimit } from "./thread-hooks.ts"
 /** This file exists if spex, not the user, marked the project trusted. */
 const ownTrustFile = (stateDir: string) => `${stateDir}/codex-project-trust`
 
+/** A session's thread is given its trust of the hooks, so only a Codex that the user starts needs it in the file. */
+export const readOnlyLimit = (file: string) => ({
+  detail: `${file} is read-only, so spex can't record its hooks as trusted. Sessions are governed, but a Codex that you start yourself is not.`,
+  remedy: 'To govern it too, make that file writable and run "spex init".'
+})
+
 /** Codex computes the hashes and edits its own TOML, which keeps the user's comments. */
 export const trust = Effect.fn("trust")(function* (command: ReadonlyArray<string>) {
   const { root, stateDir } = yield* Project
@@ -18,6 +24,13 @@ export const trust = Effect.fn("trust")(function* (command: ReadonlyArray<string
   const level = (yield* codex.readConfig("/")).projectTrust[root] ?? null
   if (level !== null && level !== "trusted") {
     return yield* new HooksWouldNotRun({ detail: `your Codex configuration marks ${root} as ${level}` })
+  }
+  const readOnly = yield* codex.readOnlyConfig
+  if (level === null && readOnly !== null) {
+    const entry = `[projects.${JSON.stringify(root)}] with trust_level = "trusted"`
+    return yield* new HooksWouldNotRun({
+      detail: `${readOnly} is read-only, and doesn't trust this project. Add ${entry} to it`
+    })
   }
   if (level === null) {
     yield* files.write(ownTrustFile(stateDir), "")
@@ -31,11 +44,11 @@ export const trust = Effect.fn("trust")(function* (command: ReadonlyArray<string
   }
 
   const untrusted = (yield* requireOurHooks(yield* projectHooks(codex, command))).filter(({ trusted }) => !trusted)
-  if (untrusted.length > 0) {
+  if (untrusted.length > 0 && readOnly === null) {
     const edits = untrusted.map(({ key, hash }) => [["hooks", "state", key, "trusted_hash"], hash] as const)
     changes.push({ path: yield* codex.writeConfig(edits), reason: "trusts spex's own hooks, by hash" })
   }
-  const limit = yield* selfStartedLimit(codex)
+  const limit = untrusted.length > 0 && readOnly !== null ? readOnlyLimit(readOnly) : yield* selfStartedLimit(codex)
   if (limit !== null) yield* (yield* Reporter).notice(`${limit.detail} ${limit.remedy}`)
   return changes
 }, Effect.scoped)
@@ -53,6 +66,11 @@ export const distrust = Effect.fn("distrust")(function* (command: ReadonlyArray<
     ...((yield* (yield* Files).exists(ownTrustFile(stateDir))) ? [["projects", root]] : [])
   ]
   if (paths.length === 0) return []
+  const readOnly = yield* codex.readOnlyConfig
+  if (readOnly !== null) {
+    yield* (yield* Reporter).notice(`${readOnly} is read-only, so spex's trust entries for this project stay in it.`)
+    return []
+  }
   const path = yield* codex.writeConfig(paths.map((keys) => [keys, null] as const))
   return [{ path, reason: "no longer holds spex's trust entries for this project" }]
 }, Effect.scoped)

@@ -36,6 +36,9 @@ export const zcode: Harness = {
     hooks: bindings,
     anchor: null,
     contractFile: "AGENTS.md",
+    // It has no sandbox for a worker to get out of.
+    startupSettings: [],
+    userFolder: { usual: ".zcode", variable: null, secrets: ["*"] },
     skillsFolder: ".zcode/skills",
     commandsFolder: ".zcode/commands",
     sessionVariable: "ZCODE_SESSION_ID",

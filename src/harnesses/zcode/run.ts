@@ -1,4 +1,5 @@
 /** One detached `zcode --prompt`, from its launch to its exit. */
+
 import { Effect, Schedule, Schema } from "effect"
 import { NoControlChannel } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
@@ -19,6 +20,7 @@ import {
   Processes,
   ProcessProbe,
   Project,
+  policyOfSession,
   SessionStore,
   Strays,
   workingFolder
@@ -76,7 +78,13 @@ export const start = Effect.fn("start")(function* (session: Session, prompt: str
       argv: ["/bin/sh", "-c", waiterScript((yield* HookPlane).workerCommand), "spex", run.exit, root, ...agent],
       cwd: worktree,
       // z-code fills unset variables from the repository's `.env`, which must not be able to switch the hooks off.
-      env: { ...sessionVariables(session, root), [runVariable]: id, [observingVariable]: "" },
+      // Its tools use the caches that `setup` used.
+      env: {
+        ...(yield* policyOfSession(session)).variables,
+        ...sessionVariables(session, root),
+        [runVariable]: id,
+        [observingVariable]: ""
+      },
       stdout: run.stream,
       stderr: run.errors
     },

@@ -15,7 +15,7 @@ import { retryReason, withoutRetryLogging } from "./retries.ts"
 import { textsAfterLastItem } from "./rollout.ts"
 import { listenOver, unwantedNotifications } from "./thread-events.ts"
 import { fromThreadFile, threadReader } from "./threads.ts"
-import { withProfile } from "./user-config.ts"
+import { readOnlyConfigIn, withProfile } from "./user-config.ts"
 
 const input = ({ id, text, images = [] }: Message) => ({
   input: [...images.map(({ path }) => ({ type: "localImage", path })), { type: "text", text }],
@@ -64,6 +64,7 @@ export const openConnection = (
       version: versionIn(userAgent),
       readConfig: (cwd, profile = {}) =>
         Effect.flatMap(call("config/read", { cwd }), (reply) => withProfile(reply, profile)),
+      readOnlyConfig: Effect.sync(() => (codexHome === null ? null : readOnlyConfigIn(codexHome))),
       writeConfig: (edits) =>
         call("config/batchWrite", {
           edits: edits.map(([path, value]) => ({
@@ -73,17 +74,28 @@ export const openConnection = (
           })),
           reloadUserConfig: true
         }).pipe(Effect.map(({ filePath }) => filePath)),
+      setSkillFolders: (extraRoots) => Effect.asVoid(call("skills/extraRoots/set", { extraRoots })),
+      hasFeature: (threadId, name) =>
+        Effect.map(call("experimentalFeature/list", { threadId, limit: 1000 }), ({ data }) =>
+          data.some((feature) => feature.name === name && feature.enabled)
+        ),
       listHooks: (cwd) =>
         Effect.map(call("hooks/list", { cwds: [cwd] }), ({ data }) => ({
           hooks: data
             .flatMap(({ hooks }) => hooks)
-            .map(({ key, eventName, command, currentHash, enabled, trustStatus }) => ({
+            .map(({ key, eventName, command, currentHash, enabled, trustStatus, pluginId }) => ({
               key,
               atStop: eventName === "stop",
               command: command ?? null,
               hash: currentHash,
               enabled,
-              trusted: trustStatus === "trusted" || trustStatus === "managed"
+              trusted: trustStatus === "trusted" || trustStatus === "managed",
+              owner:
+                trustStatus === "managed"
+                  ? ("organisation" as const)
+                  : pluginId
+                    ? ("plugin" as const)
+                    : ("user" as const)
             })),
           problems: data.flatMap(({ errors, warnings }) => [...errors.map(({ message }) => message), ...warnings])
         })),

@@ -25,7 +25,8 @@ const decodeFrame = jsonDecoder(
   })
 )
 
-const deadline = "20 seconds"
+/** Once a thread's sandbox hides anything, Codex starts a sandbox for each file that it looks at to find the skills. */
+const deadlineFor = (method: string) => (method === "thread/start" ? "2 minutes" : "20 seconds")
 
 export type Peer = ReturnType<typeof makePeer>
 
@@ -71,7 +72,7 @@ export const makePeer = (transport: Transport) => {
         transport.send(JSON.stringify({ id, method, params }))
         return Effect.sync(() => pending.delete(id))
       }).pipe(
-        Effect.timeoutFail({ duration: deadline, onTimeout: () => new ServerSilent({ method }) }),
+        Effect.timeoutFail({ duration: deadlineFor(method), onTimeout: () => new ServerSilent({ method }) }),
         Effect.flatMap((result) =>
           Either.mapLeft(decoder(reply)(result), (why) => new RpcFailed({ method, detail: `unexpected reply: ${why}` }))
         )

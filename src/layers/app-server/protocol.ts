@@ -90,22 +90,42 @@ export const replies = {
         sandbox_workspace_write: maybe(
           Schema.Struct({
             writable_roots: maybe(Schema.Array(Text)),
-            network_access: maybe(Schema.Boolean),
-            exclude_slash_tmp: maybe(Schema.Boolean),
-            exclude_tmpdir_env_var: maybe(Schema.Boolean)
+            network_access: maybe(Schema.Boolean)
           })
         ),
         default_permissions: maybe(Text),
-        permissions: maybe(table(Schema.Struct({ extends: maybe(Text), filesystem: maybe(table(Ignored)) }))),
-        mcp_servers: maybe(table(Ignored)),
+        permissions: maybe(
+          table(
+            Schema.Struct({
+              extends: maybe(Text),
+              filesystem: maybe(table(Ignored)),
+              network: maybe(Schema.Struct({ enabled: maybe(Schema.Boolean), domains: maybe(table(Text)) }))
+            })
+          )
+        ),
+        mcp_servers: maybe(
+          table(
+            Schema.Struct({
+              command: maybe(Text),
+              args: maybe(Schema.Array(Text)),
+              cwd: maybe(Text),
+              http_headers_helper: maybe(Text),
+              enabled: maybe(Schema.Boolean)
+            })
+          )
+        ),
+        notify: maybe(Schema.Array(Text)),
         shell_environment_policy: maybe(
           Schema.Struct({ exclude: maybe(Schema.Array(Text)), filters: maybe(table(Ignored)) })
         ),
         projects: maybe(table(Schema.Struct({ trust_level: maybe(Text) }))),
         hooks: maybe(Schema.Struct({ state: maybe(table(Ignored)) }))
-      })
+      }),
+      /** By a setting's dotted name, for each that some file sets. */
+      origins: maybe(table(Schema.Struct({ name: Schema.Struct({ type: Text }) })))
     }),
   "config/batchWrite": () => Schema.Struct({ filePath: Text }),
+  "experimentalFeature/list": () => page(Schema.Struct({ name: Text, enabled: Schema.Boolean })),
   "hooks/list": () =>
     Schema.Struct({
       data: Schema.Array(
@@ -117,7 +137,8 @@ export const replies = {
               command: maybe(Text),
               currentHash: Text,
               enabled: Schema.Boolean,
-              trustStatus: Text
+              trustStatus: Text,
+              pluginId: maybe(Text)
             })
           ),
           warnings: Schema.Array(Text),
@@ -125,6 +146,7 @@ export const replies = {
         })
       )
     }),
+  "skills/extraRoots/set": () => Ignored,
   "thread/start": () => Schema.Struct({ thread: Schema.Struct({ id: Text }) }),
   "thread/resume": () =>
     Schema.Struct({ initialTurnsPage: maybe(page(Schema.Struct({ items: Schema.Array(Ignored) }))) }),

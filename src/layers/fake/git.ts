@@ -42,6 +42,7 @@ export const GitFake = ({ git, files, step }: World) => {
         git.worktrees.set(worktree, { head: start })
         files.set(`${worktree}/.git`, "")
       }),
+    filesNamed: () => Effect.succeed([]),
     isInCommit: () => Effect.succeed(false),
     isFolderIn: () => Effect.succeed(false),
     keepFolder: (path) => Effect.sync(() => (git.worktrees.delete(path) ? "/state/kept" : path)),
@@ -72,6 +73,8 @@ export const GitFake = ({ git, files, step }: World) => {
       Effect.sync(() => checkouts.map(({ worktree }) => git.worktrees.get(worktree)?.landed === true)),
     unresolved: () => Effect.succeed({ onto: baseCommit, conflicts: [], marked: [] }),
     work: ({ worktree }) => command("work", () => ({ ...untouched, ...git.worktrees.get(worktree) })),
+    unlock: () => Effect.void,
+    changedSince: () => Effect.succeed([]),
     requireOurs: () => Effect.void,
     rescue: ({ id }, everything) =>
       command("rescue", () => (everything && git.rescued.push(id) ? [{ ref: `refs/spex/${id}`, nested: null }] : [])),

@@ -1,6 +1,6 @@
 import { Effect, Layer } from "effect"
 import { NoMergeTarget } from "../../domain/errors/index.ts"
-import { CheckSandbox, Landing } from "../../services/index.ts"
+import { Landing } from "../../services/index.ts"
 import type { World } from "./world.ts"
 
 /** A repository where every merge is a fast-forward. */
@@ -8,6 +8,7 @@ export const LandingFake = ({ git, step }: World) =>
   Layer.succeed(Landing, {
     furnish: () => Effect.as(step("landing.furnish"), { copied: 0, skipped: [], tied: [] }),
     hooksFolder: Effect.succeed("/repo/.git/hooks"),
+    helperCommands: Effect.succeed([]),
     specsAt: () => Effect.succeed([]),
     inventory: Effect.succeed({ files: [], age: new Map() }),
     changes: () => Effect.sync(() => ({ from: git.main, commits: [], files: [] })),
@@ -39,9 +40,3 @@ export const LandingFake = ({ git, step }: World) =>
         git.rescued = git.rescued.filter((id) => !refs.includes(`refs/spex/${id}`))
       })
   })
-
-export const CheckSandboxFake = Layer.succeed(CheckSandbox, {
-  find: () => Effect.succeed("/bin/bwrap"),
-  reserve: () => Effect.succeed(true),
-  open: () => Effect.succeed((command) => Effect.succeed(command))
-})

@@ -23,7 +23,7 @@ export const ProcessProbeFake = ({ processes }: World) =>
 /** What running `spex` itself does. */
 export type RunSelf = (args: ReadonlyArray<string>) => Effect.Effect<{ exitCode: number; stderr: string }>
 
-export const ProcessesFake = ({ processes, nextId, step }: World, runSelf: RunSelf) =>
+export const ProcessesFake = ({ processes, nextId, step, shellCommands }: World, runSelf: RunSelf) =>
   Layer.effect(
     Processes,
     Effect.map(ProcessProbe, (probe) =>
@@ -35,7 +35,7 @@ export const ProcessesFake = ({ processes, nextId, step }: World, runSelf: RunSe
             return processes.missingCommands.has(command) ? new CommandMissing({ command }) : Effect.succeed(argv)
           }),
         run: () => Effect.as(step("processes.run"), { exitCode: 0, stdout: "", stderr: "" }),
-        shell: () => Effect.as(step("processes.shell"), 0),
+        shell: (command) => Effect.map(step("processes.shell"), () => shellCommands.push(command) && 0),
         loadSelf: (args) => Effect.succeed(Effect.flatMap(step("processes.runSelf"), () => runSelf(args))),
         cue: Effect.succeed(true),
         spawnDetached: ({ argv }, record) =>

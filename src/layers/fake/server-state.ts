@@ -45,7 +45,7 @@ export const fakeServerState = (processes: Processes) => {
     refusesConnections: false,
     /** The server takes calls and never answers. */
     silent: false,
-    /** Methods that the server refuses. */
+    /** Methods that the server refuses, and features that it keeps off. */
     refuses: new Set<string>(),
     /** Methods that take effect, but whose reply is lost. */
     dropsReplyTo: new Set<string>(),

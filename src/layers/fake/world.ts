@@ -1,7 +1,8 @@
 import { Effect } from "effect"
+import { sandboxSettingsOf } from "../../domain/config.ts"
 import type { Declaration } from "../../domain/declaration.ts"
 import type { SessionView } from "../../domain/view.ts"
-import type { ProcessInfo } from "../../services/index.ts"
+import type { ProcessInfo, WarmCache } from "../../services/index.ts"
 import { fakeArchiveState } from "./archive.ts"
 import { fakeRemoteState } from "./forge.ts"
 import { fakeGitState } from "./git.ts"
@@ -40,6 +41,9 @@ export const makeWorld = () => {
     supervisor: fakeSupervisorState(),
     remote: fakeRemoteState(),
     archive: fakeArchiveState(),
+    sandbox: { works: true, settings: sandboxSettingsOf({}), warm: null as WarmCache | null },
+    /** Each shell command that has been run. */
+    shellCommands: [] as Array<string>,
     files: new Map<string, string>(),
     declarations: new Map<string, Declaration>(),
     hookFailures: [] as Array<string>,

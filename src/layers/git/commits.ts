@@ -18,7 +18,7 @@ export const checkedOutIn = (repository: Repository, worktree: string) =>
     const { gitDir, objects, branch, revision } = yield* onFile(worktree, () => {
       const [own, gitDir] = [ownFolderOf(repository, worktree), gitFolderOf(repository, worktree)]
       const { branch, detached } = readHead(gitDir)
-      const onBranch = branch && (own === null ? ref(branch) : readRef(gitDir, branchRef(branch)))
+      const onBranch = branch && (own === null ? ref(branch) : readRef(own.gitDir, branchRef(branch)))
       return { gitDir, branch, revision: detached ?? onBranch, objects: own ? readableObjects(repository, own) : [] }
     })
     const options = { env: { ...offline, ...borrowing(objects) } }

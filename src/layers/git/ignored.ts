@@ -13,7 +13,7 @@ import { scanWorktree } from "./scan.ts"
 
 /** What a package manager or a compiler makes again by itself, and spex's own declarations, skill and folders. */
 const rebuildable =
-  /(^|\/)(node_modules|__pycache__|\.(cache|gradle|hypothesis|mypy_cache|next|nox|nuxt|parcel-cache|pnpm-store|pytest_cache|ruff_cache|svelte-kit|terraform|tox|turbo|spex)|[^/]+\.egg-info|\.\w+\/skills\/spex)\/|(^|\/)(\.\w+\/\.gitignore|\.DS_Store|\.eslintcache|[^/]+\.(pyc|tsbuildinfo))$/
+  /(^|\/)(node_modules|__pycache__|\.(cache|gradle|hypothesis|mypy_cache|next|nox|nuxt|parcel-cache|pnpm-store|pytest_cache|ruff_cache|svelte-kit|terraform|tox|turbo|spex)|[^/]+\.egg-info|\.\w+\/skills\/(spex|\.\w+-plugin))\/|(^|\/)(\.\w+\/\.gitignore|\.DS_Store|\.eslintcache|[^/]+\.(pyc|tsbuildinfo))$/
 
 /** A folder that holds one of these files is a cache, or a Python environment. */
 const cacheMarks = ["CACHEDIR.TAG", "pyvenv.cfg"]

@@ -1,4 +1,3 @@
-import { join, resolve } from "node:path"
 import { Effect } from "effect"
 import { Landing, Project } from "../../services/index.ts"
 import { live } from "../live.ts"
@@ -11,16 +10,16 @@ import { dropSaved, savedBytes, savedRefs } from "./saved.ts"
 import { inventoryOf, specsAt } from "./specs.ts"
 import { initialiseSubmodules } from "./submodules.ts"
 import { trialTree } from "./trial.ts"
-import { settingsIn } from "./user-settings.ts"
+import { helperCommandsIn } from "./user-settings.ts"
+import { hooksFolderOf } from "./users-hooks.ts"
 
 export const LandingLive = live(
   Landing,
   Effect.map(Project, (project) =>
     Landing.of({
       furnish: (tree, work) => Effect.zipRight(initialiseSubmodules(project, tree, work), copyIncluded(project, tree)),
-      hooksFolder: Effect.map(settingsIn(project.root), (user) =>
-        resolve(project.root, user.pathOf("core.hookspath") ?? join(project.commonDir, "hooks"))
-      ),
+      hooksFolder: hooksFolderOf(project),
+      helperCommands: helperCommandsIn(project.root),
       specsAt: (commit) => specsAt(project, commit),
       inventory: inventoryOf(project),
       changes: (checkout, head) => changesOf(project, checkout, head),

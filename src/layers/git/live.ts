@@ -8,16 +8,17 @@ import { type Checkout, Git, type GitError, Installation, Project, SessionStore 
 import { removeEmptyFolders } from "../files.ts"
 import { live } from "../live.ts"
 import { makePrivateFolder, nonce, onFile } from "../node/disk.ts"
-import { entryAt } from "../node/tree.ts"
-import { commitOf, git, gitLine } from "./command.ts"
+import { entryAt, unlockFolder, unlockTrees } from "../node/tree.ts"
+import { commitOf, fields, git, gitLine } from "./command.ts"
 import { checkedOutIn } from "./commits.ts"
 import { headsOf, stillLanded } from "./heads.ts"
 import { ignoredWork, keepIgnoredWork, noteInstalledFiles } from "./ignored.ts"
+import { accessTo } from "./own-folder/access.ts"
 import { collect, fetchIfWhole, isCollected } from "./own-folder/collect.ts"
+import { adoptInstalledHooks } from "./own-folder/hooks.ts"
 import { migrate, needsMigration } from "./own-folder/migrate.ts"
-import { gitDirsFolder, ledgersFolder, ownFolderOf, placesFor, replaceEntry, sealedFiles } from "./own-folder/places.ts"
+import { gitDirsFolder, ledgersFolder, ownFolderOf, placesFor } from "./own-folder/places.ts"
 import { refresh } from "./own-folder/refresh.ts"
-import { sandboxVariables } from "./own-folder/tool-state.ts"
 import { rescue } from "./rescue.ts"
 import { sandboxLimits, trySigning } from "./sandbox-limits.ts"
 import { offline } from "./shadow.ts"
@@ -84,6 +85,12 @@ export const GitLive = live(
           return { base: /^refs\/remotes\/(.+)/.exec(full ?? "")?.[1] ?? null, baseCommit }
         }),
       isTracked: (path) => Effect.map(git(project.root, ["ls-files", "-z", "--", `:(icase,literal)${path}`]), Boolean),
+      filesNamed: (commit, names) =>
+        Effect.map(git(project.root, ["ls-tree", "-r", "-z", commit]), (out) =>
+          fields(out).filter((entry) =>
+            names.test(entry.slice(Math.max(entry.indexOf("\t"), entry.lastIndexOf("/")) + 1))
+          )
+        ),
       isInCommit: (commit, path) => Effect.map(git(project.root, ["ls-tree", commit, "--", path]), Boolean),
       isFolderIn: (commit, path) =>
         Effect.map(git(project.root, ["ls-tree", commit, "--", `:(literal)${path}`]), (line) =>
@@ -96,18 +103,11 @@ export const GitLive = live(
       finishSetup: (checkout, { hasIgnoredFiles }) =>
         Effect.gen(function* () {
           const folder = placesFor(project, checkout.worktree)
-          yield* replaceEntry(folder, "hooks", () => {})
+          yield* adoptInstalledHooks(project, folder)
           if (hasIgnoredFiles) yield* noteInstalledFiles(project, checkout, folder, Number.POSITIVE_INFINITY)
         }),
-      commitAccess: ({ worktree }) => {
-        const folder = placesFor(project, worktree)
-        return Effect.succeed({
-          writable: [folder.gitDir],
-          sealed: sealedFiles.map((name) => join(folder.gitDir, name)),
-          readable: [project.root, project.commonDir],
-          variables: sandboxVariables(folder)
-        })
-      },
+      commitAccess: ({ worktree }) =>
+        Effect.sync(() => accessTo(project, ownFolderOf(project, worktree) ?? placesFor(project, worktree))),
       refresh: (checkout) =>
         Effect.suspend(() => {
           const folder = checkout.origin === "dispatched" ? ownFolderOf(project, checkout.worktree) : null
@@ -136,6 +136,17 @@ export const GitLive = live(
       ignoredWork: (checkout) =>
         checkout.origin === "dispatched" ? ignoredWork(project, checkout) : Effect.succeed([]),
       requireOurs: (checkout) => requireOurs(project, checkout),
+      unlock: ({ worktree }) => unlockTrees(worktree, placesFor(project, worktree).gitDir),
+      changedSince: (from, commit, paths) => {
+        const named = paths.map((path) => `:(icase,literal)${path}`)
+        const diff = (range: string) =>
+          git(project.root, ["diff", "--name-only", "-z", "--no-renames", range, "--", ...named])
+        // Unrelated histories never parted.
+        return Effect.map(
+          Effect.orElse(diff(`${from}...${commit}`), () => diff(`${from}..${commit}`)),
+          fields
+        )
+      },
       rescue: (checkout, everything) => rescue(project, checkout, everything),
       keepIgnoredWork: (checkout) => {
         const kept = keptFolder(home, basename(project.stateDir), checkout.id)
@@ -149,6 +160,7 @@ export const GitLive = live(
         onFile(path, () => {
           const kept = keptFolder(home, basename(project.stateDir), `${basename(path)}-${nonce()}`)
           makePrivateFolder(dirname(kept))
+          unlockFolder(path)
           fs.renameSync(path, kept)
           return kept
         }),

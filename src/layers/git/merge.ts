@@ -8,8 +8,7 @@ import { shellWord } from "../../domain/naming.ts"
 import type { Checkout, Commitment, Preview } from "../../services/index.ts"
 import { onFile, withOpen } from "../node/disk.ts"
 import { forgeTokens, neutralEnvironment } from "../node/environment.ts"
-import { type Ran, run } from "../node/run.ts"
-import { runShell } from "../process/shell.ts"
+import { run } from "../node/run.ts"
 import { countCommits, git, gitLine } from "./command.ts"
 import { readLedger, writeLedger } from "./own-folder/ledger.ts"
 import { ownFolderOf } from "./own-folder/places.ts"
@@ -18,18 +17,7 @@ import { listCommits } from "./provenance.ts"
 import { type Repository, scratchFolder } from "./repository.ts"
 import { replay, signHistory } from "./rewrite.ts"
 import { settingsIn } from "./user-settings.ts"
-
-/**
- * Bubblewrap leaves a process behind for ever if its parent is killed just as it starts. So the hook's whole process
- * group is ended with spex, as a check's is.
- */
-const runConfined = (command: string, place: { readonly cwd: string; readonly env: NodeJS.ProcessEnv }) =>
-  Effect.gen(function* () {
-    const pieces: Array<string> = []
-    const onOutput = (text: string) => Effect.sync(() => void pieces.push(text))
-    const exitCode = yield* runShell(command, { ...place, onOutput, endFamily: () => Effect.void })
-    return { exitCode, stdout: pieces.join(""), stderr: "" }
-  })
+import { confinedHook, runHook } from "./users-hooks.ts"
 
 /** Runs the user's own copy of the `commit-msg` hook, in their checkout. Gives the message as the hook left it. */
 const approved = (repository: Repository, message: string, { confineHook }: Commitment) =>
@@ -37,16 +25,16 @@ const approved = (repository: Repository, message: string, { confineHook }: Comm
     const folder = yield* scratchFolder(repository)
     const file = join(folder, "COMMIT_EDITMSG")
     const hook = ["git", "-C", repository.root, "hook", "run", "--ignore-missing", "commit-msg", "--", file]
-    const place = { cwd: repository.root, env: neutralEnvironment({ ...forgeTokens(), GIT_EDITOR: ":" }) }
     yield* onFile(file, () => fs.writeFileSync(file, message))
-    const running: Effect.Effect<Ran, Error> = confineHook
-      ? runConfined(yield* confineHook(hook.map(shellWord).join(" "), folder), place)
-      : run(hook, place)
-    const { exitCode, stdout, stderr } = yield* Effect.mapError(
-      running,
-      (error) => new GitFailed({ command: "hook", detail: error.message })
-    )
-    if (exitCode !== 0) return yield* new MessageRejected({ output: (stdout + stderr).trim().slice(-2000) })
+    const confined = yield* confinedHook(repository, "commit-msg", folder, confineHook)
+    const env = neutralEnvironment({ ...forgeTokens(), GIT_EDITOR: ":" })
+    const { exitCode, output } = yield* confined
+      ? runHook(repository, hook.map(shellWord).join(" "), confined.sandbox)
+      : Effect.mapBoth(run(hook, { cwd: repository.root, env }), {
+          onSuccess: ({ exitCode, stdout, stderr }) => ({ exitCode, output: stdout + stderr }),
+          onFailure: (error) => new GitFailed({ command: "hook", detail: error.message })
+        })
+    if (exitCode !== 0) return yield* new MessageRejected({ output: output.trim().slice(-2000) })
     // A confined hook could have left a link to a file that it can't read itself.
     const flags = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK
     return yield* onFile(file, () => withOpen(file, flags, (fd) => fs.readFileSync(fd, "utf8")))

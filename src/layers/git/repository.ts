@@ -1,10 +1,12 @@
 /** The user's repository, and where spex keeps things in it and beside it. */
+
 import * as fs from "node:fs"
 import { tmpdir } from "node:os"
 import { join, resolve } from "node:path"
 import { Effect } from "effect"
 import { logFailure } from "../../services/index.ts"
 import { ifPresent, makePrivateFolder, onFile, readUntrusted, unless } from "../node/disk.ts"
+import { deleteTrees } from "../node/tree.ts"
 
 export interface Repository {
   readonly root: string
@@ -22,7 +24,7 @@ export const gitDirOf = (tree: string) => {
 
 /**
  * A folder that is removed with the scope. It lies in spex's state, or in the temp folder inside a sandbox, where the
- * state is read-only.
+ * state is hidden.
  */
 export const scratchFolder = ({ stateDir }: Repository) => {
   const scratch = join(stateDir, "scratch")
@@ -31,9 +33,14 @@ export const scratchFolder = ({ stateDir }: Repository) => {
     return fs.mkdtempSync(join(scratch, `${process.pid}-`))
   }
   return Effect.acquireRelease(
-    onFile(scratch, () => unless(["EROFS", "EPERM"], inState) ?? fs.mkdtempSync(join(tmpdir(), "spex-"))),
+    onFile(
+      scratch,
+      () => unless(["EROFS", "EPERM", "EACCES", "ENOENT"], inState) ?? fs.mkdtempSync(join(tmpdir(), "spex-"))
+    ),
     (made) =>
       onFile(made, () => fs.rmSync(made, { recursive: true, force: true })).pipe(
+        // A hook may have left a read-only folder there.
+        Effect.orElse(() => deleteTrees(made)),
         logFailure("Removing a scratch folder")
       )
   )

@@ -116,9 +116,10 @@ export const rescue = (repository: Repository, checkout: Checkout, everything: b
       saved.push({ ref, nested: null })
     }
 
-    const modules = join(here.gitDir, "modules")
+    // A session that was migrated keeps its submodules where they were.
+    const modules = [here.gitDir, ...(folder === null ? [] : [folder.gitDir])].map((one) => join(one, "modules"))
     const nested = new Map([
-      ...(yield* onFile(modules, () => moduleFolders(modules))),
+      ...(yield* onFile(here.gitDir, () => modules.flatMap((one) => moduleFolders(one)))),
       ...inner.map(({ tree }) => [tree.gitDir, tree.nested ?? ""] as const)
     ])
     for (const [gitDir, name] of nested) {

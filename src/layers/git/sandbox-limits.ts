@@ -1,13 +1,17 @@
-/** What git does in the user's checkout, and can't do for a worker in a sandbox with no network and no keys. */
+/** What git does in the user's checkout, and can't do for a worker in a sandbox with no way to the forge and no keys. */
+
 import * as fs from "node:fs"
-import { join, resolve } from "node:path"
+import { dirname, join, resolve } from "node:path"
 import { Effect } from "effect"
-import { onFile, readUntrusted } from "../node/disk.ts"
+import { realPath } from "../files.ts"
+import { listFolder, onFile, readUntrusted } from "../node/disk.ts"
 import { author, git } from "./command.ts"
 import { draftObjects } from "./nested.ts"
 import { usersPreCommitList } from "./own-folder/tool-state.ts"
 import type { Repository } from "./repository.ts"
 import { isPartialClone, settingsIn } from "./user-settings.ts"
+
+const findsMainCheckout = /git worktree list|dirname[^\n]*--git-common-dir|--git-common-dir\W{0,3}\/\.\./
 
 export const sandboxLimits = (repository: Repository) =>
   Effect.flatMap(settingsIn(repository.root), (user) =>
@@ -15,7 +19,21 @@ export const sandboxLimits = (repository: Repository) =>
       const { root } = repository
       const textOf = (name: string) => readUntrusted(join(root, name), 2 ** 20) ?? ""
       const hooks = user.pathOf("core.hookspath")
+      const hooksFolder = resolve(root, hooks ?? join(repository.commonDir, "hooks"))
+      // husky keeps the hooks themselves one folder up.
+      const seeksCheckout = [hooksFolder, ...(hooksFolder.endsWith("/_") ? [dirname(hooksFolder)] : [])].flatMap(
+        (folder) =>
+          listFolder(folder).filter(
+            (name) =>
+              !/\.sample$|^post-checkout$/.test(name) &&
+              findsMainCheckout.test(readUntrusted(realPath(join(folder, name)), 2 ** 16) ?? "")
+          )
+      )
       const limits = [
+        seeksCheckout.length > 0 && {
+          detail: `Your ${seeksCheckout.join(" and ")} hook asks git for the main checkout, and in a session gets the session's git folder.`,
+          remedy: "Have it use $SPEX_MAIN_CHECKOUT where that is set."
+        },
         isPartialClone(user) && {
           detail: "This is a partial clone, and a sandboxed worker can't download the old files that it lacks.",
           remedy: 'Run "git fetch --refetch --no-filter" if workers need history, as blame does.'

@@ -24,6 +24,15 @@ export const settingsIn = (checkout: string) =>
 
 export type UserSettings = Effect.Effect.Success<ReturnType<typeof settingsIn>>
 
+/** The commands of the user's filters, merge drivers and diff drivers, which git runs with their rights. */
+export const helperCommandsIn = (checkout: string) =>
+  gitLine(checkout, [
+    "config",
+    "-z",
+    "--get-regexp",
+    "^(filter|merge|diff)\\..*\\.(clean|smudge|process|driver|textconv|command)$"
+  ]).pipe(Effect.map((out) => fields(out ?? "").map((entry) => entry.slice(entry.indexOf("\n") + 1))))
+
 export const lfsStorage = ({ commonDir }: Pick<Repository, "commonDir">, settings: UserSettings) =>
   resolve(commonDir, settings.pathOf("lfs.storage") ?? "lfs")
 

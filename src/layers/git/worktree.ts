@@ -1,4 +1,5 @@
 /** Making and removing a session's worktree, with its git folder and its branch. */
+
 import * as fs from "node:fs"
 import { basename, dirname, join } from "node:path"
 import { Effect } from "effect"
@@ -6,7 +7,7 @@ import { BranchPrefixTaken, WorktreeForeign } from "../../domain/errors/index.ts
 import { worktreePath } from "../../domain/state-paths.ts"
 import type { Checkout } from "../../services/index.ts"
 import { ifPresent, makePrivateFolder, onFile } from "../node/disk.ts"
-import { deleteTrees, entryAt } from "../node/tree.ts"
+import { deleteTrees, entryAt, unlockFolder } from "../node/tree.ts"
 import { commitsOf, foldersAbove, git } from "./command.ts"
 import { waitingRef } from "./own-folder/collect.ts"
 import { makeWorktree } from "./own-folder/create.ts"
@@ -33,7 +34,7 @@ const requireFreeName = ({ root }: Repository, wanted: string) =>
  */
 export const addWorktree = (repository: Repository, checkout: Checkout) =>
   Effect.gen(function* () {
-    const { root, commonDir } = repository
+    const { root } = repository
     const { worktree, branch, baseCommit } = checkout
     const [ref, folder] = [`refs/heads/${branch}`, placesFor(repository, worktree)]
     const [waiting = null, tip = null] = yield* commitsOf(root, [waitingRef(checkout.id), ref])
@@ -47,8 +48,6 @@ export const addWorktree = (repository: Repository, checkout: Checkout) =>
     if (waiting === null) yield* writeLedger(folder, { placed: [commit] })
     yield* deleteTrees(worktree, closingPath(repository, checkout))
     yield* makeWorktree(repository, folder, { branch, commit })
-    // For `setup`, which may install the repository's hooks, as it would from any other checkout.
-    yield* onFile(folder.gitDir, () => fs.symlinkSync(join(commonDir, "hooks"), join(folder.gitDir, "hooks")))
   })
 
 export const requireOurs = ({ stateDir }: Repository, { worktree: path, id }: Checkout) =>
@@ -98,6 +97,7 @@ export const removeWorktree = (repository: Repository, checkout: Checkout, head:
     yield* onFile(worktree, () => {
       makePrivateFolder(dirname(aside))
       if (fs.existsSync(aside)) return
+      unlockFolder(worktree)
       if (ifPresent(() => fs.renameSync(worktree, aside)) === null) fs.mkdirSync(aside)
     })
     // The ledger goes first: without it, nothing is read from what is left of the git folder.

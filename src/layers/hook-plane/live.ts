@@ -7,6 +7,7 @@ import { jsonDecoder } from "../../domain/decode.ts"
 import type { NativeId } from "../../domain/ids.ts"
 import { limits } from "../../domain/limits.ts"
 import { shellWord } from "../../domain/naming.ts"
+import { scriptsFolder, skillsFolder } from "../../domain/state-paths.ts"
 import { type Declarer, HookPlane, Installation } from "../../services/index.ts"
 import { removeEmptyFolders } from "../files.ts"
 import { live } from "../live.ts"
@@ -82,6 +83,8 @@ export const HookPlaneLive = live(
           .filter((name) => codeCacheName.test(name))
           .map((name) => join(cache, name))
         for (const path of [...scripts.map(([script]) => script), ...cached, log]) fs.rmSync(path, { force: true })
+        for (const folder of [scriptsFolder, skillsFolder])
+          fs.rmSync(folder(installation.home), { recursive: true, force: true })
         for (const folder of [bin, cache]) removeEmptyFolders(folder, installation.home)
       }),
       declare: (by, declaration) =>

@@ -21,6 +21,29 @@ export function* walk(folder: string, under: string): Generator<{ readonly name:
   for (const name of names ?? []) yield* walk(folder, `${under}/${name}`)
 }
 
+/** Gives a folder's owner back the right to move it and its entries. Anything but a folder is left alone. */
+export const unlockFolder = (path: fs.PathLike) => {
+  const entry = entryAt(path)
+  if (entry?.isDirectory() && (entry.mode & 0o700) !== 0o700) fs.chmodSync(path, entry.mode | 0o700)
+}
+
+/** The same for every folder in these trees, in which nothing may be running. It follows no link. */
+export const unlockTrees = (...paths: ReadonlyArray<string>) =>
+  Effect.suspend(() => {
+    const folders = paths.filter((path) => entryAt(path)?.isDirectory())
+    const locked = ["-type", "d", "!", "-perm", "-700", "-exec", "chmod", "u+rwx", "{}", ";"]
+    return folders.length === 0 ? Effect.void : runOnTrees(folders, 'find "$@"', [...folders, ...locked])
+  })
+
+/** Runs a shell script that works on these folders. */
+export const runOnTrees = (folders: ReadonlyArray<string>, script: string, args = folders) => {
+  const failed = (detail: string) => new FileFailed({ path: folders.join(", "), detail })
+  return run(["/bin/sh", "-c", `PATH=$PATH:/usr/bin:/bin; ${script}`, "spex", ...args], { cwd: "/" }).pipe(
+    Effect.mapError(({ message }) => failed(message)),
+    Effect.flatMap(({ exitCode, stderr }) => (exitCode === 0 ? Effect.void : failed(stderr.slice(-500))))
+  )
+}
+
 /** Copies files, folders and links as they are. A pipe or a socket is left out. */
 export const copyTree = (from: string, to: string) =>
   ifPresent(() =>
@@ -45,10 +68,5 @@ export const deleteTrees = (...paths: ReadonlyArray<string>) =>
     const present = paths.filter(
       (path) => entryAt(path) !== null && Either.isLeft(Either.try(() => fs.unlinkSync(path)))
     )
-    const failed = (detail: string) => new FileFailed({ path: present.join(", "), detail })
-    if (present.length === 0) return Effect.void
-    return run(["/bin/sh", "-c", removal, "spex", ...present], { cwd: "/" }).pipe(
-      Effect.mapError(({ message }) => failed(message)),
-      Effect.flatMap(({ exitCode, stderr }) => (exitCode === 0 ? Effect.void : failed(stderr.slice(-500))))
-    )
+    return present.length === 0 ? Effect.void : runOnTrees(present, removal)
   })

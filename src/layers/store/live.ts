@@ -1,7 +1,7 @@
 import * as fs from "node:fs"
 import { dirname, join } from "node:path"
 import { Effect, Either, Queue } from "effect"
-import { RecordCorrupt } from "../../domain/errors/index.ts"
+import { RecordCorrupt, StoreFailed } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { projectFile, runFolder, worktreesFolder } from "../../domain/state-paths.ts"
 import { Installation, logFailure, Project, SessionStore } from "../../services/index.ts"
@@ -16,6 +16,7 @@ import {
   writeAtomic,
   writeIfChanged
 } from "../node/disk.ts"
+import { deleteTrees } from "../node/tree.ts"
 import { indexedNativeIds, isGarbled, keepDamaged, nativeFile, readIdentity, saveIdentity } from "./evidence.ts"
 import { lockFolders } from "./lock-folders.ts"
 import { type Backing, type Entry, makeStore } from "./make.ts"
@@ -80,11 +81,15 @@ const onDisk = (home: string, stateDir: string): Backing => {
     worktrees: onStore(stateDir, () =>
       listFolder(worktreesFolder(stateDir)).map((name) => join(worktreesFolder(stateDir), name))
     ),
-    destroy: onStore(stateDir, () => {
-      fs.rmSync(stateDir, { recursive: true, force: true, maxRetries: 3 })
-      removeEmptyFolders(dirname(stateDir), home)
-      return listFolder(dirname(stateDir)).every((key) => !fs.existsSync(projectFile(join(dirname(stateDir), key))))
-    }),
+    destroy: deleteTrees(stateDir).pipe(
+      Effect.mapError((cause) => new StoreFailed({ path: stateDir, detail: cause.detail, cause })),
+      Effect.zipRight(
+        onStore(stateDir, () => {
+          removeEmptyFolders(dirname(stateDir), home)
+          return listFolder(dirname(stateDir)).every((key) => !fs.existsSync(projectFile(join(dirname(stateDir), key))))
+        })
+      )
+    ),
     changes: Effect.gen(function* () {
       const changed = yield* Queue.sliding<void>(1)
       // Watching only shortens waits. Every caller also polls, so a system that is out of watches still works.

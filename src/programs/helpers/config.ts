@@ -16,6 +16,7 @@ import type { Pinned } from "../../domain/unattended.ts"
 import { invalidAt, type JsonText, parseJson, valueAt } from "../../formats/json-text.ts"
 import { Files, Git, Harnesses, Notifier, Project, Unattended } from "../../services/index.ts"
 import { queueSettings } from "./queue-files.ts"
+import { pinSandbox } from "./sandbox.ts"
 
 /** One file's settings, with its text so that an error can name a line. */
 export interface ConfigFile {
@@ -73,18 +74,19 @@ export const loadConfig = Effect.zipWith(
   })
 )
 
-export const pinNotify = ({ notify }: ProjectConfig) => Effect.flatMap(Notifier, ({ pin }) => pin(notify ?? null))
-
-export const pinQueueSettings = ({ maxActive, retry }: ProjectConfig) =>
-  queueSettings.write(maxActive || retry ? { maxActive: maxActive ?? null, retry: retry ?? null } : null)
+/** Keeps in the store what hooks and the supervisor go by. An agent may be able to write the checkout's files. */
+export const pinSettings = (config: ProjectConfig) =>
+  Effect.gen(function* () {
+    const { notify = null, maxActive = null, retry = null } = config
+    yield* (yield* Notifier).pin(notify)
+    yield* queueSettings.write(maxActive || retry ? { maxActive, retry } : null)
+    yield* pinSandbox(config)
+  })
 
 export const pinnedFrom = ({ setup, check }: ProjectConfig): Pinned => ({ setup: setup ?? null, check: check ?? null })
 
-/** The commands to run for a session. With nobody watching they are the pinned ones, and a check is always confined. */
+/** The commands to run for a session. With nobody watching they are the pinned ones. */
 export const commandsFor = ({ pinned }: Session) =>
   Effect.gen(function* () {
-    const isUnattended = yield* Unattended
-    if (isUnattended && pinned !== null) return { ...pinned, checkSandbox: true }
-    const config = yield* loadConfig
-    return { ...pinnedFrom(config), checkSandbox: isUnattended || (config.checkSandbox ?? true) }
+    return (yield* Unattended) && pinned !== null ? pinned : pinnedFrom(yield* loadConfig)
   })

@@ -3,7 +3,7 @@
 import { Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { queueFolder } from "../../domain/state-paths.ts"
-import { RetryPolicy } from "../../domain/unattended.ts"
+import { Pinned, RetryPolicy } from "../../domain/unattended.ts"
 import { Files, logFailureAs, Project } from "../../services/index.ts"
 
 const pathOf = (name: string) => Effect.map(Project, ({ stateDir }) => `${queueFolder(stateDir)}/${name}`)
@@ -36,6 +36,12 @@ export const queueSettings = storedValue(
 )
 
 export const queuePause = storedValue("pause.json", Schema.Struct({ reason: Schema.String }))
+
+/** How `setup` and `check` last went on code that is now the base's. */
+export const baseResult = storedValue(
+  "base-result.json",
+  Schema.Struct({ commands: Pinned, commit: Schema.String, passed: Schema.Boolean })
+)
 
 const unreviewedMark = pathOf("landed-unreviewed")
 

@@ -1,35 +1,37 @@
-/** The checks' sandbox, for whatever else may run a worker's code. */
+/** Who decides whether a command is confined. Each way out of the sandbox is a setting of the user's, named here. */
 
-import { Effect } from "effect"
-import { topFolder } from "../../domain/naming.ts"
-import type { Session } from "../../domain/session.ts"
-import { CheckSandbox, Unattended } from "../../services/index.ts"
+import { Context, Effect, Record } from "effect"
+import type { ProjectConfig } from "../../domain/config.ts"
+import { sandboxSettingsOf } from "../../domain/config.ts"
+import { lineToAdd } from "../../domain/sandbox/advice.ts"
+import type { ConfineHook, OpenSandbox } from "../../services/index.ts"
+import { Files, logFailure, Project, Sandbox, ToolCaches } from "../../services/index.ts"
 import { hasLandedUnreviewed } from "./queue-files.ts"
-import { harnessOf } from "./registry.ts"
 
-export const findBubblewrap = (session: Pick<Session, "id" | "launcher">) =>
-  Effect.gen(function* () {
-    const { bundledBubblewrap } = yield* harnessOf(session)
-    return yield* (yield* CheckSandbox).find(
-      bundledBubblewrap ? yield* bundledBubblewrap(session.launcher.command) : []
-    )
-  })
+export const pinSandbox = (config: ProjectConfig, how?: { readonly askAgain: boolean }) =>
+  Effect.flatMap(Sandbox, ({ pin }) => pin(sandboxSettingsOf(config), how))
+
+/** In place of a sandbox, for a command that the user lets run with their own rights. */
+export const withUsersRights: OpenSandbox = { confine: (command) => command, advise: () => null }
 
 /**
- * A sandbox for the repository's own scripts, for an unattended session once any work has landed unreviewed. Null while
- * the scripts can be taken for the user's own.
+ * For the main checkout's own git hooks. They may call any file there, so they are confined from the first landing that
+ * nobody reviewed.
  */
-export const sandboxForOwnScripts = (session: Session, isLaunch = false) =>
-  Effect.gen(function* () {
-    const isUnattended = (yield* Unattended) || (isLaunch && session.finish !== null)
-    if (!isUnattended || !(yield* hasLandedUnreviewed)) return null
-    return yield* (yield* CheckSandbox).open(yield* findBubblewrap(session), { ports: null, onPort: () => Effect.void })
-  })
-
-/** Git and the session's agent take settings from these names, in any folder that they work in, and run outside any sandbox. */
-export const namesToSeal = (session: Session) =>
-  Effect.map(harnessOf(session), ({ surface }) => [
-    ".git",
-    topFolder(surface.hooksFile),
-    ...(surface.programSettings ?? [])
-  ])
+export const hookConfinement = Effect.map(
+  Effect.context<Sandbox | ToolCaches | Files | Project>(),
+  (services): ConfineHook =>
+    (name, folder) =>
+      Effect.gen(function* () {
+        if (!(yield* hasLandedUnreviewed)) return null
+        const [sandbox, caches] = yield* Effect.all([Sandbox, ToolCaches])
+        yield* Effect.addFinalizer(() => caches.remove(folder).pipe(logFailure("Removing a hook's folders")))
+        const policy = yield* sandbox.policyFor({ worktree: folder, cwd: folder, launcher: null })
+        if (policy.unconfined.includes(name)) return null
+        // The hook finds its tools where the user has installed them.
+        const variables = Record.filter(policy.variables, (_, variable) => variable === "SPEX_LOOPBACK_HOSTS")
+        const { confine, advise } = yield* sandbox.open({ ...policy, variables }, { ownHome: true })
+        const ownRights = `It ran in a sandbox, as work has landed unreviewed. To free it, add ${lineToAdd("unconfined", [name])}.`
+        return { confine, advise: (output: string) => advise(output) && ownRights }
+      }).pipe(Effect.provide(Context.pick(Sandbox, ToolCaches, Files, Project)(services)))
+)

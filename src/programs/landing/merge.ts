@@ -6,6 +6,8 @@ import { shortId } from "../../domain/naming.ts"
 import { parseExpected } from "../../domain/review-token.ts"
 import { sendBackMessage } from "../../domain/spec-text.ts"
 import { Reporter, SessionStore } from "../../services/index.ts"
+import { loadConfig } from "../helpers/config.ts"
+import { pinSandbox } from "../helpers/sandbox.ts"
 import { showSession } from "../observe/sessions.ts"
 import { type Closed, closeHeld } from "../session/close.ts"
 import { deliver } from "../session/deliver.ts"
@@ -42,7 +44,8 @@ const mergeHeld = (id: SessionId, options: MergeOptions) =>
     yield* store.acquireTicket(id)
     yield* finishLandingOf(id)
     const head = yield* headToLand(yield* store.read(id), expected?.head)
-    const landed = yield* Effect.tapError(landInTurn(id, head, options, expected?.token ?? null), (error) =>
+    yield* pinSandbox(yield* loadConfig)
+    const landed = yield* Effect.tapError(landInTurn(id, head, options, expected?.token ?? null, "person"), (error) =>
       options.sendBack && isForTheWorker(error)
         ? rememberSentBack(id, {
             ...scopeOf(options),

@@ -18,6 +18,7 @@ import {
   SessionStore
 } from "../../services/index.ts"
 import { change } from "../helpers/record.ts"
+import { hookConfinement } from "../helpers/sandbox.ts"
 import { showSession } from "../observe/sessions.ts"
 import { pullRequestsOn, refreshPullRequest, summaryOf } from "./helpers/forge.ts"
 import { commitmentFor } from "./helpers/land.ts"
@@ -148,11 +149,11 @@ export const openPullRequest = Effect.fn("openPullRequest")(function* (
     head,
     place,
     options,
-    commitmentFor(session, target.branch, {})
+    yield* commitmentFor(session, target.branch, {})
   )
   const pushed = { described: null, sentComments: [], ...session.pushed, head, commit, target, onto, mergedAs: null }
   yield* progress(`Pushing to ${remote}`)
-  if (commit !== published) yield* remotes.push({ remote, branch }, commit, published)
+  if (commit !== published) yield* remotes.push({ remote, branch }, commit, published, yield* hookConfinement)
   const isNews = commit !== session.pushed?.commit
   yield* change(
     id,

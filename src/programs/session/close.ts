@@ -20,6 +20,7 @@ import { finishLandingOf } from "../landing/helpers/landing-lock.ts"
 import { archiveSession } from "./helpers/archive.ts"
 import { replaceIfDamaged } from "./helpers/stand-in.ts"
 import { stopAgent } from "./helpers/stop-agent.ts"
+import { removeWorktree } from "./helpers/worktree.ts"
 
 export interface Closed {
   readonly id: SessionId
@@ -39,6 +40,7 @@ const saveAndRemoveWorktree = Effect.fn("saveAndRemoveWorktree")(function* (sess
   // The work is checked twice: now, so that a refusal disturbs nothing, and again when the worker can no longer write.
   if (!force) yield* checkedWork
   yield* stopAgent(session)
+  yield* git.unlock(session)
   yield* git.migrate(session)
   const work = yield* checkedWork
   const rescued = yield* git.rescue(session, describeUnlanded(work) !== null)
@@ -48,7 +50,7 @@ const saveAndRemoveWorktree = Effect.fn("saveAndRemoveWorktree")(function* (sess
   const { progress, notice } = yield* Reporter
   yield* moveStacked(session)
   yield* progress("Removing the worktree")
-  const { isBranchKept, leftOver } = yield* git.removeWorktree(session, work.head)
+  const { isBranchKept, leftOver } = yield* removeWorktree(session, work.head)
   if (isBranchKept)
     yield* notice(`The branch ${session.branch} stays: you have it checked out, or have committed on it.`)
   if (leftOver !== null)

@@ -3,27 +3,28 @@ import { BadUsage, SessionQueued, WorktreeMissing } from "../../domain/errors/in
 import type { SessionId } from "../../domain/ids.ts"
 import { shellWord, shortId } from "../../domain/naming.ts"
 import { isUnstarted } from "../../domain/pending-work.ts"
+import type { SandboxPolicy } from "../../domain/sandbox/policy.ts"
 import type { Session } from "../../domain/session.ts"
 import { sessionVariables } from "../../domain/variables.ts"
 import {
   type Attachment,
-  CheckSandbox,
   Files,
-  foldersDownTo,
-  Git,
   Project,
+  policyOfSession,
   Reporter,
+  reserveAgentSettings,
+  Sandbox,
   SessionStore,
   workingFolder
 } from "../../services/index.ts"
 import { loadConfig } from "../helpers/config.ts"
-import { findBubblewrap, namesToSeal } from "../helpers/sandbox.ts"
+import { pinSandbox, withUsersRights } from "../helpers/sandbox.ts"
 import { showSession } from "../observe/sessions.ts"
 
 export interface ExecOptions {
   /**
-   * Lets the command use the user's network. Otherwise it has a loopback of its own, which can be reached only on the
-   * session's ports.
+   * Lets the command use the user's whole network. Otherwise it reaches what the session does, and has a loopback of
+   * its own, which can be reached only on the session's ports.
    */
   readonly network?: boolean | undefined
 }
@@ -36,31 +37,28 @@ export const worktreeOf = (sessionId: SessionId) =>
     return yield* isUnstarted(session) ? new SessionQueued({ sessionId }) : new WorktreeMissing({ sessionId })
   })
 
-const reserveWhenFree = (id: SessionId, path: string) =>
+const openFor = (session: Session, policy: SandboxPolicy, network: boolean) =>
   Effect.gen(function* () {
-    const reserve = (yield* CheckSandbox).reserve(path)
-    if (yield* reserve) return
-    yield* (yield* Reporter).notice(`Waiting for the agent's running command to end, as its sandbox holds ${path}`)
-    // Looking at the session clears away the placeholders of an agent that was killed.
-    yield* Effect.repeat(Effect.zipRight(Effect.delay(showSession(id), 100), reserve), { until: (isDone) => isDone })
-  })
-
-const confined = (session: Session, cwd: string, command: string, network: boolean) =>
-  Effect.gen(function* () {
-    const [{ notice }, names] = yield* Effect.all([Reporter, namesToSeal(session)])
-    const { worktree: tree, ports } = session
-    const confine = yield* (yield* CheckSandbox).open(yield* findBubblewrap(session), {
-      ports: network ? null : ports,
-      onPort: (port, problem) =>
-        notice(problem === null ? `Serving http://localhost:${port}` : `Port ${port} can't be reached: ${problem}`)
+    const { notice } = yield* Reporter
+    const told = new Set<string>()
+    yield* reserveAgentSettings(policy, (path) =>
+      Effect.gen(function* () {
+        if (!told.has(path))
+          yield* notice(`Waiting for the agent's running command to end, as its sandbox holds ${path}`)
+        told.add(path)
+        // Looking at the session clears away the placeholders of an agent that was killed.
+        yield* Effect.delay(showSession(session.id), 100)
+      })
+    )
+    const onPort = (port: number, problem: string | null) =>
+      notice(problem === null ? `Serving http://localhost:${port}` : `Port ${port} can't be reached: ${problem}`)
+    return yield* (yield* Sandbox).open(policy, {
+      network,
+      ...(session.ports && { ports: { range: session.ports, onPort } })
     })
-    const folders = foldersDownTo(tree, cwd)
-    const live = { folders, sealed: folders.flatMap((folder) => names.map((name) => `${folder}/${name}`)) }
-    for (const path of live.sealed) yield* reserveWhenFree(session.id, path)
-    return yield* confine(command, { tree, access: yield* (yield* Git).commitAccess(session), network, live })
   })
 
-/** Gives the command that runs `argv` where the session's agent works, in the checks' sandbox. It lasts as long as the scope. */
+/** Gives the command that runs `argv` where the session's agent works, in the session's sandbox. It lasts as long as the scope. */
 export const prepareExec = Effect.fn("prepareExec")(function* (
   id: SessionId,
   argv: ReadonlyArray<string>,
@@ -70,12 +68,13 @@ export const prepareExec = Effect.fn("prepareExec")(function* (
   if (session.origin !== "dispatched") {
     return yield* new BadUsage({ detail: `You started ${shortId(id)} yourself, so it has no worktree of its own` })
   }
-  const [{ checkSandbox = true }, { root }, cwd] = yield* Effect.all([loadConfig, Project, workingFolder(session)])
-  const command = `exec ${argv.map(shellWord).join(" ")}`
+  yield* pinSandbox(yield* loadConfig)
+  const [policy, { root }, cwd] = yield* Effect.all([policyOfSession(session), Project, workingFolder(session)])
+  const sandbox = policy.checkSandbox ? yield* openFor(session, policy, network) : withUsersRights
   return {
-    argv: ["/bin/sh", "-c", checkSandbox ? yield* confined(session, cwd, command, network) : command],
+    argv: ["/bin/sh", "-c", sandbox.confine(`exec ${argv.map(shellWord).join(" ")}`, cwd)],
     cwd,
-    env: { ...sessionVariables(session, root), PWD: cwd }
+    env: { ...policy.variables, ...sessionVariables(session, root), PWD: cwd }
   } satisfies Attachment
 })
 

@@ -11,7 +11,7 @@ import { withSpec } from "../../domain/spec-text.ts"
 import { worktreePath } from "../../domain/state-paths.ts"
 import { amend, together, when } from "../../domain/transition.ts"
 import { Git, HookPlane, Processes, Project, Reporter, SessionStore, Supervisor } from "../../services/index.ts"
-import { loadConfig, pinNotify, pinQueueSettings } from "../helpers/config.ts"
+import { loadConfig, pinSettings } from "../helpers/config.ts"
 import { resolveLauncher } from "../helpers/launchers.ts"
 import { now } from "../helpers/record.ts"
 import { harnessNamed } from "../helpers/registry.ts"
@@ -112,7 +112,7 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
     ? yield* driver.preflight(chosen)
     : { ...chosen, command: yield* (yield* Processes).resolve(chosen.command) }
   yield* (yield* HookPlane).install
-  yield* Effect.zipRight(pinNotify(config), pinQueueSettings(config))
+  yield* pinSettings(config)
   for (const { detail, remedy } of yield* git.sandboxLimits) yield* notice(`${detail} ${remedy}`)
 
   const { ports, images } = yield* reserveFor(id, imageData, mayStart)
@@ -131,11 +131,13 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
   yield* Effect.addFinalizer(() => Effect.flatMap(Supervisor, ({ ensure }) => ensure))
   if (session.status === "queued") return yield* freshView(session)
 
-  yield* prepareWorktree(session).pipe(
+  yield* prepareWorktree(session, "new").pipe(
     Effect.zipRight(progress("Sending the prompt")),
     Effect.zipRight(standingBy ?? driver.start({ session, ticket, prompt: first, reports: turnReports })),
     Effect.onError((cause) => abandon(id, cause))
   )
+  // The driver may have switched off something of the user's that it can't confine.
+  for (const event of yield* store.timeline(id)) if (event.type === "notice" && event.text) yield* notice(event.text)
   const started = yield* freshView(yield* store.read(id))
   if (launchOneShot || started.liveness !== "offline") return started
   return yield* new PaneFailed({ sessionId: id, detail: "its interface ended at once" })

@@ -5,7 +5,7 @@ import { HookPlane, Reporter, SessionStore } from "../../services/index.ts"
 import { mendAll } from "../helpers/damage.ts"
 import { resumeAll } from "../session/resume.ts"
 import { restartServer } from "../session/server.ts"
-import { checkCheckSandbox, checkGitInSandbox, checkSigning } from "./helpers/git-checks.ts"
+import { checkGitInSandbox, checkSigning, checkTheCheck } from "./helpers/git-checks.ts"
 import { installedRows, requireInitialised } from "./helpers/manifest.ts"
 import { checkSandboxWorks } from "./helpers/sandbox-check.ts"
 import {
@@ -41,7 +41,7 @@ const examine = Effect.gen(function* () {
       yield* checking("project files", checkFiles(rows)),
       yield* checking("repository", checkGitInSandbox),
       yield* checking("signing", checkSigning),
-      yield* checking("check", checkCheckSandbox(rows)),
+      yield* checking("check", checkTheCheck),
       yield* checking("hook scripts", checkScripts),
       ...(yield* Effect.forEach(rows, (row) => checking(row.surface.id, checkHarness(row)))),
       ...(yield* Effect.forEach(rows, (row) => checking(`${row.surface.id} hook`, checkHookRuns(row)))),

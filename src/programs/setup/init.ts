@@ -7,17 +7,20 @@ import {
   HookPlane,
   Installation,
   logFailure,
+  Notifier,
   Processes,
   Project,
   Reporter,
   type Surface,
   type UserChange
 } from "../../services/index.ts"
-import { loadConfig, loadPrivateConfig, pinNotify } from "../helpers/config.ts"
+import { loadConfig, loadPrivateConfig } from "../helpers/config.ts"
 import { commandFor } from "../helpers/launchers.ts"
 import { surfaceRows } from "../helpers/registry.ts"
+import { pinSandbox } from "../helpers/sandbox.ts"
 import { type Manifest, manifestFile, readManifest, withoutEdit } from "./helpers/manifest.ts"
 import { checkoutEdits } from "./helpers/materialize.ts"
+import { proposedCommands } from "./helpers/proposal.ts"
 
 /** An agent that nobody asked for, and that is too old or broken, doesn't keep the others from being set up. */
 const withoutUnusable = <Found extends { surface: Surface; command: ReadonlyArray<string> }>(
@@ -71,7 +74,10 @@ const writeRevocably = (path: string, text: string, upTo: string) =>
     )
   })
 
-/** Sets the repository up, changing only spex's own entries. Running it again changes nothing. */
+/**
+ * Sets the repository up, changing only spex's own entries. Running it again changes nothing. It also proposes whichever
+ * of `setup` and `check` is not set, and says what sessions can reach.
+ */
 export const init = Effect.fn("init")(function* (wanted: ReadonlyArray<string> | null) {
   const [files, { home }, { root, commonDir, stateDir }] = yield* Effect.all([Files, Installation, Project])
   const config = yield* loadConfig
@@ -113,7 +119,10 @@ export const init = Effect.fn("init")(function* (wanted: ReadonlyArray<string> |
   for (const { path, after } of due) yield* writeRevocably(path, after, root)
   yield* (yield* Reporter).progress("Registering the hooks")
   const trusted = yield* Effect.forEach(chosen, ({ surface, command }) => surface.trust(command))
-  yield* pinNotify(config)
+  yield* (yield* Notifier).pin(config.notify ?? null)
+  const { hosts } = yield* pinSandbox(config, { askAgain: true })
+  const found = yield* proposedCommands
+  const proposed = { setup: config.setup ? null : found.setup, check: config.check ? null : found.check }
   yield* writeRevocably(projectFile(stateDir), `${JSON.stringify({ version: 1, root, commonDir })}\n`, home)
   // The worktrees of a bare repository have only its git folder in common.
   for (const folder of commonDir === `${root}/.git` ? [root] : [root, commonDir]) {
@@ -121,5 +130,5 @@ export const init = Effect.fn("init")(function* (wanted: ReadonlyArray<string> |
   }
 
   const changed: ReadonlyArray<UserChange> = [...due.map(({ path, reason }) => ({ path, reason })), ...trusted.flat()]
-  return { root, harnesses: surfaces.map(({ id }) => id), changed }
+  return { root, harnesses: surfaces.map(({ id }) => id), changed, proposed, hosts }
 }, Effect.scoped)

@@ -33,7 +33,13 @@ export interface SpecNode {
 /** Every node, depth first, with the session that holds it and the sessions that have edited it. */
 export const listSpecs = Effect.gen(function* () {
   const specs = yield* Effect.flatMap(specFilesHere, parseSpecs)
-  const { sessions } = yield* (yield* SessionStore).list
+  const { inSessionTree } = yield* Project
+  // A worker's sandbox hides the sessions.
+  const { sessions } = yield* Effect.catchIf(
+    (yield* SessionStore).list,
+    () => inSessionTree,
+    () => Effect.succeed({ sessions: [] })
+  )
   const { notice } = yield* Reporter
   const edits = (yield* Effect.forEach(
     sessions,

@@ -37,13 +37,15 @@ export const setRefs = (folder: OwnFolder, changes: ReadonlyMap<string, string |
 /** Brings every ref but the session's branch up to date with the user's refs. Says whether the user's refs had changed. */
 export const lendRefs = (folder: OwnFolder, users: Refs, branch: string | null) =>
   Effect.gen(function* () {
-    const { gitDir } = folder
+    const { gitDir, headDir } = folder
     const [lent, have] = yield* onFile(
       gitDir,
       () => [readLentRefs(folder), new Map([...readPacked(join(gitDir, "packed-refs")), ...readLoose(gitDir)])] as const
     )
     // Moving a branch that the worker has checked out would leave its files behind.
-    const inUse = [branchRef(readHead(gitDir).branch), ...branchesBeingRebased(gitDir)].filter((name) => have.has(name))
+    const inUse = [branchRef(readHead(headDir).branch), ...branchesBeingRebased(headDir)].filter((name) =>
+      have.has(name)
+    )
     const changes = new Map<string, string | null>()
     const nowLent = new Map(users)
     for (const name of new Set([...users.keys(), ...lent.keys()])) {

@@ -1,6 +1,7 @@
 /** Getting a session's git folder ready for a turn. */
+
 import * as fs from "node:fs"
-import { join } from "node:path"
+import { basename, dirname, join } from "node:path"
 import { Effect } from "effect"
 import type { Checkout } from "../../../services/index.ts"
 import { logFailure } from "../../../services/index.ts"
@@ -11,14 +12,15 @@ import type { Repository } from "../repository.ts"
 import { type Shadow, shadowOf } from "../shadow.ts"
 import { operationIn } from "../user-checkouts.ts"
 import { settingsIn, type UserSettings } from "../user-settings.ts"
+import { makeSettingsFolder, sandboxSettingsFolder } from "./access.ts"
 import { collect, isCollected, waitingRef } from "./collect.ts"
-import { headText } from "./create.ts"
+import { bareHead, headText, linkFiles } from "./create.ts"
 import { readLedger, writeLedger } from "./ledger.ts"
 import { lendRefs, lendShallowCuts, setRefs } from "./lend-refs.ts"
 import { holdBorrowedObjects, makeObjectsFolder, readableObjects, stillBorrows } from "./objects.ts"
-import { type OwnFolder, replaceEntry, writeEntry } from "./places.ts"
+import { inHeadDir, type OwnFolder, replaceEntry, writeEntry } from "./places.ts"
 import { branchRef, hasRefsFolder, readHead, readRef, usersRefs } from "./refs.ts"
-import { sealedConfig, writeOverrides } from "./settings.ts"
+import { formatConfig, sealedConfig, writeOverrides } from "./settings.ts"
 import { saveSideWork } from "./side-work.ts"
 import { lendPreCommitHooks } from "./tool-state.ts"
 
@@ -36,7 +38,7 @@ const updateIndex = <E>(
   update: (git: Shadow["git"]) => Effect.Effect<unknown, E>
 ) =>
   Effect.gen(function* () {
-    const { worktree: path, gitDir } = folder
+    const { worktree: path, headDir: gitDir } = folder
     const objects = readableObjects(repository, folder)
     const shadow = yield* shadowOf(repository, { path, gitDir, head, objects, nested: null }, user)
     const patterns = user.isOn("core.sparsecheckout") && readUntrusted(join(gitDir, "info/sparse-checkout"), 2 ** 24)
@@ -46,8 +48,13 @@ const updateIndex = <E>(
     })
     const config = [`core.sparseCheckout=${Boolean(patterns)}`, "submodule.recurse=false"]
     yield* update((args) => shadow.git(args, { config }))
-    yield* replaceEntry(folder, "index", (draft) => fs.cpSync(shadow.index, draft, { preserveTimestamps: true }))
+    yield* replaceEntry(inHeadDir(folder), "index", (draft) =>
+      fs.cpSync(shadow.index, draft, { preserveTimestamps: true })
+    )
   }).pipe(Effect.scoped)
+
+/** False if the worktree's folder is gone, or is reached through a link. */
+const hasHeadDir = ({ headDir }: OwnFolder) => [dirname(headDir), headDir].every((one) => entryAt(one)?.isDirectory())
 
 /** Gives a worker that has wrecked its git folder a new one at `commit`. Its files stay as they are. */
 const rebuild = (turn: Turn, commit: string) =>
@@ -58,19 +65,33 @@ const rebuild = (turn: Turn, commit: string) =>
       if (!entryAt(folder.gitDir)?.isDirectory()) fs.rmSync(folder.gitDir, { force: true })
       fs.mkdirSync(folder.gitDir, { recursive: true })
     })
+    const head = inHeadDir(folder)
+    if (!hasHeadDir(folder)) {
+      yield* replaceEntry(folder, "worktrees", (draft) =>
+        fs.mkdirSync(join(draft, basename(folder.headDir)), { recursive: true })
+      )
+    }
     const sealed = { config: sealedConfig(repository, folder, user), "config.worktree": "", commondir: ".\n" }
-    for (const [name, text] of Object.entries(sealed)) {
-      if (!entryAt(join(folder.gitDir, name))?.isFile()) yield* writeEntry(folder, name, text)
+    for (const [place, files] of [
+      [folder, sealed],
+      [head, linkFiles(folder)]
+    ] as const) {
+      for (const [name, text] of Object.entries(files)) {
+        if (!entryAt(join(place.gitDir, name))?.isFile()) yield* writeEntry(place, name, text)
+      }
     }
     // HEAD goes first and comes back last, so that a rebuild which is killed is done again.
     const operations = ["rebase-merge", "rebase-apply", "sequencer", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"]
-    for (const name of ["HEAD", "refs", "packed-refs", "logs", "index", ...operations]) {
-      yield* replaceEntry(folder, name, () => {})
+    for (const name of ["HEAD", "logs", "index", ...operations]) yield* replaceEntry(head, name, () => {})
+    for (const name of ["refs", "packed-refs", "logs"]) yield* replaceEntry(folder, name, () => {})
+    yield* writeEntry(folder, "HEAD", bareHead)
+    if (!entryAt(join(folder.gitDir, sandboxSettingsFolder, "config"))?.isFile()) {
+      yield* replaceEntry(folder, sandboxSettingsFolder, (draft) => makeSettingsFolder(draft, formatConfig(user)))
     }
     yield* replaceEntry(folder, "objects", makeObjectsFolder(repository, folder))
     yield* setRefs(folder, new Map([[branchRef(checkout.branch), commit]]))
     yield* updateIndex(turn, commit, (git) => git(["reset", "--quiet", "--no-refresh"]))
-    yield* writeEntry(folder, "HEAD", headText({ branch: checkout.branch, commit }))
+    yield* writeEntry(head, "HEAD", headText({ branch: checkout.branch, commit }))
     return saved
   })
 
@@ -78,8 +99,8 @@ const rebuild = (turn: Turn, commit: string) =>
 const followUser = (turn: Turn, from: string, to: string) =>
   Effect.gen(function* () {
     const { checkout, folder } = turn
-    if (operationIn(folder.gitDir) !== null) return
-    if (readHead(folder.gitDir).branch === checkout.branch) {
+    if (operationIn(folder.headDir) !== null) return
+    if (readHead(folder.headDir).branch === checkout.branch) {
       yield* updateIndex(turn, from, (git) =>
         Effect.zipRight(
           git(["update-index", "-q", "--ignore-submodules", "--refresh"]).pipe(
@@ -97,8 +118,8 @@ const followUser = (turn: Turn, from: string, to: string) =>
   )
 
 /** Git refuses to work with an index that doesn't begin as one. It does without a missing one. */
-const hasJunkIndex = ({ gitDir }: OwnFolder) => {
-  const [index, signature] = [join(gitDir, "index"), Buffer.alloc(4)]
+const hasJunkIndex = ({ headDir }: OwnFolder) => {
+  const [index, signature] = [join(headDir, "index"), Buffer.alloc(4)]
   const entry = entryAt(index)
   if (!entry?.isFile()) return entry !== null
   const flags = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK
@@ -107,8 +128,9 @@ const hasJunkIndex = ({ gitDir }: OwnFolder) => {
 }
 
 const isWrecked = (repository: Repository, folder: OwnFolder) => {
-  const { branch, detached } = readHead(folder.gitDir)
+  const { branch, detached } = readHead(folder.headDir)
   return (
+    !hasHeadDir(folder) ||
     (branch ?? detached) === null ||
     !hasRefsFolder(folder.gitDir) ||
     hasJunkIndex(folder) ||

@@ -67,10 +67,14 @@ export const readStashes = (gitDir: string) => {
   return newest === null ? [] : [...new Set([newest, ...logged.toReversed()])]
 }
 
-const lent = ["refs/heads", "refs/tags", "refs/remotes", "refs/notes", "refs/replace"]
+/** These refs belong to one checkout, or to spex. All others are lent, since tools keep their state under refs too. */
+const notLent = /^refs\/(stash$|(spex|bisect|worktree|rewritten|replaced)\/)/
 
 export const usersRefs = ({ root }: Repository) =>
-  Effect.map(git(root, ["for-each-ref", "--format=%(objectname) %(refname)", ...lent], asBytes), parse)
+  Effect.map(
+    git(root, ["for-each-ref", "--format=%(objectname) %(refname)"], asBytes),
+    (out): Refs => new Map([...parse(out)].filter(([name]) => !notLent.test(name)))
+  )
 
 /** Without it git takes the folder for no repository, and what is left in `packed-refs` may be long out of date. */
 export const hasRefsFolder = (gitDir: string) => entryAt(join(gitDir, "refs"))?.isDirectory() === true

@@ -20,26 +20,36 @@ export const configText = (settings: ReadonlyArray<Setting>) =>
 
 const overridesFile = ({ ledgerDir }: OwnFolder) => join(ledgerDir, "config")
 
+/** Git takes these settings only from a repository's own file, never from one that it includes. */
+export const formatConfig = (user: UserSettings) => {
+  const format = user.values.get("extensions.objectformat")
+  return configText([
+    ["core.repositoryformatversion", format === undefined ? "0" : "1"],
+    ...(format === undefined ? [] : [["extensions.objectformat", format] as const]),
+    ["core.bare", "true"]
+  ])
+}
+
 /**
  * The git folder's `config`, which is written once. The sandbox holds it read-only by mounting over it, and replacing
  * the file would take that mount away from a command that is still running. What may change is in an included file.
  */
 export const sealedConfig = ({ root, commonDir }: Repository, folder: OwnFolder, user: UserSettings) => {
-  const format = user.values.get("extensions.objectformat")
   const usersFiles = [
     join(commonDir, "config"),
     ...(user.isOn("extensions.worktreeconfig") ? [join(gitDirOf(root) ?? commonDir, "config.worktree")] : [])
   ]
-  return configText([
-    ["core.repositoryformatversion", format === undefined ? "0" : "1"],
-    ...(format === undefined ? [] : [["extensions.objectformat", format] as const]),
-    ...[...usersFiles, overridesFile(folder)].map((path): Setting => ["include.path", path]),
-    ...["index.sparse", "core.sparsecheckout", "core.sparsecheckoutcone"].map(
-      (name): Setting => [name, String(user.isOn(name))]
-    ),
-    // `git config` adds to the last section of a name, so what `setup` sets under [core] comes after all of the above.
-    ["core.bare", "false"]
-  ])
+  return (
+    formatConfig(user) +
+    configText([
+      ...[...usersFiles, overridesFile(folder)].map((path): Setting => ["include.path", path]),
+      ...["index.sparse", "core.sparsecheckout", "core.sparsecheckoutcone"].map(
+        (name): Setting => [name, String(user.isOn(name))]
+      ),
+      // Git would record a new branch's upstream here.
+      ["branch.autoSetupMerge", "false"]
+    ])
+  )
 }
 
 /**

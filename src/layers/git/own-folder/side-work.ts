@@ -17,15 +17,15 @@ const autostashes = ["MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/
 
 /** A name for each commit that the worker left outside the session's branch, by object id. */
 const sideTips = (folder: OwnFolder, branch: string | null) => {
-  const { gitDir } = folder
+  const { gitDir, headDir } = folder
   const lent = readLentRefs(folder)
   const made = [...readRefs(gitDir)].filter(
     ([name, id]) => id !== lent.get(name) && name !== branchRef(branch) && !name.startsWith("refs/remotes/")
   )
   const tips: ReadonlyArray<readonly [string | null | undefined, string]> = [
-    [readHead(gitDir).detached, "detached"],
+    [readHead(headDir).detached, "detached"],
     ...made.map(([name, id]) => [id, slug(basename(name))] as const),
-    ...[...readStashes(gitDir), ...autostashes.map((name) => lineIn(gitDir, name))].map((id) => [id, "stash"] as const)
+    ...[...readStashes(gitDir), ...autostashes.map((name) => lineIn(headDir, name))].map((id) => [id, "stash"] as const)
   ]
   return new Map(tips.flatMap(([id, name]) => (id && asObjectId(id) ? [[id, name]] : [])))
 }

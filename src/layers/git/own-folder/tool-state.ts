@@ -9,8 +9,8 @@ import type { Repository } from "../repository.ts"
 import { type OwnFolder, replaceEntry } from "./places.ts"
 
 /** The entries of a git folder that are git's own, Git LFS's or spex's. */
-const notToolState =
-  /^([A-Z_]+|(index|sharedindex|config|packed-refs|shallow|gc|rebase-|fsmonitor|spex).*|.*\.lock|description|objects|refs|logs|info|hooks|branches|modules|worktrees|lfs|sequencer|commondir|gitdir)$/
+export const notToolState =
+  /^([A-Z_]+|(index|sharedindex|config|packed-refs|shallow|gc|rebase-|fsmonitor|spex).*|.*\.lock|objects|refs|logs|info|hooks|branches|modules|worktrees|lfs|sequencer|commondir|gitdir)$/
 
 const isSmall = (folder: string, name: string) => {
   let room = 8 * 2 ** 20
@@ -23,19 +23,21 @@ const isSmall = (folder: string, name: string) => {
 
 /**
  * Copies tools' state into a git folder that no worker has had yet, so that they can write it. Large state is linked
- * instead.
+ * instead. Some tools look for it in the worktree's folder, so it is linked there too.
  */
-export const copyToolState = ({ commonDir }: Repository, gitDir: string) => {
+export const copyToolState = ({ commonDir }: Repository, { gitDir, headDir }: OwnFolder) => {
   for (const name of listFolder(commonDir).filter((entry) => !notToolState.test(entry))) {
     const [from, to] = [join(commonDir, name), join(gitDir, name)]
     // A bare repository may have its worktrees inside it.
     if (fs.existsSync(join(from, ".git"))) continue
     if (!entryAt(from)?.isSymbolicLink() && isSmall(commonDir, name)) copyTree(from, to)
     else fs.symlinkSync(from, to)
+    fs.symlinkSync(to, join(headDir, name))
   }
 }
 
-const preCommitHome = "pre-commit-home"
+/** pre-commit's cache for the session, in its git folder. */
+export const preCommitHome = "pre-commit-home"
 
 /** The pre-commit framework's list of the hooks that it has downloaded and built for the user. */
 export const usersPreCommitList = () => {
@@ -54,12 +56,3 @@ export const lendPreCommitHooks = (folder: OwnFolder) =>
       ? replaceEntry(folder, preCommitHome, (draft) => fs.cpSync(usersPreCommitList(), join(draft, "db.db")))
       : Effect.void
   })
-
-/**
- * These variables point tools at the session's git folder, in place of the user's folders, which a sandbox keeps
- * read-only.
- */
-export const sandboxVariables = ({ gitDir }: OwnFolder) => ({
-  GIT_CONFIG_PARAMETERS: "'lfs.storage=lfs'",
-  PRE_COMMIT_HOME: join(gitDir, preCommitHome)
-})

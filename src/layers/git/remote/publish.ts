@@ -1,17 +1,23 @@
 /** Getting a session's work onto a remote. Git runs in the user's checkout, with their settings and credentials. */
+
+import * as fs from "node:fs"
+import { join } from "node:path"
 import { Effect } from "effect"
 import { MergeConflict, PushRefused, RemoteFailed } from "../../../domain/errors/index.ts"
 import { withoutCredentials } from "../../../domain/forge-address.ts"
+import { shellWord } from "../../../domain/naming.ts"
 import type { RemoteBranch } from "../../../domain/pull-request.ts"
-import type { Checkout, Commit, Commitment, Preview } from "../../../services/index.ts"
+import type { Checkout, Commit, Commitment, ConfineHook, Preview } from "../../../services/index.ts"
 import { commitOf, fields, git, gitResult } from "../command.ts"
 import { makeLandingCommit } from "../merge.ts"
 import { readLedger, writeLedger } from "../own-folder/ledger.ts"
 import { ownFolderOf } from "../own-folder/places.ts"
 import { listCommits } from "../provenance.ts"
 import type { Repository } from "../repository.ts"
+import { scratchFolder } from "../repository.ts"
 import { signHistory } from "../rewrite.ts"
 import { settingsIn } from "../user-settings.ts"
+import { confinedHook, runHook } from "../users-hooks.ts"
 
 /** A trace that the user has turned on would print the credentials. */
 const untraced = { GIT_TRACE: "0", GIT_TRACE_CURL: "0", GIT_CURL_VERBOSE: undefined }
@@ -91,20 +97,58 @@ export const commitToPush = (
     return made
   })
 
-/** The user's `pre-push` hook runs, since it may look for secrets, and is what uploads Git LFS files. */
-export const push = (
-  { root }: Repository,
-  { remote, branch }: Pick<RemoteBranch, "remote" | "branch">,
-  commit: string,
-  expected: string | null
-) => {
-  const ref = `refs/heads/${branch}`
-  const flags = ["--no-follow-tags", "--recurse-submodules=check", `--force-with-lease=${ref}:${expected ?? ""}`]
-  const args = ["push", ...flags, "--", remote, `${commit}:${ref}`]
-  return gitResult(root, args, { ownHooks: true, env: untraced, config: ["advice.pushUpdateRejected=false"] }).pipe(
+type Target = Pick<RemoteBranch, "remote" | "branch">
+
+/** Runs a command that pushes, in the user's checkout and with their hooks. */
+const pushing = ({ root }: Repository, remote: string, args: ReadonlyArray<string>) =>
+  gitResult(root, args, { ownHooks: true, env: untraced, config: ["advice.pushUpdateRejected=false"] }).pipe(
     Effect.flatMap(({ exitCode, stdout, stderr }) =>
       exitCode === 0 ? Effect.void : Effect.fail({ detail: stdout + stderr })
     ),
     Effect.mapError(({ detail }) => new PushRefused({ remote, detail: lastWords(detail) }))
   )
-}
+
+/**
+ * Runs `pre-push` in a sandbox, if it needs one, and says whether it did. Git LFS uploads from that hook, which takes the
+ * user's login, so it is then done apart.
+ */
+const ranConfinedHook = (
+  repository: Repository,
+  { remote, branch }: Target,
+  commit: string,
+  expected: string | null,
+  confineHook: ConfineHook
+) =>
+  Effect.gen(function* () {
+    const hook = yield* confinedHook(repository, "pre-push", yield* scratchFolder(repository), confineHook)
+    if (hook === null) return false
+    const address = withoutCredentials(
+      (yield* git(repository.root, ["remote", "get-url", "--push", "--", remote])).trim()
+    )
+    const line = [commit, commit, `refs/heads/${branch}`, expected ?? "0".repeat(commit.length)].join(" ")
+    const command = `printf '%s\\n' ${shellWord(line)} | GIT_LFS_SKIP_PUSH=1 ${[hook.file, remote, address].map(shellWord).join(" ")}`
+    const { exitCode, output } = yield* runHook(repository, command, hook.sandbox)
+    if (exitCode !== 0)
+      return yield* new PushRefused({ remote, detail: lastWords(output || "the pre-push hook refused") })
+    const { values } = yield* settingsIn(repository.root)
+    const usesLfs =
+      [...values.keys()].some((name) => name.startsWith("filter.lfs.")) &&
+      fs.existsSync(join(repository.commonDir, "lfs/objects"))
+    if (usesLfs) yield* pushing(repository, remote, ["lfs", "push", "--", remote, commit])
+    return true
+  }).pipe(Effect.scoped)
+
+/** The user's `pre-push` hook runs, since it may look for secrets, and is what uploads Git LFS files. */
+export const push = (
+  repository: Repository,
+  to: Target,
+  commit: string,
+  expected: string | null,
+  confineHook: ConfineHook
+) =>
+  Effect.gen(function* () {
+    const ref = `refs/heads/${to.branch}`
+    const flags = ["--no-follow-tags", "--recurse-submodules=check", `--force-with-lease=${ref}:${expected ?? ""}`]
+    if (yield* ranConfinedHook(repository, to, commit, expected, confineHook)) flags.push("--no-verify")
+    yield* pushing(repository, to.remote, ["push", ...flags, "--", to.remote, `${commit}:${ref}`])
+  })

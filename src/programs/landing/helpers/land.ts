@@ -13,10 +13,12 @@ import type { SessionId } from "../../../domain/ids.ts"
 import { reviewToken } from "../../../domain/review-token.ts"
 import type { Session } from "../../../domain/session.ts"
 import type { Plan } from "../../../services/index.ts"
-import { type Commitment, Landing, type Preview, Reporter, SessionStore } from "../../../services/index.ts"
+import { type Commitment, Landing, logFailure, type Preview, Reporter, SessionStore } from "../../../services/index.ts"
 import { commandsFor } from "../../helpers/config.ts"
-import { sandboxForOwnScripts } from "../../helpers/sandbox.ts"
+import { baseResult } from "../../helpers/queue-files.ts"
+import { hookConfinement } from "../../helpers/sandbox.ts"
 import { type ReviewOptions, scopeOf } from "../review.ts"
+import type { Asker } from "./check.ts"
 import { runCheck } from "./check.ts"
 import { recordLanding, takeLandingTurn } from "./landing-lock.ts"
 
@@ -38,13 +40,11 @@ export interface MergeOptions extends Omit<ReviewOptions, "diff"> {
 
 const attempts = 3
 
-const noAccess = { writable: [], sealed: [], readable: [], variables: {} }
-
-export const commitmentFor = (
+const wordingFor = (
   session: Session,
   into: string,
   { squash = false, message }: MergeOptions
-): Commitment => {
+): Omit<Commitment, "confineHook"> => {
   const { title, note, proposal, branch } = session
   const withBody = (subject: string) =>
     `${[subject, proposal === "merge" && note?.trim(), branch && `Spex-Branch: ${branch}`].filter(Boolean).join("\n\n").replaceAll("\0", "")}\n`
@@ -61,6 +61,9 @@ export const commitmentFor = (
   }
 }
 
+export const commitmentFor = (session: Session, into: string, options: MergeOptions) =>
+  Effect.map(hookConfinement, (confineHook): Commitment => ({ ...wordingFor(session, into, options), confineHook }))
+
 export const requireLandable = (session: Session, preview: Preview, options: MergeOptions, token: string | null) =>
   Effect.gen(function* () {
     const sessionId = session.id
@@ -76,17 +79,16 @@ export const requireLandable = (session: Session, preview: Preview, options: Mer
   })
 
 /** Makes the commit that the target would get, and runs the check on it. Nothing moves. The caller holds the landing lock. */
-export const makeChecked = (session: Session, preview: Preview, options: MergeOptions, willLand: boolean) =>
+export const makeChecked = (
+  session: Session,
+  preview: Preview,
+  options: MergeOptions,
+  { willLand, askedBy }: { readonly willLand: boolean; readonly askedBy: Asker }
+) =>
   Effect.gen(function* () {
     const landing = yield* Landing
     const { branch, head, onto } = preview
-    const commit = yield* Effect.gen(function* () {
-      const confine = yield* sandboxForOwnScripts(session)
-      const confineHook = (command: string, tree: string) =>
-        confine ? confine(command, { tree, access: noAccess, network: false }) : Effect.succeed(command)
-      const how = { ...commitmentFor(session, branch, options), ...(confine && { confineHook }) }
-      return yield* landing.commit(session, preview, how)
-    }).pipe(Effect.scoped)
+    const commit = yield* landing.commit(session, preview, yield* commitmentFor(session, branch, options))
     const plan: Plan = { sessionId: session.id, branch, head, onto, commit }
     if (commit === onto) return { plan, checked: false }
 
@@ -94,9 +96,15 @@ export const makeChecked = (session: Session, preview: Preview, options: MergeOp
     // `land` looks at the checkout again. Looking here too spares the user a wait for a check that would end in a
     // refusal.
     if (willLand && commands.check !== null) yield* landing.requireClear(plan)
-    yield* runCheck(session, plan, commands)
+    yield* runCheck(session, plan, commands, askedBy)
     return { plan, checked: commands.check !== null }
   })
+
+/** What has passed and landed is the base, so `doctor` has seen the check work. */
+const recordPassOnBase = (session: Session, commit: string) =>
+  Effect.flatMap(commandsFor(session), (commands) => baseResult.write({ commands, commit, passed: true })).pipe(
+    logFailure("Recording that the check passed")
+  )
 
 interface Guards<CheckError, CheckNeeds, MoveError, MoveNeeds> {
   /** May refuse what is about to be checked. */
@@ -111,6 +119,7 @@ export const landInTurn = <CheckError = never, CheckNeeds = never, MoveError = n
   head: string,
   options: MergeOptions,
   token: string | null,
+  askedBy: Asker,
   guards?: Guards<CheckError, CheckNeeds, MoveError, MoveNeeds>
 ) =>
   Effect.gen(function* () {
@@ -124,7 +133,7 @@ export const landInTurn = <CheckError = never, CheckNeeds = never, MoveError = n
       if (isRemote && commits.length + inherited.length > 0) return yield* new BaseIsRemote({ sessionId: id, branch })
       yield* requireLandable(session, preview, options, token)
       if (guards) yield* guards.beforeCheck(preview)
-      const { plan, checked } = yield* makeChecked(session, preview, options, true)
+      const { plan, checked } = yield* makeChecked(session, preview, options, { willLand: true, askedBy })
       if (plan.commit === onto) {
         const commit = session.landed?.head === head && session.base === branch ? session.landed.commit : onto
         yield* recordLanding({ ...plan, commit, leftAlone: [] })
@@ -137,6 +146,7 @@ export const landInTurn = <CheckError = never, CheckNeeds = never, MoveError = n
         Effect.uninterruptible
       )
       const landed = yield* Effect.scoped(Effect.zipRight(guards?.beforeMove ?? Effect.void, move))
+      if (landed !== null && checked) yield* recordPassOnBase(session, plan.commit)
       if (landed !== null) return { id, base: branch, head, commit: plan.commit, alreadyLanded: false, checked }
       if (attempt === attempts) return yield* new BaseMoved({ branch })
       yield* notice(`${branch} has moved, so the merge is made and checked again.`)

@@ -3,7 +3,7 @@ import type { SessionId } from "../../../domain/ids.ts"
 import { attendedTo } from "../../../domain/retry.ts"
 import { amend, type Transition, together, when } from "../../../domain/transition.ts"
 import { logFailureAs, SessionStore } from "../../../services/index.ts"
-import { loadConfig, pinNotify, pinnedFrom, pinQueueSettings } from "../../helpers/config.ts"
+import { loadConfig, pinnedFrom, pinSettings } from "../../helpers/config.ts"
 import { change } from "../../helpers/record.ts"
 
 /**
@@ -11,10 +11,7 @@ import { change } from "../../helpers/record.ts"
  * transition that pins a session's commands. If the configuration is broken, what was pinned before stands.
  */
 export const attending = Effect.gen(function* () {
-  const config = yield* loadConfig.pipe(
-    Effect.tap((loaded) => Effect.zipRight(pinNotify(loaded), pinQueueSettings(loaded))),
-    logFailureAs("Reading the configuration", null)
-  )
+  const config = yield* loadConfig.pipe(Effect.tap(pinSettings), logFailureAs("Reading the configuration", null))
   const pinned = config && pinnedFrom(config)
   const repin: Transition = when(
     (session) =>

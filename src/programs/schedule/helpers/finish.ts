@@ -10,8 +10,8 @@ import type { Session } from "../../../domain/session.ts"
 import { sendBackMessage } from "../../../domain/spec-text.ts"
 import { amend, note, type Transition, together, when } from "../../../domain/transition.ts"
 import { listPaths } from "../../../domain/work.ts"
-import { Files, Landing, type Preview, Processes, SessionStore } from "../../../services/index.ts"
-import { hasLandedUnreviewed, markLandedUnreviewed } from "../../helpers/queue-files.ts"
+import { Landing, type Preview, Processes, SessionStore } from "../../../services/index.ts"
+import { markLandedUnreviewed } from "../../helpers/queue-files.ts"
 import { change, notify } from "../../helpers/record.ts"
 import { driverOf } from "../../helpers/registry.ts"
 import { landInTurn, makeChecked, requireLandable } from "../../landing/helpers/land.ts"
@@ -52,12 +52,12 @@ const verify = (session: Session, head: string) =>
     yield* takeLandingTurn
     const preview = yield* (yield* Landing).preview(session, head, ownWorkOnBase)
     yield* requireLandable(session, preview, {}, null)
-    yield* makeChecked(session, preview, {}, false)
+    yield* makeChecked(session, preview, {}, { willLand: false, askedBy: "supervisor" })
     return preview
   }).pipe(Effect.scoped)
 
 const land = (session: Session, head: string) =>
-  landInTurn(session.id, head, {}, null, {
+  landInTurn(session.id, head, {}, null, "supervisor", {
     beforeCheck: refuseGuardedFiles,
     beforeMove: Effect.zipRight(holdIfStillDue(session), markLandedUnreviewed)
   }).pipe(Effect.tapErrorTag("LeftForAPerson", () => verify(session, head)))
@@ -65,10 +65,7 @@ const land = (session: Session, head: string) =>
 const push = (session: Session, head: string) =>
   Effect.gen(function* () {
     yield* refuseGuardedFiles(yield* verify(session, head))
-    const hook = `${yield* (yield* Landing).hooksFolder}/pre-push`
-    if ((yield* hasLandedUnreviewed) && (yield* (yield* Files).exists(hook))) {
-      yield* new LeftForAPerson({ reason: "your pre-push hook could run code that has landed unreviewed" })
-    }
+
     yield* openPullRequest(session.id, { expect: head })
   })
 

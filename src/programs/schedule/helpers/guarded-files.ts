@@ -1,9 +1,38 @@
 import { Effect } from "effect"
+import type { Loaded } from "../../../domain/loaded-code.ts"
+import { namedBy, wordsIn } from "../../../domain/loaded-code.ts"
 import { topFolder } from "../../../domain/naming.ts"
 import { needsAPerson } from "../../../domain/needs-a-person.ts"
 import { Files, Landing, type Preview, Project } from "../../../services/index.ts"
 import { loadConfig } from "../../helpers/config.ts"
 import { surfaceRows } from "../../helpers/registry.ts"
+
+/** A limit on the search, far above what a `notify` or a filter reads. */
+const mostScripts = 200
+
+/** Follows commands through the main checkout's scripts that they name, and through the links among those. */
+const loadedBy = (commands: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const [{ read, realPath }, { root }] = yield* Effect.all([Files, Project])
+    const [files, pythonFolders] = [new Set<string>(), new Set<string>()]
+    const texts = commands.map((text): readonly [string, string | null] => [text, null])
+    for (const [text, from] of texts) {
+      const named = namedBy(text, from, root)
+      for (const folder of named.pythonFolders) pythonFolders.add(folder)
+      for (const path of named.files.filter((one) => !files.has(one.toLowerCase()))) {
+        files.add(path.toLowerCase())
+        // A word may name a folder, a binary file or nothing at all.
+        const [real, script] = yield* Effect.orElseSucceed(
+          Effect.all([realPath(`${root}/${path}`), read(`${root}/${path}`)]),
+          () => []
+        )
+        if (!script || !real?.startsWith(`${root}/`) || texts.length >= mostScripts) continue
+        files.add(real.slice(root.length + 1).toLowerCase())
+        texts.push([script, real.slice(root.length + 1)])
+      }
+    }
+    return { files, pythonFolders } satisfies Loaded
+  })
 
 /** The files in a change that keep it from landing, or being pushed, with nobody watching. */
 export const guardedFilesIn = ({ files: changed }: Preview) =>
@@ -18,6 +47,11 @@ export const guardedFilesIn = ({ files: changed }: Preview) =>
         [hooksFile, contractFile, skillsFolder, ...otherSettings].map(topFolder)
       ),
       hooksFolder: hooks.startsWith(`${root}/`) ? hooks.slice(root.length + 1) : null,
-      commandTexts: [notify ?? "", JSON.stringify(launchers), ...agentHooks.map((text) => text ?? "")]
+      words: [notify ?? "", JSON.stringify(launchers), ...agentHooks.map((text) => text ?? "")].flatMap(wordsIn),
+      loaded: yield* loadedBy([
+        ...(notify === undefined ? [] : [notify]),
+        ...Object.values(launchers ?? {}).map(({ command = [] }) => [command].flat().join(" ")),
+        ...(yield* (yield* Landing).helperCommands).filter((command) => !/^git[- ]lfs /.test(command))
+      ])
     })
   })

@@ -40,7 +40,7 @@ const makeWorktree = (waiting: Session) =>
       id,
       amend({ launcher, baseCommit, ports: waiting.ports ?? (yield* reservePorts(id)) })
     )
-    yield* Effect.tapError(prepareWorktree(session), () =>
+    yield* Effect.tapError(prepareWorktree(session, "waited"), () =>
       discardWorktree(session).pipe(logFailure("Removing a half-made worktree"))
     )
   })

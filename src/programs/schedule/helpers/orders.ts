@@ -6,8 +6,8 @@ import { BadUsage, NoMergeTarget } from "../../../domain/errors/index.ts"
 import { shortId } from "../../../domain/naming.ts"
 import type { Session } from "../../../domain/session.ts"
 import { FinishMode } from "../../../domain/unattended.ts"
+import { Sandbox } from "../../../services/index.ts"
 import { pinnedFrom } from "../../helpers/config.ts"
-import { findBubblewrap } from "../../helpers/sandbox.ts"
 import { landingOf } from "../../landing/helpers/landed.ts"
 import { upstreamOf } from "../../landing/helpers/push.ts"
 import { closedSession } from "../../observe/closed.ts"
@@ -51,7 +51,7 @@ const requireFinishable = (mode: FinishMode, session: Subject, { check }: Projec
     }
     if (session.base === null) return yield* new NoMergeTarget({ branch: null })
     if (mode === "pr" && session.stack === null) yield* upstreamOf(session.base)
-    if (check !== undefined) yield* findBubblewrap(session)
+    if (check !== undefined) yield* (yield* Sandbox).prove
   })
 
 /** The fields that these orders add to a record. */

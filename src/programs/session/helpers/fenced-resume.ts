@@ -41,7 +41,7 @@ export const fencedResume = Effect.fn("fencedResume")(function* (id: SessionId, 
   return yield* announce(published)
 }, Effect.scoped)
 
-/** A session of spex 0.1 has to be migrated before its next turn, which takes a resume. */
+/** A session of an earlier release has to be migrated before its next turn, which takes a resume. */
 export const resumeIfUnmigrated = (id: SessionId) =>
   Effect.gen(function* () {
     const session = yield* (yield* SessionStore).read(id)

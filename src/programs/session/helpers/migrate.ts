@@ -6,8 +6,8 @@ import { Git, Reporter } from "../../../services/index.ts"
 import { driverOf } from "../../helpers/registry.ts"
 
 /**
- * Gives a session of spex 0.1 a git folder of its own, unless it is in a turn. Its agent is released first, since one
- * that stayed loaded would keep a sandbox that can't write the new folder. The caller holds the ticket.
+ * Brings a session of an earlier release up to date, unless it is in a turn. Its agent is released first, since one
+ * that stayed loaded would keep that release's sandbox. The caller holds the ticket.
  */
 export const migrateBetweenTurns = (session: Session, control: Control) =>
   Effect.gen(function* () {
@@ -16,6 +16,6 @@ export const migrateBetweenTurns = (session: Session, control: Control) =>
     // A turn that has passed its Stop gate ends within moments.
     if (yield* control.staysBusy(session, inTurn(session) ? 0 : 2000)) return
     yield* (yield* driverOf(session)).release(session)
-    yield* (yield* Reporter).progress("Giving the session a git folder of its own")
+    yield* (yield* Reporter).progress("Bringing the session's git folder up to date")
     yield* git.migrate(session)
   })

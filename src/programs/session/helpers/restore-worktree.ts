@@ -16,16 +16,16 @@ export const restoreWorktree = (session: Session) =>
     const isThere = yield* files.exists(session.worktree)
     if (isThere && !isUnstarted && (yield* wasPrepared(session))) return
     yield* git.requireOurs(session)
+    yield* git.unlock(session)
     yield* git.migrate(session)
     // The user may have worked in what is left of the worktree.
     const work = yield* git.work(session)
     for (const { ref } of yield* git.rescue(session, work.uncommitted.length > 0)) {
       yield* notice(`What its old worktree held outside the branch is saved at ${ref}.`)
     }
-    yield* Effect.tapError(prepareWorktree(session), () =>
-      isUnstarted && work.ahead === 0
-        ? discardWorktree(session).pipe(logFailure("Removing a half-made worktree"))
-        : Effect.void
+    const isUntouched = isUnstarted && work.ahead === 0
+    yield* Effect.tapError(prepareWorktree(session, isUntouched ? "waited" : "again"), () =>
+      isUntouched ? discardWorktree(session).pipe(logFailure("Removing a half-made worktree")) : Effect.void
     )
     if (!isUnstarted) yield* notice(`Its worktree was gone, and has been made again from ${session.branch}.`)
   })

@@ -1,9 +1,11 @@
 /** Whether git would work for a worker as it does in the user's checkout, and whether that work could land. */
+
 import { Effect } from "effect"
 import type { ProjectConfig } from "../../../domain/config.ts"
 import { fine, problem, warning } from "../../../domain/finding.ts"
-import { CheckSandbox, Git, type Harness, Processes } from "../../../services/index.ts"
-import { loadConfig } from "../../helpers/config.ts"
+import { Git, Sandbox } from "../../../services/index.ts"
+import { loadConfig, pinnedFrom } from "../../helpers/config.ts"
+import { baseResult } from "../../helpers/queue-files.ts"
 
 export const checkGitInSandbox = Effect.flatMap(Git, (git) => git.sandboxLimits).pipe(
   Effect.map((limits) => limits.map(({ detail, remedy }) => warning("repository", detail, remedy)))
@@ -22,17 +24,25 @@ export const checkSigning = Effect.flatMap(Git, (git) => git.trySigning).pipe(
   )
 )
 
-export const checkCheckSandbox = (rows: ReadonlyArray<Harness>) =>
-  Effect.gen(function* () {
-    const { check, checkSandbox = true } = yield* Effect.orElseSucceed(loadConfig, (): ProjectConfig => ({}))
-    if (check === undefined || !checkSandbox) return []
-    const { resolve } = yield* Processes
-    const commands = yield* Effect.allSuccesses(
-      rows.map((row) => Effect.map(resolve(row.command), (command) => ({ row, command })))
-    )
-    const bundled = yield* Effect.forEach(
-      commands,
-      ({ row, command }) => row.bundledBubblewrap?.(command) ?? Effect.succeed([])
-    )
-    return [fine("check", `it runs in a sandbox, made by ${yield* (yield* CheckSandbox).find(bundled.flat())}`)]
-  })
+/** `setup` and `check` may take an hour, so this goes by their last run. */
+export const checkTheCheck = Effect.gen(function* () {
+  const config = yield* Effect.orElseSucceed(loadConfig, (): ProjectConfig => ({}))
+  const { setup, check } = pinnedFrom(config)
+  if (setup === null && check === null) return []
+  const sandbox =
+    config.checkSandbox === false
+      ? []
+      : [fine("sandbox", `${yield* (yield* Sandbox).prove} refused a write outside it`)]
+  if (check === null) return sandbox
+  const last = yield* baseResult.read
+  if (last === null || last.commands.setup !== setup || last.commands.check !== check) {
+    return [...sandbox, warning("check", "It has never run as it is now set.", 'Run "spex check".')]
+  }
+  const at = last.commit.slice(0, 12)
+  return [
+    ...sandbox,
+    last.passed
+      ? fine("check", `it last passed at ${at}`)
+      : warning("check", `It failed on the base, at ${at}.`, 'Run "spex check" to see why.')
+  ]
+})

@@ -1,4 +1,5 @@
 /** The one materializer: it turns any harness's surface into files. */
+
 import { Effect } from "effect"
 import { privateConfigFile } from "../../../domain/config.ts"
 import { FileFailed } from "../../../domain/errors/index.ts"
@@ -62,7 +63,7 @@ export const materializeWorktree = (surface: Surface, session: Session) =>
     yield* requireInside(tree, folder)
     if (surface.anchor !== null) yield* files.makeFolder(`${tree}/${surface.anchor}`)
     yield* fillMountedFolders(surface, session)
-    if (yield* files.exists(folder)) return
+    if (surface.driverGivesSkill || (yield* files.exists(folder))) return
     // A sparse checkout has left it out, and git would keep trying to remove it.
     if (baseCommit !== null && (yield* (yield* Git).isInCommit(baseCommit, `${surface.skillsFolder}/spex`))) return
     yield* files.write(`${folder}/.gitignore`, "*\n")

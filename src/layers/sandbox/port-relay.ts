@@ -3,22 +3,23 @@
  * sandbox can't aim the relay elsewhere. Instead a script in there keeps one spare connection to a Unix socket for each
  * port that is listened on. Its first byte names the port, and a byte in reply says that a client has been joined to it.
  */
+
 import { createServer, type Server, type Socket } from "node:net"
 import { Effect, Queue } from "effect"
-import { FileFailed } from "../domain/errors/index.ts"
-import { shellWord } from "../domain/naming.ts"
-import type { PortRange } from "../domain/session.ts"
-import type { Visit } from "../services/index.ts"
-import { codeOf, openForScope } from "./node/disk.ts"
+import { FileFailed } from "../../domain/errors/index.ts"
+import { shellWord } from "../../domain/naming.ts"
+import type { PortRange } from "../../domain/session.ts"
+import type { SandboxUse } from "../../services/index.ts"
+import { codeOf, openForScope } from "../node/disk.ts"
 
-const socketName = ".spex-relay"
+const socketName = "relay"
 
 /** Linux tells nobody that a port is now listened on, so the script reads its table. State 0A is LISTEN. */
-const insideScript = ({ first, last }: PortRange) => `
+const insideScript = (socket: string, { first, last }: PortRange) => `
 const fs = require("fs"), net = require("net"), offered = new Set()
 const lookup = (_, __, give) => give(null, [{ address: "127.0.0.1", family: 4 }, { address: "::1", family: 6 }])
 const offer = (port) => {
-  const spare = net.connect({ path: "/tmp/${socketName}", allowHalfOpen: true }).on("error", () => {})
+  const spare = net.connect({ path: "${socket}", allowHalfOpen: true }).on("error", () => {})
   spare.write(Buffer.of(port - ${first}))
   spare.once("readable", () => {
     if (spare.read(1) === null) return
@@ -88,20 +89,25 @@ const startRelay = ({ first, last }: PortRange, report: (port: number, problem: 
   return { entrance, stop }
 }
 
-/** `temp` is the sandbox's /tmp. Gives the shell text that starts the script in there. */
-export const forwardPorts = (temp: string, node: string, ports: PortRange, onPort: Visit["onPort"]) =>
+/** An address for a socket in a folder whose own path may be too long for one. */
+export const socketPath = (folder: string, name: string) =>
+  Effect.map(openForScope(folder, "r"), (fd) => `/proc/self/fd/${fd}/${name}`)
+
+type Ports = NonNullable<SandboxUse["ports"]>
+
+/** The sandbox has the folder `sockets` at `inside`. Gives the shell text that starts the script in there. */
+export const forwardPorts = (sockets: string, inside: string, node: string, { range: ports, onPort }: Ports) =>
   Effect.gen(function* () {
-    const reports = yield* Queue.unbounded<Parameters<Visit["onPort"]>>()
+    const reports = yield* Queue.unbounded<Parameters<Ports["onPort"]>>()
     yield* Effect.forkScoped(Effect.forever(Effect.flatMap(Queue.take(reports), (report) => onPort(...report))))
-    // The folder's own path may be too long for a socket's address.
-    const path = `/proc/self/fd/${yield* openForScope(temp, "r")}/${socketName}`
+    const path = yield* socketPath(sockets, socketName)
     const { entrance } = yield* Effect.acquireRelease(
       Effect.sync(() => startRelay(ports, (...report) => reports.unsafeOffer(report))),
       ({ stop }) => Effect.sync(stop)
     )
     yield* Effect.async<void, FileFailed>((resume) => {
-      entrance.on("error", (cause) => resume(new FileFailed({ path: temp, detail: cause.message, cause })))
+      entrance.on("error", (cause) => resume(new FileFailed({ path: sockets, detail: cause.message, cause })))
       entrance.listen(path, () => resume(Effect.void))
     })
-    return `(cd / && NODE_OPTIONS= ${shellWord(node)} -e ${shellWord(insideScript(ports))} </dev/null >/dev/null &)`
+    return `(cd / && NODE_OPTIONS= ${shellWord(node)} -e ${shellWord(insideScript(`${inside}/${socketName}`, ports))} </dev/null >/dev/null &)`
   })
