@@ -4,8 +4,9 @@
  */
 
 import type { Effect, Stream } from "effect"
-import type * as Library from "./index.ts"
+import type * as Programs from "./programs/index.ts"
 import type * as Step from "./services/driver-errors.ts"
+import type * as Services from "./services/index.ts"
 
 type Tags<Failure> = Failure extends { readonly _tag: infer Tag } ? Tag : never
 
@@ -51,6 +52,7 @@ export interface ErrorLists {
     | Tags<Step.PrepareResumeError>
     | "BadUsage"
     | "BranchPrefixTaken"
+    | "CalledOff"
     | "DeliveryUnconfirmed"
     | "FenceTimeout"
     | "ImageRejected"
@@ -85,9 +87,9 @@ export interface ErrorLists {
     | "BadUsage"
     | "BranchPrefixTaken"
     | "BranchRefused"
+    | "CalledOff"
     | "ImageRejected"
     | "NoCheckSandbox"
-    | "NoMergeTarget"
     | "NoRemote"
     | "NodeClaimed"
     | "NotInitialised"
@@ -99,6 +101,7 @@ export interface ErrorLists {
     | "UnknownLauncher"
     | "UnknownNode"
     | "UnsupportedRepository"
+    | "WorktreeForeign"
   lintSpecs: "FileFailed" | "GitFailed"
   listClosed: "StoreFailed"
   listSessions: "StoreFailed"
@@ -109,6 +112,7 @@ export interface ErrorLists {
     | "BaseIsRemote"
     | "BaseMoved"
     | "BranchDiverged"
+    | "CalledOff"
     | "CheckoutBusy"
     | "ConfigInvalid"
     | "GitFailed"
@@ -132,6 +136,7 @@ export interface ErrorLists {
   openPullRequest:
     | Tags<Step.StateError>
     | "BadUsage"
+    | "BaseIsRemote"
     | "BranchDiverged"
     | "CheckoutBusy"
     | "CommandMissing"
@@ -171,6 +176,7 @@ export interface ErrorLists {
   resume:
     | Tags<Step.PrepareResumeError>
     | "BranchPrefixTaken"
+    | "CalledOff"
     | "FenceTimeout"
     | "NoCheckSandbox"
     | "NoControlChannel"
@@ -187,6 +193,7 @@ export interface ErrorLists {
     | Tags<Step.PrepareResumeError>
     | "BadUsage"
     | "BranchPrefixTaken"
+    | "CalledOff"
     | "DeliveryUnconfirmed"
     | "FenceTimeout"
     | "ForgeFailed"
@@ -231,7 +238,7 @@ type Raised<Program> =
       ? Tags<Failure>
       : never
 
-type Exports = typeof Library
+type Exports = typeof Programs & typeof Services
 
 type Inferred = {
   [Name in keyof Exports as Name extends Capitalize<Name>

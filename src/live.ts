@@ -5,8 +5,9 @@ import { AppServerLive } from "./layers/app-server/live.ts"
 import { EventPlaneLive } from "./layers/event-plane.ts"
 import { ForgeLive } from "./layers/forge/live.ts"
 import { gateServices, type Place } from "./layers/gate.ts"
-import { LandingLive } from "./layers/git/landing.ts"
+import { DiffsLive, GitSettingsLive, LandingLive } from "./layers/git/landing.ts"
 import { RemotesLive } from "./layers/git/remote/live.ts"
+import { SavedWorkLive } from "./layers/git/saved-work-live.ts"
 import { ImagesLive } from "./layers/images.ts"
 import { add, live } from "./layers/live.ts"
 import { PanesLive } from "./layers/panes.ts"
@@ -15,14 +16,20 @@ import { StraysLive } from "./layers/process/strays.ts"
 import { SandboxLive } from "./layers/sandbox/live.ts"
 import { ToolCachesLive } from "./layers/sandbox/tool-folders.ts"
 import { ArchiveLive } from "./layers/store/archive.ts"
-import { type FailureLog, Harnesses } from "./services/index.ts"
+import { StoreRepairLive } from "./layers/store/live.ts"
+import { makeAgentReports } from "./programs/records/turn-state.ts"
+import { AgentReports, type FailureLog, Harnesses } from "./services/index.ts"
 
 /** Every live service, for the repository around `place.cwd`. One that is in `swapped` is used instead of its own. */
 export const liveServices = (place: Place, swapped?: Context.Context<never>) =>
   gateServices(place, swapped).pipe(
     add(PanesLive),
     add(ArchiveLive),
+    add(StoreRepairLive),
     add(LandingLive),
+    add(DiffsLive),
+    add(GitSettingsLive),
+    add(SavedWorkLive),
     add(RemotesLive),
     add(ForgeLive),
     add(ImagesLive),
@@ -32,6 +39,7 @@ export const liveServices = (place: Place, swapped?: Context.Context<never>) =>
     add(EventPlaneLive),
     add(AppServerLive),
     add(live(Harnesses, Effect.succeed(registry))),
+    add(live(AgentReports, makeAgentReports)),
     add(SandboxLive),
     add(ToolCachesLive)
   )

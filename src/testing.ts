@@ -7,6 +7,8 @@ import { errorLine } from "./domain/errors/transfer.ts"
 import type { HookEventName } from "./domain/hook.ts"
 import { hookCommand } from "./domain/hook-command.ts"
 import { projectFile } from "./domain/state-paths.ts"
+import type { FakeTurn } from "./harnesses/claude/fake.ts"
+import { installFakeClaude } from "./harnesses/claude/fake.ts"
 import { HarnessesLive, registry } from "./harnesses/registry.ts"
 import { AppServerFake } from "./layers/fake/app-server.ts"
 import { ArchiveFake } from "./layers/fake/archive.ts"
@@ -23,13 +25,14 @@ import { SupervisorFake } from "./layers/fake/supervisor.ts"
 import { FilesFake, fakeProject, NotifierFake, PanesFake, ProjectFake } from "./layers/fake/surroundings.ts"
 import { makeWorld, type World } from "./layers/fake/world.ts"
 import type { Services } from "./live.ts"
-import { harnessOf } from "./programs/helpers/registry.ts"
+import { manifestFile } from "./programs/config/manifest.ts"
+import { harnessOf } from "./programs/harness/registry.ts"
 import { handleHook } from "./programs/hooks/handle.ts"
+import { makeAgentReports } from "./programs/records/turn-state.ts"
 import { runInternal } from "./programs/session/internal.ts"
-import { manifestFile } from "./programs/setup/helpers/manifest.ts"
-import { HookPlane, SessionStore } from "./services/index.ts"
+import { AgentReports, HookPlane, SessionStore } from "./services/index.ts"
 
-export type { FakeThread } from "./layers/fake/server-state.ts"
+export type { FakeThread } from "./harnesses/codex/fake/server-state.ts"
 export { AppServerFake, HookPlaneFake, makeWorld, ProcessProbeFake, SessionStoreFake, type World }
 
 const initialise = (world: World) => {
@@ -56,13 +59,18 @@ const initialise = (world: World) => {
 }
 
 /** Plays the agent's side of a session, through the real hook program. */
-const fakeAgent = ({ server }: World, id: string) => {
+const fakeAgent = ({ server }: World, turns: ReadonlyMap<string, FakeTurn>, id: string) => {
   const session = Effect.flatMap(SessionStore, (store) => store.read(id))
-  const thread = Effect.map(session, ({ nativeId }) => server.threads.get(nativeId ?? ""))
+  const thread = Effect.map(session, ({ agent: { nativeId } }) => server.threads.get(nativeId ?? ""))
 
+  /** For an agent that has a process for each turn: the one that is running. */
+  const process = Effect.map(session, ({ agent }) => turns.get(agent.nativeId ?? ""))
   const hook = (event: HookEventName, fields: object = {}) =>
     Effect.gen(function* () {
-      const { nativeId, cwd } = yield* session
+      const {
+        cwd,
+        agent: { nativeId }
+      } = yield* session
       const payload = {
         hook_event_name: event,
         session_id: nativeId,
@@ -75,10 +83,11 @@ const fakeAgent = ({ server }: World, id: string) => {
     })
 
   const readSteers = Effect.gen(function* () {
-    const own = yield* thread
-    for (const message of own?.unread.splice(0) ?? []) {
+    const [own, turn] = [yield* thread, yield* process]
+    for (const message of (own ?? turn)?.unread.splice(0) ?? []) {
       yield* hook("UserPromptSubmit", { prompt: message.text })
       own?.saved.push(message)
+      turn?.save(message)
     }
   })
 
@@ -94,19 +103,21 @@ const fakeAgent = ({ server }: World, id: string) => {
       if (blocked) yield* hook("Stop", { stop_hook_active: true, last_assistant_message: "Done." })
       const own = yield* thread
       if (own !== undefined) server.endTurn(own, "completed")
+      ;(yield* process)?.end()
     })
 
-  return { thread, hook, readSteers, declare, finish }
+  return { thread, process, hook, readSteers, declare, finish }
 }
 
 /** An initialised project in memory: its state, a layer of every service over that state, and its agents. */
 export const makeFakes = () => {
   const world = makeWorld()
   const runs = fakeRunState()
+  const turns = installFakeClaude(world)
   initialise(world)
   let services: Context.Context<Services> | undefined
 
-  // The one-shot launch process runs in this one.
+  // The one-shot launch process, and each keeper, run in this one.
   const runSelf: RunSelf = ([, name = "", sessionId = "", ...args]) =>
     Effect.suspend(() =>
       services ? Effect.provide(runInternal(name, sessionId, args), services) : Effect.dieMessage("no layer")
@@ -117,30 +128,33 @@ export const makeFakes = () => {
       })
     )
 
-  const layer: Layer.Layer<Services> = Layer.mergeAll(
-    AppServerFake(world),
-    ArchiveFake(world),
-    EventPlaneFake(world, runs),
-    StraysFake(runs),
-    SupervisorFake(world),
-    AgentHostFake(world),
-    FailureLogFake(world),
-    FilesFake(world),
-    GitFake(world),
-    ForgeFake(world),
-    RemotesFake(world),
-    HarnessesLive,
-    HookPlaneFake(world),
-    ImagesFake(world),
-    PortsFake,
-    LandingFake(world),
-    SandboxFake(world),
-    NotifierFake(world),
-    PanesFake(world),
-    ProcessesFake(world, runSelf),
-    ProjectFake,
-    SessionStoreFake(world)
-  ).pipe(
+  const layer: Layer.Layer<Services> = Layer.effect(AgentReports, makeAgentReports).pipe(
+    Layer.provideMerge(
+      Layer.mergeAll(
+        AppServerFake(world),
+        ArchiveFake(world),
+        EventPlaneFake(world, runs),
+        StraysFake(runs),
+        SupervisorFake(world),
+        AgentHostFake(world),
+        FailureLogFake(world),
+        FilesFake(world),
+        GitFake(world),
+        ForgeFake(world),
+        RemotesFake(world),
+        HarnessesLive,
+        HookPlaneFake(world),
+        ImagesFake(world),
+        PortsFake,
+        LandingFake(world),
+        SandboxFake(world),
+        NotifierFake(world),
+        PanesFake(world),
+        ProcessesFake(world, runSelf),
+        ProjectFake,
+        SessionStoreFake(world)
+      )
+    ),
     Layer.provideMerge(ProcessProbeFake(world)),
     Layer.tap((context) =>
       Effect.sync(() => {
@@ -148,5 +162,5 @@ export const makeFakes = () => {
       })
     )
   )
-  return { world, runs, layer, agent: (id: string) => fakeAgent(world, id) }
+  return { world, runs, layer, agent: (id: string) => fakeAgent(world, turns, id) }
 }

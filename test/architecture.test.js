@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs"
-import { dirname, join, relative } from "node:path"
+import { dirname, join } from "node:path"
 import { build } from "esbuild"
 import { describe, expect, it } from "vitest"
 import { directImportsIn } from "../scripts/lib/direct-imports.js"
@@ -7,18 +7,21 @@ import { version } from "../src/domain/version.ts"
 import { registry } from "../src/harnesses/registry.ts"
 
 const src = join(import.meta.dirname, "../src")
+/** Codex's client and its fake are layers and a contract in all but their place, which is with the rest of Codex. */
+const folderOf = (path) => {
+  if (path === "harnesses/codex/client/contract.ts") return "services"
+  return /^harnesses\/codex\/(client|fake)\b/.test(path) ? "layers" : path.split("/")[0]
+}
 const sources = readdirSync(src, { recursive: true })
   .filter((path) => /\.tsx?$/.test(path))
-  .map((path) => ({ path, folder: path.split("/")[0], text: readFileSync(join(src, path), "utf8") }))
+  .map((path) => ({ path, folder: folderOf(path), text: readFileSync(join(src, path), "utf8") }))
 
 const pathsOf = (holds) => sources.filter(holds).map(({ path }) => path)
 
 /** Each import as the folder of src, or the package, that it names. */
 const importsOf = ({ path, text }) =>
   [...text.matchAll(/(?:\bfrom |\bimport\(|^import )"([^" ]+)"/gm)].map(([, target]) =>
-    target.startsWith(".")
-      ? relative(src, join(src, dirname(path), target)).split("/")[0]
-      : target.replace(/^(node:|effect\b).*/, "$1")
+    target.startsWith(".") ? folderOf(join(dirname(path), target)) : target.replace(/^(node:|effect\b).*/, "$1")
   )
 
 const pure = ["effect", "domain"]
@@ -42,7 +45,42 @@ const mayImport = {
   programs: [...pure, "services", "formats", "programs"]
 }
 
+/** The files of src that a file imports, types included. */
+const filesImportedBy = ({ path, text }) =>
+  [...text.matchAll(/(?:\bfrom |\bimport\()"(\.[^" ]+)"/g)].map(([, target]) => join(dirname(path), target))
+
+/** The groups that lead back to themselves through imports. */
+const inCycles = (groupOf) => {
+  const edges = new Map()
+  for (const source of sources) {
+    const from = groupOf(source.path)
+    edges.set(from, [
+      ...(edges.get(from) ?? []),
+      ...filesImportedBy(source)
+        .map(groupOf)
+        .filter((to) => to !== from)
+    ])
+  }
+  return [...edges.keys()].filter((start) => {
+    const reached = new Set(edges.get(start))
+    for (const group of reached) for (const next of edges.get(group) ?? []) reached.add(next)
+    return reached.has(start)
+  })
+}
+
 describe("the layout", () => {
+  it("has no cycle of imports, among files or among the folders of programs", () => {
+    expect(inCycles((path) => path)).toEqual([])
+    expect(inCycles((path) => /^programs\/[^/]+/.exec(path)?.[0] ?? path)).toEqual([])
+  })
+
+  it("changes a record only by the domain's named transitions, and never from a driver", () => {
+    expect(pathsOf(({ folder, text }) => folder !== "domain" && /\bamend(With)?\b.* from "/.test(text))).toEqual([])
+    expect(pathsOf(({ folder, text }) => folder === "harnesses" && /\.(update|publish|create)\(/.test(text))).toEqual(
+      []
+    )
+  })
+
   it.each(Object.entries(mayImport))("%s imports only what it may", (folder, allowed) => {
     const files = sources.filter((source) => source.folder === folder)
     expect(files.length).toBeGreaterThan(0)
@@ -63,7 +101,9 @@ describe("the layout", () => {
   it("names no harness id outside src/harnesses", () => {
     const named = new RegExp(`\\b(${registry.rows.map(({ id }) => id).join("|")})\\b`)
     expect(
-      sources.filter(({ folder, text }) => folder !== "harnesses" && named.test(text)).map(({ path }) => path)
+      sources
+        .filter(({ path, text }) => !path.startsWith("harnesses/") && named.test(text.replace(/"\.[^" ]+"/g, "")))
+        .map(({ path }) => path)
     ).toEqual([])
   })
 

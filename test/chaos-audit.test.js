@@ -57,18 +57,18 @@ it("finds a message that is saved twice, by either agent or by both", () => {
 })
 
 it("finds each way of being left waiting, and passes a session that waits for a person", () => {
-  const idle = { status: "awaiting", stopped: false, proposal: null, held: [], finish: null, landed: null }
-  const record = (id, fields) => ({ ...idle, id, turn: { at: "noon" }, nativeId: "n", queuedLaunch: null, ...fields })
-  const unstarted = (id, ...after) => record(id, { status: "queued", nativeId: null, queuedLaunch: { after } })
+  const idle = { status: "awaiting", stopped: false, phase: { name: "finished" }, forNextTurn: [], landed: null }
+  const record = (id, fields) => ({ ...idle, id, nativeId: "n", after: [], ...fields })
+  const unstarted = (id, ...after) => record(id, { status: "queued", nativeId: null, after })
   const records = [
     record("open"),
-    record("landed", { landed: {}, proposal: "merge", finish: { doneFor: "noon" } }),
+    record("landed", { landed: {}, phase: { name: "landed" } }),
     record("stopped", { status: "queued", stopped: true }),
     unstarted("follower", "open"),
     record("a", { status: "active" }),
     record("b", { status: "queued" }),
-    record("c", { held: ["message"] }),
-    record("d", { proposal: "merge", finish: { doneFor: "morning" } }),
+    record("c", { forNextTurn: ["message"] }),
+    record("d", { phase: { name: "inLine" } }),
     unstarted("e", "landed"),
     unstarted("f")
   ]

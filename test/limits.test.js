@@ -10,11 +10,11 @@ import { denialReason, sendBackMessage } from "../src/domain/spec-text.ts"
 import { whyUnusable } from "../src/formats/code-pattern.ts"
 import { linksIn, splitFrontmatter } from "../src/formats/spec-markdown.ts"
 import { decodeSpec, specsInTree } from "../src/layers/spec-files.ts"
-import { withUsersRights } from "../src/programs/helpers/sandbox.ts"
+import { runCommand } from "../src/programs/sandbox/commands.ts"
+import { withUsersRights } from "../src/programs/sandbox/confinement.ts"
 import { approve } from "../src/programs/session/approvals.ts"
 import { deliver } from "../src/programs/session/deliver.ts"
-import { runCommand } from "../src/programs/session/helpers/commands.ts"
-import { Landing, SessionStore } from "../src/services/index.ts"
+import { Diffs, SessionStore } from "../src/services/index.ts"
 import { awaitingSession, withFakes } from "./support/fakes.js"
 import { openProject } from "./support/project.js"
 
@@ -106,7 +106,7 @@ describe("in a real project", () => {
     project.write(`${project.repo}/.spec/big/spec.md`, "x".repeat(MiB + 1))
     for (let n = 0; n < 65; n++) project.write(`${project.repo}/.spec/n${n}/spec.md`, "x".repeat(MiB))
     const tree = await project.sh("export GIT_INDEX_FILE=.git/spare; git add .spec; git write-tree")
-    const committed = await project.live(Effect.flatMap(Landing, ({ specsAt }) => specsAt(tree)))
+    const committed = await project.live(Effect.flatMap(Diffs, ({ specsAt }) => specsAt(tree)))
     for (const files of [specsInTree(project.repo), committed]) {
       expect(files.flatMap(({ problem }) => problem ?? []).sort()).toEqual([
         "it is over the limit of 1 MiB",
@@ -138,7 +138,7 @@ describe("in a real project", () => {
   it("cuts a diff at 16 MiB, and says so", async () => {
     project.write(`${project.repo}/long.txt`, `${"x".repeat(1023)}\n`.repeat(16 * 1024))
     const tree = await project.sh("export GIT_INDEX_FILE=.git/other; git add long.txt; git write-tree")
-    const { text, truncated } = await project.live(Effect.flatMap(Landing, ({ diff }) => diff("HEAD", tree)))
+    const { text, truncated } = await project.live(Effect.flatMap(Diffs, ({ diff }) => diff("HEAD", tree)))
     expect([text.length, truncated]).toEqual([16 * MiB, true])
   })
 

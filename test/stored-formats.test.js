@@ -7,7 +7,9 @@ import { describe, expect, it } from "@effect/vitest"
 import { ConfigProvider, Effect, Layer } from "effect"
 import { jobRecords } from "../src/dashboard/job-record.ts"
 import { fingerprint } from "../src/domain/naming.ts"
-import { amend } from "../src/domain/transition.ts"
+import { withFields } from "../src/domain/record/session.ts"
+import { withText } from "../src/domain/record/timeline.ts"
+import { amend, remark } from "../src/domain/record/transition.ts"
 import { runFiles, stored } from "../src/harnesses/claude/stored.ts"
 import { pulse } from "../src/harnesses/zcode/activity.ts"
 import { registeredCommand, unregister } from "../src/harnesses/zcode/plugin.ts"
@@ -15,12 +17,13 @@ import { outcome } from "../src/harnesses/zcode/run.ts"
 import { decodeInstalled } from "../src/layers/git/ignored.ts"
 import { readLedger } from "../src/layers/git/own-folder/ledger.ts"
 import { pinnedSettings } from "../src/layers/sandbox/pinned.ts"
+import { decodeEvent } from "../src/layers/store/record-file.ts"
 import { liveAt } from "../src/live.ts"
-import { baseResult, queuePause, queueSettings } from "../src/programs/helpers/queue-files.ts"
-import { specGate } from "../src/programs/hooks/helpers/spec-gate.ts"
-import { stillUnresolved } from "../src/programs/landing/helpers/sent-back.ts"
+import { readManifest } from "../src/programs/config/manifest.ts"
+import { specGate } from "../src/programs/hooks/gates/spec.ts"
 import { closedConversation, closedHistory, closedSession } from "../src/programs/observe/closed.ts"
-import { readManifest } from "../src/programs/setup/helpers/manifest.ts"
+import { baseResults } from "../src/programs/records/base-results.ts"
+import { queuePause, queueSettings } from "../src/programs/records/queue-files.ts"
 import {
   AppServer,
   HookPlane,
@@ -30,9 +33,11 @@ import {
   Project,
   Sandbox,
   SessionStore,
+  StoreRepair,
   Supervisor,
   ToolCaches
 } from "../src/services/index.ts"
+import { flat } from "./support/record.js"
 import { scratchFolder } from "./support/store.js"
 
 const samples = fileURLToPath(new URL("fixtures/stored", import.meta.url))
@@ -73,7 +78,8 @@ describe("the stored sample of", () => {
   })
 
   opens("a record, its timeline and the index by agent id", function* ({ store }) {
-    expect(yield* store.list).toMatchObject({
+    const { sessions, corrupt } = yield* store.list
+    expect({ corrupt, sessions: sessions.map(flat) }).toMatchObject({
       corrupt: [],
       sessions: [
         { id: zcodeId, status: "awaiting", note: "Said it.", launcher: { settings: { mode: "guarded" } } },
@@ -87,9 +93,9 @@ describe("the stored sample of", () => {
     expect((yield* store.findNative("01a2c29a-7ba6-7480-9042-9ffc980ddbac")).id).toBe(codexId)
   })
 
-  opens("the journal, ticket and lock of a killed merge", function* ({ store }) {
+  opens("the journal, ticket and lock of a killed merge", function* () {
     expect(yield* (yield* Landing).unfinished).toBe(codexId)
-    expect((yield* store.leftovers).locks.toSorted()).toEqual(["project.landing", `ticket.${codexId}`])
+    expect((yield* (yield* StoreRepair).leftovers).locks.toSorted()).toEqual(["project.landing", `ticket.${codexId}`])
   })
 
   opens("an archive, assembled around that record", function* ({ store }) {
@@ -112,15 +118,21 @@ describe("the stored sample of", () => {
     for (const name of ["settings.json", "pause.json"]) fs.cpSync(`${from}/${name}`, `${stateDir}/queue/${name}`)
 
     const session = yield* store.read(id)
-    expect(session).toMatchObject({
+    expect(flat(session)).toMatchObject({
       status: "queued",
       failure: { kind: "rateLimit", retries: 1 },
-      finish: { mode: "land", sentBack: 1 },
-      budget: { tokens: 90_000 },
-      check: { passed: false }
+      finish: "land",
+      timesSentBack: 1,
+      maxTokens: 90_000,
+      pinned: { check: expect.any(String), checkMinutes: 60, stallMinutes: 30 },
+      check: { passed: false },
+      sentBack: { into: "main", head: session.landing.check.head, conflicts: [] }
     })
-    expect((yield* store.timeline(id)).find((event) => event.id === session.held[0]).text).toBe("Then tidy up.")
-    expect(yield* stillUnresolved(session, session.check.head)).toContain("since its check failed")
+    const kept = (yield* store.timeline(id)).find((event) => event.id === session.agent.forNextTurn[0])
+    expect(kept).toMatchObject({ text: "Then tidy up.", by: "user" })
+    // The first write stores it as today's version, and loses nothing.
+    yield* store.update(id, remark("Opened."))
+    expect(yield* store.read(id)).toEqual({ ...session, revision: session.revision + 1, updatedAt: expect.any(String) })
     expect(yield* queueSettings.read).toEqual({ maxActive: 1, retry: { attempts: 2, delaySeconds: 3600 } })
     expect((yield* queuePause.read).reason).toContain("3 sessions")
   })
@@ -129,7 +141,7 @@ describe("the stored sample of", () => {
     const [{ stateDir }, from] = [yield* Project, `${home}/third-release`]
     fs.cpSync(`${from}/sandbox.json`, `${stateDir}/sandbox.json`)
     fs.cpSync(`${from}/filled-for.json`, `${stateDir}/warm/filled-for.json`)
-    fs.cpSync(`${from}/base-result.json`, `${stateDir}/queue/base-result.json`)
+    fs.cpSync(`${from}/base-results.json`, `${stateDir}/queue/base-results.json`)
 
     expect(yield* pinnedSettings(yield* Project).read).toMatchObject({
       settings: { hosts: ["github.com"], expose: ["SENTRY_DSN"], unconfined: ["pre-push"] },
@@ -137,7 +149,32 @@ describe("the stored sample of", () => {
     })
     expect((yield* (yield* Sandbox).stored(`${from}/policy.json`)).hidden).toEqual([`${home}/state`, `${home}/.codex`])
     expect((yield* (yield* ToolCaches).warm).dependencies).toBe("1fy3einuvz8ll")
-    expect(yield* baseResult.read).toMatchObject({ commands: { check: "true" }, passed: true })
+    expect(yield* baseResults).toMatchObject([{ commands: { check: "true" }, failure: null }])
+  })
+
+  it("an event that only its sentence told the kind of", () => {
+    const events = [
+      { type: "notice", at: "t", text: "Landed on release/1 as 81d4e0b2c6f1." },
+      { type: "status", at: "t", status: "asking", proposal: null, note: "Answer needed: Tabs?" },
+      { type: "stopped", at: "t", text: null }
+    ]
+    expect(events.map((event) => withText(decodeEvent(JSON.stringify(event)).right))).toMatchObject([
+      { ...events[0], type: "landed", branch: "release/1", commit: "81d4e0b2c6f1" },
+      { ...events[1], cause: "answer" },
+      { ...events[2], by: "user" }
+    ])
+  })
+
+  opens("a version 3 record, with its timeline and its spare identity", function* ({ home, store }) {
+    const [{ stateDir }, from] = [yield* Project, `${home}/third-release`]
+    const { id } = JSON.parse(fs.readFileSync(`${from}/record.json`, "utf8")).session
+    fs.cpSync(`${from}/record.json`, `${stateDir}/sessions/${id}.json`)
+    for (const name of ["timeline.jsonl", "identity.json"])
+      fs.cpSync(`${from}/${name}`, `${stateDir}/runs/${id}/${name}`)
+    const session = yield* store.read(id)
+    expect(flat(session)).toMatchObject({ phase: { name: "landed" }, finish: "land", check: { passed: true } })
+    expect((yield* store.timeline(id)).map(({ type }) => type)).toEqual(expect.arrayContaining(["sentBack", "landed"]))
+    expect(session).toMatchObject(yield* (yield* StoreRepair).identity(id))
   })
 
   opens("the supervisor's receipt", function* ({ home }) {
@@ -175,7 +212,7 @@ describe("the stored sample of", () => {
 
   opens("a declaration", function* ({ home, store }) {
     const session = yield* store.read(codexId)
-    fs.cpSync(`${home}/declared.json`, `${session.worktree}/.spex/declared.${session.nativeId}.json`)
+    fs.cpSync(`${home}/declared.json`, `${session.worktree}/.spex/declared.${session.agent.nativeId}.json`)
     expect(yield* (yield* HookPlane).declaration(session)).toEqual({
       version: 1,
       kind: "done",
@@ -185,7 +222,7 @@ describe("the stored sample of", () => {
   })
 
   const gated = function* (store, frontmatter) {
-    const { session } = yield* store.update(codexId, amend({ specsSeen: [] }))
+    const { session } = yield* store.update(codexId, amend({ gates: { specsSeen: [] } }))
     put(`${session.worktree}/.spec/uploads/spec.md`, `---${frontmatter}---\nUploads retry.\n`)
     return (yield* specGate(session, { cwd: session.worktree, tool: { edits: ["upload.txt"] } }))?.kind
   }
@@ -209,10 +246,12 @@ describe("the stored sample of", () => {
     const { stateDir } = yield* Project
     const sound = yield* store.read(codexId)
     put(`${stateDir}/sessions/${codexId}.json`, "")
-    expect((yield* store.list).damaged).toMatchObject([{ id: codexId, identity: null, nativeIds: [sound.nativeId] }])
+    expect((yield* store.list).damaged).toMatchObject([
+      { id: codexId, identity: null, nativeIds: [sound.agent.nativeId] }
+    ])
     fs.cpSync(`${home}/identity.json`, `${stateDir}/runs/${codexId}/identity.json`)
     const [{ identity }] = (yield* store.list).damaged
-    expect(identity).toMatchObject({ node: "uploads", nativeId: sound.nativeId, branch: sound.branch })
+    expect(identity).toMatchObject({ node: "uploads", agent: { nativeId: sound.agent.nativeId }, branch: sound.branch })
     expect(sound).toMatchObject(identity)
   })
 
@@ -228,7 +267,7 @@ describe("the stored sample of", () => {
       usage: { inputTokens: 30, outputTokens: 15, totalTokens: 45 },
       lastActivity: { kind: "message", text: "ok" }
     })
-    expect((yield* outcome({ ...session, nativeId: null })).detail).toContain("exit code 0")
+    expect((yield* outcome(withFields(session, { agent: { nativeId: null } }))).detail).toContain("exit code 0")
   })
 
   opens("a Claude Code turn's owner, order and state", function* ({ home }) {

@@ -1,12 +1,13 @@
 /** What the supervisor must have done once it is left alone. Records are read from the disk, as a command would help it. */
 import { readdirSync, readFileSync } from "node:fs"
 import { setTimeout as pause } from "node:timers/promises"
+import { flat } from "../../test/support/record.js"
 import { supervisorsIn } from "../lib/world.js"
 
 const storedRecords = ({ stateDir }) =>
   readdirSync(`${stateDir}/sessions`)
     .filter((name) => name.endsWith(".json"))
-    .map((name) => JSON.parse(readFileSync(`${stateDir}/sessions/${name}`, "utf8")).session)
+    .map((name) => flat(JSON.parse(readFileSync(`${stateDir}/sessions/${name}`, "utf8")).session))
 
 const stuckAfterMs = 90_000
 
@@ -22,19 +23,15 @@ export const settledRecords = async (world) => {
   }
 }
 
-const leftUndone = (
-  { status, proposal, held, finish, turn, createdAt, queuedLaunch, nativeId },
-  unlanded,
-  isPaused
-) => {
+const leftUndone = ({ status, phase, forNextTurn, after, nativeId }, unlanded, isPaused) => {
   if (status === "active") return "reads active with no turn"
   if (status === "error") return null
   if (status === "queued") {
-    const hasCause = queuedLaunch?.after.some((id) => unlanded.has(id)) || (isPaused && nativeId === null)
+    const hasCause = after.some((id) => unlanded.has(id)) || (isPaused && nativeId === null)
     return hasCause ? null : "was left waiting for a turn"
   }
-  if (held.length > 0 && nativeId !== null) return "was left with a queued message"
-  const isUnfinished = proposal === "merge" && finish !== null && finish.doneFor !== (turn?.at ?? createdAt)
+  if (forNextTurn.length > 0 && nativeId !== null) return "was left with a queued message"
+  const isUnfinished = ["inLine", "checking", "landing"].includes(phase.name)
   return isUnfinished ? "was left waiting to land" : null
 }
 

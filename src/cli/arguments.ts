@@ -18,10 +18,18 @@ export const shield = (argument: string) => (/^-[^=]*\s/.test(argument) ? `\0${a
 export const unshield = (argument: string) => argument.replace(/^\0/, "")
 
 /** Text given either as an argument or in a file. */
-export const textFrom = (what: string, flag: string, inline: string | undefined, file: string | undefined) => {
+export const textFrom = (
+  what: string,
+  flag: string,
+  inline: string | undefined,
+  file: string | undefined,
+  inlineFlag?: string
+) => {
   if (file !== undefined && inline === undefined) return readInput(unshield(file), what, limits.fileBytes)
   if (inline !== undefined && file === undefined) return Effect.succeed(unshield(inline))
-  return new BadUsage({ detail: `Give the ${what} either as an argument or with ${flag}` })
+  return new BadUsage({
+    detail: `Give the ${what} either ${inlineFlag ? `with ${inlineFlag}` : "as an argument"} or with ${flag}`
+  })
 }
 
 export const positiveNumber = (value: string) => {

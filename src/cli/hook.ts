@@ -6,7 +6,7 @@ import { registry } from "../harnesses/registry.ts"
 import { gateServices } from "../layers/gate.ts"
 import { hookPipes } from "../layers/node/stdio.ts"
 import { runHook } from "../programs/hooks/handle.ts"
-import { answerProbe, probePayload } from "../programs/hooks/helpers/probe.ts"
+import { answerProbe, probePayload } from "../programs/hooks/probe.ts"
 import { Harnesses } from "../services/index.ts"
 import { entry } from "./entry.ts"
 

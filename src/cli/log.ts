@@ -5,7 +5,7 @@ import { follow, history, standings } from "../programs/observe/activity.ts"
 import { Reporter } from "../services/index.ts"
 import { activityEntry } from "./activity-text.ts"
 import { type Action, emit, shown, wantsJson } from "./run.ts"
-import { timelineEntry } from "./session-text.ts"
+import { statusEntry } from "./session-text.ts"
 
 /** How much of a command's output or a diff goes by while following. */
 const detailLines = 8
@@ -36,9 +36,7 @@ export const followLog = (id: string, full: boolean): Action => {
     emit(one, () => activityEntry(one, full ? undefined : detailLines))
   )
   const statuses = Stream.map(standings(id), ({ updatedAt: at, status, proposal, note }) =>
-    emit({ kind: "status", at, status, proposal, note }, () =>
-      timelineEntry({ type: "status", at, status, proposal, note })
-    )
+    emit({ kind: "status", at, status, proposal, note }, () => statusEntry({ at, status, proposal, note }))
   )
   return Effect.as(
     Stream.runForEach(Stream.merge(activities, statuses), (print) => print),

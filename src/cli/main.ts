@@ -5,7 +5,6 @@ import { Effect } from "effect"
 import { BadUsage } from "../domain/errors/index.ts"
 import { version } from "../domain/version.ts"
 import { enterFolder, shield } from "./arguments.ts"
-import { addCareCommands } from "./commands/care.ts"
 import { addChildrenCommand } from "./commands/children.ts"
 import { addCompletionCommands } from "./commands/completion.ts"
 import { addControlCommands } from "./commands/control.ts"
@@ -14,6 +13,7 @@ import { addDemoCommand } from "./commands/demo.ts"
 import { addPruneCommand } from "./commands/history.ts"
 import { addInternalCommands } from "./commands/internal.ts"
 import { addLandingCommands } from "./commands/landing.ts"
+import { addMaintenanceCommands } from "./commands/maintenance.ts"
 import { addObservingCommands } from "./commands/observe.ts"
 import { addProjectCommands } from "./commands/project.ts"
 import { addPullRequestCommand } from "./commands/pull-request.ts"
@@ -60,7 +60,7 @@ addPruneCommand(session)
 addWorkerCommands(session)
 addSpecCommands(spex)
 addProjectCommands(spex)
-addCareCommands(spex)
+addMaintenanceCommands(spex)
 addCompletionCommands(spex, internal)
 addDashboardCommand(spex)
 addDemoCommand(spex)

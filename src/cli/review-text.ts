@@ -36,12 +36,12 @@ const landingCommand = (verb: string, { session, expect, inherited }: Review, { 
   ].join(" ")
 
 const verdict = (review: Review, options: ReviewOptions) => {
-  const { head, base, baseHead, landed, commits, conflicts, uncommitted, stray, unfinished } = review
-  if (unfinished.length > 0) return `It can't land while it has ${unfinished.join(" and ")}.`
+  const { head, base, baseHead, landed, commits, conflicts, obstacles } = review
+  // The command that is printed deals with the other kinds.
+  const inWorktree = obstacles.find(({ kind }) => ["unfinished", "uncommitted", "stray", "diverged"].includes(kind))
+  if (inWorktree) return `It can't land yet: ${oneLine(inWorktree.text)}.`
   if (head === null || commits.length === 0) return landed ? "Its commits have landed." : "It has no commits to land."
   const command = landingCommand("merge", review, options)
-  if (stray > 0) return `Its worktree has ${count(stray, "commit")} outside its branch, so it can't land yet.`
-  if (uncommitted.length > 0) return "It can't land while files are uncommitted."
   if (baseHead === null)
     return `It has no base branch. To see what a branch would get: spex session review ${shortId(review.session.id)} --into BRANCH`
   if (review.baseIsRemote || review.session.pullRequest?.state === "open")

@@ -4,7 +4,7 @@ import { isSpexError, type SpexError, taxonomy, Unexpected } from "../domain/err
 import { InstallationLive } from "../layers/installation.ts"
 import { write } from "../layers/node/stdio.ts"
 import { liveServices, type Services } from "../live.ts"
-import { requireInitialised } from "../programs/setup/helpers/manifest.ts"
+import { requireInitialised } from "../programs/config/manifest.ts"
 import { Reporter, Supervisor } from "../services/index.ts"
 import { commandWords } from "./command-words.ts"
 import { entry } from "./entry.ts"

@@ -1,9 +1,12 @@
 import type { SessionId } from "../domain/ids.ts"
 import { count, shortId } from "../domain/naming.ts"
-import type { Status, TimelineEvent } from "../domain/session.ts"
-import type { SessionView } from "../domain/view.ts"
+import { askCauseOf, phaseWords } from "../domain/record/phase-text.ts"
+import type { Shown, Status } from "../domain/record/standing.ts"
+import type { TimelineEvent } from "../domain/record/timeline.ts"
+import { holdsText } from "../domain/record/timeline.ts"
+import type { SessionView } from "../domain/record/view.ts"
 import { pullRequestLine } from "./pull-request-text.ts"
-import { checkText, pauseAdvice, waitingText } from "./queue-text.ts"
+import { checkText, pauseAdvice, phaseText, waitingText } from "./queue-text.ts"
 import { age, type Cell, type Colour, facts, indent, oneLine, paint, plain, table } from "./text.ts"
 
 const colours: Record<Status, Colour> = {
@@ -20,15 +23,31 @@ const standing = ({ status, proposal }: Pick<SessionView, "status" | "proposal">
 const statusOf = (session: SessionView): readonly [string, Colour] => {
   if (session.statusError && session.status === "active") return ["unknown", "red"]
   if (session.stuck && session.status === "active") return ["active, stuck", "red"]
-  if (session.next === "finish") return ["checking", "cyan"]
-  return [session.landed ? "landed" : standing(session), colours[session.status]]
+  const { phase, landed, status } = session
+  switch (phase.name) {
+    case "preparing":
+    case "inLine":
+    case "checking":
+    case "landing":
+      return [phaseWords[phase.name], "cyan"]
+    case "held":
+      return [landed ? "landed" : "held", "yellow"]
+    case "queued":
+    case "working":
+    case "asking":
+    case "failed":
+    case "finished":
+    case "landed":
+      return [landed ? "landed" : standing(session), colours[status]]
+  }
 }
 
 const livenessOf = ({ liveness, stopped, server }: SessionView): Cell =>
   server === "down" ? ["server down", "red"] : [stopped ? "stopped" : liveness, liveness === "online" ? null : "dim"]
 
 /** What a session waits for, and how its last check went unless it has worked on since. */
-const progressOf = ({ waitingFor, check, checkIsOld }: SessionView) => [
+const progressOf = ({ waitingFor, phase, check, checkIsOld }: SessionView) => [
+  ...(phase.name === "held" ? [`It is for you to review, as ${holdsText(phase.holds)}.`] : []),
   ...(waitingFor ? [waitingText(waitingFor)] : []),
   ...(check && !checkIsOld ? [checkText(check)] : [])
 ]
@@ -44,6 +63,7 @@ export const sessionTable = (sessions: ReadonlyArray<SessionView>) => {
   const rows = sessions.map((session) => [
     shortId(session.id),
     statusOf(session),
+    age(session.phase.since),
     livenessOf(session),
     age(session.createdAt),
     session.title,
@@ -51,7 +71,7 @@ export const sessionTable = (sessions: ReadonlyArray<SessionView>) => {
   ])
   const down = sessions.some(({ server }) => server === "down")
   return (
-    table(["ID", "STATUS", "LIVENESS", "AGE", "TITLE", "NOTE"], rows, 4) +
+    table(["ID", "STATUS", "FOR", "LIVENESS", "AGE", "TITLE", "NOTE"], rows, 5) +
     (down ? '\n\nThe Codex server is down. Run "spex session resume --all" to bring it back.' : "")
   )
 }
@@ -81,9 +101,9 @@ const headline = (session: SessionView) => {
 }
 
 /** Commands to copy. With the request's id in them, they can't answer a later one. */
-export const howToAnswer = (sessionId: SessionId, request: string, note: string | null) => {
+export const howToAnswer = (sessionId: SessionId, request: string, asks: boolean) => {
   const command = (verb: string) => `spex session ${verb} ${shortId(sessionId)} --request ${request}`
-  const asks = note?.startsWith("Answer needed:")
+
   return [
     paint("yellow", command("approve") + (asks ? " --answer TEXT" : "")),
     paint("yellow", command("deny")),
@@ -91,9 +111,11 @@ export const howToAnswer = (sessionId: SessionId, request: string, note: string 
   ].join("\n")
 }
 
-const noteOf = ({ id, note, approval, origin, server }: SessionView) => [
+const noteOf = ({ id, note, phase, approval, origin, server }: SessionView) => [
   ...(note === null ? [] : [plain(note)]),
-  ...(approval && origin === "dispatched" && server !== "down" ? [howToAnswer(id, approval.id, note)] : [])
+  ...(approval && origin === "dispatched" && server !== "down"
+    ? [howToAnswer(id, approval.id, askCauseOf(phase) === "answer")]
+    : [])
 ]
 
 export const sessionSummary = (session: SessionView) =>
@@ -104,6 +126,7 @@ export const sessionDetails = (session: SessionView, more: ReadonlyArray<readonl
     headline(session),
     facts([
       ["id", session.id],
+      ["phase", phaseText(session.phase)],
       ["launcher", session.launcher === session.harness ? session.harness : `${session.launcher} (${session.harness})`],
       ["model", session.model],
       ["effort", session.effort],
@@ -130,11 +153,16 @@ export const sessionDetails = (session: SessionView, more: ReadonlyArray<readonl
 
 export const clock = (at: string) => paint("dim", new Date(at).toLocaleString("sv"))
 
+export const statusEntry = ({ at, ...shown }: Shown & { readonly at: string }) =>
+  entry(at, paint(colours[shown.status], standing(shown)), shown.note)
+
+const entry = (at: string, heading: string, text: string | null) =>
+  `${clock(at)}  ${heading}${text === null ? "" : `\n${indent(plain(text).trimEnd())}`}`
+
 export const timelineEntry = (event: TimelineEvent) => {
-  const [who, text] =
-    event.type === "status"
-      ? [paint(colours[event.status], standing(event)), event.note]
-      : [paint("bold", event.type === "message" ? "you" : event.type), event.text]
+  if (event.type === "status") return statusEntry(event)
+  const isNamed = event.type === "stopped" || event.type === "resumed"
+  const who = event.type === "message" ? (event.by === "user" ? "you" : event.by) : isNamed ? event.type : "notice"
   const images = event.type === "message" && event.images ? `, with ${count(event.images.length, "image")}` : ""
-  return `${clock(event.at)}  ${who}${images}${text === null ? "" : `\n${indent(plain(text).trimEnd())}`}`
+  return entry(event.at, paint("bold", who) + images, event.text)
 }

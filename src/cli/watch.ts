@@ -1,6 +1,6 @@
 import { Effect, Queue, Stream } from "effect"
 import { count } from "../domain/naming.ts"
-import type { SessionView } from "../domain/view.ts"
+import type { SessionView } from "../domain/record/view.ts"
 import { write } from "../layers/node/stdio.ts"
 import { watchSessions } from "../programs/observe/watch.ts"
 import { Reporter } from "../services/index.ts"

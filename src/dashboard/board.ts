@@ -1,6 +1,6 @@
 import { Effect, Schedule, Stream } from "effect"
-import { listRecords, mendedRecord } from "../programs/helpers/damage.ts"
 import { watchSessions } from "../programs/observe/watch.ts"
+import { listRecords, mendedRecord } from "../programs/records/damage.ts"
 import { problemFrom, problemOf } from "./problem.ts"
 import type { Board, BoardRepository, Damage, Problem } from "./protocol.ts"
 import type { Workspace, Workspaces } from "./workspaces.ts"

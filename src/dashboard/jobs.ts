@@ -3,7 +3,7 @@ import { Unexpected } from "../domain/errors/index.ts"
 import type { SessionId } from "../domain/ids.ts"
 import { headline } from "../domain/naming.ts"
 import { keepErrors, startChild } from "../layers/node/child.ts"
-import { now } from "../programs/helpers/record.ts"
+import { now } from "../programs/records/change.ts"
 import { Installation, logFailure, ProcessProbe, Project, SessionStore } from "../services/index.ts"
 import type { CommandName } from "./commands.ts"
 import { type JobRecord, jobRecords } from "./job-record.ts"
@@ -34,7 +34,7 @@ const endedWith = (job: Job, detail: string): Job => ({
  * Each command runs in a spex process of its own, outside the terminal's process group. Closing the tab, pressing
  * Ctrl-C or killing the dashboard can then never leave a launch or a merge half done.
  */
-export const makeJobs = Effect.gen(function* () {
+export const makeDuties = Effect.gen(function* () {
   const [{ node, entry }, { root, tree, inSessionTree }, records, probe, store, scope] = yield* Effect.all([
     Installation,
     Project,
@@ -139,4 +139,4 @@ export const makeJobs = Effect.gen(function* () {
   }
 })
 
-export type Jobs = Effect.Effect.Success<typeof makeJobs>
+export type Jobs = Effect.Effect.Success<typeof makeDuties>

@@ -1,6 +1,19 @@
 import { Cause, Data } from "effect"
 import { isSpexError, type SpexError, Unexpected } from "../domain/errors/index.ts"
-import type { Problem, Rejection } from "./protocol.ts"
+import type { SendBackRequest } from "../programs/landing/send-back.ts"
+
+export type Rejection = Pick<SendBackRequest, "into" | "conflicts" | "check">
+
+export interface Problem {
+  readonly tag: string
+  readonly message: string
+  /** The cause alone. `message` adds a remedy, which is worded for the command line. */
+  readonly summary?: string
+  /** For a merge that the worker could put right. */
+  readonly rejection?: Rejection
+  /** Each session that a command for several failed for. */
+  readonly failures?: ReadonlyArray<Problem & { readonly id: string; readonly title: string }>
+}
 
 /** A command for several sessions failed for these. */
 export class SomeFailed extends Data.TaggedError("SomeFailed")<{

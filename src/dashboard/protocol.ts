@@ -1,16 +1,16 @@
 /** What the server and the page say to each other. It holds only types, so the page loads none of the server. */
 import type { Effect } from "effect"
 import type { Activity, Usage } from "../domain/observation.ts"
-import type { SessionView } from "../domain/view.ts"
-import type { SendBackRequest } from "../programs/landing/send-back.ts"
+import type { SessionView } from "../domain/record/view.ts"
 import type { readSpec } from "../programs/specs/list.ts"
 import type { closedInFull } from "./closed.ts"
+import type { Problem } from "./problem.ts"
 import type { conversationOf, launchOptions, requestsShown, reviewOf, specTree } from "./reads.ts"
 
 export type { ClosedView } from "../domain/closing.ts"
 export type { Field, Form } from "../domain/form.ts"
 export type { Activity, Children } from "../domain/observation.ts"
-export type { TimelineEvent } from "../domain/session.ts"
+export type { TimelineEvent } from "../domain/record/timeline.ts"
 export type { PullRequestReport } from "../programs/landing/feedback.ts"
 export type { Merged } from "../programs/landing/merge.ts"
 export type { Published } from "../programs/landing/pull-request.ts"
@@ -18,6 +18,7 @@ export type { Report, ReportEntry } from "../programs/schedule/report.ts"
 export type { Closed } from "../programs/session/close.ts"
 export type { SpecNode } from "../programs/specs/list.ts"
 export type { CommandName } from "./commands.ts"
+export type { Problem, Rejection } from "./problem.ts"
 export type { SessionView }
 
 type Read<F extends (...given: never) => Effect.Effect<unknown, unknown, unknown>> = Effect.Effect.Success<
@@ -33,19 +34,6 @@ export type PendingRequest = Read<typeof requestsShown>[number]
 export type LaunchOptions = Effect.Effect.Success<typeof launchOptions>
 export type LauncherChoice = LaunchOptions["launchers"][number]
 export type NodeChoice = LaunchOptions["nodes"][number]
-
-export type Rejection = Pick<SendBackRequest, "into" | "conflicts" | "check">
-
-export interface Problem {
-  readonly tag: string
-  readonly message: string
-  /** The cause alone. `message` adds a remedy, which is worded for the command line. */
-  readonly summary?: string
-  /** For a merge that the worker could put right. */
-  readonly rejection?: Rejection
-  /** Each session that a command for several failed for. */
-  readonly failures?: ReadonlyArray<Problem & { readonly id: string; readonly title: string }>
-}
 
 export type Outcome<A> =
   { readonly result: A; readonly error?: undefined } | { readonly result?: undefined; readonly error: Problem }

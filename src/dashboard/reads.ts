@@ -3,18 +3,19 @@ import { Cache, Effect, Either, Fiber, type SchemaAST } from "effect"
 import { approvalId } from "../domain/approval.ts"
 import { BadUsage } from "../domain/errors/index.ts"
 import type { SessionId } from "../domain/ids.ts"
-import type { Launcher } from "../domain/session.ts"
+import { shownAs } from "../domain/record/phase.ts"
+import type { Launcher } from "../domain/record/session.ts"
 import { parseTime } from "../formats/point-in-time.ts"
-import { loadConfig } from "../programs/helpers/config.ts"
-import { listLaunchers } from "../programs/helpers/launchers.ts"
-import { now } from "../programs/helpers/record.ts"
-import { controlOf, harnessNamed } from "../programs/helpers/registry.ts"
+import { listLaunchers } from "../programs/config/launchers.ts"
+import { loadConfig } from "../programs/config/load.ts"
+import { controlOf, harnessNamed } from "../programs/harness/registry.ts"
 import { type ReviewOptions, review } from "../programs/landing/review.ts"
 import { conversation, findSession } from "../programs/observe/sessions.ts"
+import { now } from "../programs/records/change.ts"
 import { report } from "../programs/schedule/report.ts"
 import { requestsOf } from "../programs/session/approvals.ts"
-import { parseSpecs, specFilesHere } from "../programs/specs/helpers/load.ts"
 import { listSpecs, readSpecIn } from "../programs/specs/list.ts"
+import { parseSpecs, specFilesHere } from "../programs/specs/nodes/load.ts"
 import { Files, Git, Project, Remotes, Reporter, SessionStore } from "../services/index.ts"
 
 /** The note conversation, and why nothing can be added to it from here, if that is so. */
@@ -74,7 +75,8 @@ export const requestsShown = (id: SessionId) =>
   Effect.gen(function* () {
     const asked = yield* Effect.either(requestsOf(id))
     if (Either.isRight(asked) && asked.right.length > 0) return asked.right
-    const { approval, note } = yield* (yield* SessionStore).read(id)
+    const session = yield* (yield* SessionStore).read(id)
+    const [{ approval }, { note }] = [session.state, shownAs(session)]
     if (approval === null) return yield* asked
     const recorded = approvalId(approval)
     return [{ id: recorded, lastingId: recorded, kind: "command" as const, text: note ?? "", form: null }]

@@ -6,7 +6,7 @@ import { inRepository, listRepositories, type Repository } from "../repositories
 import { Installation, Project } from "../services/index.ts"
 import { makeFeeds } from "./feeds.ts"
 import { Refusal } from "./guards.ts"
-import { makeJobs } from "./jobs.ts"
+import { makeDuties } from "./jobs.ts"
 import { shared, specTree } from "./reads.ts"
 
 const lastName = (path: string) => path.slice(path.lastIndexOf("/") + 1)
@@ -16,7 +16,7 @@ const openWorkspace = Effect.gen(function* () {
   return {
     run: <A, E>(program: Effect.Effect<A, E, Services>) => Effect.provide(program, services),
     services,
-    jobs: yield* makeJobs,
+    jobs: yield* makeDuties,
     feedOf: yield* makeFeeds,
     childrenOf: yield* shared(children),
     specsOf: yield* shared(() => specTree)

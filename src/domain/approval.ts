@@ -4,7 +4,7 @@ import type { Form } from "./form.ts"
 import type { NativeId } from "./ids.ts"
 import { limits } from "./limits.ts"
 import { clip } from "./naming.ts"
-import type { Session } from "./session.ts"
+import type { Session } from "./record/session.ts"
 
 /** Something that a running turn needs a person to allow or answer. */
 export interface AgentRequest {
@@ -31,7 +31,7 @@ export interface AgentRequest {
 export type Decision =
   { readonly allow: true; readonly answer: string | null; readonly forSession?: boolean } | { readonly allow: false }
 
-type Approval = NonNullable<Session["approval"]>
+type Approval = NonNullable<Session["state"]["approval"]>
 
 const handle = (text: string) => (Hash.string(text) >>> 0).toString(16).padStart(8, "0")
 
@@ -59,15 +59,15 @@ export const askedBySubagent = "Asked by a sub-agent."
 export const announcedBySubagent = (threadId: NativeId) => `${subagentHook}${threadId}`
 export const questionKey = (key: string) => `${question}${key}`
 
-export const storedKey = ({ nativeId }: Session, { key, threadId }: AgentRequest) =>
+export const storedKey = ({ agent: { nativeId } }: Session, { key, threadId }: AgentRequest) =>
   threadId === nativeId ? key : `${subagent}${key}`
 
 export const isSubagentKey = (requestId: string | null | undefined) => requestId?.startsWith(subagent) === true
-export const awaitsSubagent = ({ approval }: Session) => isSubagentKey(approval?.requestId)
-export const awaitsMessage = ({ approval }: Session) => approval?.requestId?.startsWith(question) === true
+export const awaitsSubagent = ({ state: { approval } }: Session) => isSubagentKey(approval?.requestId)
+export const awaitsMessage = ({ state: { approval } }: Session) => approval?.requestId?.startsWith(question) === true
 
 /** The thread whose request a hook has announced, until a reader matches that to the server's. */
-export const announcingThread = ({ approval, nativeId }: Session) => {
+export const announcingThread = ({ state: { approval }, agent: { nativeId } }: Session) => {
   if (approval === null) return null
   if (approval.requestId === null) return nativeId
   return approval.requestId.startsWith(subagentHook) ? approval.requestId.slice(subagentHook.length) : null
@@ -75,7 +75,8 @@ export const announcingThread = ({ approval, nativeId }: Session) => {
 
 /** Whether the record's approval is this request. A hook reports only the command or the patch. */
 export const isRecorded = (session: Session, request: AgentRequest) => {
-  const { approval, cwd } = session
+  const { cwd } = session
+  const { approval } = session.state
   if (approval === null) return false
   if (announcingThread(session) !== request.threadId) return approval.requestId === storedKey(session, request)
   if (request.mentions.length === 0) return approval.subject === shortened(request.subject)
@@ -85,7 +86,9 @@ export const isRecorded = (session: Session, request: AgentRequest) => {
 }
 
 export const requestId = (session: Session, request: AgentRequest) =>
-  session.approval !== null && isRecorded(session, request) ? approvalId(session.approval) : handle(request.key)
+  session.state.approval !== null && isRecorded(session, request)
+    ? approvalId(session.state.approval)
+    : handle(request.key)
 
 /** A request's id changes when the record takes it up. This one never does, and names it just as well. */
 export const lastingId = ({ key }: AgentRequest) => handle(key)
@@ -93,16 +96,19 @@ export const lastingId = ({ key }: AgentRequest) => handle(key)
 export const isNamedBy = (id: string | null, session: Session, request: AgentRequest) =>
   id === requestId(session, request) || id === lastingId(request)
 
+export const needsAnswer = ({ kind }: Pick<AgentRequest, "kind">) => kind === "question" || kind === "form"
+
 /** The note for a request. One that a hook has recorded keeps the agent's own spelling of the command or patch. */
 export const requestText = (session: Session, request: AgentRequest) => {
-  const recorded = session.approval !== null && isRecorded(session, request) ? session.approval.subject : null
+  const recorded =
+    session.state.approval !== null && isRecorded(session, request) ? session.state.approval.subject : null
   const subject = recorded !== null && recorded.length < limits.noteCharacters ? recorded : request.subject
   return [
-    `${request.kind === "question" || request.kind === "form" ? "Answer" : "Approval"} needed: ${subject}`,
+    `${needsAnswer(request) ? "Answer" : "Approval"} needed: ${subject}`,
     ...(request.reason ? [`Reason: ${request.reason}`] : []),
     ...(request.cwd !== null && request.cwd !== session.cwd ? [`In: ${request.cwd}`] : []),
     ...request.terms,
-    ...(request.threadId === session.nativeId ? [] : [askedBySubagent])
+    ...(request.threadId === session.agent.nativeId ? [] : [askedBySubagent])
   ].join("\n")
 }
 
@@ -117,7 +123,7 @@ export const decisionText = ({ subject, secret }: AgentRequest, decision: Decisi
 export const requestFingerprint = ({ kind, subject, cwd, terms }: AgentRequest) =>
   JSON.stringify([kind, subject, cwd, terms])
 
-export const isAllowedForSession = ({ allowed }: Session, request: AgentRequest) =>
+export const isAllowedForSession = ({ instructions: { allowed } }: Session, request: AgentRequest) =>
   allowed.some(({ fingerprint }) => fingerprint === requestFingerprint(request))
 
 const decodeObject = jsonDecoder(Schema.Record({ key: Schema.String, value: Schema.Unknown }))

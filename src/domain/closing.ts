@@ -1,7 +1,7 @@
 import { Schema } from "effect"
 import { shellWord, shortId } from "./naming.ts"
-import type { Session } from "./session.ts"
-import { viewOf } from "./view.ts"
+import type { Session } from "./record/session.ts"
+import { viewOf } from "./record/view.ts"
 
 const MaybeText = Schema.NullOr(Schema.String)
 
@@ -16,7 +16,12 @@ export const Closing = Schema.Struct({
   /** The folder with the ignored files that the worker made or changed. */
   kept: MaybeText,
   usage: Schema.NullOr(
-    Schema.Struct({ inputTokens: Schema.Number, outputTokens: Schema.Number, totalTokens: Schema.Number })
+    Schema.Struct({
+      inputTokens: Schema.Number,
+      outputTokens: Schema.Number,
+      totalTokens: Schema.Number,
+      cachedTokens: Schema.optionalWith(Schema.Number, { exact: true })
+    })
   ),
   /** Why the agent's side of the conversation is not in the archive. */
   historyError: MaybeText
@@ -45,7 +50,7 @@ export const withRestoreCommands = (root: string, id: string, rescued: Closing["
 
 /** The public shape of a closed session: an open one's fields as they last stood, and what became of its work. */
 export const closedViewOf = (root: string, { session, ...closing }: Archived) => ({
-  ...viewOf(session, "offline", null, false),
+  ...viewOf(session, { liveness: "offline", server: null, isLanded: closing.landed !== null }),
   ...closing,
   closed: true as const,
   rescued: withRestoreCommands(root, session.id, closing.rescued)

@@ -1,12 +1,14 @@
 import { Schema } from "effect"
+import type { Pinned } from "./record/instructions.ts"
+import { FinishMode, RetryPolicy, usualDeadlines } from "./record/instructions.ts"
 import { hostPattern } from "./sandbox/hosts.ts"
 import type { SandboxSettings } from "./sandbox/policy.ts"
-import { FinishMode, RetryPolicy } from "./unattended.ts"
 
 const optional = <A, I>(schema: Schema.Schema<A, I>, description: string) =>
   Schema.optionalWith(schema, { exact: true }).annotations({ description })
 
-const Words = Schema.NonEmptyString
+const Words = Schema.String.pipe(Schema.pattern(/\S/, { message: () => "expected some text, and this is blank" }))
+const Minutes = Schema.Number.pipe(Schema.positive(), Schema.lessThanOrEqualTo(525_600))
 
 /** One of the launcher settings that a harness takes. */
 export interface Setting {
@@ -67,6 +69,10 @@ export const sharedConfig = (harnesses: ReadonlyArray<Settings>) =>
     branchPrefix: optional(BranchPrefix, "The start of each session's branch name."),
     setup: optional(Words, "A shell command that prepares a new worktree before the prompt is sent."),
     check: optional(Words, "A shell command that must pass on the merged result before it lands."),
+    checkMinutes: optional(Minutes, "How long each setup and check may run. The default is 60."),
+    stallMinutes: optional(Minutes, "How long a turn may show no sign of life. The default is 30."),
+    maxMinutes: optional(Minutes, "The default for --max-minutes."),
+    maxTokens: optional(Schema.Int.pipe(Schema.positive()), "The default for --max-tokens."),
     registries: optional(Schema.Boolean, "False keeps a session's code from reaching your package registries."),
     maxActive: optional(Schema.Int.pipe(Schema.positive()), "How many turns run at once. Further tasks are queued."),
     retry: optional(RetryPolicy, "Continue a turn after a rate limit, an overload, a network fault or a dead agent.")
@@ -130,6 +136,11 @@ export const privateOnly: Record<
 export const sandboxSettingsOf = (config: ProjectConfig): SandboxSettings => {
   const { hosts = [], registries = true, expose = [], unconfined = [], checkSandbox = true } = config
   return { hosts, registries, expose, unconfined, checkSandbox }
+}
+
+export const pinnedFrom = (config: ProjectConfig): Pinned => {
+  const { setup = null, check = null, checkMinutes, stallMinutes } = { ...usualDeadlines, ...config }
+  return { setup, check, checkMinutes, stallMinutes }
 }
 
 export const sharedConfigFile = "spex.json"

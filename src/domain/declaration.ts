@@ -1,6 +1,6 @@
 import { Schema } from "effect"
-import type { Standing } from "./lifecycle.ts"
-import { Proposal } from "./session.ts"
+import type { Standing } from "./record/standing.ts"
+import { asking, Proposal } from "./record/standing.ts"
 
 /** What a worker leaves in its working tree. Untrusted until the Stop gate has checked it. */
 export const Declaration = Schema.Struct({
@@ -12,4 +12,4 @@ export const Declaration = Schema.Struct({
 export type Declaration = typeof Declaration.Type
 
 export const standingOf = ({ kind, proposal, note }: Declaration): Standing =>
-  kind === "ask" ? { status: "asking", proposal: null, note } : { status: "awaiting", proposal, note }
+  kind === "ask" ? asking("question", note) : { kind: "done", proposal, note }

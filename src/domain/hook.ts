@@ -43,6 +43,8 @@ export interface HookEvent {
   readonly blockedBefore: boolean
   /** At Stop: sub-agents are still at work, and their reports will bring the agent back. */
   readonly hasBusySubagents: boolean
+  /** At Stop: commands still run in the background, and would be killed with the turn's process. */
+  readonly hasBackgroundCommands: boolean
   /** The prompt is the harness's own, such as a sub-agent's report. */
   readonly isReport: boolean
   readonly tool: ToolCall | null

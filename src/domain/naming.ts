@@ -30,6 +30,9 @@ export const slug = (title: string) =>
 /** The short id makes the name unique, and lets a branch be traced to its session. */
 export const branchName = (prefix: string, id: string, title: string) => `${prefix}/${shortId(id)}/${slug(title)}`
 
+/** The end of a command's output, short enough for a message. */
+export const lastLines = (output: string) => output.trim().split("\n").slice(-5).join("\n").slice(-600)
+
 export const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : "s"}`
 
 /** One word for a POSIX shell, whatever it holds. */

@@ -32,12 +32,15 @@ export interface Usage {
   readonly inputTokens: number
   readonly outputTokens: number
   readonly totalTokens: number
+  /** The part of the input that was read from the model's cache. Absent where the agent doesn't say. */
+  readonly cachedTokens?: number
 }
 
 export const addUsage = (a: Usage | null, b: Usage): Usage => ({
   inputTokens: (a?.inputTokens ?? 0) + b.inputTokens,
   outputTokens: (a?.outputTokens ?? 0) + b.outputTokens,
-  totalTokens: (a?.totalTokens ?? 0) + b.totalTokens
+  totalTokens: (a?.totalTokens ?? 0) + b.totalTokens,
+  cachedTokens: (a?.cachedTokens ?? 0) + (b.cachedTokens ?? 0)
 })
 
 export interface Pulse {

@@ -1,6 +1,6 @@
 /** A prompt hook gets a prompt's text and no message id, so outbox entries are also found by digests of their texts. */
 import { Hash } from "effect"
-import type { Outgoing } from "./session.ts"
+import type { Outgoing } from "./record/session.ts"
 
 export const digestOf = (text: string) => `${text.trim().length}:${Hash.string(text.trim())}`
 

@@ -1,14 +1,25 @@
 /** Which sessions get a turn next. Every decision is made from the records and the time. */
 
 import type { SessionId } from "./ids.ts"
-import { inTurn } from "./lifecycle.ts"
 import { count } from "./naming.ts"
-import { holdsSlot, isUnstarted, isWaiting, turnStamp, wantsSlot } from "./pending-work.ts"
-import type { Session } from "./session.ts"
-import type { Failure } from "./unattended.ts"
+import {
+  holdsSlot,
+  inTurn,
+  isPausedForPerson,
+  isUnstarted,
+  isWaiting,
+  stands,
+  turnStamp,
+  wantsSlot
+} from "./record/pending-work.ts"
+import type { Failure } from "./record/queue-state.ts"
+import type { Session } from "./record/session.ts"
 
 /** This many sessions with the same failure pause the queue. */
 export const pauseAfter = 3
+
+/** So do this many turns that wait for a person. Each keeps its agent running. */
+export const mostPausedTurns = 10
 
 /** A turn that has run this long has got past whatever failed before it. */
 const provenAfterMs = 60_000
@@ -20,13 +31,15 @@ const likeness = ({ kind, detail }: Failure) => (kind === "other" ? detail.repla
 
 const hasWorked = (session: Session, now: string) =>
   session.origin === "dispatched" &&
-  session.turn !== null &&
-  (inTurn(session) ? provenAt(session) <= now : session.status === "awaiting")
+  session.agent.turn !== null &&
+  (inTurn(session) ? provenAt(session) <= now : stands(session, "done"))
 
 /** Why no new task should start. A turn that began after a failure, and worked, shows that its cause has gone. */
 export const pauseReason = (sessions: ReadonlyArray<Session>, now: string) => {
+  const paused = sessions.filter(isPausedForPerson).length
+  if (paused >= mostPausedTurns) return `${count(paused, "turn")} wait for your approval or answer.`
   const working = sessions.filter((one) => hasWorked(one, now))
-  const failures = sessions.flatMap(({ failure, stopped }) =>
+  const failures = sessions.flatMap(({ queue: { failure }, state: { stopped } }) =>
     failure === null || failure.seen || stopped || working.some((one) => turnStamp(one) > failure.at) ? [] : [failure]
   )
   for (const failure of failures) {
@@ -55,12 +68,12 @@ export interface QueuePlan {
 export const planQueue = (sessions: ReadonlyArray<Session>, { now, maxActive, starting }: QueueFacts): QueuePlan => {
   const taken = sessions.filter((one) => holdsSlot(one) || starting.has(one.id)).length
   const ready = sessions.filter((one) => wantsSlot(one, now) && !starting.has(one.id))
-  const isNew = (one: Session) => isUnstarted(one) && one.failure === null
+  const isNew = (one: Session) => isUnstarted(one) && one.queue.failure === null
   const fresh = ready.filter(isNew)
   const reason = fresh.length === 0 ? null : pauseReason(sessions, now)
   const inLine = [...ready.filter((one) => !isNew(one)), ...(reason === null ? fresh : [])]
   const times = sessions.flatMap((one) => [
-    ...(isWaiting(one) && one.failure?.retryAt ? [one.failure.retryAt] : []),
+    ...(isWaiting(one) && one.queue.failure?.retryAt ? [one.queue.failure.retryAt] : []),
     ...(reason !== null && holdsSlot(one) ? [provenAt(one)] : [])
   ])
   return {

@@ -1,6 +1,6 @@
 import { Either } from "effect"
 import { AmbiguousSession, UnknownSession } from "./errors/index.ts"
-import type { Session } from "./session.ts"
+import type { Session } from "./record/session.ts"
 
 export type Selectable = Pick<Session, "id"> & Partial<Pick<Session, "branch" | "origin" | "node" | "title">>
 

@@ -1,5 +1,6 @@
 /** What spex says to an agent about specs and landing. */
 import type { MergeCheckFailed, MergeConflict } from "./errors/index.ts"
+import { endingOf } from "./errors/index.ts"
 import { limits } from "./limits.ts"
 import { clip, shellWord } from "./naming.ts"
 import type { Spec } from "./specs.ts"
@@ -29,10 +30,10 @@ export const denialReason = (specs: ReadonlyArray<Given>) =>
   ].join("\n\n")
 
 export const sendBackMessage = (failure: MergeConflict | MergeCheckFailed) => {
-  const update = `Run "git merge ${shellWord(failure.branch)}" in your worktree (ask for escalated permissions if it can't write a folder that your sandbox protects)`
+  const update = `Run "git merge ${shellWord(failure.branch)}" in your worktree (only if it can't write a folder that your sandbox protects, ask for escalated permissions)`
   return failure._tag === "MergeConflict"
     ? `Your work did not land: it conflicts with ${failure.branch} in these files.\n\n${failure.paths.slice(0, 200).join("\n")}\n\n` +
         `${update}, resolve the conflicts, commit, and declare again.`
-    : `Your work did not land: merged with ${failure.branch}, "${failure.command}" ended with exit code ${failure.exitCode}. ` +
+    : `Your work did not land: merged with ${failure.branch}, "${failure.command}" ${endingOf(failure)}. ` +
         `${update}, fix the cause, commit, and declare again. Its output ended:\n\n${failure.output.replace(/[\0\p{Surrogate}]/gu, "")}`
 }

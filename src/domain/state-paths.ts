@@ -15,16 +15,19 @@ export const runFolder = (stateDir: string, id: SessionId) => `${stateDir}/runs/
  * The hook script can't parse or hash anything cheaply, so what it needs to know about a working tree is kept as files
  * in a folder whose path mirrors the tree's own.
  */
-export const marksFolder = (home: string, tree: string) => `${home}/marks${tree}/.spex-marks`
+export const hintsFolder = (home: string, tree: string) => `${home}/marks${tree}/.spex-marks`
 
 /** Says that someone else's Stop hook runs for this session too, and may send the agent back after spex's let it go. */
-export const sharedStopMark = (stateDir: string, id: SessionId) => `${runFolder(stateDir, id)}/stop-is-shared`
+export const sharedStopFile = (stateDir: string, id: SessionId) => `${runFolder(stateDir, id)}/stop-is-shared`
 
 /** Written last, so that a preparation of the worktree which was killed is not taken for a whole one. */
-export const preparedMark = (stateDir: string, id: SessionId) => `${runFolder(stateDir, id)}/worktree-ready`
+export const preparedFile = (stateDir: string, id: SessionId) => `${runFolder(stateDir, id)}/worktree-ready`
 
 /** A closed session's ignored files. It lies outside the project's state, so that only the user ever deletes it. */
 export const keptFolder = (home: string, project: string, id: SessionId) => `${home}/kept/${project}/${id}`
+
+/** What hooks and workers run as `spex`. */
+export const workerScriptIn = (home: string) => `${home}/bin/spex`
 
 /** What runs inside every sandbox, for all projects. */
 export const scriptsFolder = (home: string) => `${home}/bin/sandbox`

@@ -1,61 +1,64 @@
-import { type Declaration, standingOf } from "./declaration.ts"
-import { asking, type Standing } from "./lifecycle.ts"
-import { count } from "./naming.ts"
-import { declarationCommands, undeclaredReason } from "./teaching.ts"
-import { describeUnlanded, listPaths, type Work } from "./work.ts"
+import type { Declaration } from "./declaration.ts"
+import { standingOf } from "./declaration.ts"
+import type { Merging } from "./obstacles.ts"
+import { obstaclesTo, obstacleText } from "./obstacles.ts"
+import type { Standing } from "./record/standing.ts"
+import { asking } from "./record/standing.ts"
+import { backgroundWarning, declarationCommands, undeclaredReason } from "./teaching.ts"
+import type { Work } from "./work.ts"
+import { describeUnlanded } from "./work.ts"
 
 /** A declaration, with the state of the tree if it proposes anything. */
-export interface Claim {
+export interface Declared {
   readonly declaration: Declaration
   readonly work: Work | null
-  /** Why a conflict or a failed check that was sent back to the worker still stands. */
-  readonly unresolved?: string | null
+  /** What is left of a conflict or a failed check that was sent back to the worker. */
+  readonly merging?: Merging | null
 }
 
 export type GateVerdict = { readonly block: string } | { readonly publish: Standing }
 
-const objection = ({ declaration, work, unresolved }: Claim): string | null => {
+/** Beside the obstacles, it is a mistake to propose from another branch, or to propose what has landed. */
+const whyNotMerge = (work: Work, merging: Merging | null) => {
+  const [obstacle] = obstaclesTo({ work, merging })
+  if (work.elsewhere !== null && (obstacle === undefined || obstacle.kind === "empty"))
+    return `the worktree is on ${work.elsewhere}, and not on the session's branch`
+  return obstacle ? obstacleText(obstacle) : work.landed ? "this work has already landed" : null
+}
+
+const objection = ({ declaration, work, merging = null }: Declared): string | null => {
   if (work === null) return null
   if (declaration.proposal === "close") {
     const unlanded = describeUnlanded(work)
     return unlanded && `Close was proposed, but that would drop ${unlanded}.`
   }
-  const refuse = (why: string) => `Merge was proposed, but ${why}.`
-  if (work.unfinished.length > 0) return refuse(`the worktree has ${work.unfinished.join(" and ")}`)
-  if (work.uncommitted.length > 0) return refuse(`these files are not committed: ${listPaths(work.uncommitted)}`)
-  if (work.stray > 0)
-    return refuse(
-      `the worktree has ${count(work.stray, "commit")} outside the session's branch${work.elsewhere ? `, on ${work.elsewhere}` : ""}`
-    )
-  if (work.elsewhere !== null) return refuse(`the worktree is on ${work.elsewhere}, and not on the session's branch`)
-  if (work.diverged !== null) {
-    return refuse(`the developer has committed on this branch too, so it needs "git merge ${work.diverged}"`)
-  }
-  if (unresolved) return refuse(unresolved)
-  if (work.landed) return refuse("this work has already landed")
-  return work.ahead === 0 ? refuse("the branch has no commits ahead of its base") : null
+  const why = whyNotMerge(work, merging)
+  return why && `Merge was proposed, but ${why}.`
 }
 
-/** The status that a declaration leads to when the agent can't be sent back. */
-export const finalStanding = (claim: Claim): Standing => {
-  const reason = objection(claim)
-  return reason === null ? standingOf(claim.declaration) : asking(`${reason}\n\n${claim.declaration.note}`)
+/** The standing that a declaration leads to when the agent can't be sent back. */
+export const finalStanding = (declared: Declared): Standing => {
+  const reason = objection(declared)
+  return reason === null
+    ? standingOf(declared.declaration)
+    : asking("refused", `${reason}\n\n${declared.declaration.note}`)
 }
 
 /** Blocks a turn's end at most once, so that an agent is never looped. */
 export const stopGate = (stop: {
-  readonly claim: Claim | null
+  readonly declared: Declared | null
   readonly blockedBefore: boolean
   readonly lastMessage: string | null
+  readonly hasBackgroundCommands?: boolean
   readonly spex: string
 }): GateVerdict => {
-  if (stop.claim === null) {
-    return stop.blockedBefore
-      ? { publish: asking(stop.lastMessage?.trim() || "The agent stopped without saying how its turn ended.") }
-      : { block: undeclaredReason(stop.spex) }
+  if (stop.declared === null) {
+    const lastWords = stop.lastMessage?.trim() || "The agent stopped without saying how its turn ended."
+    if (stop.blockedBefore) return { publish: asking("undeclared", lastWords) }
+    return { block: (stop.hasBackgroundCommands ? `${backgroundWarning}\n\n` : "") + undeclaredReason(stop.spex) }
   }
-  const reason = objection(stop.claim)
+  const reason = objection(stop.declared)
   return reason === null || stop.blockedBefore
-    ? { publish: finalStanding(stop.claim) }
+    ? { publish: finalStanding(stop.declared) }
     : { block: `${reason} Put that right or declare again, then stop.\n\n${declarationCommands(stop.spex)}` }
 }

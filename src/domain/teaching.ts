@@ -1,13 +1,20 @@
 /** Everything that spex says to an agent about its duties. `spex` is the command, already quoted for a shell. */
 import { privateConfigFile } from "./config.ts"
+import type { Session } from "./record/session.ts"
 import { hostsText } from "./sandbox/hosts.ts"
 
 export const declarationCommands = (spex: string) =>
   [
-    `${spex} session done --propose merge --note "what you did and how you checked it"`,
-    `${spex} session done --propose close --note "why there is nothing to keep"`,
-    `${spex} session done --note "what you found or did"`,
-    `${spex} session ask --note "the question that you need answered"`
+    `${spex} session done --propose merge --note 'what you did and how you checked it'`,
+    `${spex} session done --propose close --note 'why there is nothing to keep'`,
+    `${spex} session done --note 'what you found or did'`,
+    `${spex} session ask --note 'the question that you need answered'`,
+    "",
+    "Never put a note in double quotes: the shell would run what is in backticks. If it has an apostrophe or several lines, give it like this:",
+    "",
+    `${spex} session done --propose merge --note-file - <<'END_OF_NOTE'`,
+    "Any text, as it is.",
+    "END_OF_NOTE"
   ].join("\n")
 
 const choosing =
@@ -19,14 +26,32 @@ const sandboxRules = (hosts: ReadonlyArray<string>) =>
   "Each has a loopback of its own, so start a server and its client in one command. If you need another host, or a " +
   `hidden file or variable, name it in your note: the developer can add it to "hosts" or "expose" in ${privateConfigFile}.`
 
-/** `hosts` are those that the worker can reach, or null where its network is not spex's to say. */
-export const contract = (spex: string, branch: string | null, hosts: ReadonlyArray<string> | null = null) =>
+const checkRule = (check: string) =>
+  `Your work lands only if \`${check}\` passes in the project's root once it is merged with its base. Run that before you propose a merge.`
+
+const nobodyWatches =
+  "Nobody is watching this session, and a request for approval may wait for hours. Don't ask to leave the sandbox, even " +
+  "when a download fails: try again, or go on without it and say so in your note. Decide what you reasonably can yourself."
+
+const backgroundRule =
+  "Nothing wakes you once your turn has ended, and a command that still runs in the background may then be killed. Wait for its result first."
+
+export const backgroundWarning =
+  "A command of yours is still running in the background. It is killed when your turn ends, and nothing wakes you. If you need its result, wait for it now."
+
+/** What a launched session's worker has to know. `hosts` is null where its network is not spex's to say. */
+const duties = ({ branch, instructions: { finish, pinned }, queue }: Session, hosts: ReadonlyArray<string> | null) => [
+  `You have a git worktree of your own, on the branch ${branch}. Commit there; don't switch branches or push.`,
+  ...(hosts === null ? [] : [sandboxRules(hosts)]),
+  ...(pinned?.check ? [checkRule(pinned.check)] : []),
+  ...(finish !== null || queue.wasQueued ? [nobodyWatches] : []),
+  backgroundRule
+]
+
+export const contract = (spex: string, session: Session | null, hosts: ReadonlyArray<string> | null = null) =>
   [
     "This session is governed by spex.",
-    ...(branch === null
-      ? []
-      : [`You have a git worktree of your own, on the branch ${branch}. Commit there; don't switch branches or push.`]),
-    ...(hosts === null ? [] : [sandboxRules(hosts)]),
+    ...(session?.origin === "dispatched" ? duties(session, hosts) : []),
     "Before you end each turn, say how it ended by running one of these commands:",
     `\n${declarationCommands(spex)}\n`,
     choosing,

@@ -1,4 +1,4 @@
-import type { Session } from "./session.ts"
+import type { Session } from "./record/session.ts"
 
 /** Set for a run that has a process of its own, and inherited by everything that it starts. */
 export const runVariable = "SPEX_RUN_ID"

@@ -1,5 +1,5 @@
 import * as fs from "node:fs"
-import { basename, dirname, join } from "node:path"
+import { basename, join } from "node:path"
 import { Effect } from "effect"
 import { SpawnRefused } from "../domain/errors/index.ts"
 import { AgentHost, type Hosted, type HostedSpawn } from "../services/index.ts"
@@ -28,6 +28,7 @@ const start = ({ argv, cwd, env }: HostedSpawn, onLine: (line: string) => void) 
       child.process.stdout?.on("data", lineSplitter(onLine))
       const ended = Effect.race(child.closed, Effect.zipLeft(child.exited, Effect.sleep(lastLinesMs)))
       return {
+        pid: child.process.pid ?? 0,
         writeLine: (line) => Effect.sync(() => void child.process.stdin?.write(`${line}\n`)),
         exited: Effect.map(ended, (exitCode) => ({ exitCode, errors: errors().trim() })),
         end: child.end
@@ -40,14 +41,6 @@ export const AgentHostLive = live(
   Effect.succeed(
     AgentHost.of({
       start,
-      watch: (file, onChange) =>
-        Effect.acquireRelease(
-          onFile(file, () =>
-            fs.watch(dirname(file), (_, name) => (name ?? basename(file)) === basename(file) && onChange())
-          ),
-          (watcher) => Effect.sync(() => watcher.close())
-        ),
-      list: (folder) => onFile(folder, () => listFolder(folder)),
       removeMountPoints: (folder) =>
         onFile(folder, () => {
           if (realPath(folder) !== folder) return

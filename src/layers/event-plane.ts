@@ -2,9 +2,9 @@ import { Effect } from "effect"
 import type { RpcError } from "../domain/errors/index.ts"
 import { observingVariable } from "../domain/variables.ts"
 import { type Ask, EventPlane, Installation } from "../services/index.ts"
-import { makePeer } from "./app-server/peer.ts"
-import { stdioTransport } from "./app-server/stdio-transport.ts"
 import { live } from "./live.ts"
+import { makePeer } from "./rpc/peer.ts"
+import { stdioTransport } from "./rpc/stdio-transport.ts"
 
 const phrase = (error: RpcError) => (error._tag === "ServerSilent" ? "it did not answer in time" : error.detail)
 
@@ -21,15 +21,12 @@ const connect = (argv: ReadonlyArray<string>, cwd: string) =>
     return ask
   })
 
-const lineStream = Effect.promise(() => import("./node/line-stream.ts"))
-
 export const EventPlaneLive = live(
   EventPlane,
   // The server starts outside any checkout, where it would load the project's own settings.
   Effect.map(Installation, ({ home }) =>
     EventPlane.of({
-      connect: (argv) => connect(argv, home),
-      lines: (path, follow) => Effect.map(lineStream, ({ fileLines }) => fileLines(path, follow))
+      connect: (argv) => connect(argv, home)
     })
   )
 )

@@ -4,7 +4,8 @@ import { Effect } from "effect"
 import { limits } from "../domain/limits.ts"
 import { Files } from "../services/index.ts"
 import { live } from "./live.ts"
-import { ifPresent, onFile, unless, writeAtomic } from "./node/disk.ts"
+import { ifPresent, listFolder, onFile, unless, writeAtomic } from "./node/disk.ts"
+import { findFromEnd } from "./node/tail.ts"
 import { specsInTree } from "./spec-files.ts"
 
 export const realPath = (path: string): string => {
@@ -35,6 +36,8 @@ export const removeEmptyFolders = (folder: string, upTo: string) => {
   removeEmptyFolders(dirname(folder), upTo)
 }
 
+const lineStream = Effect.promise(() => import("./node/line-stream.ts"))
+
 export const FilesLive = live(
   Files,
   Effect.succeed(
@@ -49,6 +52,19 @@ export const FilesLive = live(
       makeFolder: (path) => onFile(path, () => void fs.mkdirSync(path, { recursive: true })),
       exists: (path) => Effect.sync(() => fs.existsSync(path)),
       realPath: (path) => onFile(path, () => realPath(path)),
+      list: (folder) => onFile(folder, () => listFolder(folder)),
+      watch: (file, onChange) =>
+        Effect.acquireRelease(
+          onFile(file, () =>
+            fs.watch(dirname(file), (_, name) => (name ?? basename(file)) === basename(file) && onChange())
+          ),
+          (watcher) => Effect.sync(() => watcher.close())
+        ),
+      lines: (path, follow) => Effect.map(lineStream, ({ fileLines }) => fileLines(path, follow)),
+      findLastLine: (path, pattern) =>
+        onFile(path, () => findFromEnd(path, 2 ** 25, (line) => (pattern.test(line) ? line : null))).pipe(
+          Effect.orElseSucceed(() => null)
+        ),
       specs: (tree) => onFile(tree, () => specsInTree(tree))
     })
   )

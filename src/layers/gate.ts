@@ -2,6 +2,8 @@ import { Context, Effect } from "effect"
 import { FailureLogLive } from "./failure-log.ts"
 import { FilesLive } from "./files.ts"
 import { GitLive } from "./git/live.ts"
+import { SessionWorkLive } from "./git/session-work-live.ts"
+import { WorktreesLive } from "./git/worktrees-live.ts"
 import { HookPlaneLive } from "./hook-plane/live.ts"
 import { InstallationLive } from "./installation.ts"
 import { add } from "./live.ts"
@@ -9,7 +11,7 @@ import { NotifierLive } from "./notifier.ts"
 import { ProcessProbeLive } from "./process/probe.ts"
 import { ProcessesLive } from "./process/processes.ts"
 import { ProjectLive } from "./project.ts"
-import { SessionStoreLive } from "./store/live.ts"
+import { LocksLive, SessionStoreLive } from "./store/live.ts"
 import { SupervisorLive } from "./supervisor.ts"
 
 export interface Place {
@@ -28,11 +30,14 @@ export const gateServices = ({ cwd, entry, innermost }: Place, swapped = Context
     add(ProjectLive(cwd, innermost)),
     add(ProcessProbeLive),
     add(SessionStoreLive),
+    add(LocksLive),
     add(ProcessesLive),
     add(NotifierLive),
     add(HookPlaneLive),
     add(FailureLogLive),
     add(SupervisorLive),
     add(GitLive),
+    add(WorktreesLive),
+    add(SessionWorkLive),
     add(FilesLive)
   )

@@ -1,3 +1,4 @@
+import * as fs from "node:fs"
 import { homedir, tmpdir } from "node:os"
 import { isAbsolute, join } from "node:path"
 import { Config, Effect } from "effect"
@@ -23,6 +24,10 @@ const stateHome = Effect.gen(function* () {
   }
   return real
 })
+
+/** False once spex or its Node has been installed elsewhere, under a process that still runs. */
+export const isInPlace = ({ node, entry }: { readonly node: string; readonly entry: string }) =>
+  fs.existsSync(node) && fs.existsSync(entry)
 
 export const InstallationLive = (entry: string) =>
   live(

@@ -10,6 +10,12 @@ import { forgeTokens, neutralEnvironment } from "./node/environment.ts"
 
 const decodePin = jsonDecoder(Schema.Struct({ version: Schema.Literal(1), command: Schema.String }))
 
+/** Runs `$1`, and ends its whole process group if it has not ended after `$2` seconds. */
+export const withDeadline =
+  'exec 3<&0; sleep "$2" & timer=$!; { /bin/sh -c "$1" <&3 3<&-; kill "$timer"; } & wait "$timer" 2>/dev/null && kill -s KILL 0'
+
+const secondsToNotify = 60
+
 export const NotifierLive = live(
   Notifier,
   Effect.map(Effect.all([Installation, Project]), ([{ home }, { root, stateDir }]) => {
@@ -23,7 +29,7 @@ export const NotifierLive = live(
         const [stdin, log] = [yield* openForScope(input, "r"), yield* openForScope(join(stateDir, "notify.log"), "a")]
         yield* onFile(input, () => fs.unlinkSync(input))
         const env = neutralEnvironment({ ...forgeTokens(), SPEX_HOME: home })
-        const child = yield* startChild(["/bin/sh", "-c", command], {
+        const child = yield* startChild(["/bin/sh", "-c", withDeadline, "spex", command, String(secondsToNotify)], {
           cwd: root,
           env,
           detached: true,

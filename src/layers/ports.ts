@@ -23,14 +23,14 @@ const runFolders = (home: string) =>
   stateFolders(home).flatMap((stateDir) => listFolder(join(stateDir, "runs")).map((id) => runFolder(stateDir, id)))
 
 /**
- * A launch marks the range first and looks for other marks afterwards. Two launches that want one range can both give
+ * A launch writes its file first and looks for others afterwards. Two launches that want one range can both give
  * way, but never both get it.
  */
-const claim = (home: string, own: string, mark: string) => {
+const take = (home: string, own: string, file: string) => {
   makePrivateFolder(own)
-  fs.writeFileSync(join(own, mark), "")
-  const isTaken = runFolders(home).some((folder) => folder !== own && fs.existsSync(join(folder, mark)))
-  if (isTaken) fs.rmSync(join(own, mark))
+  fs.writeFileSync(join(own, file), "")
+  const isTaken = runFolders(home).some((folder) => folder !== own && fs.existsSync(join(folder, file)))
+  if (isTaken) fs.rmSync(join(own, file))
   return !isTaken
 }
 
@@ -48,7 +48,7 @@ export const PortsLive = live(
             const ports = Array.from({ length: pool.size }, (_, offset) => first + offset)
             if (
               (yield* Effect.every(ports, isUnused)) &&
-              (yield* onStore(own, () => claim(home, own, `ports-${first}`)))
+              (yield* onStore(own, () => take(home, own, `ports-${first}`)))
             )
               return { first, last: first + pool.size - 1 }
           }

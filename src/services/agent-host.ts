@@ -16,11 +16,19 @@ export interface Exit {
 
 /** A program that speaks in lines on its standard input and output. */
 export interface Hosted {
+  readonly pid: number
   readonly writeLine: (line: string) => Effect.Effect<void>
   /** Succeeds once the program has exited and its last line has been passed on. */
   readonly exited: Effect.Effect<Exit>
   /** SIGTERM, then SIGKILL. */
   readonly end: Effect.Effect<void>
+}
+
+/** A program in memory, for the fakes. */
+export interface FakeProgram {
+  /** What it prints when it is run to its end with these arguments. */
+  readonly answer: (args: ReadonlyArray<string>) => string
+  readonly host: (spawn: HostedSpawn, onLine: (line: string) => void) => Effect.Effect<Hosted, never, Scope.Scope>
 }
 
 /** What a driver needs when spex itself is the parent of an agent's process. */
@@ -32,10 +40,6 @@ export class AgentHost extends Context.Tag("spex/AgentHost")<
       spawn: HostedSpawn,
       onLine: (line: string) => void
     ) => Effect.Effect<Hosted, SpawnRefused, Scope.Scope>
-    /** Calls back whenever the file may have been replaced, until the scope ends. Its folder must exist. */
-    readonly watch: (file: string, onChange: () => void) => Effect.Effect<void, FileFailed, Scope.Scope>
-    /** The names in a folder. A missing one has none. */
-    readonly list: (folder: string) => Effect.Effect<ReadonlyArray<string>, FileFailed>
     /** Removes the empty files that a killed sandbox had mounted over. A folder reached through a link is left alone. */
     readonly removeMountPoints: (folder: string) => Effect.Effect<void, FileFailed>
   }

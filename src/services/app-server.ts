@@ -12,7 +12,7 @@ import type {
   TicketHeld
 } from "../domain/errors/index.ts"
 import type { Receipt, Verdict } from "../domain/process.ts"
-import type { Connection } from "./connection.ts"
+import type { Connection } from "../harnesses/codex/client/contract.ts"
 
 /** One run of the server. An inode alone won't do: it can be the same after a restart. */
 export interface Generation {

@@ -3,10 +3,10 @@ import type { Archived } from "../domain/closing.ts"
 import type { ArchiveCorrupt, FileFailed, StoreFailed } from "../domain/errors/index.ts"
 import type { SessionId } from "../domain/ids.ts"
 import type { Activity } from "../domain/observation.ts"
-import type { TimelineEvent } from "../domain/session.ts"
+import type { StoredEvent } from "../domain/record/timeline.ts"
 
 export interface Transcript {
-  readonly timeline: ReadonlyArray<TimelineEvent>
+  readonly timeline: ReadonlyArray<StoredEvent>
   /** Null leaves what an earlier attempt to close the session saved. */
   readonly history: ReadonlyArray<Activity> | null
 }
@@ -20,7 +20,7 @@ export class Archive extends Context.Tag("spex/Archive")<
     readonly ids: Effect.Effect<ReadonlyArray<SessionId>, StoreFailed>
     /** Null if there is none. It costs the same however many there are. */
     readonly read: (id: SessionId) => Effect.Effect<Archived | null, ArchiveCorrupt>
-    readonly timeline: (id: SessionId) => Effect.Effect<ReadonlyArray<TimelineEvent>, ArchiveCorrupt>
+    readonly timeline: (id: SessionId) => Effect.Effect<ReadonlyArray<StoredEvent>, ArchiveCorrupt>
     readonly history: (id: SessionId) => Effect.Effect<ReadonlyArray<Activity>, ArchiveCorrupt>
     /** The bytes of a session's archive, and of the ignored files that were kept from its worktree. */
     readonly size: (id: SessionId) => Effect.Effect<{ readonly archive: number; readonly kept: number }, StoreFailed>

@@ -1,22 +1,16 @@
 /** The part of a driver that steers a session after its first prompt: messages, requests, resuming and attaching. */
 
-import type { Either, Scope } from "effect"
-import type { AgentRequest, Decision } from "../domain/approval.ts"
+import type { Scope } from "effect"
+import type { AgentRequest } from "../domain/approval.ts"
 import type { ProcessUnproven, SessionWorking, ThreadLocked, ThreadUnloaded } from "../domain/errors/index.ts"
-import type { TurnId } from "../domain/ids.ts"
-import type { TurnOutcome } from "../domain/lifecycle.ts"
-import type { Message } from "../domain/outbox.ts"
-import type { Session } from "../domain/session.ts"
-import type { Transition } from "../domain/transition.ts"
-import type { TurnState } from "./driver.ts"
+import type { NativeId, TurnId } from "../domain/ids.ts"
+import type { Message } from "../domain/record/outbox.ts"
+import type { Fields, Session } from "../domain/record/session.ts"
+import type { TurnOutcome } from "../domain/turn-outcome.ts"
 import type { AskError, FenceError, LoadError, PrepareResumeError, SendError } from "./driver-errors.ts"
-import type { Step } from "./driver-step.ts"
-import type { Harness } from "./harness.ts"
-
-export interface PendingRequest extends AgentRequest {
-  /** Gives the step that delivers the decision, or says what is wrong with its answer. */
-  readonly decide: (decision: Decision) => Either.Either<Step<void, AskError>, string>
-}
+import type { DriverServices, Step } from "./driver-step.ts"
+import type { PendingRequest } from "./pending-request.ts"
+import type { TurnState } from "./turn-state.ts"
 
 /** Where the agent put a message. */
 export interface Taken {
@@ -28,7 +22,7 @@ export interface Taken {
 export interface Line {
   readonly inspect: (session: Session) => Step<TurnState, AskError>
   /** A request with no `decide` is answered by sending a message. */
-  readonly requests: (session: Session) => Step<ReadonlyArray<PendingRequest | AgentRequest>, AskError>
+  readonly requests: (session: Session) => Step<ReadonlyArray<PendingRequest<DriverServices> | AgentRequest>, AskError>
   /** Steers the running turn or starts one. Only `DeliveryUnconfirmed` leaves it open whether the agent got the message. */
   readonly send: (message: Message) => Step<Taken, SendError>
   /**
@@ -50,8 +44,8 @@ export interface Fence {
   readonly prove: Step<void, FenceError>
   /** How the turn that the record still shows has ended, if it has. */
   readonly ended: TurnOutcome | null
-  /** The write that puts the session online. */
-  readonly publication: Transition
+  /** What the record is to have as the session goes online. Null if it is online already, and nothing has changed. */
+  readonly found: Pick<Fields, "launcher" | "agent"> | null
   /** For the user, once the session is online. */
   readonly notice: string | null
 }
@@ -74,7 +68,7 @@ export interface Control {
    */
   readonly prepareResume: (
     session: Session,
-    resumeArg: Harness["resumeArg"],
+    resumeArg: (nativeId: NativeId) => ReadonlyArray<string>,
     lasting: Scope.Scope
   ) => Step<Fence, PrepareResumeError, Scope.Scope>
   /** The attachment is good for as long as the scope lasts. */

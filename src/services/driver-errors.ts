@@ -35,12 +35,13 @@ import type {
   WorktreeMissing,
   WouldRunUnconfined
 } from "../domain/errors/index.ts"
+import type { AgentKilled, AgentSilent } from "../domain/errors/server.ts"
 
 /** Reading or writing spex's own state. */
 export type StateError = UnknownSession | RecordCorrupt | StoreFailed | FileFailed
 
 /** Finding or running the agent's program. */
-export type ProgramError = CommandMissing | SpawnRefused | ProfileUnsupported | ProcessUnproven
+export type ProgramError = CommandMissing | SpawnRefused | AgentKilled | ProfileUnsupported | ProcessUnproven
 
 /** The agent could run, but not as a governed session. */
 export type UnfitError =
@@ -50,7 +51,7 @@ export type UnfitError =
 export type ServerError = SocketLost | ServerMismatch | TicketHeld
 
 /** Asking a running agent anything. */
-export type AskError = StateError | RpcError
+export type AskError = StateError | RpcError | AgentSilent
 
 /** Opening a saved conversation with the session's settings. */
 export type LoadError =

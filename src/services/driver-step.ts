@@ -1,13 +1,13 @@
 import type { Effect } from "effect"
 import type { AgentHost } from "./agent-host.ts"
+import type { AgentReports } from "./agent-reports.ts"
 import type { AppServer } from "./app-server.ts"
 import type { EventPlane } from "./event-plane.ts"
 import type { Files } from "./files.ts"
 import type { Git } from "./git.ts"
-import type { Harnesses } from "./harness.ts"
 import type { HookPlane } from "./hook-plane.ts"
 import type { Images } from "./images.ts"
-import type { Notifier } from "./notifier.ts"
+import type { Locks } from "./locks.ts"
 import type { Panes } from "./panes.ts"
 import type { ProcessProbe } from "./process-probe.ts"
 import type { Processes } from "./processes.ts"
@@ -15,20 +15,19 @@ import type { Installation, Project } from "./project.ts"
 import type { Sandbox } from "./sandbox.ts"
 import type { SessionStore } from "./session-store.ts"
 import type { Strays } from "./strays.ts"
-import type { Supervisor } from "./supervisor.ts"
 
 /** What a row's code may use. */
 export type DriverServices =
   | AgentHost
+  | AgentReports
   | AppServer
   | EventPlane
   | Files
   | Git
-  | Harnesses
   | HookPlane
   | Images
+  | Locks
   | Installation
-  | Notifier
   | Panes
   | Processes
   | ProcessProbe
@@ -36,6 +35,5 @@ export type DriverServices =
   | Sandbox
   | SessionStore
   | Strays
-  | Supervisor
 
 export type Step<A, E = never, R = never> = Effect.Effect<A, E, DriverServices | R>

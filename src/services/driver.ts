@@ -4,20 +4,19 @@
  */
 
 import type { Effect, Scope, Stream } from "effect"
-import type { AgentRequest } from "../domain/approval.ts"
 import type { NoControlChannel, ProcessUnproven, SpawnRefused, TicketHeld } from "../domain/errors/index.ts"
 import type { Finding } from "../domain/finding.ts"
 import type { SessionId } from "../domain/ids.ts"
-import type { TurnOutcome } from "../domain/lifecycle.ts"
-import type { Message } from "../domain/outbox.ts"
 import type { Receipt } from "../domain/process.ts"
-import type { Launcher, Liveness, Session } from "../domain/session.ts"
-import type { ServerHealth } from "../domain/view.ts"
+import type { Message } from "../domain/record/outbox.ts"
+import type { Launcher, Liveness, Session } from "../domain/record/session.ts"
+import type { ServerHealth } from "../domain/record/view.ts"
 import type { Control } from "./driver-control.ts"
 import type { AskError, LoadError, PreflightError, ReleaseError, StartError, StateError } from "./driver-errors.ts"
 import type { DriverServices, Step } from "./driver-step.ts"
+import type { Ticket } from "./locks.ts"
 import type { ProcessProbe } from "./process-probe.ts"
-import type { ReadError, Ticket } from "./session-store.ts"
+import type { TurnState } from "./turn-state.ts"
 
 /** What a driver can do. Programs and the drivers' test suite go by these, and infer nothing else. */
 export interface Capabilities {
@@ -33,28 +32,10 @@ export interface Capabilities {
   readonly tracksProcess: boolean
 }
 
-/** How a session's current turn stands with the agent. */
-export type TurnState =
-  /** `retrying` says why the model can't be reached, while the agent keeps trying. */
-  | { readonly _tag: "Running"; readonly requests: ReadonlyArray<AgentRequest>; readonly retrying: string | null }
-  /** The turn is over, but one of its sub-agents waits for a person. */
-  | { readonly _tag: "Waiting"; readonly requests: ReadonlyArray<AgentRequest> }
-  | { readonly _tag: "Ended"; readonly outcome: TurnOutcome }
-  /** Nothing is proven beyond what the record says. */
-  | { readonly _tag: "AsRecorded" }
-  | { readonly _tag: "Unreadable"; readonly error: AskError }
-
 export interface Inspection {
   /** A session that is left out stands as it is recorded. */
   readonly turns: ReadonlyMap<SessionId, TurnState>
   readonly server: ServerHealth
-}
-
-/** How a driver tells of a change that no hook reports. Each is recorded, and the user is notified. */
-export interface TurnReports {
-  /** Only a record that is in a turn, and has no declaration, takes the outcome. */
-  readonly ended: (id: SessionId, outcome: TurnOutcome) => Step<void, ReadError>
-  readonly waitsFor: (id: SessionId, requests: ReadonlyArray<AgentRequest>) => Step<void, ReadError>
 }
 
 export interface ServerReport {
@@ -70,6 +51,8 @@ export interface SharedServer {
   readonly status: Step<ServerReport, StateError>
   /** Says whether there was one to stop. No other starts until the scope ends. */
   readonly keepStopped: Step<boolean, StateError | ProcessUnproven | TicketHeld, Scope.Scope>
+  /** Stops it unless it has a conversation loaded, which may be one that the user has opened there. */
+  readonly stopIfUnused: Step<void, AskError | ProcessUnproven | TicketHeld>
   /** Ends the commands of these sessions that have outlived the server. */
   readonly endStrays: (sessions: ReadonlyArray<Session>) => Step<void, ProcessUnproven>
   /** What `doctor` says of it, given the sessions that need it. */
@@ -96,7 +79,6 @@ export interface Launch {
   readonly session: Session
   readonly ticket: Ticket
   readonly prompt: Message
-  readonly reports: TurnReports
 }
 
 export interface Driver extends SessionDriver {
@@ -117,15 +99,13 @@ export interface Driver extends SessionDriver {
    * For a driver that can get ready while the record and the worktree are being made. Gives the step that is
    * then run in place of `start`, unless the launch has failed or been queued.
    */
-  readonly standBy?: (
-    launch: Pick<Launch, "ticket" | "reports">
-  ) => Step<Step<void, StartError>, SpawnRefused, Scope.Scope>
+  readonly standBy?: (ticket: Ticket) => Step<Step<void, StartError>, SpawnRefused, Scope.Scope>
   /** Runs a shell script in the sandbox that the session's agent would get, and calls no model. Null if it has none. */
   readonly runInSandbox:
     | ((session: Session, script: string) => Step<{ readonly exitCode: number; readonly output: string }, LoadError>)
     | null
   /** What `spex internal NAME SESSION ARGS…` runs. A driver starts these for work that needs a process of its own. */
   readonly internalCommands: Readonly<
-    Record<string, (id: SessionId, args: ReadonlyArray<string>, reports: TurnReports) => Step<void, StartError>>
+    Record<string, (id: SessionId, args: ReadonlyArray<string>) => Step<void, StartError>>
   >
 }

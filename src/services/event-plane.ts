@@ -1,5 +1,4 @@
-import { Context, type Effect, type Schema, type Scope, type Stream } from "effect"
-import type { FileFailed } from "../domain/errors/index.ts"
+import { Context, type Effect, type Schema, type Scope } from "effect"
 
 /** A failure is a phrase saying why: it becomes the reason for falling to the floor. */
 export type Ask = <A, I>(method: string, params: object, reply: Schema.Schema<A, I>) => Effect.Effect<A, string>
@@ -10,7 +9,5 @@ export class EventPlane extends Context.Tag("spex/EventPlane")<
   {
     /** Runs an app-server on stdio until the scope ends. Its own requests are refused, and spex ignores its hooks. */
     readonly connect: (argv: ReadonlyArray<string>) => Effect.Effect<Ask, never, Scope.Scope>
-    /** The whole lines of a file that an agent is writing. With `follow`, it goes on with each new one. */
-    readonly lines: (path: string, follow: boolean) => Effect.Effect<Stream.Stream<string, FileFailed>>
   }
 >() {}

@@ -1,8 +1,9 @@
+import type { Scope, Stream } from "effect"
 import { Context, type Effect } from "effect"
 import type { FileFailed } from "../domain/errors/index.ts"
 import type { SpecFile } from "../domain/specs.ts"
 
-/** The text files that spex shares with the user. Paths are absolute. */
+/** Every file that a program or a driver reads or writes. Paths are absolute. */
 export class Files extends Context.Tag("spex/Files")<
   Files,
   {
@@ -20,6 +21,14 @@ export class Files extends Context.Tag("spex/Files")<
     readonly exists: (path: string) => Effect.Effect<boolean>
     /** Resolves links, also in a path whose end doesn't exist yet. */
     readonly realPath: (path: string) => Effect.Effect<string, FileFailed>
+    /** The names in a folder. A missing one has none. */
+    readonly list: (folder: string) => Effect.Effect<ReadonlyArray<string>, FileFailed>
+    /** Calls back whenever the file may have been replaced, until the scope ends. Its folder must exist. */
+    readonly watch: (file: string, onChange: () => void) => Effect.Effect<void, FileFailed, Scope.Scope>
+    /** The whole lines of a file that an agent is writing. With `follow`, it goes on with each new one. */
+    readonly lines: (path: string, follow: boolean) => Effect.Effect<Stream.Stream<string, FileFailed>>
+    /** The last whole line of a long file that matches this pattern. Null if none can be read. */
+    readonly findLastLine: (path: string, pattern: RegExp) => Effect.Effect<string | null>
     /** The specs in a tree that a worker may control, by path. It follows no link and reads within the limits. */
     readonly specs: (tree: string) => Effect.Effect<ReadonlyArray<SpecFile>, FileFailed>
   }

@@ -3,15 +3,14 @@ import type { Settings } from "../domain/config.ts"
 import type { Finding } from "../domain/finding.ts"
 import type { HookEvent, HookEventName, HookReply } from "../domain/hook.ts"
 import type { NativeId } from "../domain/ids.ts"
-import type { TurnOutcome } from "../domain/lifecycle.ts"
 import type { Activity, Children, Pulse } from "../domain/observation.ts"
-import type { Launcher, Session } from "../domain/session.ts"
+import type { Launcher, Session } from "../domain/record/session.ts"
 import type { SharedLimits } from "../domain/shared-limits.ts"
+import type { TurnOutcome } from "../domain/turn-outcome.ts"
 import type { Driver } from "./driver.ts"
 import type { ObserveError, SetupError, StateError } from "./driver-errors.ts"
 import type { DriverServices, Step } from "./driver-step.ts"
 import type { Files } from "./files.ts"
-import type { HookPlane } from "./hook-plane.ts"
 
 export interface HookBinding {
   readonly event: HookEventName
@@ -73,7 +72,7 @@ export interface Surface {
    */
   readonly refusesByExitCode?: boolean
   /** Whether the harness settles this request for approval by itself, with nobody asked. */
-  readonly isReviewedByAgent?: (event: HookEvent) => Effect.Effect<boolean, never, HookPlane>
+  readonly isReviewedByAgent?: (event: HookEvent) => Effect.Effect<boolean, never, Files>
   /** Whether the driver learns of this event from the agent itself, and knows more of it than the hook would. */
   readonly isLeftToDriver?: (event: HookEvent) => Effect.Effect<boolean>
   /** For an agent that a person runs: how its turn ended, where no hook has said. Null unless the end is proven. */
@@ -104,6 +103,8 @@ export interface Observer {
   /** The last `backlog` entries, and then each new one as it happens, until it is interrupted. */
   readonly follow: (session: Session, backlog: number) => Step<Activities>
   readonly pulse: (session: Session) => Step<Pulse, ObserveError>
+  /** For an agent whose `pulse` leaves its sub-agents out: the tokens that they have used. */
+  readonly subagentTokens?: (session: Session) => Step<number, ObserveError>
 }
 
 /** Every fact about one harness. Product code reads rows, and never names one. */

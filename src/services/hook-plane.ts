@@ -1,9 +1,11 @@
 import { Context, type Effect } from "effect"
 import type { Declaration } from "../domain/declaration.ts"
 import type { FileFailed } from "../domain/errors/index.ts"
-import type { Session } from "../domain/session.ts"
+import type { Session } from "../domain/record/session.ts"
 
-export type Declarer = Pick<Session, "worktree" | "cwd" | "nativeId" | "origin">
+export type Declarer = Pick<Session, "worktree" | "cwd" | "origin"> & {
+  readonly agent: Pick<Session["agent"], "nativeId">
+}
 
 /** The path between an agent and spex: the scripts that its hooks and shell run, and what it leaves for the gates. */
 export class HookPlane extends Context.Tag("spex/HookPlane")<
@@ -21,8 +23,6 @@ export class HookPlane extends Context.Tag("spex/HookPlane")<
     /** Anything but a small, regular, well-formed file counts as no declaration. */
     readonly declaration: (by: Declarer) => Effect.Effect<Declaration | null>
     readonly retract: (by: Declarer) => Effect.Effect<void, FileFailed>
-    /** The last whole line of a harness's saved conversation that matches this pattern. Null if none can be read. */
-    readonly findInTranscript: (path: string, pattern: RegExp) => Effect.Effect<string | null>
     /** For a failure that no record could take. It never fails itself. */
     readonly logFailure: (line: string) => Effect.Effect<void>
     readonly failures: Effect.Effect<ReadonlyArray<string>, FileFailed>

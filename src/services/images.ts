@@ -1,7 +1,7 @@
 import { Context, type Effect } from "effect"
 import type { FileFailed, ImageRejected, StoreFailed } from "../domain/errors/index.ts"
 import type { SessionId } from "../domain/ids.ts"
-import type { Image } from "../domain/session.ts"
+import type { Image } from "../domain/image.ts"
 
 /** The content of a file that was found to be an image. */
 export interface ImageData {

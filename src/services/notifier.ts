@@ -1,6 +1,6 @@
 import { Context, type Effect } from "effect"
 import type { FileFailed } from "../domain/errors/index.ts"
-import type { SessionView } from "../domain/view.ts"
+import type { SessionView } from "../domain/record/view.ts"
 
 export class Notifier extends Context.Tag("spex/Notifier")<
   Notifier,

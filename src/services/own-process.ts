@@ -1,17 +1,21 @@
 /** Steps for any driver whose sessions each run as a process of their own. */
 import { Effect } from "effect"
 import type { SessionId } from "../domain/ids.ts"
-import type { TurnOutcome } from "../domain/lifecycle.ts"
-import type { Liveness, Session } from "../domain/session.ts"
-import type { SessionDriver, TurnState } from "./driver.ts"
+import type { Liveness, Session } from "../domain/record/session.ts"
+import type { TurnOutcome } from "../domain/turn-outcome.ts"
+import type { SessionDriver } from "./driver.ts"
 import type { AskError } from "./driver-errors.ts"
 import type { Step } from "./driver-step.ts"
 import { ProcessProbe } from "./process-probe.ts"
+import type { TurnState } from "./turn-state.ts"
 
 const livenessOf = { alive: "online", dead: "offline", unproven: "unknown" } as const
 
 /** Online exactly while the session's own process is proven to run. */
-export const processLiveness = ({ process, stopped }: Session): Effect.Effect<Liveness, never, ProcessProbe> => {
+export const processLiveness = ({
+  agent: { process },
+  state: { stopped }
+}: Session): Effect.Effect<Liveness, never, ProcessProbe> => {
   if (stopped) return Effect.succeed("offline")
   if (process === null) return Effect.succeed("unknown")
   return Effect.flatMap(ProcessProbe, (probe) => Effect.map(probe.verify(process), (verdict) => livenessOf[verdict]))

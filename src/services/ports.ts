@@ -1,7 +1,7 @@
 import { Context, type Effect } from "effect"
 import type { StoreFailed } from "../domain/errors/index.ts"
 import type { SessionId } from "../domain/ids.ts"
-import type { PortRange } from "../domain/session.ts"
+import type { PortRange } from "../domain/record/session.ts"
 
 export class Ports extends Context.Tag("spex/Ports")<
   Ports,

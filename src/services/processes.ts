@@ -17,6 +17,8 @@ export class Processes extends Context.Tag("spex/Processes")<
   Processes,
   {
     readonly newId: Effect.Effect<string>
+    /** The command that runs spex: this copy, or once that has been removed, the one that hooks run. */
+    readonly ownCommand: Effect.Effect<ReadonlyArray<string>>
     /** Makes a command's program absolute: from `PATH`, or from the main checkout if it has a slash in it. */
     readonly resolve: (command: ReadonlyArray<string>) => Effect.Effect<ReadonlyArray<string>, CommandMissing>
     /** Runs a program to its end, in the same environment as a detached one. */

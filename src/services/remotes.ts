@@ -8,9 +8,10 @@ import type {
   RemoteFailed
 } from "../domain/errors/index.ts"
 import type { RemoteBranch } from "../domain/pull-request.ts"
-import type { Session } from "../domain/session.ts"
+import type { Session } from "../domain/record/session.ts"
+import type { Commit } from "./diffs.ts"
 import type { Checkout, GitError } from "./git.ts"
-import type { Commit, Commitment, Plan, Preview } from "./landing.ts"
+import type { Commitment, Plan, Preview } from "./landing.ts"
 import type { ConfineHook } from "./sandbox.ts"
 
 /** Work that a branch holds: the session's commit, and the branch's commit that brought it in. */
@@ -64,12 +65,9 @@ export class Remotes extends Context.Tag("spex/Remotes")<
     ) => Effect.Effect<void, GitError | PushRefused | NoCheckSandbox>
 
     /**
-     * Work that was merged, squashed or rebased onto the fetched upstream of each session's base, and that its record
-     * doesn't have as landed. With `local`, the base itself is searched too.
+     * Work that was merged, squashed or rebased onto each session's base or its fetched upstream, and that its record
+     * doesn't have as landed.
      */
-    readonly arrivals: (
-      sessions: ReadonlyArray<Session>,
-      where: { readonly local: boolean }
-    ) => Effect.Effect<ReadonlyArray<Arrival>, GitError>
+    readonly arrivals: (sessions: ReadonlyArray<Session>) => Effect.Effect<ReadonlyArray<Arrival>, GitError>
   }
 >() {}

@@ -1,7 +1,7 @@
 import { Context, type Effect, type Scope } from "effect"
 import type { FileFailed, NoCheckSandbox } from "../domain/errors/index.ts"
+import type { Launcher, PortRange } from "../domain/record/session.ts"
 import type { Registries, SandboxPolicy, SandboxSettings } from "../domain/sandbox/policy.ts"
-import type { Launcher, PortRange } from "../domain/session.ts"
 
 /** A tree that a session's code runs in. */
 export interface Workplace {

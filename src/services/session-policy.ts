@@ -1,8 +1,8 @@
 /** Steps that both the programs and the drivers take with a session's sandbox policy. */
 
 import { Effect } from "effect"
+import type { Session } from "../domain/record/session.ts"
 import type { SandboxPolicy } from "../domain/sandbox/policy.ts"
-import type { Session } from "../domain/session.ts"
 import { Sandbox } from "./sandbox.ts"
 import { workingFolder } from "./working-folder.ts"
 

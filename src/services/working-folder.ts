@@ -1,5 +1,5 @@
 import { Effect } from "effect"
-import type { Session } from "../domain/session.ts"
+import type { Session } from "../domain/record/session.ts"
 import { Files } from "./files.ts"
 
 /** Each folder from the worktree's root down to `cwd`, both included. */

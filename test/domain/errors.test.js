@@ -5,6 +5,7 @@ import * as errors from "../../src/domain/errors/index.ts"
 
 const root = join(import.meta.dirname, "../..")
 const { taxonomy } = errors
+const retryWords = { never: "no", soon: "soon", withBackoff: "backoff", afterResume: "resume" }
 const tags = Object.keys(taxonomy)
 
 describe("the taxonomy", () => {
@@ -24,8 +25,8 @@ describe("the taxonomy", () => {
   it("is the table in docs/errors.md, which `npx vitest run errors -u` rewrites", async () => {
     const file = join(root, "docs/errors.md")
     const rows = Object.entries(taxonomy).map(
-      ([tag, { exitCode, retry, record, remedy }]) =>
-        `| \`${tag}\` | ${exitCode} | ${retry ? "yes" : "no"} | ${record} | ${remedy} |\n`
+      ([tag, { exitCode, retried, record, remedy }]) =>
+        `| \`${tag}\` | ${exitCode} | ${retryWords[retried]} | ${record} | ${remedy} |\n`
     )
     await expect(readFileSync(file, "utf8").replace(/^\| `[A-Z].*\n/gm, "") + rows.join("")).toMatchFileSnapshot(file)
   })

@@ -6,8 +6,8 @@ import { admits, hostOfUrl, hostPattern } from "../../src/domain/sandbox/hosts.t
 import { policyOf } from "../../src/domain/sandbox/policy.ts"
 import { secretsIn } from "../../src/domain/sandbox/secrets.ts"
 import { netrcFor, readers, variablesIn } from "../../src/formats/registry-settings.ts"
+import { userConfigOf } from "../../src/harnesses/codex/client/user-config.ts"
 import { sandboxSettings, usersSandbox } from "../../src/harnesses/codex/sandbox.ts"
-import { userConfigOf } from "../../src/layers/app-server/user-config.ts"
 import { seatbeltProfile } from "../../src/layers/sandbox/seatbelt.ts"
 
 const policyWith = (config = {}) =>

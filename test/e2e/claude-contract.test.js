@@ -10,7 +10,7 @@ import { afterAll, beforeAll, describe, expect, it, vi } from "vitest"
 import { Presence } from "../../src/harnesses/claude/home.ts"
 import { Login } from "../../src/harnesses/claude/preflight.ts"
 import * as protocol from "../../src/harnesses/claude/protocol.ts"
-import { isOnlyUnreadable, Questions } from "../../src/harnesses/claude/requests.ts"
+import { Questions, unreadableCommand } from "../../src/harnesses/claude/requests.ts"
 import { makeReading } from "../../src/harnesses/claude/transcript.ts"
 import { parseHook } from "../../src/harnesses/shared/claude-family.ts"
 import { lineSplitter } from "../../src/layers/node/lines.ts"
@@ -167,7 +167,7 @@ describeWith(claudeNeeds, "with its sandbox", () => {
         dangerouslyDisableSandbox: true
       })
       fits(Questions, asked(({ tool_name }) => tool_name === "AskUserQuestion").request.input)
-      expect(isOnlyUnreadable(asked(({ input }) => input.command?.startsWith("for ")))).toBe(true)
+      expect(unreadableCommand(asked(({ input }) => input.command?.startsWith("for ")))).toMatch(/^for /)
     })
 
     it("get_hooks_listing and get_settings", () => {

@@ -7,6 +7,7 @@ import { onePixel } from "../support/image.js"
 import { claudeNeeds, describeWith } from "../support/needs.js"
 import { killAll } from "../support/processes.js"
 import { commit, done, hold, openProject } from "../support/project.js"
+import { storedRecord } from "../support/supervisor.js"
 import { openTerminal } from "../support/terminal.js"
 
 let project
@@ -27,7 +28,7 @@ describeWith(claudeNeeds, "Claude Code", () => {
   const act = (verb, { id }, ...more) => project.json(["session", verb, id, ...more])
   const refused = (verb, { id }, ...more) => project.fails(["session", verb, id, ...more])
   const told = (cue) => project.heard(cue).join("\n")
-  const record = (session) => JSON.parse(readFileSync(project.recordFile(session), "utf8")).session
+  const record = (session) => storedRecord(project, session)
   const notes = async (session) => (await act("log", session)).map((event) => event.text ?? event.note)
   const running = (pattern) => project.processes().filter(({ command }) => pattern.test(command))
   const write = (file_path, content) => ({ tool: "Write", input: { file_path, content } })

@@ -7,7 +7,7 @@ import { forever, openZcodeProject } from "../support/zcode/project.js"
 const spoilers = {
   truncated: (text) => text.slice(0, 60),
   empty: () => "",
-  garbled: (text) => text.replace('"status":"', '"status":"?'),
+  garbled: (text) => text.replace('"kind":"', '"kind":"?'),
   "of an unknown harness": (text) => text.replace(/"harness":"[^"]+"/, '"harness":"gone"')
 }
 

@@ -2,8 +2,9 @@ import { existsSync, readdirSync, writeFileSync } from "node:fs"
 import { dirname } from "node:path"
 import { Effect } from "effect"
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest"
-import { newSession } from "../../src/domain/session.ts"
-import { amend } from "../../src/domain/transition.ts"
+import { newSession } from "../../src/domain/record/session.ts"
+import { standingShownAs } from "../../src/domain/record/standing.ts"
+import { amend } from "../../src/domain/record/transition.ts"
 import { SessionStore } from "../../src/services/index.ts"
 import { describeInBrowser, gone, launchBrowser, openTab, press, row, says } from "../support/browser.js"
 import { startDashboard } from "../support/dashboard.js"
@@ -22,15 +23,12 @@ describeInBrowser("the board", () => {
   const record = (n) => {
     const launcher = { name: "zcode", harness: "zcode", command: ["zcode"], settings: {} }
     const place = { worktree: `${project.root}/gone`, branch: null, base: null, baseCommit: null }
-    const standing = {
-      status: ["asking", "awaiting", "error", "awaiting"][n % 4],
-      stopped: n % 4 === 3,
-      note: `note ${n}`
-    }
+    const shown = { status: ["asking", "awaiting", "error", "awaiting"][n % 4], proposal: null, note: `note ${n}` }
+    const state = { standing: standingShownAs(shown, null), stopped: n % 4 === 3 }
     const title = `Task ${n}: ${n % 5 === 0 ? "上传失败时重试".repeat(12) : "tidy up"}`
     return {
       session: newSession(
-        { id: idOf(n), title, launcher, origin: "dispatched", ...place, ...standing },
+        { id: idOf(n), title, launcher, origin: "dispatched", ...place, state },
         new Date().toISOString()
       ),
       events: []

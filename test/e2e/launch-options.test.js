@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs"
 import { describe, expect, it } from "vitest"
 import { onePixel as png } from "../support/image.js"
+import { needs } from "../support/needs.js"
 import { defaultModel, done, hold, testProject } from "../support/project.js"
 import { openTerminal } from "../support/terminal.js"
 
@@ -104,6 +105,7 @@ describe("a session that is started in a package of a monorepo", () => {
   })
 
   it("keeps that folder, its effort and the whole tree for a turn that is typed into Codex's interface", async () => {
+    needs(["tmux"])
     const project = await testProject({ modelName: defaultModel() })
     await project.sh("mkdir web && touch web/index.html && git add . && git commit -qm 'Add a package'")
     const session = await project.start(

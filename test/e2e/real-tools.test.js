@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
 import { commit, defaultModel, done, hold, openProject } from "../support/project.js"
+import { storedRecord } from "../support/supervisor.js"
 
 const ask = (title, options) => ({ tool: "request_user_input_async", input: { questions: [{ title, options }] } })
 const sleep = { namespace: "clock", tool: "sleep", input: { duration_ms: 3_600_000 } }
@@ -27,7 +28,7 @@ describe("under the default model's name", () => {
     project.model.on("You have not said", [])
     expect(session).toMatchObject({ status: "awaiting", proposal: "merge", note: "added it" })
     expect(project.model.requests.at(-1).input.map(({ type }) => type)).toContain("custom_tool_call_output")
-    expect(JSON.parse(readFileSync(project.recordFile(session), "utf8")).session.outbox).toEqual([])
+    expect(storedRecord(project, session).outbox).toEqual([])
     await act("merge", session, "--close")
     expect(await project.sh("cat a.txt")).toBe("a.txt")
   })

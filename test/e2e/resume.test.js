@@ -3,8 +3,10 @@ import { once } from "node:events"
 import { existsSync, readFileSync, writeFileSync } from "node:fs"
 import { setTimeout as pause } from "node:timers/promises"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
+import { withFields } from "../../src/domain/record/session.ts"
 import { configure } from "../support/landing.js"
 import { codex, commit, done, entry, hold, openProject } from "../support/project.js"
+import { flat } from "../support/record.js"
 
 describe("stop and resume on real Codex", () => {
   let project
@@ -109,13 +111,16 @@ describe("stop and resume on real Codex", () => {
       const [file, nativeId] = [project.recordFile({ id }), crypto.randomUUID()]
       project.write(`${project.env.CODEX_HOME}/sessions/2026/01/01/rollout-2026-01-01T00-00-00-${nativeId}.jsonl`, "")
       const stored = JSON.parse(readFileSync(file))
-      const { turn, createdAt: at } = stored.session
+      const { turn, createdAt: at } = flat(stored.session)
       const outbox = [{ id, digest: "", state: "started", turnId: turn.id, at }]
       writeFileSync(
         file,
         JSON.stringify({
           ...stored,
-          session: { ...stored.session, status: "error", note: "cut off", nativeId, outbox }
+          session: withFields(stored.session, {
+            state: { standing: { kind: "failed", note: "cut off" } },
+            agent: { nativeId, outbox }
+          })
         })
       )
     }

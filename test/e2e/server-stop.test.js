@@ -2,7 +2,7 @@ import { setTimeout as pause } from "node:timers/promises"
 import { Effect } from "effect"
 import { expect, it } from "vitest"
 import { shortId } from "../../src/domain/naming.ts"
-import { SessionStore } from "../../src/services/index.ts"
+import { Locks } from "../../src/services/index.ts"
 import { configure } from "../support/landing.js"
 import { commit, done, hold, testProject } from "../support/project.js"
 
@@ -43,7 +43,7 @@ it("spares the command of a session that is resumed while it records the turns t
   // Recording the cut turn fetches its commit, so `server stop` waits there for as long as the test has that lock.
   const { stopping, sending } = await project.live(
     Effect.gen(function* () {
-      yield* (yield* SessionStore).lock(`git-${shortId(cut.id)}`, "1 minute")
+      yield* (yield* Locks).lock(`git-${shortId(cut.id)}`, "1 minute")
       return yield* Effect.promise(async () => {
         const stopping = project.json(["server", "stop"])
         await expect.poll(() => project.processes().some(isServer)).toBe(false)

@@ -4,7 +4,7 @@ import { Effect, Stream } from "effect"
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest"
 import { zcode } from "../../src/harnesses/zcode/row.ts"
 import { commit, hold } from "../support/project.js"
-import { killSupervisor } from "../support/supervisor.js"
+import { killSupervisor, storedRecord } from "../support/supervisor.js"
 import { declares, forever, openZcodeProject } from "../support/zcode/project.js"
 
 let project
@@ -21,7 +21,7 @@ beforeAll(async () => {
 afterEach(() => project.quiet())
 afterAll(() => project.close())
 
-const record = (session) => JSON.parse(readFileSync(project.recordFile(session), "utf8")).session
+const record = (session) => storedRecord(project, session)
 const running = (words) => project.processes().filter(({ command }) => command.startsWith(words))
 const waitForFailure = async ({ id }) => {
   expect((await project.spex(["session", "wait", id, "--timeout", "60"])).exitCode).toBe(1)

@@ -99,7 +99,7 @@ describe("z-code", () => {
       const world = makeWorld()
       const text = [first, ...rest].map((one) => `${typeof one === "string" ? one : JSON.stringify(one)}\n`).join("")
       world.files.set(`${fakeProject.stateDir}/runs/id/stream.jsonl`, text)
-      const taken = Stream.runCollect(runEvents({ id: "id", nativeId: null })).pipe(
+      const taken = Stream.runCollect(runEvents({ id: "id", agent: { nativeId: null } })).pipe(
         Effect.map(Array.from),
         Effect.provide([ProjectFake, EventPlaneFake(world, fakeRunState())]),
         Effect.runSync

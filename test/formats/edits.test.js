@@ -1,7 +1,7 @@
 import { Either, FastCheck as fc } from "effect"
 import { describe, expect, it } from "vitest"
 import { parseJson, valueAt } from "../../src/formats/json-text.ts"
-import { blockEdit, hooksEdit } from "../../src/programs/setup/helpers/edits.ts"
+import { blockEdit, hooksEdit } from "../../src/programs/project-files/edits.ts"
 import { check } from "../support/property.js"
 
 const group = fc.record({

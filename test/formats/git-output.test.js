@@ -51,7 +51,9 @@ afterAll(() => rmSync(repository.root, { recursive: true }))
 
 it("reads each file's change and line counts, whatever its name", async () => {
   const checkout = { id: "", origin: "dispatched", worktree: "/", branch: "work", base: "main", baseCommit: from }
-  const { commits, files } = await Effect.runPromise(changesOf(repository, { ...checkout, landed: null }, to))
+  const { commits, files } = await Effect.runPromise(
+    changesOf(repository, { ...checkout, landing: { landed: null } }, to)
+  )
   expect(commits).toEqual([{ id: to, author: "A é", subject: "A: subject", body: expect.any(String) }])
   expect(byPath(files.map(({ added, removed, ...file }) => ({ ...file, growth: added - removed })))).toEqual(
     byPath(cases.map(({ before, after, ...file }) => ({ ...file, growth: after.length - before.length })))

@@ -4,7 +4,7 @@ import { stringify } from "yaml"
 import { loadMatcher, normalisePattern, whyUnusable } from "../../src/formats/code-pattern.ts"
 import { parseFrontmatter } from "../../src/formats/frontmatter.ts"
 import { linksIn } from "../../src/formats/spec-markdown.ts"
-import { parseSpec } from "../../src/programs/specs/helpers/load.ts"
+import { parseSpec } from "../../src/programs/specs/nodes/load.ts"
 import { check, madeOf } from "../support/property.js"
 
 const parse = (text) => parseSpec(parseFrontmatter, { path: ".spec/a/spec.md", text, problem: null })

@@ -22,6 +22,19 @@ describe("Claude Code's output", () => {
     expect(causeAfter(limit("allowed_warning"), ...failure).resetAt).toBe(null)
   })
 
+  it("backs off from an overload on extra usage, where the plan's allowance reads as rejected", () => {
+    const limit = {
+      type: "rate_limit_event",
+      rate_limit_info: { status: "rejected", resetsAt: 2e9, isUsingOverage: true }
+    }
+    const failure = (api_error_status, error) => [
+      { type: "assistant", parent_tool_use_id: null, error },
+      { type: "result", is_error: true, terminal_reason: "api_error", api_error_status }
+    ]
+    expect(causeAfter(limit, ...failure(529, "overloaded"))).toEqual({ kind: "overload", resetAt: null })
+    expect(causeAfter(limit, ...failure(429, "rate_limit"))).toEqual({ kind: "rateLimit", resetAt: null })
+  })
+
   it("tells a full context from other failures", () => {
     expect(causeAfter({ type: "result", is_error: true, terminal_reason: "prompt_too_long" }).kind).toBe("contextFull")
     expect(causeAfter({ type: "result", is_error: true, terminal_reason: "max_turns" }).kind).toBe("other")
@@ -32,7 +45,7 @@ describe("Claude Code's output", () => {
     const request = { subtype: "elicitation", mcp_server_name: "deploy", message: "Where?", requested_schema }
     const line = { type: "control_request", request_id: "1", request }
     const [asked] = after(line).requests
-    expect(requestOf({ nativeId: "n" }, asked)).toMatchObject({ kind: "form", subject: "deploy: Where?" })
+    expect(requestOf({ agent: { nativeId: "n" } }, asked)).toMatchObject({ kind: "form", subject: "deploy: Where?" })
     expect(replyTo(asked, { allow: true, answer: "{}" })).toEqual(
       Either.left("Give --answer a JSON object with region")
     )

@@ -13,6 +13,7 @@ import { launch } from "../../src/programs/session/launch.ts"
 import { stop } from "../../src/programs/session/stop.ts"
 import { SessionStore } from "../../src/services/index.ts"
 import { withFakes } from "../support/fakes.js"
+import { flat } from "../support/record.js"
 
 const hook = (session_id, hook_event_name, fields = {}, launchedAs = null) =>
   handleHook({
@@ -25,7 +26,8 @@ const launched = Effect.gen(function* () {
   yield* zcode.surface.trust(["zcode"])
   const { id } = yield* launch({ prompt: "task", launcher: "zcode" })
   yield* hook("S", "SessionStart", { source: "startup" }, id)
-  return yield* (yield* SessionStore).read(id)
+  const session = yield* (yield* SessionStore).read(id)
+  return { ...session, ...flat(session) }
 })
 
 const stored =

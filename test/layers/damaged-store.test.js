@@ -1,10 +1,10 @@
 import * as fs from "node:fs"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { identityOf } from "../../src/domain/identity.ts"
-import { promise } from "../../src/domain/outbox.ts"
-import { amend, note } from "../../src/domain/transition.ts"
-import { Project, SessionStore } from "../../src/services/index.ts"
+import { identityOf } from "../../src/domain/record/identity.ts"
+import { promise } from "../../src/domain/record/outbox.ts"
+import { amend, remark } from "../../src/domain/record/transition.ts"
+import { Project, SessionStore, StoreRepair } from "../../src/services/index.ts"
 import { makeFakes } from "../../src/testing.ts"
 import { ScratchLive, sampleSession } from "../support/store.js"
 
@@ -34,10 +34,10 @@ const live = () => ({
 const withSession = (make, body) => () => {
   const { layer, ...spoil } = make()
   return Effect.gen(function* () {
-    const store = yield* SessionStore
+    const store = { ...(yield* SessionStore), ...(yield* StoreRepair) }
     for (const id of ["one", "two"]) yield* store.create({ session: sampleSession(id, { node: id }), events: [] })
-    yield* store.update("one", amend({ nativeId: "a/thread" }))
-    for (const text of ["first", "second"]) yield* store.update("one", note("notice", text))
+    yield* store.update("one", amend({ agent: { nativeId: "a/thread" } }))
+    for (const text of ["first", "second"]) yield* store.update("one", remark(text))
     yield* Effect.gen(() => body(store, spoil))
   }).pipe(Effect.provide(layer))
 }
@@ -80,7 +80,7 @@ describe.each([
       lost,
       expect.stringContaining("Send it again")
     ])
-    expect((yield* store.read("one")).outbox).toEqual([])
+    expect((yield* store.read("one")).agent.outbox).toEqual([])
   })
 })
 
@@ -101,7 +101,7 @@ describe("a damaged SessionStore on disk", () => {
       spoiled === null ? fs.rmSync(timeline) : fs.writeFileSync(timeline, spoiled)
       const salvaged = Effect.map(store.salvage("one"), ({ events, damage }) => [texts(events), damage?.file])
       expect(yield* salvaged).toEqual([readable, timeline])
-      yield* store.update("one", note("notice", "third"))
+      yield* store.update("one", remark("third"))
       expect(yield* salvaged).toEqual([[...readable, "third"], timeline])
       yield* store.mendTimeline("one")
       expect(texts(yield* store.timeline("one"))).toEqual([...readable, "third", lost])
@@ -112,9 +112,9 @@ describe("a damaged SessionStore on disk", () => {
   onDisk("puts back a lost identity at the next write, and otherwise leaves that file alone", function* (store) {
     const { identity } = yield* files
     fs.writeFileSync(identity, "{")
-    yield* store.update("one", amend({ note: "a" }))
+    yield* store.update("one", amend({ updatedAt: "a" }))
     const { ino } = fs.statSync(identity)
-    yield* store.update("one", amend({ note: "b" }))
+    yield* store.update("one", amend({ updatedAt: "b" }))
     expect([(yield* store.identity("one")).node, fs.statSync(identity).ino]).toEqual(["one", ino])
   })
 

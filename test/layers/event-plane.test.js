@@ -4,6 +4,7 @@ import { join } from "node:path"
 import { ConfigProvider, Context, Effect, Layer, Option, Schema, Stream } from "effect"
 import { afterAll, expect, it } from "vitest"
 import { EventPlaneLive } from "../../src/layers/event-plane.ts"
+import { FilesLive } from "../../src/layers/files.ts"
 import { gateServices } from "../../src/layers/gate.ts"
 import { AppServer, EventPlane, Installation, SessionStore } from "../../src/services/index.ts"
 import { entry } from "../support/project.js"
@@ -12,7 +13,9 @@ const home = mkdtempSync(join(tmpdir(), "spex-"))
 afterAll(() => rmSync(home, { recursive: true }))
 
 const withPlane = (body) =>
-  Effect.flatMap(EventPlane, (plane) => Effect.gen(() => body(plane))).pipe(
+  Effect.flatMap(Effect.all([EventPlane, FilesLive.make]), ([plane, files]) =>
+    Effect.gen(() => body({ ...plane, ...files }))
+  ).pipe(
     Effect.scoped,
     Effect.provide(Layer.provide(EventPlaneLive, Layer.succeed(Installation, { home }))),
     Effect.runPromise

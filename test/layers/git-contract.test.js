@@ -1,21 +1,33 @@
-// What programs rely on in Git and Landing, against both the fakes and real git.
+// What programs rely on in the services that use git, against both the fakes and real git.
 import { writeFileSync } from "node:fs"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { worktreePath } from "../../src/domain/state-paths.ts"
-import { Files, Git, Landing, ProcessProbe, Project } from "../../src/services/index.ts"
+import {
+  Files,
+  Git,
+  GitSettings,
+  Landing,
+  ProcessProbe,
+  Project,
+  SavedWork,
+  SessionWork,
+  Worktrees
+} from "../../src/services/index.ts"
 import { makeFakes } from "../../src/testing.ts"
 import { scratchRepository } from "../support/scratch-repository.js"
 
 const fake = Effect.sync(() => {
   const { world, layer } = makeFakes()
-  const differ = (work) => (checkout) => Object.assign(world.git.worktrees.get(checkout.worktree), work)
-  return { layer, commit: differ({ head: "1".repeat(40), ahead: 1 }), edit: differ({ uncommitted: ["loose.txt"] }) }
+  const edit = ({ worktree }) => Object.assign(world.git.worktrees.get(worktree), { uncommitted: ["loose.txt"] })
+  const commit = ({ worktree }) => world.git.commit(worktree, { "a.txt": "a" })
+  return { layer, commit, edit, commitOnMain: (text) => world.git.commitOnMain({ "a.txt": text }) }
 })
 
 const live = Effect.map(scratchRepository, ({ layer, sh }) => ({
   layer: layer(),
   commit: ({ worktree }) => sh("echo a > a.txt; git add a.txt; git commit -qm Work", worktree),
+  commitOnMain: (text) => sh(`echo ${text} > a.txt; git add a.txt; git commit -qm Mine`),
   edit: ({ worktree }) => sh("echo a > loose.txt", worktree)
 }))
 
@@ -30,10 +42,17 @@ describe.each([
     it.scopedLive(name, () =>
       Effect.flatMap(open, ({ layer, ...worker }) =>
         Effect.gen(function* () {
-          const [git, landing, files, { root, stateDir }] = yield* Effect.all([Git, Landing, Files, Project])
+          const [landing, files, { root, stateDir }] = yield* Effect.all([Landing, Files, Project])
+          const git = Object.assign({}, ...(yield* Effect.all([Git, GitSettings, Worktrees, SessionWork, SavedWork])))
           const id = "abcdef00-0000-4000-8000-000000000000"
           const place = { worktree: worktreePath(stateDir, id), branch: "spex/abcdef/task" }
-          const checkout = { id, origin: "dispatched", landed: null, ...place, ...(yield* git.resolveBase(root, null)) }
+          const checkout = {
+            id,
+            origin: "dispatched",
+            landing: { landed: null },
+            ...place,
+            ...(yield* git.resolveBase(root, null))
+          }
           yield* git.addWorktree(checkout)
           yield* git.finishSetup(checkout, { hasIgnoredFiles: false })
           yield* git.refresh(checkout)
@@ -74,13 +93,13 @@ describe.each([
     expect(preview).toMatchObject({ branch: "main", onto: checkout.baseCommit, commits: [{ id: head }], conflicts: [] })
     const commit = yield* landing.commit(checkout, preview, plainly)
     const plan = { sessionId: checkout.id, branch: "main", head, onto: preview.onto, commit }
-    expect(yield* landing.land(plan, checkout)).toEqual({ ...plan, leftAlone: [] })
+    expect(yield* landing.land(plan, [checkout])).toEqual({ ...plan, leftAlone: [] })
     yield* landing.forget
 
-    const landed = { ...checkout, landed: { head, commit } }
+    const landed = { ...checkout, landing: { landed: { head, commit } } }
     expect([(yield* git.position(root)).commit, yield* git.stillLanded([landed])]).toEqual([commit, [true]])
     expect(yield* landing.preview(landed, head, mainOnly)).toMatchObject({ onto: commit, commits: [] })
-    expect(yield* landing.land(plan, checkout)).toBe(null)
+    expect(yield* landing.land(plan, [checkout])).toBe(null)
   })
 
   if (open === live) {
@@ -89,7 +108,7 @@ describe.each([
       function* ({ git, landing, checkout, worker }) {
         worker.commit(checkout)
         const preview = yield* landing.preview(checkout, (yield* git.work(checkout)).head, mainOnly)
-        writeFileSync(`${yield* landing.hooksFolder}/commit-msg`, "", { mode: 0o755 })
+        writeFileSync(`${yield* git.hooksFolder}/commit-msg`, "", { mode: 0o755 })
         const confineHook = () =>
           Effect.succeed({ confine: () => "sleep 30 >/dev/null 2>&1 & echo $! >&2; exit 1", advise: () => null })
         const { output } = yield* Effect.flip(
@@ -101,6 +120,20 @@ describe.each([
       }
     )
   }
+
+  contract("finds a conflict with the base, but none with an earlier commit of it", function* (scene) {
+    const { git, landing, checkout, worker } = scene
+    worker.commit(checkout)
+    worker.commitOnMain("b")
+    const { head } = yield* git.work(checkout)
+    expect((yield* landing.preview(checkout, head, mainOnly)).conflicts).toEqual(["a.txt"])
+    expect((yield* git.unresolved(checkout, head, mainOnly, ["a.txt"])).conflicts).toEqual(["a.txt"])
+    expect(yield* landing.preview(checkout, head, { ...mainOnly, onto: checkout.baseCommit })).toMatchObject({
+      onto: checkout.baseCommit,
+      conflicts: [],
+      files: [{ path: "a.txt" }]
+    })
+  })
 
   contract("refuses a target that is no branch", function* ({ landing, checkout }) {
     for (const into of [null, "nowhere"]) {

@@ -4,10 +4,10 @@ import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { refusalExitCode } from "../../src/domain/hook.ts"
 import { hookCommand } from "../../src/domain/hook-command.ts"
-import { toolFailed } from "../../src/domain/lifecycle.ts"
-import { accepted, intend } from "../../src/domain/outbox.ts"
-import { marksFolder } from "../../src/domain/state-paths.ts"
-import { together } from "../../src/domain/transition.ts"
+import { toolFailed } from "../../src/domain/record/gate-state.ts"
+import { accepted, intend } from "../../src/domain/record/outbox.ts"
+import { together } from "../../src/domain/record/transition.ts"
+import { hintsFolder } from "../../src/domain/state-paths.ts"
 import { HookPlane, Installation, Project, SessionStore } from "../../src/services/index.ts"
 import { makeFakes } from "../../src/testing.ts"
 import { ScratchLive, sampleSession } from "../support/store.js"
@@ -19,7 +19,9 @@ const using = (layer) => (name, body) =>
     Effect.gen(function* () {
       const { root } = yield* Project
       const plane = yield* HookPlane
-      yield* Effect.gen(() => body(plane, { worktree: root, cwd: root, nativeId: "thread/1", origin: "dispatched" }))
+      yield* Effect.gen(() =>
+        body(plane, { worktree: root, cwd: root, agent: { nativeId: "thread/1" }, origin: "dispatched" })
+      )
     }).pipe(Effect.provide(layer()))
   )
 
@@ -39,14 +41,14 @@ describe.each([
   })
 
   contract("keeps two agents in one tree apart", function* (plane, me) {
-    const other = { ...me, nativeId: "thread/2" }
+    const other = { ...me, agent: { nativeId: "thread/2" } }
     yield* plane.declare(me, declaration)
     yield* plane.retract(other)
     expect([yield* plane.declaration(other), yield* plane.declaration(me)]).toEqual([null, declaration])
   })
 
   contract("gives an unsigned declaration only to the session that owns the tree", function* (plane, me) {
-    yield* plane.declare({ ...me, nativeId: null }, declaration)
+    yield* plane.declare({ ...me, agent: { nativeId: null } }, declaration)
     expect(yield* plane.declaration({ ...me, origin: "self-started" })).toBeNull()
     expect(yield* plane.declaration(me)).toEqual(declaration)
   })
@@ -112,8 +114,8 @@ describe("the hook command, executed", () => {
       `require("fs").writeFileSync(__filename + ".ran", ""); process.exitCode = Number(process.env.CODE ?? 0)`
     )
     yield* (yield* HookPlane).install
-    mkdirSync(marksFolder(home, root), { recursive: true })
-    writeFileSync(`${marksFolder(home, root)}/governed`, "")
+    mkdirSync(hintsFolder(home, root), { recursive: true })
+    writeFileSync(`${hintsFolder(home, root)}/governed`, "")
     return (event, { cwd = root, env } = {}) => {
       rmSync(`${entry}.ran`, { force: true })
       const input = "x".repeat(200_000)

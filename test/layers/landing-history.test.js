@@ -7,7 +7,7 @@ import { afterAll, beforeAll, expect, it, vi } from "vitest"
 import { reviewToken } from "../../src/domain/review-token.ts"
 import { worktreePath } from "../../src/domain/state-paths.ts"
 import { liveAt } from "../../src/live.ts"
-import { Git, Landing, Project } from "../../src/services/index.ts"
+import { Landing, Project, SessionWork, Worktrees } from "../../src/services/index.ts"
 
 let home
 beforeAll(() => {
@@ -58,21 +58,36 @@ const history = fc.record({
 
 const play = (repo, { start, steps, into, squash, withInherited }) =>
   Effect.gen(function* () {
-    const [git, landing, { stateDir }] = yield* Effect.all([Git, Landing, Project])
+    const [worktrees, sessionWork, landing, { stateDir }] = yield* Effect.all([
+      Worktrees,
+      SessionWork,
+      Landing,
+      Project
+    ])
     const filesOn = (revision) => words(sh(repo, `git ls-tree --name-only ${revision}`))
     const id = "abc123"
     let session = {
-      ...{ id, origin: "dispatched", worktree: worktreePath(stateDir, id), branch: "spex/abc123/task", landed: null },
+      ...{
+        id,
+        origin: "dispatched",
+        worktree: worktreePath(stateDir, id),
+        branch: "spex/abc123/task",
+        landing: { landed: null }
+      },
       base: start === "a bare commit" ? null : start,
       baseCommit: sh(repo, `git rev-parse ${start === "main" ? "main" : "parent"}`)
     }
-    yield* git.addWorktree(session)
+    yield* worktrees.addWorktree(session)
     const turn = (script) =>
-      Effect.all([git.refresh(session), Effect.sync(() => sh(session.worktree, script)), git.collect(session)])
+      Effect.all([
+        worktrees.refresh(session),
+        Effect.sync(() => sh(session.worktree, script)),
+        sessionWork.collect(session)
+      ])
 
     const land = (scope, how) =>
       Effect.gen(function* () {
-        const { head } = yield* git.work(session)
+        const { head } = yield* sessionWork.work(session)
         const preview = yield* landing.preview(session, head, scope)
         const { branch, onto } = preview
         expect(preview.conflicts).toEqual([])
@@ -99,7 +114,7 @@ const play = (repo, { start, steps, into, squash, withInherited }) =>
         // Whatever else the session has, and the target lacks, was named.
         const named = preview.inherited.map(({ subject }) => subject)
         expect(named.filter(isOwn)).toEqual([])
-        if (session.landed === null) {
+        if (session.landing.landed === null) {
           const lacked = words(sh(repo, `git log --no-merges --format=%s ${onto}..${head}`)).filter(
             (name) => !isOwn(name)
           )
@@ -109,10 +124,10 @@ const play = (repo, { start, steps, into, squash, withInherited }) =>
         expect(reviewToken(otherwise, null) === reviewToken(preview, null)).toBe(named.length === 0)
 
         if (commit === onto) return
-        yield* landing.land({ sessionId: id, branch, head, onto, commit }, session)
+        yield* landing.land({ sessionId: id, branch, head, onto, commit }, [session])
         yield* landing.forget
         expect(sh(repo, `git status --porcelain; git rev-parse ${branch}`)).toBe(commit)
-        session = { ...session, base: branch, landed: { head, commit } }
+        session = { ...session, base: branch, landing: { landed: { head, commit } } }
       })
 
     yield* turn(add("own-first"))

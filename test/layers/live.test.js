@@ -3,7 +3,7 @@ import { expect, it } from "@effect/vitest"
 import { Effect, Layer } from "effect"
 import { StoreFailed } from "../../src/domain/errors/index.ts"
 import { ProcessProbeLive } from "../../src/layers/process/probe.ts"
-import { HookPlane, logFailure, ProcessProbe, SessionStore } from "../../src/services/index.ts"
+import { HookPlane, Locks, logFailure, ProcessProbe } from "../../src/services/index.ts"
 import { scratchRepository } from "../support/scratch-repository.js"
 
 it.scopedLive("a service that is swapped is also the one that other services use", () =>
@@ -13,8 +13,8 @@ it.scopedLive("a service that is swapped is also the one that other services use
       ProcessProbe,
       Effect.map(ProcessProbe, (probe) => ({ ...probe, verify: () => Effect.succeed("dead") }))
     ).pipe(Layer.provide(ProcessProbeLive))
-    const seemsHeld = Effect.flatMap(SessionStore, (store) =>
-      Effect.zipRight(store.acquireTicket("one"), store.ticketIsHeld("one"))
+    const seemsHeld = Effect.flatMap(Locks, (locks) =>
+      Effect.zipRight(locks.acquireTicket("one"), locks.ticketIsHeld("one"))
     ).pipe(Effect.scoped)
     expect(yield* Effect.provide(seemsHeld, layer())).toBe(true)
     expect(yield* Effect.provide(seemsHeld, layer(everyoneIsDead))).toBe(false)

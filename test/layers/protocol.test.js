@@ -3,9 +3,9 @@ import { execFileSync } from "node:child_process"
 import { mkdtempSync, readFileSync, rmSync } from "node:fs"
 import { Effect, JSONSchema, Redacted } from "effect"
 import { beforeAll, describe, expect, it } from "vitest"
-import { openConnection } from "../../src/layers/app-server/connection.ts"
-import { Item, notifications, replies } from "../../src/layers/app-server/protocol.ts"
-import { serverRequests } from "../../src/layers/app-server/server-requests.ts"
+import { openConnection } from "../../src/harnesses/codex/client/connection.ts"
+import { Item, notifications, replies } from "../../src/harnesses/codex/client/protocol.ts"
+import { serverRequests } from "../../src/harnesses/codex/client/server-requests.ts"
 import { codex } from "../support/project.js"
 
 let root

@@ -4,14 +4,14 @@ import { appendFileSync, mkdirSync, readFileSync, statSync, writeFileSync } from
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Exit, Fiber, Scope } from "effect"
 import { buildSync } from "esbuild"
-import { amend, note, together } from "../../src/domain/transition.ts"
-import { Project, SessionStore } from "../../src/services/index.ts"
+import { amend, remark, together } from "../../src/domain/record/transition.ts"
+import { Locks, Project, SessionStore } from "../../src/services/index.ts"
 import { makeFakes } from "../../src/testing.ts"
 import { ScratchLive, sampleSession } from "../support/store.js"
 
 const withSession = (layer, body) => () =>
   Effect.gen(function* () {
-    const store = yield* SessionStore
+    const store = { ...(yield* SessionStore), ...(yield* Locks) }
     yield* store.create({ session: sampleSession("one"), events: [] })
     yield* Effect.gen(() => body(store))
   }).pipe(Effect.scoped, Effect.provide(layer()))
@@ -26,16 +26,16 @@ describe.each([
 
   contract("commits a record and its events together, with exact text", function* (store) {
     const text = 'a "line"\nand\u2028another 🙂'
-    yield* store.update("one", together(amend({ note: text }), note("notice", text)))
-    expect(yield* store.read("one")).toMatchObject({ note: text, revision: 1 })
-    expect(yield* store.timeline("one")).toEqual([{ type: "notice", at: expect.any(String), text }])
+    yield* store.update("one", together(amend({ title: text }), remark(text)))
+    expect(yield* store.read("one")).toMatchObject({ title: text, revision: 1 })
+    expect(yield* store.timeline("one")).toEqual([{ type: "notice", at: expect.any(String), by: "spex", text }])
     yield* store.update("one", () => null)
     expect((yield* store.read("one")).revision).toBe(1)
   })
 
   contract("lists oldest first, and forgets what is removed", function* (store) {
     yield* store.create({
-      session: sampleSession("zero", { createdAt: "2029-01-01T00:00:00.000Z", nativeId: "a/b" }),
+      session: sampleSession("zero", { createdAt: "2029-01-01T00:00:00.000Z", agent: { nativeId: "a/b" } }),
       events: []
     })
     expect((yield* store.list).sessions.map(({ id }) => id)).toEqual(["zero", "one"])
@@ -46,7 +46,7 @@ describe.each([
   })
 
   contract("finds a session only by the native id that it has now", function* (store) {
-    for (const nativeId of ["old", "new"]) yield* store.update("one", amend({ nativeId }))
+    for (const nativeId of ["old", "new"]) yield* store.update("one", amend({ agent: { nativeId } }))
     expect([yield* store.findNative("old"), (yield* store.findNative("new")).id]).toEqual([null, "one"])
   })
 
@@ -54,7 +54,7 @@ describe.each([
     const scope = yield* Scope.make()
     yield* Scope.extend(store.acquireTicket("one"), scope)
     const second = yield* Effect.fork(Effect.scoped(store.acquireTicket("one")))
-    yield* store.update("one", amend({ note: "writes don't wait for it" }))
+    yield* store.update("one", amend({ title: "writes don't wait for it" }))
     expect([yield* store.ticketIsHeld("one"), (yield* Fiber.poll(second))._tag]).toEqual([true, "None"])
     yield* Scope.close(scope, Exit.void)
     yield* Fiber.join(second)
@@ -79,11 +79,11 @@ describe.each([
     const ticket = yield* store.acquireTicket("one")
     yield* store.stage(ticket, "fence")
     expect(yield* store.read("one")).toEqual(sampleSession("one"))
-    yield* store.update("one", amend({ note: "from a hook" }))
+    yield* store.update("one", amend({ title: "from a hook" }))
     expect(yield* store.clearStalePending(ticket)).toBe(false)
     yield* store.restoreIfPending(ticket)
-    expect((yield* store.read("one")).note).toBe("from a hook")
-    expect(yield* tagOf(store.publish(ticket, amend({ stopped: true })))).toBe("TicketLost")
+    expect((yield* store.read("one")).title).toBe("from a hook")
+    expect(yield* tagOf(store.publish(ticket, amend({ state: { stopped: true } })))).toBe("TicketLost")
   })
 
   contract("lets the next holder clear a mark, and nobody without the ticket make one", function* (store) {
@@ -96,7 +96,7 @@ describe.each([
 
   contract("wakes a watcher on a write", function* (store) {
     const woken = yield* Effect.fork(Effect.as(yield* store.changes, "woken"))
-    yield* store.update("one", amend({ note: "n" }))
+    yield* store.update("one", amend({ title: "n" }))
     expect(yield* Fiber.join(woken)).toBe("woken")
   })
 })
@@ -110,10 +110,10 @@ describe("SessionStore on disk", () => {
 
   onDisk("drops what a killed writer appended past the record", function* (store) {
     const { stateDir } = yield* Project
-    yield* store.update("one", note("notice", "first"))
+    yield* store.update("one", remark("first"))
     appendFileSync(`${stateDir}/runs/one/timeline.jsonl`, '{"type":"stopped","at":"x","text":null}\n{"torn')
     expect(yield* store.timeline("one")).toHaveLength(1)
-    yield* store.update("one", note("notice", "second"))
+    yield* store.update("one", remark("second"))
     expect((yield* store.timeline("one")).map(({ text }) => text)).toEqual(["first", "second"])
   })
 
@@ -149,7 +149,7 @@ describe("SessionStore on disk", () => {
       import { SessionStore } from "../../src/services/index.ts"
       import { storeAt } from "../support/store.js"
       const [name, times] = process.argv.slice(2)
-      const add = (session, at) => ({ session, events: [{ type: "notice", at, text: name }] })
+      const add = (session, at) => ({ session, events: [{ type: "notice", at, by: "spex", text: name }] })
       const write = Effect.flatMap(SessionStore, (store) => Effect.tap(store.update("one", add), () => console.log()))
       await Effect.runPromise(Effect.provide(Effect.repeatN(write, times - 1), storeAt(${JSON.stringify(root.slice(0, -5))})))`
     buildSync({

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { loadConfig } from "../../src/programs/helpers/config.ts"
-import { resolveLauncher } from "../../src/programs/helpers/launchers.ts"
+import { resolveLauncher } from "../../src/programs/config/launchers.ts"
+import { loadConfig } from "../../src/programs/config/load.ts"
 import { withFakes } from "../support/fakes.js"
 
 /** Indented, so that a launcher's name is on line 3 and each setting has a line of its own. */

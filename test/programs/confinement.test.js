@@ -1,10 +1,10 @@
 // When a command runs with the user's rights. The fake sandbox marks each command that it confines.
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { markLandedUnreviewed } from "../../src/programs/helpers/queue-files.ts"
-import { guardedFilesIn } from "../../src/programs/schedule/helpers/guarded-files.ts"
-import { prepareWorktree } from "../../src/programs/session/helpers/worktree.ts"
+import { guardedFilesIn } from "../../src/programs/finishing/guarded-files.ts"
+import { recordLandedUnreviewed } from "../../src/programs/records/queue-files.ts"
 import { launch } from "../../src/programs/session/launch.ts"
+import { prepareWorktree } from "../../src/programs/session/worktree/prepare.ts"
 import { SessionStore } from "../../src/services/index.ts"
 import { withFakes } from "../support/fakes.js"
 
@@ -29,7 +29,7 @@ describe("setup", () => {
       configure(world, { setup: "install", checkSandbox })
       const session = yield* (yield* SessionStore).read((yield* launch({ prompt: "task" })).id)
       world.sandbox.works = !hasNoSandbox
-      if (isUnreviewed) yield* markLandedUnreviewed
+      if (isUnreviewed) yield* recordLandedUnreviewed
       const stack = isStacked ? { parent: "other", landed: null } : null
       const outcome = yield* Effect.match(prepareWorktree({ ...session, stack }, occasion), {
         onSuccess: () => ({ install: "free", "confined: install": "confined" })[world.shellCommands.at(-1)],
@@ -71,7 +71,7 @@ describe("what notify may load from the checkout is held", () => {
     withFakes(function* ({ world }) {
       configure(world, { notify })
       for (const [path, text] of Object.entries(scripts)) world.files.set(`/repo/${path}`, text)
-      expect(yield* guardedFilesIn({ files: changed.map((path) => ({ path, oldPath: null })) })).toEqual(held)
+      expect(yield* guardedFilesIn(changed)).toEqual(held)
     })()
   )
 })

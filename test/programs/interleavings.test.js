@@ -8,6 +8,7 @@ import { resume } from "../../src/programs/session/resume.ts"
 import { stop } from "../../src/programs/session/stop.ts"
 import { makeFakes } from "../../src/testing.ts"
 import { finished, hurry } from "../support/fakes.js"
+import { flat } from "../support/record.js"
 
 const commands = ["launch", "send", "send", "declare", "stop", "resume", "resume", "close", "list", "unload", "kill"]
 
@@ -42,7 +43,9 @@ const play = (rounds, seen) => {
     unload: () => [...server.threads.values()].filter(({ running }) => !running).map(server.unload)
   }
   const visible = (id) => {
-    const { status, proposal, note, stopped, nativeId } = store.entries.get(id)?.session ?? {}
+    const { status, proposal, note, stopped, nativeId } = store.entries.has(id)
+      ? flat(store.entries.get(id).session)
+      : {}
     return structuredClone({ status, proposal, note, stopped, nativeId, timeline: store.timelines.get(id) })
   }
   const resumes = (id) => (store.timelines.get(id) ?? []).filter(({ type }) => type === "resumed").length
@@ -78,7 +81,7 @@ const play = (rounds, seen) => {
     })
 
   const checkInvariants = () => {
-    const owners = [...store.entries.values()].flatMap(({ session }) => session.nativeId ?? [])
+    const owners = [...store.entries.values()].flatMap(({ session }) => session.agent.nativeId ?? [])
     expect(new Set(owners).size, "one owner for each thread").toBe(owners.length)
     const everywhere = [...server.threads.values()].flatMap(({ saved, unread }) =>
       [...saved, ...unread].map(({ text }) => text)
@@ -87,8 +90,8 @@ const play = (rounds, seen) => {
     expect([...store.locks.keys()], "no ticket left").toEqual([])
     for (const { session, pending } of store.entries.values()) {
       expect(pending).toBeNull()
-      if (session.stopped)
-        expect(server.threads.get(session.nativeId)?.running, "a stopped session runs nothing").toBeFalsy()
+      if (session.state.stopped)
+        expect(server.threads.get(session.agent.nativeId)?.running, "a stopped session runs nothing").toBeFalsy()
     }
   }
 

@@ -148,7 +148,7 @@ describe("launch", () => {
     withFakes(function* ({ world }) {
       const rival = Effect.sync(() => {
         const [nativeId] = world.server.threads.keys()
-        world.store.identities.set("other", { nativeId })
+        world.store.identities.set("other", { agent: { nativeId } })
         world.store.corrupt.add("other")
       })
       world.before("server.prove", () => rival)

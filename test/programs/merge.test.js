@@ -5,9 +5,10 @@ import { close } from "../../src/programs/session/close.ts"
 import { launch } from "../../src/programs/session/launch.ts"
 import { Landing, SessionStore } from "../../src/services/index.ts"
 import { awaitingSession, hurry, withFakes } from "../support/fakes.js"
+import { flat } from "../support/record.js"
 
 const head = "abc1234".padEnd(40, "0")
-const stored = (id) => Effect.flatMap(SessionStore, (store) => store.read(id))
+const stored = (id) => Effect.flatMap(SessionStore, (store) => Effect.map(store.read(id), flat))
 
 const withCommit = ({ world, agent }, work = {}) =>
   Effect.tap(awaitingSession(agent), ({ worktree }) => world.git.worktrees.set(worktree, { head, ahead: 1, ...work }))

@@ -10,11 +10,20 @@ import { stop } from "../../src/programs/session/stop.ts"
 import { makeFakes } from "../../src/testing.ts"
 import { runSupervisors, settle } from "../support/fake-supervisor.js"
 import { finished, hurry } from "../support/fakes.js"
+import { flat } from "../support/record.js"
 
 const maxActive = 2
 
 const commands = ["new", "new", "new after", "finish", "finish", "rate limit", "queue a message", "stop", "resume"]
-const faults = ["kill the supervisor", "kill the server"]
+const troubles = [
+  "finish in a shared file",
+  "finish with a fault",
+  "finish with a hang",
+  "ask approval",
+  "flake",
+  "break the base"
+]
+const faults = ["kill the supervisor", "kill the server", ...troubles]
 
 /** Up to three things happen at once. */
 const round = fc.record({
@@ -35,27 +44,43 @@ const play = (rounds, seen) => {
   const { server, store, git } = world
   world.files.set(
     "/repo/spex.json",
-    JSON.stringify({ maxActive, check: "true", retry: { attempts: 50, delaySeconds: 0 } })
+    JSON.stringify({ maxActive, check: "true", checkMinutes: 0.01, retry: { attempts: 50, delaySeconds: 0 } })
   )
   /** The model: what each session has to follow, and what it has to hear. */
   const model = new Map()
   const [landings, violations] = [[], []]
   let texts = 0
 
-  const record = (id) => store.entries.get(id).session
+  let flakes = 0
+  const record = (id) => flat(store.entries.get(id).session)
+  const hasFault = (commit, ...kinds) => Object.values(git.filesAt(commit)).some((text) => kinds.includes(text))
+  world.shell = (_, files) => {
+    const written = Object.values(files)
+    if (written.includes("hang")) return Effect.never
+    if (written.includes("fault") || files.base === "broken") return Effect.succeed({ exitCode: 1 })
+    // A flake fails one run, and never the next.
+    flakes = flakes === 1 ? -1 : 0
+    return Effect.succeed({ exitCode: flakes === -1 ? 1 : 0 })
+  }
   const threadOf = (id) => server.threads.get(record(id).nativeId)
 
-  const finishTurn = (id) =>
+  const finishTurn = (id, files = {}) =>
     Effect.suspend(() => {
-      if (!threadOf(id)?.running) return Effect.void
-      git.worktrees.set(record(id).worktree, { head: String(++texts).padStart(40, "c"), ahead: 1 })
+      if (!threadOf(id)?.running || record(id).approval !== null) return Effect.void
+      const isFaulty = Boolean(files[id])
+      if (isFaulty) model.get(id).erred = true
+      git.commit(record(id).worktree, { [id]: `${++texts}`, ...files }, { mergingMain: record(id).sentBack !== null })
       return agent(id).finish(finished("ready", "merge"))
     })
 
   /** These hold at every write, not only between rounds. */
   const checkAlways = () => {
-    if ([...server.threads.values()].filter(({ running }) => running).length > maxActive)
-      violations.push("over the cap")
+    // A turn that was paused for a person goes on without a slot.
+    const running = [...server.threads].filter(
+      ([id, one]) => one.running && !server.requests.some(({ threadId }) => threadId === id)
+    )
+    if (running.length > maxActive) violations.push("over the cap")
+    if (hasFault(git.main, "fault", "hang")) violations.push("failing work landed")
     for (const [id, { after }] of model) {
       if (git.worktrees.has(record(id).worktree) && after.some((other) => record(other).landed === null))
         violations.push("before a dependency")
@@ -68,6 +93,23 @@ const play = (rounds, seen) => {
     expect(new Set(heard).size, "nothing sent twice").toBe(heard.length)
     expect(new Set(landings).size, "nothing landed twice").toBe(landings.length)
     expect([violations, sessions.filter(({ status }) => status === "error")]).toEqual([[], []])
+    for (const { id, phase } of sessions) {
+      const blamed = store.timelines
+        .get(id)
+        .some(({ type, conflicts }) => type === "sentBack" && conflicts.length === 0)
+      expect(blamed && !model.get(id).erred, "nobody blamed for another's fault").toBe(false)
+      // While any work could move on, some does.
+      const isDue = phase.name === "inLine" && phase.waitingFor.kind === "check"
+      if (isDue) expect(sessions.map((one) => one.phase.name)).toContain("checking")
+      if (phase.waitingFor?.kind === "base") expect(git.filesAt(git.main).base).toBe("broken")
+      seen.add(
+        phase.name === "inLine"
+          ? `in line for ${phase.waitingFor.kind}`
+          : blamed
+            ? "blamed"
+            : (phase.cause ?? phase.name)
+      )
+    }
     const isFree = sessions.filter(({ status }) => status === "active").length < maxActive
     const isPaused = world.files.has("/state/projects/repo/queue/pause.json")
     const isReady = ({ id, status, stopped }) =>
@@ -82,8 +124,8 @@ const play = (rounds, seen) => {
             !record(other).stopped
         )
     if (isFree && !isPaused) expect(sessions.filter(isReady), "nothing stuck while a slot is free").toEqual([])
-    for (const { status, failure, queuedLaunch } of sessions)
-      seen.add(`${status}${failure ? ` ${failure.kind}` : ""}${queuedLaunch?.after.length ? " after" : ""}`)
+    for (const { status, failure, after } of sessions)
+      seen.add(`${status}${failure ? ` ${failure.kind}` : ""}${after.length ? " after" : ""}`)
   }
 
   return Effect.gen(function* () {
@@ -108,6 +150,20 @@ const play = (rounds, seen) => {
           return
         }
         if (command === "finish") return yield* finishTurn(id)
+        if (command === "finish in a shared file") return yield* finishTurn(id, { shared: text })
+        if (command === "finish with a fault") return yield* finishTurn(id, { [id]: "fault" })
+        if (command === "finish with a hang") return yield* finishTurn(id, { [id]: "hang" })
+        if (command === "break the base") return git.commitOnMain({ base: "broken" })
+        if (command === "flake") {
+          flakes ||= 1
+          return
+        }
+        if (command === "ask approval") {
+          if (!threadOf(id)?.running || record(id).phase.name !== "working") return
+          const rest = { kind: "command", reason: null, cwd: null, mentions: [], terms: [] }
+          server.requests.push({ key: text, subject: text, threadId: record(id).nativeId, ...rest })
+          return yield* agent(id).hook("PermissionRequest", { tool_name: "Bash", tool_input: { command: text } })
+        }
         if (command === "stop") return yield* Effect.either(stop(id))
         if (command === "resume") return record(id).status === "queued" && (yield* Effect.either(resume(id)))
         if (command === "rate limit")
@@ -143,11 +199,14 @@ const play = (rounds, seen) => {
     for (const id of model.keys()) {
       if (record(id).stopped) yield* hurry(resume(id), 500)
     }
+    git.commitOnMain({ base: "mended" })
     yield* hurry(retryAll, 500)
     const isOver = (id) => record(id).status === "awaiting" && git.worktrees.get(record(id).worktree).landed
     for (let step = 0; step < 60 && ![...model.keys()].every(isOver); step++) {
       yield* settle
-      const idle = [...model.keys()].find((id) => record(id).status === "asking" && record(id).held.length === 0)
+      for (const { key } of server.requests) server.decisions.set(key, { allow: true })
+      yield* hurry(listSessions(), 500)
+      const idle = [...model.keys()].find((id) => record(id).status === "asking" && record(id).forNextTurn.length === 0)
       const isQuiet = [...model.keys()].every((id) => record(id).status !== "active")
       if (idle && isQuiet) yield* hurry(Effect.zipRight(resume(idle), deliver(idle, "go on")), 500)
       for (const id of model.keys()) yield* hurry(finishTurn(id))
@@ -175,4 +234,5 @@ it("keeps to the cap and the order, doubles nothing and leaves nothing stuck", a
   )
   // The runs have to reach the states that the invariants are about.
   expect([...seen]).toEqual(expect.arrayContaining(["queued", "queued after", "active rateLimit", "active agentDied"]))
+  expect([...seen]).toEqual(expect.arrayContaining(["in line for base", "blamed", "approval", "landed"]))
 })

@@ -1,11 +1,12 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Clock, Effect, Exit, Fiber, Scope } from "effect"
+import { withFields } from "../../src/domain/record/session.ts"
 import { listSessions, showSession } from "../../src/programs/observe/sessions.ts"
 import { deliver } from "../../src/programs/session/deliver.ts"
 import { launch } from "../../src/programs/session/launch.ts"
 import { resume, resumeAll } from "../../src/programs/session/resume.ts"
 import { stop } from "../../src/programs/session/stop.ts"
-import { SessionStore } from "../../src/services/index.ts"
+import { Locks } from "../../src/services/index.ts"
 import { awaitingSession, finished, hurry, withFakes } from "../support/fakes.js"
 
 const stoppedSession = (agent) => Effect.flatMap(awaitingSession(agent), ({ id }) => stop(id))
@@ -14,7 +15,7 @@ const stored = ({ store }, id) => structuredClone({ entry: store.entries.get(id)
 
 const edit = ({ store }, id, fields) => {
   const entry = store.entries.get(id)
-  store.entries.set(id, { ...entry, session: { ...entry.session, ...fields } })
+  store.entries.set(id, { ...entry, session: withFields(entry.session, fields) })
 }
 
 /** A record under the interactive harness, which shares the server, that names the same thread. */
@@ -54,7 +55,7 @@ const faults = {
     ownEdit: { nativeId: "another-thread" },
     cause: (world, s) => {
       addRival(world, s)
-      edit(world, s.id, { nativeId: "another-thread" })
+      edit(world, s.id, { agent: { nativeId: "another-thread" } })
     }
   },
   "a corrupt record that had the same thread": {
@@ -101,7 +102,7 @@ describe("a resume that fails", () => {
 
           expect(error._tag).toBe(tag)
           expect(staged).toEqual([moment === 3])
-          Object.assign(original.entry.session, ownEdit)
+          Object.assign(original.entry.session.agent, ownEdit)
           expect(stored(world, session.id)).toEqual(original)
           expect([...world.store.locks.keys()]).toEqual([])
         })
@@ -187,7 +188,7 @@ describe("a resume that fails", () => {
       const { ownPid } = world.processes
       world.processes.ownPid = world.processes.start("other spex").pid
       const other = world.processes.ownPid
-      yield* Scope.extend((yield* SessionStore).acquireTicket(id), yield* Scope.make())
+      yield* Scope.extend((yield* Locks).acquireTicket(id), yield* Scope.make())
       world.processes.ownPid = ownPid
 
       expect(yield* hurry(Effect.flip(resume(id)), 1000)).toMatchObject({ _tag: "TicketHeld", pid: other })
@@ -235,7 +236,7 @@ describe("a resume that succeeds", () => {
           : Effect.void
       )
       expect(Exit.isInterrupted(yield* Fiber.await(yield* Effect.fork(resume(id))))).toBe(true)
-      expect(world.store.entries.get(id)).toMatchObject({ pending: null, session: { stopped: false } })
+      expect(world.store.entries.get(id)).toMatchObject({ pending: null, session: { state: { stopped: false } } })
     })
   )
 

@@ -5,7 +5,7 @@ import { showSession } from "../../src/programs/observe/sessions.ts"
 import { close } from "../../src/programs/session/close.ts"
 import { launch } from "../../src/programs/session/launch.ts"
 import { stop } from "../../src/programs/session/stop.ts"
-import { SessionStore } from "../../src/services/index.ts"
+import { Locks } from "../../src/services/index.ts"
 import { finished, withFakes } from "../support/fakes.js"
 
 const ask = { kind: "ask", proposal: null, note: "Which one?" }
@@ -102,7 +102,7 @@ describe("the Stop gate", () => {
       yield* agent(b.id).declare(finished("from b"))
       yield* Effect.scoped(
         Effect.zipRight(
-          (yield* SessionStore).acquireTicket(b.id),
+          (yield* Locks).acquireTicket(b.id),
           handleHook({
             surface: "codex",
             launchedAs: a.id,

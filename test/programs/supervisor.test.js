@@ -1,38 +1,13 @@
-import { describe, expect, it } from "@effect/vitest"
-import { Effect, Fiber, Option, TestClock } from "effect"
+import { describe, expect } from "@effect/vitest"
+import { Effect, Fiber, Option } from "effect"
 import { FileFailed, SetupFailed } from "../../src/domain/errors/index.ts"
 import { showSession } from "../../src/programs/observe/sessions.ts"
 import { waitFor } from "../../src/programs/observe/wait.ts"
 import { close } from "../../src/programs/session/close.ts"
 import { deliver } from "../../src/programs/session/deliver.ts"
-import { launch } from "../../src/programs/session/launch.ts"
 import { resumeAll } from "../../src/programs/session/resume.ts"
-import { runSupervisors, settle } from "../support/fake-supervisor.js"
-import { finished, hurry, withFakes } from "../support/fakes.js"
-
-const supervised = (name, config, body) =>
-  it.scoped(
-    name,
-    withFakes(function* ({ world, agent }) {
-      world.files.set("/repo/spex.json", JSON.stringify(config))
-      const supervisors = yield* runSupervisors(world)
-      const record = (id) => world.store.entries.get(id).session
-      const heard = (id) => world.server.threads.get(record(id).nativeId)?.saved.map(({ text }) => text) ?? []
-      const fail = (id, code, message = "no") =>
-        Effect.gen(function* () {
-          const failure = { code, httpStatus: null, endedAt: yield* TestClock.currentTimeMillis }
-          world.server.endTurn(yield* agent(id).thread, "failed", message, failure)
-          yield* settle
-        })
-      const start = (prompt, options) =>
-        Effect.tap(
-          Effect.map(launch({ prompt, ...options }), ({ id }) => id),
-          settle
-        )
-      const pass = (duration) => Effect.zipRight(TestClock.adjust(duration), settle)
-      yield* body({ world, agent, supervisors, record, heard, fail, start, pass })
-    })
-  )
+import { settle, supervised } from "../support/fake-supervisor.js"
+import { finished, hurry } from "../support/fakes.js"
 
 const retry = { attempts: 2, delaySeconds: 100 }
 
@@ -71,13 +46,25 @@ describe("a failed turn", () => {
     }
   )
 
-  for (const code of ["unauthorized", "usageLimitExceeded", "contextWindowExceeded", "badRequest"]) {
+  for (const code of ["unauthorized", "usageLimitExceeded", "badRequest"]) {
     supervised(`is not retried for ${code}`, { retry }, function* ({ world, fail, start }) {
       const id = yield* start("task")
       yield* fail(id, code)
       expect(world.notifications).toMatchObject([{ id, status: "error" }])
     })
   }
+
+  supervised(
+    "is retried once for a full context, which Codex then compacts",
+    { retry },
+    function* ({ record, fail, start }) {
+      const id = yield* start("task")
+      yield* fail(id, "contextWindowExceeded")
+      expect(record(id)).toMatchObject({ status: "active", failure: { retries: 1 } })
+      yield* fail(id, "contextWindowExceeded")
+      expect(record(id).status).toBe("error")
+    }
+  )
 
   supervised(
     "keeps a queued message for the turn after its retry",
@@ -136,10 +123,10 @@ supervised(
   function* ({ world, supervisors, record, start }) {
     const [cut, waiting] = [yield* start("cut"), yield* start("waiting")]
     yield* supervisors.kill
-    world.supervisor.state = "absent"
+    world.supervisor.state = "halted"
     world.server.kill()
     yield* settle
-    expect(record(waiting).status).toBe("queued")
+    expect(yield* showSession(waiting)).toMatchObject({ status: "queued", waitingFor: { kind: "halted" } })
     yield* hurry(resumeAll)
     yield* settle
     expect([cut, waiting].map((id) => record(id).status)).toEqual(["error", "active"])

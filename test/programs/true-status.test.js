@@ -2,7 +2,7 @@ import { describe, expect, it } from "@effect/vitest"
 import { Effect, TestClock } from "effect"
 import { RpcFailed, SpawnRefused } from "../../src/domain/errors/index.ts"
 import { errorIn, errorLine } from "../../src/domain/errors/transfer.ts"
-import { amend } from "../../src/domain/transition.ts"
+import { amend } from "../../src/domain/record/transition.ts"
 import { handleHook } from "../../src/programs/hooks/handle.ts"
 import { conversation, listSessions, showSession } from "../../src/programs/observe/sessions.ts"
 import { waitFor } from "../../src/programs/observe/wait.ts"
@@ -95,14 +95,14 @@ it.effect(
     const [store, registry] = [yield* SessionStore, yield* Harnesses]
     const { id, worktree } = yield* launch({ prompt: "task" })
     const { launcher } = yield* store.read(id)
-    yield* store.update(id, amend({ nativeId: null, launcher: { ...launcher, harness: "zcode-fast" } }))
+    yield* store.update(id, amend({ agent: { nativeId: null }, launcher: { ...launcher, harness: "zcode-fast" } }))
     const rows = [...registry.rows, { ...registry.rows.find((row) => row.id === "zcode"), id: "zcode-fast" }]
     const payload = JSON.stringify({ hook_event_name: "SessionStart", session_id: "sess_1", cwd: worktree })
     yield* Effect.provideService(handleHook({ surface: "zcode", payload, launchedAs: id }), Harnesses, {
       ...registry,
       rows
     })
-    expect((yield* store.list).sessions).toMatchObject([{ id, origin: "dispatched", nativeId: "sess_1" }])
+    expect((yield* store.list).sessions).toMatchObject([{ id, origin: "dispatched", agent: { nativeId: "sess_1" } }])
   })
 )
 

@@ -1,10 +1,10 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs"
 import { Effect, Layer } from "effect"
-import { newSession } from "../../src/domain/session.ts"
+import { newSession } from "../../src/domain/record/session.ts"
 import { FilesLive } from "../../src/layers/files.ts"
 import { HookPlaneLive } from "../../src/layers/hook-plane/live.ts"
 import { ProcessProbeLive } from "../../src/layers/process/probe.ts"
-import { SessionStoreLive } from "../../src/layers/store/live.ts"
+import { LocksLive, SessionStoreLive, StoreRepairLive } from "../../src/layers/store/live.ts"
 import { Installation, Project } from "../../src/services/index.ts"
 
 export const scratchFolder = Effect.acquireRelease(
@@ -23,7 +23,7 @@ export const storeAt = (folder) => {
     tree: root,
     inSessionTree: false
   }
-  return Layer.mergeAll(SessionStoreLive, HookPlaneLive, FilesLive).pipe(
+  return Layer.mergeAll(SessionStoreLive, LocksLive, StoreRepairLive, HookPlaneLive, FilesLive).pipe(
     Layer.provideMerge(ProcessProbeLive),
     Layer.provideMerge(Layer.succeed(Project, project)),
     Layer.provideMerge(

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs"
 import { expect } from "vitest"
+import { flat } from "./record.js"
 
 /** Read with no spex command, since any would start a supervisor that had been killed. */
 export const supervisorPid = (project) =>
@@ -19,4 +20,5 @@ export const listenForNotifications = (project, settings = {}) => {
   return () => (existsSync(file) ? readFileSync(file, "utf8").split("\n").slice(0, -1).map(JSON.parse) : [])
 }
 
-export const storedRecord = (project, session) => JSON.parse(readFileSync(project.recordFile(session), "utf8")).session
+export const storedRecord = (project, session) =>
+  flat(JSON.parse(readFileSync(project.recordFile(session), "utf8")).session)

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander"
 import { Effect } from "effect"
+import { needsAnswer } from "../../domain/approval.ts"
 import type { SpexError } from "../../domain/errors/index.ts"
 import { pulse } from "../../programs/observe/pulse.ts"
 import { conversation, listSessions, showSession } from "../../programs/observe/sessions.ts"
@@ -42,7 +43,7 @@ const detailed = (id: string) =>
       [
         sessionDetails(session, pulseFacts(seen)),
         ...(report === null ? [] : feedbackSections(report)),
-        ...others.flatMap((one) => [plain(one.text), howToAnswer(id, one.id, one.text)])
+        ...others.flatMap((one) => [plain(one.text), howToAnswer(id, one.id, needsAnswer(one))])
       ].join("\n\n")
     )
   })

@@ -84,11 +84,12 @@ export const addProjectCommands = (spex: Command) => {
   subcommand(server, "stop", "end it and its turns, and hold the queue", "spex server stop").action(() =>
     run(
       Effect.map(stopServer, (result) =>
-        shown(result, ({ stopped, interrupted }) =>
-          stopped
-            ? `Stopped the server${interrupted.length > 0 ? `, interrupting ${count(interrupted.length, "turn")}` : ""}.`
-            : "The server was not running."
-        )
+        shown(result, ({ stopped, supervisorStopped, interrupted }) => {
+          const cut = interrupted.length > 0 ? `, interrupting ${count(interrupted.length, "turn")}` : ""
+          const halted = 'Stopped the supervisor, so the queue is halted until "spex session resume --all".'
+          const ended = [...(stopped ? [`Stopped the server${cut}.`] : []), ...(supervisorStopped ? [halted] : [])]
+          return ended.join("\n") || "The server was not running."
+        })
       )
     )
   )

@@ -25,7 +25,7 @@ export const addQueueCommands = (session: Command) => {
   subcommand(
     session,
     "retry [session]",
-    "continue a failed session, without giving it its prompt again",
+    "continue a failed session, or try again to land its work",
     "spex session retry 3fa9c1",
     "spex session retry --all"
   )

@@ -2,14 +2,14 @@ import { type Command, Option } from "commander"
 import { Effect, Either } from "effect"
 import { BadUsage, SessionFailed } from "../../domain/errors/index.ts"
 import { shortId } from "../../domain/naming.ts"
-import { FinishMode } from "../../domain/unattended.ts"
-import type { SessionView } from "../../domain/view.ts"
+import { FinishMode } from "../../domain/record/instructions.ts"
+import type { SessionView } from "../../domain/record/view.ts"
 import { waitFor } from "../../programs/observe/wait.ts"
-import type { Orders } from "../../programs/schedule/helpers/orders.ts"
 import { type Closed, close } from "../../programs/session/close.ts"
 import { deliver } from "../../programs/session/deliver.ts"
 import { launch } from "../../programs/session/launch.ts"
 import { resume, resumeAll } from "../../programs/session/resume.ts"
+import type { LaunchInstructions } from "../../programs/session/starting/instructions.ts"
 import { stop } from "../../programs/session/stop.ts"
 import { Reporter } from "../../services/index.ts"
 import { positiveNumber, repeated, subcommand, textFrom, unshield } from "../arguments.ts"
@@ -46,7 +46,7 @@ export const resumedEach = (results: Effect.Effect.Success<typeof resumeAll>): O
 }
 
 type NewOptions = Partial<Record<"promptFile" | "launcher" | "name" | "base" | "branch" | "model" | "effort", string>> &
-  Orders & {
+  LaunchInstructions & {
     image?: ReadonlyArray<string>
     wait?: true
     timeout?: number

@@ -1,4 +1,4 @@
-import type * as Errors from "./index.ts"
+import type * as Errors from "./classes.ts"
 import { type ErrorTag, taxonomy } from "./taxonomy.ts"
 
 /** A union of the classes, so that `Effect.catchTag` narrows it. The compiler rejects a tag that has no class. */

@@ -1,24 +1,39 @@
-import { count, shortId } from "../naming.ts"
+import { count, lastLines, shortId } from "../naming.ts"
 import { lineToAdd } from "../sandbox/advice.ts"
 import { listPaths } from "../work.ts"
 import { failure, sentence } from "./failure.ts"
 
-interface FailedCommand {
+export interface FailedCommand {
   readonly command: string
   readonly exitCode: number
   /** The end of the command's output. */
   readonly output: string
   /** What to change, if the sandbox may be the cause. */
   readonly advice?: string | null
+  /** The limit that it was cut off at, if it never ended. */
+  readonly cutOffAfterMinutes?: number
+  /** Set if it failed for want of a download. */
+  readonly cause?: DownloadFailed
 }
 
-const ended = ({ command, exitCode, output, advice }: FailedCommand) => {
-  const lastWords = output.trim().split("\n").slice(-5).join("\n").slice(-600)
+export const endingOf = ({ exitCode, cutOffAfterMinutes }: FailedCommand) =>
+  cutOffAfterMinutes === undefined
+    ? `ended with exit code ${exitCode}`
+    : `was cut off at the limit of ${count(cutOffAfterMinutes, "minute")} that "checkMinutes" sets`
+
+const ended = (failed: FailedCommand) => {
+  const lastWords = lastLines(failed.output)
   return (
-    sentence(`"${command}" ended with exit code ${exitCode}${lastWords && `: ${lastWords}`}`) +
-    (advice ? ` ${advice}` : "")
+    sentence(`"${failed.command}" ${endingOf(failed)}${lastWords && `: ${lastWords}`}`) +
+    (failed.advice ? ` ${failed.advice}` : "")
   )
 }
+
+/** The cause of a failed `setup` or `check`. */
+export class DownloadFailed extends failure(
+  "DownloadFailed",
+  (f: { line: string }) => `A download failed: ${sentence(f.line)}`
+) {}
 
 export class SetupFailed extends failure("SetupFailed", (f: FailedCommand) => `The setup command ${ended(f)}`) {}
 
@@ -78,13 +93,13 @@ export class CheckoutBusy extends failure(
 
 export class MergeConflict extends failure(
   "MergeConflict",
-  (f: { branch: string; paths: ReadonlyArray<string> }) =>
+  (f: { branch: string; onto?: string; paths: ReadonlyArray<string> }) =>
     `The work conflicts with ${f.branch} in ${count(f.paths.length, "file")} (${listPaths(f.paths)}), so nothing landed.`
 ) {}
 
 export class MergeCheckFailed extends failure(
   "MergeCheckFailed",
-  (f: FailedCommand & { branch: string }) => `Nothing landed: merged with ${f.branch}, ${ended(f)}`
+  (f: FailedCommand & { branch: string; onto?: string }) => `Nothing landed: merged with ${f.branch}, ${ended(f)}`
 ) {}
 
 export class BaseCheckFailed extends failure(

@@ -21,10 +21,21 @@ export class RpcFailed extends failure(
   (f: { method: string; detail: string }) => `The agent refused ${f.method}: ${sentence(f.detail)}`
 ) {}
 
-/** With `wasKilled`, nothing is known to be wrong with the command, and another try may work. */
+/** For an agent that runs as a process of its own. */
+export class AgentSilent extends failure(
+  "AgentSilent",
+  (f: { sessionId: string; about: string }) => `The agent's process did not take ${f.about} in time.`
+) {}
+
+/** Nothing is known to be wrong with the agent's command. */
+export class AgentKilled extends failure(
+  "AgentKilled",
+  (f: { command: string }) => `The process that runs "${f.command}" was killed as it started.`
+) {}
+
 export class SpawnRefused extends failure(
   "SpawnRefused",
-  (f: { command: string; detail: string; wasKilled?: boolean }) => `"${f.command}" did not start: ${sentence(f.detail)}`
+  (f: { command: string; detail: string }) => `"${f.command}" did not start: ${sentence(f.detail)}`
 ) {}
 
 export class ProcessUnproven extends failure(

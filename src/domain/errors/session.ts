@@ -17,6 +17,12 @@ export class SessionStopped extends failure(
   (f: { sessionId: string }) => `Session ${shortId(f.sessionId)} is stopped.`
 ) {}
 
+export class CalledOff extends failure(
+  "CalledOff",
+  (f: { sessionId: string; step: string }) =>
+    `Another command took over session ${shortId(f.sessionId)} while spex was ${f.step} it.`
+) {}
+
 export class NoControlChannel extends failure("NoControlChannel", (f: { refusal: string }) => f.refusal) {
   /** The harness words the whole refusal, remedy included. */
   override get message() {

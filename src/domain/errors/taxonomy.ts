@@ -1,6 +1,13 @@
+/**
+ * How the supervisor tries again: `soon` and for as long as it takes, `withBackoff` for a fault of the surroundings, and
+ * `afterResume` for an agent that was lost, as the user's `retry` allows.
+ */
+export type Retried = "never" | "soon" | "withBackoff" | "afterResume"
+
 export interface TaxonomyRow {
   readonly exitCode: number
-  /** Whether running the same command again, with nothing else changed, can succeed. */
+  readonly retried: Retried
+  /** Whether trying again can succeed. */
   readonly retry: boolean
   /** What the failure did to the session's record. */
   readonly record: "unchanged" | "restored" | "error"
@@ -13,10 +20,12 @@ const exit = { outcome: 1, input: 2, setup: 3, harness: 4, fence: 5, refused: 6,
 const row = (
   kind: keyof typeof exit,
   remedy: string,
-  { retry = false, record = "unchanged" }: Partial<Pick<TaxonomyRow, "retry" | "record">> = {}
-): TaxonomyRow => ({ exitCode: exit[kind], retry, record, remedy })
+  { retried = "never", record = "unchanged" }: Partial<Pick<TaxonomyRow, "retried" | "record">> = {}
+): TaxonomyRow => ({ exitCode: exit[kind], retried, retry: retried !== "never", record, remedy })
 
-const retry = { retry: true }
+const retry = { retried: "soon" } as const
+const backOff = { retried: "withBackoff" } as const
+const agentLost = { retried: "afterResume" } as const
 const rolledBack = { record: "restored" } as const
 const resumeAgain = 'Run "spex session resume SEL" again.'
 
@@ -28,9 +37,10 @@ export const taxonomy = {
   MergeConflict: row("outcome", "Merge again once the worker has resolved it; --send-back asks it to."),
   MergeCheckFailed: row("outcome", "Merge again once the worker has fixed it; --send-back asks it to."),
   BaseCheckFailed: row("outcome", 'Nothing lands until it passes. Put that right, then run "spex check" again.'),
-  RemoteFailed: row("outcome", 'Check the network and your login, until "git fetch" works.', retry),
+  RemoteFailed: row("outcome", 'Check the network and your login, until "git fetch" works.', backOff),
+  DownloadFailed: row("outcome", "Run the command again once the registry answers.", backOff),
   PushRefused: row("outcome", "Put right what it reports, then run the command again."),
-  ForgeFailed: row("outcome", 'Check your rights there, and "forge" and "forgeUrl" in spex.local.json.', retry),
+  ForgeFailed: row("outcome", 'Check your rights there, and "forge" and "forgeUrl" in spex.local.json.', backOff),
   SpecsInvalid: row("outcome", 'Correct them until "spex spec lint" passes.'),
   WaitTimeout: row("timeout", "Wait again, or raise --timeout.", retry),
 
@@ -75,9 +85,11 @@ export const taxonomy = {
   ForgeLoginNeeded: row("setup", "Then run the command again."),
   ServerMismatch: row("setup", 'Use the same command for both, or run "spex server stop" first.'),
 
-  SocketRefused: row("harness", 'Run "spex session resume SEL" to bring it back.', rolledBack),
+  SocketRefused: row("harness", 'Run "spex session resume SEL" to bring it back.', { ...agentLost, ...rolledBack }),
   SocketLost: row("harness", 'Its turns go on. When they have ended, run "spex server restart".'),
-  ServerSilent: row("harness", 'Try again; if it stays silent, run "spex server stop" and resume.', retry),
+  ServerSilent: row("harness", 'Try again; if it stays silent, run "spex server stop" and resume.', agentLost),
+  AgentSilent: row("harness", 'Try again; if it stays silent, run "spex session stop SEL" and resume it.', agentLost),
+  AgentKilled: row("harness", "Run the command again.", agentLost),
   RpcFailed: row("harness", 'Read the log that "spex server status" names.'),
   SpawnRefused: row("harness", "Check that the launcher's command runs in a terminal."),
   ProcessUnproven: row("harness", "Run spex as the user who started it, outside any sandbox."),
@@ -86,20 +98,24 @@ export const taxonomy = {
   DeliveryUnconfirmed: row("harness", 'Look for it in "spex session log SEL" before you send it again.'),
   PaneFailed: row("harness", 'Put that right, then run "spex session resume SEL" to open it.'),
   LaunchFailed: row("harness", 'Run "spex session resume SEL" if the session is listed; else launch again.', {
-    retry: true,
+    ...agentLost,
     record: "error"
   }),
 
-  ThreadUnloaded: row("fence", 'Run "spex session resume SEL" to load it.', { ...retry, ...rolledBack }),
-  ServerRestarted: row("fence", resumeAgain, { ...retry, ...rolledBack }),
+  ThreadUnloaded: row("fence", 'Run "spex session resume SEL" to load it.', { ...agentLost, ...rolledBack }),
+  ServerRestarted: row("fence", resumeAgain, { ...agentLost, ...rolledBack }),
   OwnerDuplicated: row("fence", "Close the session that should not have it.", rolledBack),
   OwnerReassigned: row("fence", 'Run "spex session ls" and go on with the session that owns it.', rolledBack),
-  FenceTimeout: row("fence", 'Try again; if it persists, run "spex server stop" first.', { ...retry, ...rolledBack }),
+  FenceTimeout: row("fence", 'Try again; if it persists, run "spex server stop" first.', {
+    ...agentLost,
+    ...rolledBack
+  }),
   TicketHeld: row("fence", "Try again when that command has ended.", retry),
   TicketLost: row("fence", "Run the command again.", { ...retry, ...rolledBack }),
   StalePending: row("fence", resumeAgain, { ...retry, ...rolledBack }),
 
   SessionStopped: row("refused", 'Run "spex session resume SEL" first.'),
+  CalledOff: row("refused", 'Run "spex session show SEL" to see how it stands now.', retry),
   SessionQueued: row("refused", 'Run "spex session wait SEL" first, or stop or close it.', retry),
   NothingToRetry: row("refused", 'Go on with it with "spex session send SEL".'),
   NoControlChannel: row("refused", "Start a new session."),
@@ -120,7 +136,7 @@ export const taxonomy = {
   RemoteDiverged: row("refused", 'Ask the worker to merge that branch with "spex session send SEL", then push again.'),
   NoPullRequest: row("refused", 'Open one with "spex session pr SEL".'),
   BaseMoved: row("refused", "Merge again when the branch is quiet.", retry),
-  CheckoutBusy: row("refused", "Finish, commit or move away what is in progress there, then merge again."),
+  CheckoutBusy: row("refused", "Finish, commit or move away what is in progress there, then merge again.", backOff),
   WorktreeMissing: row("refused", 'Run "spex session resume SEL" to make it again from its branch.'),
   WorktreeForeign: row("refused", "Put the session's own folder back there, then close again."),
 

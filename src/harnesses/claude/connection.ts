@@ -76,7 +76,7 @@ export const connect = ({ argv, cwd, env }: HostedSpawn) =>
         Effect.zipRight(Effect.forkScoped(Effect.interruptible(Effect.delay(agent.end, exitPatience)))),
         Effect.asVoid
       )
-    return { events, writeLine: agent.writeLine, exited: agent.exited, waitFor, ask, close }
+    return { pid: agent.pid, events, writeLine: agent.writeLine, exited: agent.exited, waitFor, ask, close }
   })
 
 export type Connection = Effect.Effect.Success<ReturnType<typeof connect>>

@@ -1,10 +1,11 @@
 import { Effect, Either } from "effect"
 import { DeliveryUnconfirmed, RpcFailed, SessionWorking } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
-import { inTurn } from "../../domain/lifecycle.ts"
-import { checked, type Message } from "../../domain/outbox.ts"
-import type { Session } from "../../domain/session.ts"
-import { amend } from "../../domain/transition.ts"
+import type { Message } from "../../domain/record/outbox.ts"
+import { inTurn } from "../../domain/record/pending-work.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { tellRecord } from "../../services/agent-reports.ts"
+import type { DriverServices } from "../../services/index.ts"
 import {
   type Control,
   type Line,
@@ -46,7 +47,7 @@ const send = (id: SessionId, message: Message) =>
     const steer = keeper === null ? Effect.succeed(false) : order(id, keeper, { kind: "send", message })
     const steered = yield* Effect.catchTag(
       steer,
-      "ServerSilent",
+      "AgentSilent",
       (cause) => new DeliveryUnconfirmed({ sessionId: id, detail: cause.summary, cause })
     )
     if (!steered) yield* startTurn(yield* (yield* SessionStore).read(id), message)
@@ -60,7 +61,7 @@ const requests = (session: Session) =>
     if (keeper === null || turn === null || turn.isClosing) return []
     const gone = () => new RpcFailed({ method: "the answer", detail: "its turn has ended" })
     return turn.requests.map(
-      (asked): PendingRequest => ({
+      (asked): PendingRequest<DriverServices> => ({
         ...requestOf(session, asked),
         decide: (decision) =>
           Either.map(replyTo(asked, decision), (response) => {
@@ -76,7 +77,7 @@ const wasSaved: Line["wasSaved"] = (session) =>
     if ((yield* busyKeeper(session)) !== null || (yield* liveOwner(session.id)) !== null) return null
     const finished = (yield* stored.turn.read(session.id))?.finished ?? []
     return {
-      checked: session.outbox.map(({ id }) => id),
+      checked: session.agent.outbox.map(({ id }) => id),
       saved: new Set([...finished, ...(yield* savedMessages(session))])
     }
   })
@@ -96,19 +97,19 @@ const attach: Control["attach"] = (session) =>
   Effect.gen(function* () {
     const { id } = session
     if ((yield* busyKeeper(session)) !== null) return yield* new SessionWorking({ sessionId: id })
-    const [store, { newId }, { self }] = yield* Effect.all([SessionStore, Processes, ProcessProbe])
+    const [{ newId }, { self }] = yield* Effect.all([Processes, ProcessProbe])
     const [run, process] = [yield* newId, (yield* self).identity]
     const isSaved = yield* Effect.gen(function* () {
       yield* requireFree(session)
       // An unread steer that was left in the outbox would keep the Stop gate from ending a turn.
       const found = yield* wasSaved(session)
-      if (found !== null) yield* store.update(id, checked(found.checked, found.saved))
+      if (found !== null) yield* tellRecord(id, { kind: "lookedFor", ...found })
       return yield* Effect.tap(requireConversation(session), () =>
         stored.owner.write(id, { version: 1, kind: "attach", run, process })
       )
     }).pipe(Effect.scoped)
     yield* Effect.addFinalizer(() => clearRun(session, run).pipe(logFailure("Clearing up after attach")))
-    const { session: held } = yield* store.update(id, amend({ process, ...(!isSaved && { nativeId: yield* newId }) }))
+    const held = yield* tellRecord(id, { kind: "runsAs", process, ...(!isSaved && { nativeId: yield* newId }) })
     return yield* invocation(held, run, isSaved)
   })
 

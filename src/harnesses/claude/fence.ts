@@ -1,7 +1,6 @@
 /** The readiness fence: this session, and no other, owns the conversation, and at most one process of its own has it open. */
 import { Effect } from "effect"
-import { inTurn } from "../../domain/lifecycle.ts"
-import { amend, note, when } from "../../domain/transition.ts"
+import { inTurn } from "../../domain/record/pending-work.ts"
 import type { Control } from "../../services/index.ts"
 import { requireSoleOwner } from "../shared/ownership.ts"
 import { currentCommand } from "../shared/program.ts"
@@ -12,7 +11,8 @@ import { requireConversation } from "./start-turn.ts"
 /** No process runs between turns, so a resume starts none. The next message starts one. */
 export const prepareResume: Control["prepareResume"] = (session) =>
   Effect.gen(function* () {
-    const { id, nativeId } = session
+    const { id } = session
+    const { nativeId } = session.agent
     const launcher = { ...session.launcher, command: yield* currentCommand(session) }
     yield* Effect.scoped(Effect.zipRight(lockOwner(id), clearDeadOwner(session)))
     const isSaved = yield* requireConversation(session)
@@ -30,7 +30,7 @@ export const prepareResume: Control["prepareResume"] = (session) =>
       key: `${id} ${nativeId}`,
       prove,
       ended: state?._tag === "Ended" ? state.outcome : null,
-      publication: when(() => session.stopped, amend({ stopped: false, launcher }), note("resumed", notice)),
+      found: session.state.stopped ? { launcher } : null,
       notice
     }
   })

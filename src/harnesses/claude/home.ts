@@ -1,8 +1,8 @@
 /** Claude Code's own folder, which holds the user's settings and the saved conversations. */
 import { Config, Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
-import type { Launcher, Session } from "../../domain/session.ts"
-import { AgentHost, Files, Installation, ProcessProbe } from "../../services/index.ts"
+import type { Launcher, Session } from "../../domain/record/session.ts"
+import { Files, Installation, ProcessProbe } from "../../services/index.ts"
 import { settingsFolder } from "./hooks.ts"
 
 export const homeVariable = "CLAUDE_CONFIG_DIR"
@@ -19,14 +19,14 @@ export const homeOf = ({ settings }: Launcher) =>
 export const conversationsIn = (home: string, cwd: string) => `${home}/projects/${cwd.replace(/[^a-zA-Z0-9]/g, "-")}`
 
 /** The conversation's file, or null if there is none. Its folder is named after the working folder, unless that is long. */
-export const transcriptOf = ({ launcher, cwd, nativeId }: Session) =>
+export const transcriptOf = ({ launcher, cwd, agent: { nativeId } }: Session) =>
   Effect.gen(function* () {
     if (nativeId === null) return null
-    const [files, host, home] = yield* Effect.all([Files, AgentHost, homeOf(launcher)])
+    const [files, home] = yield* Effect.all([Files, homeOf(launcher)])
     const within = (folder: string) => `${home}/projects/${folder}/${nativeId}.jsonl`
     const usual = `${conversationsIn(home, cwd)}/${nativeId}.jsonl`
     if (yield* files.exists(usual)) return usual
-    return (yield* Effect.filter((yield* host.list(`${home}/projects`)).map(within), files.exists))[0] ?? null
+    return (yield* Effect.filter((yield* files.list(`${home}/projects`)).map(within), files.exists))[0] ?? null
   })
 
 /** The file that each running Claude Code keeps about itself. A killed one leaves its file behind. */
@@ -41,14 +41,14 @@ export const Presence = Schema.Struct({
 const decodePresence = jsonDecoder(Presence)
 
 /** The Claude Code processes that have this conversation open, whoever started them. */
-export const holdersOf = ({ launcher, nativeId }: Session) =>
+export const holdersOf = ({ launcher, agent: { nativeId } }: Session) =>
   Effect.gen(function* () {
-    const [files, host, probe, home] = yield* Effect.all([Files, AgentHost, ProcessProbe, homeOf(launcher)])
-    const names = (yield* host.list(`${home}/sessions`)).filter((name) => name.endsWith(".json"))
+    const [files, probe, home] = yield* Effect.all([Files, ProcessProbe, homeOf(launcher)])
+    const names = (yield* files.list(`${home}/sessions`)).filter((name) => name.endsWith(".json"))
     const texts = yield* Effect.forEach(names, (name) => files.read(`${home}/sessions/${name}`))
-    const claims = texts.flatMap((text) => Either.getOrNull(decodePresence(text ?? "")) ?? [])
+    const presences = texts.flatMap((text) => Either.getOrNull(decodePresence(text ?? "")) ?? [])
     return yield* Effect.filter(
-      claims.filter(({ sessionId }) => sessionId === nativeId),
+      presences.filter(({ sessionId }) => sessionId === nativeId),
       ({ pid, procStart }) =>
         Effect.match(probe.inspect(pid), {
           // A process that can't be proven dead may still write the conversation.

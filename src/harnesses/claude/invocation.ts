@@ -3,8 +3,8 @@
 import { Config, Effect } from "effect"
 import { NoAgentSandbox } from "../../domain/errors/index.ts"
 import { hookCommand } from "../../domain/hook-command.ts"
+import type { Session } from "../../domain/record/session.ts"
 import type { SandboxPolicy } from "../../domain/sandbox/policy.ts"
-import type { Session } from "../../domain/session.ts"
 import { contract } from "../../domain/teaching.ts"
 import { observingVariable, runVariable, sessionVariables } from "../../domain/variables.ts"
 import {
@@ -177,7 +177,7 @@ export const configured = (session: Session, run: string, { isTrial }: { readonl
 export const invocation = (session: Session, run: string, isSaved: boolean) =>
   Effect.gen(function* () {
     const { argv, hosts, ...place } = yield* configured(session, run, { isTrial: false })
-    const duties = contract((yield* HookPlane).workerCommand, session.branch, hosts)
-    const conversation = [isSaved ? "--resume" : "--session-id", session.nativeId ?? ""]
+    const duties = contract((yield* HookPlane).workerCommand, session, hosts)
+    const conversation = [isSaved ? "--resume" : "--session-id", session.agent.nativeId ?? ""]
     return { argv: [...argv, "--append-system-prompt", duties, ...conversation], ...place } satisfies HostedSpawn
   })

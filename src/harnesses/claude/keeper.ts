@@ -5,19 +5,19 @@
 import { Effect } from "effect"
 import { hookCommand } from "../../domain/hook-command.ts"
 import type { SessionId } from "../../domain/ids.ts"
-import { accepted } from "../../domain/outbox.ts"
-import type { Session } from "../../domain/session.ts"
-import { sharedStopMark } from "../../domain/state-paths.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { sharedStopFile } from "../../domain/state-paths.ts"
+import { tellEnded, tellRecord } from "../../services/agent-reports.ts"
 import {
-  AgentHost,
+  AgentReports,
   Files,
   HookPlane,
   Images,
   interrupted,
   logFailure,
+  ProcessProbe,
   Project,
-  SessionStore,
-  type TurnReports
+  SessionStore
 } from "../../services/index.ts"
 import { type Connection, connect, requireHooks, requireSandbox } from "./connection.ts"
 import { gateBindings, surfaceId } from "./hooks.ts"
@@ -25,7 +25,7 @@ import { invocation } from "./invocation.ts"
 import { clearRun } from "./owner.ts"
 import { advance, isAsked, isOver, noProgress, outcomeOf, withoutRequest } from "./progress.ts"
 import { imageBlock, type Output, refusalLine, requestLine, responseLine, userLine } from "./protocol.ts"
-import { allowed, isOnlyUnreadable, requestOf, trustsSandbox } from "./requests.ts"
+import { allowed, mayRunUnread, requestOf, unreadableCommand } from "./requests.ts"
 import { type Instruction, runFiles, stored, type Turn } from "./stored.ts"
 
 interface Assignment {
@@ -33,28 +33,29 @@ interface Assignment {
   readonly run: string
   /** Whether there is a conversation to go on with. */
   readonly isSaved: boolean
-  readonly reports: TurnReports
 }
 
 const startGoverned = (session: Session, { run, isSaved }: Assignment) =>
   Effect.gen(function* () {
     const { argv, ...place } = yield* invocation(session, run, isSaved)
     const agent = yield* connect({ argv: [...argv, "--permission-prompt-tool", "stdio"], ...place })
+    const child = yield* (yield* ProcessProbe).inspect(agent.pid)
+    if (child !== null) yield* stored.child.write(session.id, { version: 1, run, process: child.identity })
     const hooks = yield* requireHooks(agent, gateBindings)
     const settings = yield* requireSandbox(agent)
-    const [files, mark] = [yield* Files, sharedStopMark((yield* Project).stateDir, session.id)]
+    const [files, file] = [yield* Files, sharedStopFile((yield* Project).stateDir, session.id)]
     const isShared = hooks.some(
       ({ event, commandText }) => event === "Stop" && commandText !== hookCommand(surfaceId, event)
     )
-    yield* isShared ? files.write(mark, "") : files.remove(mark, mark)
-    return { ...agent, trustsSandbox: trustsSandbox(settings) && !argv.includes("plan") }
+    yield* isShared ? files.write(file, "") : files.remove(file, file)
+    return { ...agent, mayRunUnread: (command: string) => !argv.includes("plan") && mayRunUnread(settings, command) }
   })
 
 /** Runs the turn until Claude Code has exited, and gives its last state. */
 const follow = (
   session: Session,
-  agent: Connection & { readonly trustsSandbox: boolean },
-  { id, run, reports }: Assignment
+  agent: Connection & { readonly mayRunUnread: (command: string) => boolean },
+  { id, run }: Assignment
 ) =>
   Effect.gen(function* () {
     let [progress, isClosing, wasInterrupted] = [noProgress, false, false]
@@ -79,7 +80,7 @@ const follow = (
           if (obeyed === null) {
             // With the record already up to date, the prompt's hook ends before Node starts.
             yield* (yield* HookPlane).retract(session)
-            yield* (yield* SessionStore).update(id, accepted(message, "started", null))
+            yield* tellRecord(id, { kind: "accepted", message, state: "started", turnId: null })
           }
           progress = { ...progress, open: [...progress.open, message.id] }
           return yield* agent.writeLine(userLine(message, images))
@@ -99,7 +100,8 @@ const follow = (
     const ownReply = (line: Output) => {
       if (line.type !== "control_request") return null
       if (!isAsked(line)) return refusalLine(line.request_id, "spex doesn't know this request")
-      return agent.trustsSandbox && isOnlyUnreadable(line) ? responseLine(line.request_id, allowed) : null
+      const command = unreadableCommand(line)
+      return command !== null && agent.mayRunUnread(command) ? responseLine(line.request_id, allowed) : null
     }
 
     const state = (): Turn => {
@@ -128,18 +130,18 @@ const follow = (
       written = JSON.stringify(state())
       if (progress.requests === before || isClosing) continue
       const requests = progress.requests.map((asked) => requestOf(session, asked))
-      yield* reports.waitsFor(id, requests).pipe(logFailure("Recording a request"))
+      yield* (yield* AgentReports).waitsFor(id, requests).pipe(logFailure("Recording a request"))
     }
   })
 
 export const keepTurn = Effect.fn("keepTurn")(function* (assignment: Assignment) {
-  const { id, run, reports } = assignment
+  const { id, run } = assignment
   const session = yield* (yield* SessionStore).read(id)
   const turn = yield* Effect.gen(function* () {
     yield* Effect.addFinalizer(() => clearRun(session, run).pipe(logFailure("Clearing up after a turn")))
     const agent = yield* startGoverned(session, assignment)
     const wake = () => void agent.events.unsafeOffer({ type: "order" })
-    yield* (yield* AgentHost).watch((yield* runFiles(id)).order, wake)
+    yield* (yield* Files).watch((yield* runFiles(id)).order, wake)
     // The first order goes ahead of any output, or the turn would look over before it had begun.
     const early = yield* agent.events.takeAll
     wake()
@@ -147,5 +149,5 @@ export const keepTurn = Effect.fn("keepTurn")(function* (assignment: Assignment)
     return yield* follow(session, agent, assignment)
   }).pipe(Effect.scoped)
   yield* stored.turn.write(id, turn)
-  yield* reports.ended(id, turn.outcome)
+  yield* tellEnded(id, turn.outcome)
 })

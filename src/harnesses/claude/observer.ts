@@ -4,13 +4,13 @@
  */
 import { Effect, Schedule, Stream } from "effect"
 import { addUsage, type Children, type Pulse, type Usage } from "../../domain/observation.ts"
-import type { Session } from "../../domain/session.ts"
-import { AgentHost, EventPlane } from "../../services/index.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { Files } from "../../services/index.ts"
 import { holdersOf, transcriptOf } from "./home.ts"
 import { makeReading } from "./transcript.ts"
 
 const linesOf = (file: string, follow: boolean) =>
-  Stream.unwrap(Effect.flatMap(EventPlane, ({ lines }) => lines(file, follow)))
+  Stream.unwrap(Effect.flatMap(Files, ({ lines }) => lines(file, follow)))
 
 const readFile = (file: string | null) =>
   Effect.gen(function* () {
@@ -53,7 +53,7 @@ export const pulse = (session: Session) =>
     const own = yield* read(session)
     const folder = own.file?.replace(/\.jsonl$/, "/subagents")
     const names =
-      folder === undefined ? [] : (yield* (yield* AgentHost).list(folder)).filter((name) => name.endsWith(".jsonl"))
+      folder === undefined ? [] : (yield* (yield* Files).list(folder)).filter((name) => name.endsWith(".jsonl"))
     const others = yield* Effect.forEach(names, (name) => readFile(`${folder}/${name}`))
     return {
       usage: [own, ...others].flatMap(({ usage }) => usage() ?? []).reduce<Usage | null>(addUsage, null),

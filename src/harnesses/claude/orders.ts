@@ -1,6 +1,6 @@
 /** A command's side of the keeper's orders. The caller holds the session's ticket. */
 import { Effect, Schedule } from "effect"
-import { ServerSilent } from "../../domain/errors/index.ts"
+import { AgentSilent } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { Processes } from "../../services/index.ts"
 import { isAlive } from "./owner.ts"
@@ -26,7 +26,10 @@ export const wasObeyed = (id: SessionId, keeper: Owner, order: string) =>
   }).pipe(
     Effect.repeat({ until: (answer) => answer !== null, schedule: Schedule.passthrough(pauses) }),
     Effect.map((answer) => answer === true),
-    Effect.timeoutFail({ duration: patience, onTimeout: () => new ServerSilent({ method: "an order" }) })
+    Effect.timeoutFail({
+      duration: patience,
+      onTimeout: () => new AgentSilent({ sessionId: id, about: "what spex sent it" })
+    })
   )
 
 export const order = (id: SessionId, keeper: Owner, instruction: Instruction) =>

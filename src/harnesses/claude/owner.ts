@@ -2,9 +2,9 @@
 import { Effect } from "effect"
 import { ProcessUnproven, ThreadLocked } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
-import type { Session } from "../../domain/session.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { runVariable } from "../../domain/variables.ts"
-import { AgentHost, foldersDownTo, Processes, ProcessProbe, SessionStore, Strays } from "../../services/index.ts"
+import { AgentHost, foldersDownTo, Locks, Processes, ProcessProbe, Strays } from "../../services/index.ts"
 import { holdersOf } from "./home.ts"
 import { settingsFolder } from "./hooks.ts"
 import { type Owner, stored, turnOf } from "./stored.ts"
@@ -27,7 +27,8 @@ export const protectedFolders = ({ worktree, cwd }: Session) =>
 export const clearRun = (session: Session, run: string) =>
   Effect.gen(function* () {
     const [host, { terminate }, { carrying }] = yield* Effect.all([AgentHost, Processes, Strays])
-    yield* terminate(yield* carrying(runVariable, run))
+    const child = yield* stored.child.read(session.id)
+    yield* terminate([...(child?.run === run ? [child.process] : []), ...(yield* carrying(runVariable, run))])
     yield* Effect.forEach(protectedFolders(session), host.removeMountPoints)
   })
 
@@ -36,7 +37,7 @@ export const clearRun = (session: Session, run: string) =>
  * begun.
  */
 export const lockOwner = (id: SessionId) =>
-  Effect.flatMap(SessionStore, (store) => store.lock(`owner-${id}`, "30 seconds")).pipe(
+  Effect.flatMap(Locks, (locks) => locks.lock(`owner-${id}`, "30 seconds")).pipe(
     Effect.catchTag(
       "TicketHeld",
       (cause) => new ProcessUnproven({ what: "the last turn", detail: cause.summary, cause })
@@ -51,7 +52,7 @@ export const clearDeadOwner = (session: Session) =>
     yield* clearRun(session, owner.run)
   })
 
-export const heldBy = ({ id, nativeId }: Session, holder: string) =>
+export const heldBy = ({ id, agent: { nativeId } }: Session, holder: string) =>
   new ThreadLocked({ sessionId: id, threadId: nativeId ?? "", holder })
 
 export const attachedBy = (session: Session, { process }: Owner) =>

@@ -3,19 +3,20 @@ import { jsonDecoder } from "../../domain/decode.ts"
 import { sentence } from "../../domain/errors/failure.ts"
 import { AgentTooOld, NoAgentSandbox, NotLoggedIn, SpawnRefused } from "../../domain/errors/index.ts"
 import { isAtLeast } from "../../domain/finding.ts"
+import type { Launcher } from "../../domain/record/session.ts"
 import { appArmorRemedy, looksLikeAppArmor } from "../../domain/sandbox/advice.ts"
-import type { Launcher } from "../../domain/session.ts"
 import { Processes, Project, versionOf } from "../../services/index.ts"
 
 /** The oldest Claude Code that spex has been run with. */
-const minimum = "2.1.358"
+export const minimumVersion = "2.1.358"
 
 export const requireSupported = (command: ReadonlyArray<string>) =>
   Effect.gen(function* () {
     const version = yield* versionOf(command)
     if (version === null)
       return yield* new SpawnRefused({ command: command.join(" "), detail: "--version gave no version" })
-    if (!isAtLeast(version, minimum)) yield* new AgentTooOld({ agent: "Claude Code", version, minimum })
+    if (!isAtLeast(version, minimumVersion))
+      yield* new AgentTooOld({ agent: "Claude Code", version, minimum: minimumVersion })
   })
 
 export const Login = Schema.Struct({

@@ -1,7 +1,7 @@
 /** What a turn's output adds up to. */
 import { Schema } from "effect"
 import { shortened } from "../../domain/approval.ts"
-import type { FailureCause, TurnOutcome } from "../../domain/lifecycle.ts"
+import type { FailureCause, TurnOutcome } from "../../domain/turn-outcome.ts"
 import type { Exit } from "../../services/index.ts"
 import { Asked, type Output, type Result } from "./protocol.ts"
 
@@ -15,6 +15,8 @@ export interface Progress {
   readonly retrying: string | null
   /** Claude Code's name for the fault in the agent's last reply. */
   readonly fault: string | null
+  /** Why a full context could not be compacted. */
+  readonly compactionError: string | null
   /** When a used-up allowance comes back, in Unix seconds. */
   readonly resetsAt: number | null
   readonly result: Result | null
@@ -27,6 +29,7 @@ export const noProgress: Progress = {
   requests: [],
   retrying: null,
   fault: null,
+  compactionError: null,
   resetsAt: null,
   result: null
 }
@@ -50,11 +53,14 @@ export const advance = (progress: Progress, line: Output): Progress => {
       const finished = line.state === "completed" ? [...progress.finished, line.command_uuid] : progress.finished
       return { ...progress, finished, open: progress.open.filter((id) => id !== line.command_uuid) }
     }
-    case "assistant":
-      return { ...progress, retrying: null, ...(line.parent_tool_use_id === null && { fault: line.error ?? null }) }
+    case "assistant": {
+      const own = { fault: line.error ?? null, compactionError: line.api_error_params?.compaction_error ?? null }
+      return { ...progress, retrying: null, ...(line.parent_tool_use_id === null && own) }
+    }
     case "rate_limit_event": {
-      const { status, resetsAt = null } = line.rate_limit_info
-      return { ...progress, resetsAt: status === "rejected" ? resetsAt : null }
+      // On extra usage, the plan's own allowance reads as rejected while requests go on being served.
+      const { status, resetsAt = null, isUsingOverage } = line.rate_limit_info
+      return { ...progress, resetsAt: status === "rejected" && !isUsingOverage ? resetsAt : null }
     }
     case "control_request":
       return isAsked(line) ? { ...progress, requests: [...progress.requests, line] } : progress
@@ -76,17 +82,28 @@ const faults: Readonly<Record<string, FailureCause["kind"]>> = {
   billing_error: "quota",
   account_on_hold: "quota",
   rate_limit: "rateLimit",
-  overloaded: "overload"
+  overloaded: "overload",
+  // Such as a refusal by the model's safeguards, which has no HTTP status.
+  invalid_request: "other"
+}
+
+/** Claude Code gives the fault of a compaction only in words. */
+const faultOfCompaction = (words: string): FailureCause["kind"] => {
+  if (/\b429\b|\b(rate|usage|session|weekly|your) limit\b/i.test(words)) return "rateLimit"
+  return /\b5\d\d\b|overloaded|connect|timed out/i.test(words) ? "overload" : "contextFull"
 }
 
 const causeOf = (
-  { fault, resetsAt }: Progress,
+  { fault, compactionError, resetsAt }: Progress,
   { terminal_reason: reason, api_error_status: status }: Result
 ): FailureCause => {
   const isFull = reason === "prompt_too_long" || reason === "blocking_limit" || reason === "rapid_refill_breaker"
   const ofApi = status == null ? "network" : status >= 500 ? "overload" : "other"
-  const kind = isFull ? "contextFull" : (faults[fault ?? ""] ?? (reason === "api_error" ? ofApi : "other"))
-  return { kind, resetAt: resetsAt === null ? null : new Date(resetsAt * 1000).toISOString() }
+  const kind = isFull
+    ? faultOfCompaction(compactionError ?? "")
+    : (faults[fault ?? ""] ?? (reason === "api_error" ? ofApi : "other"))
+  const isLimit = (kind === "rateLimit" || kind === "quota") && resetsAt !== null
+  return { kind, resetAt: isLimit ? new Date(resetsAt * 1000).toISOString() : null }
 }
 
 export const describeExit = ({ exitCode, errors }: Exit) =>

@@ -1,7 +1,7 @@
 /** The lines that `claude -p` reads and writes as `stream-json`, as far as spex uses them. */
 import { Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
-import type { Message } from "../../domain/outbox.ts"
+import type { Message } from "../../domain/record/outbox.ts"
 
 const Text = Schema.String
 const maybe = <A, I>(schema: Schema.Schema<A, I>) => Schema.optional(Schema.NullOr(schema))
@@ -58,8 +58,18 @@ export const outputLines = {
     error_status: Schema.NullOr(Schema.Number)
   }),
   lifecycle: line("command_lifecycle", { command_uuid: Text, state: Text }),
-  assistant: line("assistant", { parent_tool_use_id: Schema.NullOr(Text), error: maybe(Text) }),
-  limit: line("rate_limit_event", { rate_limit_info: Schema.Struct({ status: Text, resetsAt: maybe(Schema.Number) }) }),
+  assistant: line("assistant", {
+    parent_tool_use_id: Schema.NullOr(Text),
+    error: maybe(Text),
+    api_error_params: maybe(Schema.Struct({ compaction_error: maybe(Text) }))
+  }),
+  limit: line("rate_limit_event", {
+    rate_limit_info: Schema.Struct({
+      status: Text,
+      resetsAt: maybe(Schema.Number),
+      isUsingOverage: maybe(Schema.Boolean)
+    })
+  }),
   request: line("control_request", { request_id: Text, request: Schema.Unknown }),
   withdrawal: line("control_cancel_request", { request_id: Text }),
   response: line("control_response", {

@@ -3,7 +3,7 @@ import { Either, Schema } from "effect"
 import type { AgentRequest, Decision } from "../../domain/approval.ts"
 import { answerFields } from "../../domain/approval.ts"
 import { fieldText, question as questionField } from "../../domain/form.ts"
-import type { Session } from "../../domain/session.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { formFields } from "../../formats/elicitation.ts"
 import { editedFile, textField } from "../shared/claude-family.ts"
 import type { Asked, FormRequest, SettingsInForce, ToolRequest } from "./protocol.ts"
@@ -120,7 +120,7 @@ const understand = ({ request }: Asked): Understood => {
     : { facts: toolFacts(request), allow: takesNoAnswer(allowed) }
 }
 
-export const requestOf = ({ nativeId }: Session, asked: Asked): AgentRequest => ({
+export const requestOf = ({ agent: { nativeId } }: Session, asked: Asked): AgentRequest => ({
   key: asked.request_id,
   threadId: (asked.request.subtype === "can_use_tool" ? asked.request.agent_id : null) ?? nativeId ?? "",
   reason: null,
@@ -137,16 +137,35 @@ export const replyTo = (asked: Asked, decision: Decision): Reply => {
   return Either.right(asked.request.subtype === "elicitation" ? { action: "decline" } : refusal)
 }
 
-/** Whether any command at all may run inside the sandbox: no rule is about particular commands, and none leaves it. */
-export const trustsSandbox = ({ sandbox, permissions }: (typeof SettingsInForce.Type)["effective"]) =>
-  sandbox?.autoAllowBashIfSandboxed === true &&
-  !sandbox.excludedCommands?.length &&
-  ![...(permissions?.deny ?? []), ...(permissions?.ask ?? [])].some((rule) => rule.startsWith("Bash"))
+/**
+ * Whether a command that Claude Code can't match against rules may run in the sandbox all the same. It may unless it has
+ * every word of a rule that denies or asks, or of a command that leaves the sandbox.
+ */
+export const mayRunUnread = ({ sandbox, permissions }: (typeof SettingsInForce.Type)["effective"], command: string) => {
+  const rules = [...(permissions?.deny ?? []), ...(permissions?.ask ?? [])].flatMap(
+    (rule) =>
+      /^Bash(?:\((.*)\))?$/s
+        .exec(rule)
+        ?.map((part) => part ?? "")
+        .slice(1) ?? []
+  )
+  const text = command.replace(/["'\\]/g, "")
+  const hasWord = (word: string) => new RegExp(`(?<!\\w)${word.replace(/\W/g, "\\$&")}`).test(text)
+  const mayMatch = (rule: string) =>
+    rule
+      .replace(/["'\\]/g, "")
+      .split(/:?\*|\s+/)
+      .filter(Boolean)
+      .every(hasWord)
+  return sandbox?.autoAllowBashIfSandboxed === true && ![...rules, ...(sandbox.excludedCommands ?? [])].some(mayMatch)
+}
 
-/** Claude Code asks about a loop or a subshell even in the sandbox, as it can't match those against rules. */
-export const isOnlyUnreadable = ({ request }: Asked) =>
-  request.subtype === "can_use_tool" &&
-  request.tool_name === "Bash" &&
-  !request.input.dangerouslyDisableSandbox &&
-  request.decision_reason_type === "other" &&
-  request.decision_reason?.endsWith("can't be checked before it runs") === true
+/**
+ * Even in the sandbox, Claude Code asks about what it can't read, such as a loop, `find -exec` or most of `sed`. Gives the
+ * command, if that is the reason. A rule, a hook and a mode each have a type of reason of their own.
+ */
+export const unreadableCommand = ({ request }: Asked) => {
+  if (request.subtype !== "can_use_tool" || request.tool_name !== "Bash") return null
+  const isOnlyUnreadable = !request.input.dangerouslyDisableSandbox && request.decision_reason_type === "other"
+  return isOnlyUnreadable ? textField(request.input, "command") : null
+}

@@ -77,7 +77,7 @@ export const claudeHeadless: Harness = {
     capabilities: { messages: true, images: true, approvals: true, givesContract: true, tracksProcess: true },
     preflight: (launcher) => Effect.flatMap(checking, ({ preflight }) => preflight(launcher)),
     start: (launch) => Effect.flatMap(starting, ({ start }) => start(launch)),
-    liveness: ({ stopped }) => Effect.succeed(stopped ? "offline" : "online"),
+    liveness: ({ state: { stopped } }) => Effect.succeed(stopped ? "offline" : "online"),
     inspect: inspectEach((session) => Effect.flatMap(inspecting, ({ turnStateOf }) => turnStateOf(session))),
     release: (session) => Effect.flatMap(owning, ({ release }) => release(session)),
     control: Effect.map(controlling, ({ control }) => control),
@@ -85,8 +85,8 @@ export const claudeHeadless: Harness = {
     events: null,
     runInSandbox: (session, script) => Effect.flatMap(trying, ({ runInSandbox }) => runInSandbox(session, script)),
     internalCommands: {
-      [keeperCommand]: (id, [run = "", conversation = ""], reports) =>
-        Effect.flatMap(keeping, ({ keepTurn }) => keepTurn({ id, run, isSaved: conversation === "saved", reports }))
+      [keeperCommand]: (id, [run = "", conversation = ""]) =>
+        Effect.flatMap(keeping, ({ keepTurn }) => keepTurn({ id, run, isSaved: conversation === "saved" }))
     }
   },
   observer: {

@@ -4,7 +4,7 @@ import { Effect, Predicate } from "effect"
 import type { FileFailed } from "../../domain/errors/index.ts"
 import type { SandboxPolicy } from "../../domain/sandbox/policy.ts"
 import { isInside } from "../../domain/sandbox/policy.ts"
-import { AgentHost, Installation, Project, Sandbox } from "../../services/index.ts"
+import { Files, Installation, Project, Sandbox } from "../../services/index.ts"
 import type { Settings } from "./user-settings.ts"
 import { valueIn } from "./user-settings.ts"
 
@@ -21,7 +21,7 @@ const rules = (tool: string, paths: ReadonlyArray<string>, below = "") =>
  */
 const permissionRules = (policy: SandboxPolicy, hidden: ReadonlyArray<string>, conversation: string) =>
   Effect.gen(function* () {
-    const [{ list }, { home }, { root, commonDir, stateDir }] = yield* Effect.all([AgentHost, Installation, Project])
+    const [{ list }, { home }, { root, commonDir, stateDir }] = yield* Effect.all([Files, Installation, Project])
     const own = [policy.tree, ...policy.writable, conversation]
     const isOwn = (path: string) => own.some((one) => isInside(one, path))
     /** What lies beside the session's own folders, at any depth. */

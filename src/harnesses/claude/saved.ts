@@ -1,16 +1,14 @@
 /** What Claude Code has saved of a conversation, for deciding what to send. */
 import { Effect } from "effect"
-import type { Session } from "../../domain/session.ts"
-import { HookPlane } from "../../services/index.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { Files } from "../../services/index.ts"
 import { transcriptOf } from "./home.ts"
 
 /** Quotes inside a message's text are escaped, so only the transcript's own fields can match. */
 const holds = (transcript: string | null, field: RegExp) =>
   transcript === null
     ? Effect.succeed(false)
-    : Effect.flatMap(HookPlane, ({ findInTranscript }) =>
-        Effect.map(findInTranscript(transcript, field), (line) => line !== null)
-      )
+    : Effect.flatMap(Files, ({ findLastLine }) => Effect.map(findLastLine(transcript, field), (line) => line !== null))
 
 /** A file can exist with only notes on what was queued, and `--resume` refuses that. */
 export const isConversationSaved = (session: Session) =>
@@ -25,7 +23,7 @@ const savedId = (id: string) => new RegExp(`(?:uuid":|"mergedSendUuids":\\[[^\\]
 export const savedMessages = (session: Session) =>
   Effect.flatMap(transcriptOf(session), (transcript) =>
     Effect.filter(
-      session.outbox.map(({ id }) => id),
+      session.agent.outbox.map(({ id }) => id),
       (id) => holds(transcript, savedId(id))
     )
   )

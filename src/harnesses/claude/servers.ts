@@ -2,8 +2,8 @@
 
 import { Effect, Predicate } from "effect"
 import { shellWord } from "../../domain/naming.ts"
+import type { Session } from "../../domain/record/session.ts"
 import type { SandboxPolicy } from "../../domain/sandbox/policy.ts"
-import type { Session } from "../../domain/session.ts"
 import { Installation, Project } from "../../services/index.ts"
 import { canStartAway, tellSwitchedOff } from "../shared/users-programs.ts"
 import { homeOf, usualHome } from "./home.ts"

@@ -1,13 +1,19 @@
 import { Effect } from "effect"
-import { DeliveryUnconfirmed, SpawnRefused, ThreadMissing, WorktreeMissing } from "../../domain/errors/index.ts"
+import {
+  AgentKilled,
+  DeliveryUnconfirmed,
+  SpawnRefused,
+  ThreadMissing,
+  WorktreeMissing
+} from "../../domain/errors/index.ts"
 import { errorIn } from "../../domain/errors/transfer.ts"
-import { firstPrompt, type Message } from "../../domain/outbox.ts"
-import type { Session } from "../../domain/session.ts"
-import { amend } from "../../domain/transition.ts"
+import type { Message } from "../../domain/record/outbox.ts"
+import { firstPrompt } from "../../domain/record/pending-work.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { tellEnded, tellRecord } from "../../services/agent-reports.ts"
 import {
   type Driver,
   Files,
-  Installation,
   type LoadError,
   logFailure,
   Processes,
@@ -26,7 +32,8 @@ import { type Owner, runFiles, stored } from "./stored.ts"
  */
 export const requireConversation = (session: Session) =>
   Effect.gen(function* () {
-    const { id, nativeId, worktree } = session
+    const { id, worktree } = session
+    const { nativeId } = session.agent
     if (!(yield* (yield* Files).exists(`${worktree}/.git`))) return yield* new WorktreeMissing({ sessionId: id })
     if (yield* isConversationSaved(session)) return true
     if (nativeId === null || firstPrompt(session) !== undefined) return false
@@ -36,26 +43,20 @@ export const requireConversation = (session: Session) =>
 const spawnKeeper = (session: Session, message: Message) =>
   Effect.gen(function* () {
     const { id } = session
-    const [store, files, processes, { node, entry }, { root }] = yield* Effect.all([
-      SessionStore,
-      Files,
-      Processes,
-      Installation,
-      Project
-    ])
+    const [files, processes, { root }] = yield* Effect.all([Files, Processes, Project])
     yield* requireFree(session)
     const isSaved = yield* requireConversation(session)
     // Claude Code refuses an id that it has seen, even if it saved nothing under it.
-    const nativeId = isSaved ? session.nativeId : yield* processes.newId
+    const nativeId = isSaved ? session.agent.nativeId : yield* processes.newId
     const [run, { log }] = [`${keptRunPrefix}${yield* processes.newId}`, yield* runFiles(id)]
     const order = yield* post(id, run, { kind: "send", message })
     yield* files.remove(log, log)
-    const argv = [node, entry, "internal", keeperCommand, id, run, isSaved ? "saved" : "new"]
+    const argv = [...(yield* processes.ownCommand), "internal", keeperCommand, id, run, isSaved ? "saved" : "new"]
     const keeper = yield* processes.spawnDetached({ argv, cwd: root, stdout: log, stderr: log }, (process) => {
       const owner: Owner = { version: 1, kind: "keeper", run, process }
       return stored.owner
         .write(id, owner)
-        .pipe(Effect.zipRight(store.update(id, amend({ nativeId, process }))), Effect.as(owner))
+        .pipe(Effect.zipRight(tellRecord(id, { kind: "runsAs", nativeId, process })), Effect.as(owner))
     })
     return { keeper, order, log }
   }).pipe(Effect.scoped)
@@ -66,7 +67,8 @@ export const startTurn = Effect.fn("startTurn")(function* (session: Session, mes
   const { keeper, order, log } = yield* spawnKeeper(session, message)
   const wasTaken = Effect.map(
     (yield* SessionStore).read(sessionId),
-    ({ outbox }) => !outbox.some(({ id, state }) => id === message.id && (state === "sending" || state === "queued"))
+    ({ agent: { outbox } }) =>
+      !outbox.some(({ id, state }) => id === message.id && (state === "sending" || state === "queued"))
   )
   // A keeper that is left behind would deliver a message that the caller takes for lost.
   const giveUp = Effect.unlessEffect(release(session), wasTaken).pipe(logFailure("Ending a turn that never began"))
@@ -75,13 +77,12 @@ export const startTurn = Effect.fn("startTurn")(function* (session: Session, mes
   const detail = said.trim().slice(-2000) || "the process that runs Claude Code was killed"
   if (yield* wasTaken) return yield* new DeliveryUnconfirmed({ sessionId, detail })
   yield* giveUp
-  return yield* Effect.fail(
-    errorIn<LoadError>(said, sessionId) ??
-      new SpawnRefused({ command: session.launcher.command[0] ?? "", detail, wasKilled: said.trim() === "" })
-  )
+  const command = session.launcher.command[0] ?? ""
+  if (said.trim() === "") return yield* new AgentKilled({ command })
+  return yield* Effect.fail(errorIn<LoadError>(said, sessionId) ?? new SpawnRefused({ command, detail }))
 })
 
-export const start: Driver["start"] = ({ session, prompt, reports }) =>
+export const start: Driver["start"] = ({ session, prompt }) =>
   Effect.tapError(startTurn(session, prompt), ({ summary }) =>
-    reports.ended(session.id, { kind: "failed", detail: summary })
+    tellEnded(session.id, { kind: "failed", detail: summary })
   )

@@ -2,10 +2,10 @@
 
 import { Effect, Schema } from "effect"
 import type { SessionId } from "../../domain/ids.ts"
+import { Image } from "../../domain/image.ts"
 import { ProcessIdentity } from "../../domain/process.ts"
-import { Image } from "../../domain/session.ts"
+import { FailureKind } from "../../domain/record/queue-state.ts"
 import { runFolder } from "../../domain/state-paths.ts"
-import { FailureKind } from "../../domain/unattended.ts"
 import { Files, Project } from "../../services/index.ts"
 import { readStored, storedText } from "../shared/stored.ts"
 import { Asked, Fields } from "./protocol.ts"
@@ -68,12 +68,16 @@ export const Turn = Schema.Struct({
 })
 export type Turn = typeof Turn.Type
 
+/** A keeper's Claude Code, which outlives a keeper that is killed. Not every system can find it by its environment. */
+const Child = Schema.Struct({ version, run: Text, process: ProcessIdentity })
+
 export const runFiles = (id: SessionId) =>
   Effect.map(Project, ({ stateDir }) => {
     const folder = `${runFolder(stateDir, id)}/claude`
     return {
       folder,
       owner: `${folder}/owner.json`,
+      child: `${folder}/child.json`,
       order: `${folder}/order.json`,
       turn: `${folder}/turn.json`,
       settings: `${folder}/settings.json`,
@@ -84,7 +88,7 @@ export const runFiles = (id: SessionId) =>
     }
   })
 
-const storedAs = <A, I>(name: "owner" | "order" | "turn", schema: Schema.Schema<A, I>) => ({
+const storedAs = <A, I>(name: "owner" | "child" | "order" | "turn", schema: Schema.Schema<A, I>) => ({
   read: (id: SessionId) => Effect.flatMap(runFiles(id), (run) => readStored(run[name], schema)),
   write: (id: SessionId, value: A & object) =>
     Effect.flatMap(Effect.all([Files, runFiles(id)]), ([files, run]) => files.write(run[name], storedText(value)))
@@ -92,6 +96,7 @@ const storedAs = <A, I>(name: "owner" | "order" | "turn", schema: Schema.Schema<
 
 export const stored = {
   owner: storedAs("owner", Owner),
+  child: storedAs("child", Child),
   order: storedAs("order", Order),
   turn: storedAs("turn", Turn)
 }

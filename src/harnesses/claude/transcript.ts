@@ -141,7 +141,8 @@ export const makeReading = () => {
     replies.set(message.id, {
       inputTokens,
       outputTokens: usage.output_tokens,
-      totalTokens: inputTokens + usage.output_tokens
+      totalTokens: inputTokens + usage.output_tokens,
+      cachedTokens: usage.cache_read_input_tokens ?? 0
     })
   }
 

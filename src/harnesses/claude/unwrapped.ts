@@ -3,10 +3,10 @@
 import { Effect, Predicate } from "effect"
 import { WouldRunUnconfined } from "../../domain/errors/index.ts"
 import { shellWord } from "../../domain/naming.ts"
+import type { Session } from "../../domain/record/session.ts"
 import type { SandboxPolicy } from "../../domain/sandbox/policy.ts"
-import type { Session } from "../../domain/session.ts"
 import { listPaths } from "../../domain/work.ts"
-import { AgentHost, Files, Installation, Project } from "../../services/index.ts"
+import { Files, Installation, Project } from "../../services/index.ts"
 import { canStartAway, tellSwitchedOff } from "../shared/users-programs.ts"
 import { settingsFolder } from "./hooks.ts"
 import type { Settings } from "./user-settings.ts"
@@ -26,7 +26,7 @@ const leniently = (file: string) => Effect.orElseSucceed(readSettings(file), ():
 /** The skills, agents and commands in a settings folder whose frontmatter has such a hook. */
 const definitionsWithArgs = (folder: string) =>
   Effect.gen(function* () {
-    const [{ list }, { read }] = yield* Effect.all([AgentHost, Files])
+    const { list, read } = yield* Files
     const inFolder = (name: string, below: string) =>
       Effect.map(list(`${folder}/${name}`), (names) => names.map((entry) => `${folder}/${name}/${entry}${below}`))
     const files = yield* Effect.all([inFolder("skills", "/SKILL.md"), inFolder("agents", ""), inFolder("commands", "")])

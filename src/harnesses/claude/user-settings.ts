@@ -5,7 +5,7 @@
 import { Effect, Either, Predicate } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { ConfigInvalid } from "../../domain/errors/index.ts"
-import type { Session } from "../../domain/session.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { atMost } from "../../domain/shared-limits.ts"
 import { Files, Git, Project } from "../../services/index.ts"
 import { homeOf } from "./home.ts"

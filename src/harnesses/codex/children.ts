@@ -1,8 +1,9 @@
 import { Effect } from "effect"
 import type { NativeId } from "../../domain/ids.ts"
 import type { Children, SubagentRow } from "../../domain/observation.ts"
-import type { Session } from "../../domain/session.ts"
-import { type ActivityPage, processLiveness, type ThreadReader, type ThreadSummary } from "../../services/index.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { processLiveness } from "../../services/index.ts"
+import type { ActivityPage, ThreadReader, ThreadSummary } from "./client/contract.ts"
 import { openReader, pageSize } from "./reader.ts"
 
 /** The call that started each of a thread's sub-agents. */
@@ -47,7 +48,7 @@ const floor = (reason: string): Children => ({ tier: "floor", reason, rows: null
 /** Sub-agents at every depth. They are saved threads, so a late observer sees them all. */
 export const children = (session: Session) =>
   Effect.gen(function* () {
-    const threadId = session.nativeId
+    const threadId = session.agent.nativeId
     if (threadId === null) return floor("The session has no Codex thread yet.")
     const { reader } = yield* openReader
     // A thread that Codex doesn't know would otherwise read as one with no sub-agents.

@@ -1,9 +1,9 @@
 import { Effect, Schedule } from "effect"
 import { SocketRefused, ThreadUnloaded } from "../../domain/errors/index.ts"
 import type { NativeId } from "../../domain/ids.ts"
-import type { Session } from "../../domain/session.ts"
-import type { Connection, Control, Line } from "../../services/index.ts"
-import { AppServer, Panes } from "../../services/index.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { AppServer, type Control, type Line, Panes } from "../../services/index.ts"
+import type { Connection } from "./client/contract.ts"
 import type { Thread } from "./delivery.ts"
 import { reload, steerOrStartTurn, wasSaved } from "./delivery.ts"
 import { prepareResume } from "./fence.ts"
@@ -33,7 +33,7 @@ const cutShort = (connection: Connection, threadId: NativeId) =>
     return true
   })
 
-const connectTo = ({ id: sessionId, nativeId }: Session) =>
+const connectTo = ({ id: sessionId, agent: { nativeId } }: Session) =>
   Effect.gen(function* () {
     const connection = yield* (yield* AppServer).connect.pipe(
       Effect.catchTag("SocketRefused", (cause) => new SocketRefused({ detail: cause.detail, sessionId, cause }))
@@ -66,7 +66,7 @@ const keepLoaded = (session: Session) =>
   Effect.gen(function* () {
     const server = yield* AppServer
     yield* reload(
-      { connection: yield* server.connect, sessionId: session.id, threadId: session.nativeId ?? "" },
+      { connection: yield* server.connect, sessionId: session.id, threadId: session.agent.nativeId ?? "" },
       session
     )
     return (yield* server.prove).socket
@@ -75,7 +75,7 @@ const keepLoaded = (session: Session) =>
 /** `attach` opens Codex's interface in the caller's own terminal. */
 export const control: Control = {
   open: (session) => Effect.map(connectTo(session), lineTo),
-  staysBusy: ({ nativeId }, patienceMs) =>
+  staysBusy: ({ agent: { nativeId } }, patienceMs) =>
     Effect.gen(function* () {
       const server = yield* AppServer
       if (nativeId === null || (yield* server.status).verdict === "dead") return false
@@ -96,7 +96,8 @@ export const paneControl: Control = {
   attach: (session) =>
     Effect.gen(function* () {
       // An interface that is still starting exits if its thread is unloaded meanwhile, or is loaded again.
-      if (!(yield* (yield* (yield* AppServer).connect).holdThread(session.nativeId ?? ""))) yield* keepLoaded(session)
+      if (!(yield* (yield* (yield* AppServer).connect).holdThread(session.agent.nativeId ?? "")))
+        yield* keepLoaded(session)
       return { argv: (yield* Panes).attachCommand(session.id) }
     })
 }

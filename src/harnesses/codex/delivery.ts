@@ -9,13 +9,13 @@ import {
   ThreadUnloaded
 } from "../../domain/errors/index.ts"
 import type { NativeId, SessionId } from "../../domain/ids.ts"
-import { inTurn } from "../../domain/lifecycle.ts"
-import type { Message } from "../../domain/outbox.ts"
-import { firstPrompt, givenTo } from "../../domain/outbox.ts"
 import { idsOfTexts } from "../../domain/prompt-match.ts"
-import type { Session } from "../../domain/session.ts"
-import type { Connection, Turn } from "../../services/index.ts"
+import type { Message } from "../../domain/record/outbox.ts"
+import { givenTo } from "../../domain/record/outbox.ts"
+import { firstPrompt, inTurn } from "../../domain/record/pending-work.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { AppServer, HookPlane, SessionStore } from "../../services/index.ts"
+import type { Connection, Turn } from "./client/contract.ts"
 import { requireReady } from "./launch.ts"
 import { requireProxy, threadSettings } from "./thread-settings.ts"
 import { blockedByHook, isBusy } from "./turn-end.ts"
@@ -44,7 +44,7 @@ const lookFor = (thread: Thread, message: Message, cause: SocketRefused | Server
   Effect.gen(function* () {
     const connection = cause._tag === "ServerSilent" ? thread.connection : yield* (yield* AppServer).connect
     const arrived = Effect.gen(function* () {
-      const entry = (yield* current(thread)).outbox.find(({ id }) => id === message.id)
+      const entry = (yield* current(thread)).agent.outbox.find(({ id }) => id === message.id)
       if (entry === undefined || entry.state === "read") return true
       return (yield* connection.savedMessages(thread.threadId, [message.id])).has(message.id)
     })
@@ -88,7 +88,7 @@ const offer = (thread: Thread, message: Message, attempt: number) =>
     yield* (yield* HookPlane).retract(session)
     return yield* connection.startTurn(threadId, message).pipe(
       // Codex joins a turn that began a moment ago instead of starting another.
-      Effect.map((turnId) => ({ state: turnId === session.turn?.id ? "steered" : "started", turnId }) as const),
+      Effect.map((turnId) => ({ state: turnId === session.agent.turn?.id ? "steered" : "started", turnId }) as const),
       Effect.catchTags({ ...unanswered, ThreadUnloaded: () => Effect.succeed(null) })
     )
   })
@@ -129,11 +129,11 @@ export const awaitSaved = (thread: Thread, message: Message) =>
  */
 const heldInMemory = (session: Session, last: Turn | null) =>
   Effect.gen(function* () {
-    if (last !== null && last.status !== "open" && last.id === session.turn?.id) return []
+    if (last !== null && last.status !== "open" && last.id === session.agent.turn?.id) return []
     const events = yield* (yield* SessionStore).timeline(session.id)
     const loadedAt = events.findLastIndex(({ type }) => type === "resumed")
     const sentSince = events.slice(loadedAt + 1).flatMap((event) => (event.type === "message" ? [event.id] : []))
-    return session.outbox.flatMap(({ id, state, turnId }) =>
+    return session.agent.outbox.flatMap(({ id, state, turnId }) =>
       (state === "started" || state === "read") && turnId !== null && sentSince.includes(id) ? [id] : []
     )
   })
@@ -142,9 +142,9 @@ export const wasSaved = ({ connection, threadId }: Thread, session: Session) =>
   Effect.gen(function* () {
     const state = yield* connection.threadState(threadId)
     if (isBusy(state)) return null
-    const ids = session.outbox.map(({ id }) => id)
+    const ids = session.agent.outbox.map(({ id }) => id)
     const byId = yield* connection.savedMessages(threadId, ids)
-    const unfound = session.outbox.filter(({ id, state }) => !byId.has(id) && state !== "queued")
+    const unfound = session.agent.outbox.filter(({ id, state }) => !byId.has(id) && state !== "queued")
     const byText = unfound.length === 0 ? [] : idsOfTexts(unfound, yield* connection.halfSavedTexts(threadId))
     const saved = new Set([...byId, ...byText])
     const last = yield* connection.lastTurn(threadId)

@@ -6,9 +6,8 @@
 import { Effect } from "effect"
 import type { Driver } from "../../services/index.ts"
 import { AppServer, Panes, processLiveness } from "../../services/index.ts"
+import { firstTurnCommand } from "./first-turn-command.ts"
 import { closePane } from "./pane.ts"
-
-export const firstTurnCommand = "codex-launch"
 
 const launching = Effect.promise(() => import("./launch.ts"))
 const controlling = Effect.promise(() => import("./control.ts"))
@@ -20,15 +19,15 @@ const firstTurning = Effect.promise(() => import("./first-turn.ts"))
 
 const startingBy = (standBy: NonNullable<Driver["standBy"]>): Pick<Driver, "start" | "standBy"> => ({
   standBy,
-  start: (launch) => Effect.scoped(Effect.flatten(standBy(launch)))
+  start: ({ ticket }) => Effect.scoped(Effect.flatten(standBy(ticket)))
 })
 
 /** A session is its record and its thread, with no process of its own. */
 export const threadDriver: Driver = {
   capabilities: { messages: true, images: true, approvals: true, givesContract: true, tracksProcess: true },
   preflight: (launcher) => Effect.flatMap(launching, ({ preflight }) => preflight(launcher)),
-  ...startingBy((launch) => Effect.flatMap(launching, ({ standBy }) => standBy(launch))),
-  liveness: ({ stopped }) => Effect.succeed(stopped ? "offline" : "online"),
+  ...startingBy((ticket) => Effect.flatMap(launching, ({ standBy }) => standBy(ticket))),
+  liveness: ({ state: { stopped } }) => Effect.succeed(stopped ? "offline" : "online"),
   inspect: (sessions, thorough) => Effect.flatMap(inspecting, ({ inspect }) => inspect(sessions, thorough)),
   events: (session) => Effect.map(listening, ({ threadEvents }) => threadEvents(session)),
   release: (session) => Effect.flatMap(launching, ({ releaseThread }) => releaseThread(session)),
@@ -36,6 +35,7 @@ export const threadDriver: Driver = {
   server: {
     status: Effect.flatMap(serving, ({ status }) => status),
     keepStopped: Effect.flatMap(AppServer, ({ keepStopped }) => keepStopped),
+    stopIfUnused: Effect.flatMap(launching, ({ stopIfUnused }) => stopIfUnused),
     endStrays: (sessions) => Effect.flatMap(launching, ({ endStrays }) => endStrays(sessions)),
     diagnose: (sessions) => Effect.flatMap(serving, ({ diagnoseServer }) => diagnoseServer(sessions))
   },
@@ -51,9 +51,9 @@ export const paneDriver: Driver = {
   ...threadDriver,
   preflight: (launcher) =>
     Effect.flatMap(Panes, (panes) => Effect.zipRight(panes.require, threadDriver.preflight(launcher))),
-  ...startingBy((launch) =>
+  ...startingBy((ticket) =>
     Effect.flatMap(launching, ({ standBy, showInPane }) =>
-      Effect.map(standBy(launch), Effect.zipRight(showInPane(launch.ticket.sessionId)))
+      Effect.map(standBy(ticket), Effect.zipRight(showInPane(ticket.sessionId)))
     )
   ),
   liveness: processLiveness,

@@ -2,7 +2,7 @@
 
 import { Effect, Queue, Stream } from "effect"
 import type { NativeId } from "../../domain/ids.ts"
-import type { Session } from "../../domain/session.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { AppServer } from "../../services/index.ts"
 import { isBusy } from "./turn-end.ts"
 
@@ -10,7 +10,7 @@ import { isBusy } from "./turn-end.ts"
  * Subscribes only to busy threads, as subscribing would load any other thread without its settings. Closing the stream
  * unsubscribes.
  */
-export const threadEvents = ({ nativeId: root, budget }: Session) =>
+export const threadEvents = ({ instructions, agent: { nativeId: root } }: Session) =>
   Stream.unwrapScoped(
     Effect.gen(function* () {
       if (root === null) return Stream.empty
@@ -18,7 +18,8 @@ export const threadEvents = ({ nativeId: root, budget }: Session) =>
       const heard = yield* Queue.sliding<void>(1)
       const [family, subscribed] = [new Set([root]), new Set<NativeId>()]
       yield* connection.listen((event) => {
-        const matters = event === null || (family.has(event.threadId) && (event.kind === "state" || budget?.tokens))
+        const matters =
+          event === null || (family.has(event.threadId) && (event.kind === "state" || instructions.maxTokens !== null))
         if (matters) heard.unsafeOffer()
       })
 

@@ -1,7 +1,7 @@
 /** Why a Codex turn failed, from the code and the words that Codex saved with it. */
 
-import type { FailureCause } from "../../domain/lifecycle.ts"
-import type { Turn } from "../../services/index.ts"
+import type { FailureCause } from "../../domain/turn-outcome.ts"
+import type { Turn } from "./client/contract.ts"
 
 type Kind = FailureCause["kind"]
 
@@ -21,7 +21,7 @@ const byCode: Readonly<Record<string, Kind>> = {
   apiKeySpendLimitExceeded: "quota",
   projectSpendLimitExceeded: "quota",
   organizationSpendLimitExceeded: "quota",
-  contextWindowExceeded: "contextFull"
+  contextWindowExceeded: "needsCompaction"
 }
 
 const byStatus = (status: number): Kind => {

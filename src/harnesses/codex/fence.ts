@@ -2,40 +2,47 @@
 
 import { Effect, Scope } from "effect"
 import { ServerRestarted, ThreadUnloaded } from "../../domain/errors/index.ts"
-import { inTurn } from "../../domain/lifecycle.ts"
-import { firstPrompt } from "../../domain/outbox.ts"
-import type { Session } from "../../domain/session.ts"
-import { amend, note, when } from "../../domain/transition.ts"
-import type { Connection, Control, Generation } from "../../services/index.ts"
-import { AppServer, neverBegan, processLiveness, Reporter } from "../../services/index.ts"
+import { firstPrompt, inTurn } from "../../domain/record/pending-work.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { withFields } from "../../domain/record/session.ts"
+import {
+  AppServer,
+  type Control,
+  type Generation,
+  neverBegan,
+  processLiveness,
+  Reporter
+} from "../../services/index.ts"
 import type { Ownership } from "../shared/ownership.ts"
 import { requireSoleOwner } from "../shared/ownership.ts"
 import { currentCommand } from "../shared/program.ts"
+import type { Connection } from "./client/contract.ts"
 import { reopenPane } from "./pane.ts"
 import { requireProxy, threadSettings } from "./thread-settings.ts"
 import { endedTurn, isBusy } from "./turn-end.ts"
 
-export interface Claim extends Ownership {
+export interface FenceSubject extends Ownership {
   readonly generation: Generation
 }
 
-const keyOf = ({ generation: { receipt, socketIdentity }, threadId }: Claim) =>
+const keyOf = ({ generation: { receipt, socketIdentity }, threadId }: FenceSubject) =>
   [receipt.boot, receipt.pid, receipt.start, socketIdentity, threadId].join(" ")
 
-export const proveFence = Effect.fn("proveFence")(function* (connection: Connection, claim: Claim) {
+export const proveFence = Effect.fn("proveFence")(function* (connection: Connection, subject: FenceSubject) {
   const generation = yield* (yield* AppServer).prove
-  if (keyOf({ ...claim, generation }) !== keyOf(claim)) return yield* new ServerRestarted({ sessionId: claim.owner })
-  if ((yield* connection.threadState(claim.threadId)) === "notLoaded") {
-    return yield* new ThreadUnloaded({ threadId: claim.threadId })
+  if (keyOf({ ...subject, generation }) !== keyOf(subject))
+    return yield* new ServerRestarted({ sessionId: subject.owner })
+  if ((yield* connection.threadState(subject.threadId)) === "notLoaded") {
+    return yield* new ThreadUnloaded({ threadId: subject.threadId })
   }
-  yield* requireSoleOwner(claim)
+  yield* requireSoleOwner(subject)
 })
 
 /** Gives the thread's id, which is a new one only if Codex never saved the first prompt. */
 const loadOrRestart = (connection: Connection, session: Session, isLoaded: boolean) =>
   Effect.gen(function* () {
     const settings = yield* threadSettings(connection, session)
-    const { nativeId } = session
+    const { nativeId } = session.agent
     const threadId = yield* nativeId === null
       ? connection.startThread(settings)
       : connection.loadThread(nativeId, settings).pipe(
@@ -56,7 +63,8 @@ const loadOrRestart = (connection: Connection, session: Session, isLoaded: boole
 export const prepareResume: Control["prepareResume"] = (session, resumeArg, lasting) =>
   Effect.gen(function* () {
     const server = yield* AppServer
-    const { id: owner, nativeId: recorded } = session
+    const { id: owner } = session
+    const { nativeId: recorded } = session.agent
     // Loading a thread applies this session's settings to it, so it must not be another session's.
     if (recorded !== null) yield* requireSoleOwner({ threadId: recorded, owner, recorded })
     yield* (yield* Reporter).progress("Starting the server")
@@ -75,19 +83,19 @@ export const prepareResume: Control["prepareResume"] = (session, resumeArg, last
     const threadId = yield* loadOrRestart(connection, session, before !== "notLoaded")
 
     const hasPane = resumeArg(threadId).length > 0
-    const isOnline = hasPane ? (yield* processLiveness(session)) === "online" : !session.stopped
+    const isOnline = hasPane ? (yield* processLiveness(session)) === "online" : !session.state.stopped
     const wasReady = before !== "notLoaded" && threadId === recorded && isOnline
-    const reopen = reopenPane({ ...session, launcher, nativeId: threadId }, generation.socket)
+    const reopen = reopenPane(withFields(session, { launcher, agent: { nativeId: threadId } }), generation.socket)
     const process = hasPane && !wasReady ? yield* reopen : null
 
-    const claim = { generation, threadId, owner, recorded }
+    const subject = { generation, threadId, owner, recorded }
     const notice = threadId === recorded ? null : "Codex never saved the first prompt, so this is a new thread."
-    const online = amend({ stopped: false, launcher, nativeId: threadId, process })
+
     return {
-      key: keyOf(claim),
-      prove: proveFence(connection, claim),
+      key: keyOf(subject),
+      prove: proveFence(connection, subject),
       ended,
-      publication: when(() => !wasReady, online, note("resumed", notice)),
+      found: wasReady ? null : { launcher, agent: { nativeId: threadId, process } },
       notice
     }
   })

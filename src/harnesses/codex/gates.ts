@@ -3,7 +3,7 @@
 import { Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { hookCommand } from "../../domain/hook-command.ts"
-import { HookPlane, Project, type Surface } from "../../services/index.ts"
+import { Files, Project, type Surface } from "../../services/index.ts"
 import * as family from "../shared/claude-family.ts"
 import { surfaceId } from "./hooks.ts"
 import { privateServer } from "./private-server.ts"
@@ -22,8 +22,7 @@ const decodeContext = jsonDecoder(
 /** The hook fires even if a model reviews the request, and only the turn's saved settings tell. */
 export const isReviewedByAgent: NonNullable<Surface["isReviewedByAgent"]> = ({ transcript }) =>
   Effect.gen(function* () {
-    const line =
-      transcript === null ? null : yield* (yield* HookPlane).findInTranscript(transcript, /"type":"turn_context"/)
+    const line = transcript === null ? null : yield* (yield* Files).findLastLine(transcript, /"type":"turn_context"/)
     const settings = Either.getOrNull(decodeContext(line ?? ""))?.payload
     return settings !== undefined && settings.approvals_reviewer !== "user" && settings.approval_policy !== "untrusted"
   })

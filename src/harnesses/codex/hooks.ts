@@ -1,7 +1,8 @@
 import { Either } from "effect"
 import { HooksWouldNotRun } from "../../domain/errors/index.ts"
 import { hookCommand } from "../../domain/hook-command.ts"
-import type { HookBinding, HookListing } from "../../services/index.ts"
+import type { HookBinding } from "../../services/index.ts"
+import type { HookListing } from "./client/contract.ts"
 
 export const surfaceId = "codex"
 export const anchor = ".codex"

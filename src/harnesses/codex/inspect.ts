@@ -3,16 +3,24 @@
 import { Effect, Either } from "effect"
 import { awaitsSubagent } from "../../domain/approval.ts"
 import type { SessionId } from "../../domain/ids.ts"
-import { inTurn } from "../../domain/lifecycle.ts"
-import type { Session } from "../../domain/session.ts"
-import type { Connection, SessionDriver, TurnState } from "../../services/index.ts"
-import { AppServer, asRecorded, endedAs, neverBegan, stateEntry } from "../../services/index.ts"
+import { inTurn } from "../../domain/record/pending-work.ts"
+import type { Session } from "../../domain/record/session.ts"
+import {
+  AppServer,
+  asRecorded,
+  endedAs,
+  neverBegan,
+  type SessionDriver,
+  stateEntry,
+  type TurnState
+} from "../../services/index.ts"
+import type { Connection } from "./client/contract.ts"
 import { pendingRequests } from "./requests.ts"
 import { cutOff, endedTurn, isBusy } from "./turn-end.ts"
 
 const deadline = "3 seconds"
 
-const retryingNote = (connection: Connection, { nativeId, turn }: Session) =>
+const retryingNote = (connection: Connection, { agent: { nativeId, turn } }: Session) =>
   Effect.gen(function* () {
     const reason = nativeId && turn?.id ? yield* connection.retryReason(nativeId, turn.id) : null
     return reason && `The model can't be reached, and Codex keeps trying: ${reason}.`
@@ -20,7 +28,7 @@ const retryingNote = (connection: Connection, { nativeId, turn }: Session) =>
 
 export const turnStateOf = (connection: Connection, session: Session, thorough = false) =>
   Effect.gen(function* () {
-    const threadId = session.nativeId
+    const threadId = session.agent.nativeId
     if (threadId === null) return endedAs(neverBegan)
     // A turn that has passed the Stop gate normally ends within moments.
     const state = yield* connection.threadState(threadId).pipe(
@@ -66,7 +74,10 @@ export const inspect: SessionDriver["inspect"] = (sessions, thorough) =>
     const isUp = yield* sessions.length > 0 ? Effect.isSuccess(askServer) : Effect.isSuccess(server.prove)
     if (!isUp && sessions.length > 0) {
       const status = yield* Effect.either(server.status)
-      for (const { id, nativeId } of sessions.filter(inTurn)) {
+      for (const {
+        id,
+        agent: { nativeId }
+      } of sessions.filter(inTurn)) {
         if (Either.isLeft(status)) turns.set(id, { _tag: "Unreadable", error: status.left })
         else if (status.right.verdict === "dead") turns.set(id, endedAs(nativeId ? cutOff : neverBegan))
       }

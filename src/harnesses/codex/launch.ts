@@ -3,11 +3,12 @@ import { Effect } from "effect"
 import { LaunchFailed, PaneFailed } from "../../domain/errors/index.ts"
 import { errorIn } from "../../domain/errors/transfer.ts"
 import type { SessionId } from "../../domain/ids.ts"
-import type { Launcher, Session } from "../../domain/session.ts"
-import { amend } from "../../domain/transition.ts"
-import type { Launch, StartError } from "../../services/index.ts"
-import { AppServer, type Connection, logFailure, Processes, SessionStore, Strays } from "../../services/index.ts"
-import { firstTurnCommand } from "./driver.ts"
+import type { Launcher, Session } from "../../domain/record/session.ts"
+import { tellEnded, tellRecord } from "../../services/agent-reports.ts"
+import type { Ticket } from "../../services/index.ts"
+import { AppServer, logFailure, Processes, SessionStore, type StartError, Strays } from "../../services/index.ts"
+import type { Connection } from "./client/contract.ts"
+import { firstTurnCommand } from "./first-turn-command.ts"
 import { requireRunnableHooks } from "./hooks.ts"
 import { requireCurrentLogin } from "./login.ts"
 import { openPane } from "./pane.ts"
@@ -31,9 +32,7 @@ export const preflight = Effect.fn("preflight")(function* (chosen: Launcher) {
       return withProfileModel(launcher, yield* readProfile(connection, launcher))
     })
     // A server with nothing to do is not left behind.
-    return yield* Effect.tapError(ready, () =>
-      Effect.unlessEffect(server.stop, connection.anyThreadLoaded).pipe(logFailure("Stopping an unused server"))
-    )
+    return yield* Effect.tapError(ready, () => stopIfUnused.pipe(logFailure("Stopping an unused server")))
   }).pipe(Effect.scoped)
   // If the server that was refused has been stopped, the next one has today's login and today's Codex.
   return yield* Effect.retry(attempt, {
@@ -43,7 +42,7 @@ export const preflight = Effect.fn("preflight")(function* (chosen: Launcher) {
 })
 
 /** The one-shot process reads the prompt from the store. It is run once, whatever it returns. */
-export const standBy = ({ ticket: { sessionId: id, holder }, reports }: Pick<Launch, "ticket" | "reports">) =>
+export const standBy = ({ sessionId: id, holder }: Ticket) =>
   Effect.gen(function* () {
     const runFirstTurn = yield* (yield* Processes).loadSelf(["internal", firstTurnCommand, id, holder])
     return Effect.gen(function* () {
@@ -52,7 +51,7 @@ export const standBy = ({ ticket: { sessionId: id, holder }, reports }: Pick<Lau
       const raised = errorIn<StartError>(stderr, id)
       const detail = raised?.summary ?? (stderr.trim() || "it printed nothing")
       const failed = new LaunchFailed({ sessionId: id, exitCode, detail })
-      yield* reports.ended(id, { kind: "failed", detail: failed.summary })
+      yield* tellEnded(id, { kind: "failed", detail: failed.summary })
       return yield* Effect.fail(raised ?? failed)
     })
   })
@@ -65,20 +64,26 @@ export const showInPane = (sessionId: SessionId) =>
       openPane(yield* store.read(sessionId), (yield* server.prove).socket),
       (cause) => new PaneFailed({ sessionId, detail: cause.summary, cause })
     )
-    yield* store.update(sessionId, amend({ process }))
+    yield* tellRecord(sessionId, { kind: "runsAs", process })
   })
 
 /** A command that detached or outlived its server is found by its environment, where Codex names the root thread. */
 export const endStrays = (sessions: ReadonlyArray<Session>) =>
   Effect.gen(function* () {
-    const threads = sessions.flatMap(({ nativeId }) => nativeId ?? [])
+    const threads = sessions.flatMap(({ agent: { nativeId } }) => nativeId ?? [])
     yield* (yield* Processes).terminate(yield* (yield* Strays).carrying("CODEX_SESSION_ID", ...threads))
   })
 
 /** Archiving is the one call that also ends the thread's shell commands, but only those that this server still tracks. */
 export const releaseThread = Effect.fn("releaseThread")(function* (session: Session) {
   const server = yield* AppServer
-  if (session.nativeId === null) return
-  if ((yield* server.status).verdict !== "dead") yield* (yield* server.connect).releaseThread(session.nativeId)
+  if (session.agent.nativeId === null) return
+  if ((yield* server.status).verdict !== "dead") yield* (yield* server.connect).releaseThread(session.agent.nativeId)
   yield* endStrays([session])
 }, Effect.scoped)
+
+export const stopIfUnused = Effect.gen(function* () {
+  const server = yield* AppServer
+  if ((yield* server.status).verdict !== "alive") return
+  yield* Effect.unlessEffect(server.stop, (yield* server.connect).anyThreadLoaded)
+}).pipe(Effect.scoped)

@@ -1,6 +1,7 @@
 import { Config, Effect, Redacted } from "effect"
 import { LoginChanged, NotLoggedIn } from "../../domain/errors/index.ts"
-import { AppServer, type Connection, type Login, Processes } from "../../services/index.ts"
+import { AppServer, Processes } from "../../services/index.ts"
+import type { Connection, Login } from "./client/contract.ts"
 
 const keyVariables = ["CODEX_API_KEY", "OPENAI_API_KEY"]
 

@@ -9,7 +9,14 @@ export const observer: Observer = {
   children,
   history: (session) => Effect.map(streams, ({ history }) => history(session)),
   follow: (session, backlog) => Effect.map(streams, ({ follow }) => follow(session, backlog)),
-  pulse: ({ nativeId }) =>
+  subagentTokens: ({ agent: { nativeId } }) =>
+    Effect.gen(function* () {
+      if (nativeId === null) return 0
+      const { reader } = yield* openReader
+      const usages = yield* Effect.forEach(yield* reader.subagents(nativeId), ({ id }) => reader.usage(id))
+      return usages.reduce((sum, usage) => sum + (usage?.totalTokens ?? 0), 0)
+    }).pipe(Effect.scoped),
+  pulse: ({ agent: { nativeId } }) =>
     Effect.gen(function* () {
       if (nativeId === null) return { usage: null, lastActivity: null }
       const { reader } = yield* openReader

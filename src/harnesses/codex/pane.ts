@@ -3,7 +3,8 @@
 import { Effect } from "effect"
 import type { NativeId } from "../../domain/ids.ts"
 import { compare } from "../../domain/process.ts"
-import type { Session } from "../../domain/session.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { withFields } from "../../domain/record/session.ts"
 import { logFailure, Panes, Processes, SessionStore } from "../../services/index.ts"
 
 export const resumeArg = (threadId: NativeId) => ["resume", threadId]
@@ -15,7 +16,7 @@ export const resumeArg = (threadId: NativeId) => ["resume", threadId]
 export const terminalInterface = (session: Session, socket: string) => [
   ...session.launcher.command,
   ...["--remote", `unix://${socket}`],
-  ...resumeArg(session.nativeId ?? "")
+  ...resumeArg(session.agent.nativeId ?? "")
 ]
 
 export const openPane = (session: Session, socket: string) =>
@@ -23,7 +24,7 @@ export const openPane = (session: Session, socket: string) =>
     Effect.zipRight(panes.require, panes.open(session.id, terminalInterface(session, socket), session.worktree))
   )
 
-export const closePane = Effect.fn("closePane")(function* ({ id, process }: Session) {
+export const closePane = Effect.fn("closePane")(function* ({ id, agent: { process } }: Session) {
   yield* (yield* Processes).terminate(process === null ? [] : [process])
   yield* (yield* Panes).close(id)
 })
@@ -35,7 +36,7 @@ export const closePane = Effect.fn("closePane")(function* ({ id, process }: Sess
 export const reopenPane = (session: Session, socket: string) =>
   Effect.acquireRelease(Effect.zipRight(closePane(session), openPane(session, socket)), (process) =>
     Effect.gen(function* () {
-      const stored = (yield* (yield* SessionStore).read(session.id)).process
-      if (compare(process, stored) === "dead") yield* closePane({ ...session, process })
+      const stored = (yield* (yield* SessionStore).read(session.id)).agent.process
+      if (compare(process, stored) === "dead") yield* closePane(withFields(session, { agent: { process } }))
     }).pipe(logFailure("Closing the pane of a resume that failed"))
   )

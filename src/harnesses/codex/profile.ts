@@ -5,10 +5,11 @@
 import { Effect, Predicate, Record } from "effect"
 import { privateConfigFile, sharedConfigFile } from "../../domain/config.ts"
 import { ConfigInvalid } from "../../domain/errors/index.ts"
-import type { Launcher } from "../../domain/session.ts"
+import type { Launcher } from "../../domain/record/session.ts"
 import { atMost } from "../../domain/shared-limits.ts"
 import { parseToml } from "../../formats/toml.ts"
-import { type Connection, Files } from "../../services/index.ts"
+import { Files } from "../../services/index.ts"
+import type { Connection } from "./client/contract.ts"
 
 type Table = Readonly<Record<string, unknown>>
 

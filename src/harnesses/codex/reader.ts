@@ -1,7 +1,8 @@
 import { Effect } from "effect"
 import type { NativeId } from "../../domain/ids.ts"
 import type { Activity } from "../../domain/observation.ts"
-import { type ActivityPage, AppServer, Processes, type ThreadReader } from "../../services/index.ts"
+import { AppServer, Processes } from "../../services/index.ts"
+import type { ActivityPage, ThreadReader } from "./client/contract.ts"
 
 export const command = ["codex"]
 

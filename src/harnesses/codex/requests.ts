@@ -4,8 +4,9 @@ import { Clock, Effect } from "effect"
 import type { AgentRequest } from "../../domain/approval.ts"
 import { announcingThread } from "../../domain/approval.ts"
 import type { NativeId } from "../../domain/ids.ts"
-import type { Session } from "../../domain/session.ts"
-import type { Connection, PendingRequest, ThreadState } from "../../services/index.ts"
+import type { Session } from "../../domain/record/session.ts"
+import type { PendingRequest } from "../../services/index.ts"
+import type { Connection, ThreadState } from "./client/contract.ts"
 import { isBusy } from "./turn-end.ts"
 
 /** The hook that reports an approval runs just before the server starts to wait for it. */
@@ -15,7 +16,7 @@ export const busySubagents = (connection: Connection, threadId: NativeId) =>
   Effect.map(connection.subagents(threadId), (all) => all.flatMap(({ id, state }) => (isBusy(state) ? [id] : [])))
 
 /** A message that is on its way will answer the question, so it isn't shown again meanwhile. */
-const unansweredQuestion = (connection: Connection, { outbox, turn }: Session, threadId: NativeId) =>
+const unansweredQuestion = (connection: Connection, { agent: { outbox, turn } }: Session, threadId: NativeId) =>
   Effect.gen(function* () {
     const question = yield* connection.openQuestion(threadId)
     const sent = outbox.flatMap(({ id, state, turnId }) => (turnId === turn?.id && state !== "started" ? [id] : []))
@@ -37,10 +38,11 @@ export const pendingRequests = (
   thorough = true
 ) =>
   Effect.gen(function* () {
-    const askRoot = state === "waiting" || (state === "running" && (thorough || session.approval !== null))
+    const askRoot = state === "waiting" || (state === "running" && (thorough || session.state.approval !== null))
     const threads = [...(askRoot ? [threadId] : []), ...(yield* busySubagents(connection, threadId))]
     const announcer = announcingThread(session)
-    const announced = session.approval && threads.includes(announcer ?? "") ? Date.parse(session.approval.at) : null
+    const announced =
+      session.state.approval && threads.includes(announcer ?? "") ? Date.parse(session.state.approval.at) : null
     const patienceMs =
       announced === null ? 0 : Math.min(hookLeadMs, announced + hookLeadMs - (yield* Clock.currentTimeMillis))
     const paused = yield* connection.requests(threads, { threadId: announcer ?? threadId, patienceMs })

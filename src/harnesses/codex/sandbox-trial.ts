@@ -1,6 +1,6 @@
 import { Effect } from "effect"
+import type { Session } from "../../domain/record/session.ts"
 import { matchesName, secretNames } from "../../domain/sandbox/secrets.ts"
-import type { Session } from "../../domain/session.ts"
 import { Processes } from "../../services/index.ts"
 import { inlineToml } from "./overrides.ts"
 import { privateServer } from "./private-server.ts"

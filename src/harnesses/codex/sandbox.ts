@@ -5,7 +5,7 @@ import { partsOf } from "../../domain/sandbox/hosts.ts"
 import type { SandboxPolicy } from "../../domain/sandbox/policy.ts"
 import { isInside } from "../../domain/sandbox/policy.ts"
 import { matchesName, secretNames } from "../../domain/sandbox/secrets.ts"
-import type { ThreadSettings, UserConfig } from "../../services/index.ts"
+import type { ThreadSettings, UserConfig } from "./client/contract.ts"
 
 const profile = "spex-session"
 const [workspace, readOnly] = [":workspace", ":read-only"]

@@ -2,9 +2,9 @@
 
 import { Effect } from "effect"
 import { fine, problem, warning } from "../../domain/finding.ts"
-import { inTurn } from "../../domain/lifecycle.ts"
 import { count } from "../../domain/naming.ts"
-import type { Session } from "../../domain/session.ts"
+import { inTurn } from "../../domain/record/pending-work.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { AppServer, versionOf } from "../../services/index.ts"
 
 export const status = Effect.gen(function* () {

@@ -1,6 +1,6 @@
 /** What a committed `spex.json` may say about Codex, and how that meets the user's own settings. */
 import { atMost, type SharedLimits } from "../../domain/shared-limits.ts"
-import type { UserConfig } from "../../services/index.ts"
+import type { UserConfig } from "./client/contract.ts"
 
 const [workspaceWrite, onRequest] = ["workspace-write", "on-request"]
 

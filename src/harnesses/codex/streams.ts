@@ -1,12 +1,13 @@
 import { Chunk, Effect, Option, Schedule, Stream } from "effect"
 import type { Activity } from "../../domain/observation.ts"
-import type { Session } from "../../domain/session.ts"
-import { type Activities, AppServer, SessionStore, type ThreadReader } from "../../services/index.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { type Activities, AppServer, SessionStore } from "../../services/index.ts"
+import type { ThreadReader } from "./client/contract.ts"
 import { latest, openReader, pageSize } from "./reader.ts"
 
 const pollMs = 200
 
-export const history = ({ nativeId }: Session): Activities =>
+export const history = ({ agent: { nativeId } }: Session): Activities =>
   nativeId === null
     ? Stream.empty
     : Stream.unwrapScoped(
@@ -31,7 +32,9 @@ export const follow = ({ id }: Session, backlog: number): Activities =>
 
     const news = (reader: ThreadReader) =>
       Effect.gen(function* () {
-        const { nativeId } = yield* (yield* SessionStore).read(id)
+        const {
+          agent: { nativeId }
+        } = yield* (yield* SessionStore).read(id)
         if (nativeId === null) return []
         const commands = yield* reader.runningCommands(nativeId)
         const most = last === null ? Math.max(backlog, 1) : Number.POSITIVE_INFINITY

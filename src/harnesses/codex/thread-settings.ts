@@ -1,22 +1,22 @@
 import { Effect } from "effect"
 import { NoAgentSandbox, WorktreeMissing } from "../../domain/errors/index.ts"
 import type { NativeId } from "../../domain/ids.ts"
+import type { Session } from "../../domain/record/session.ts"
 import type { SandboxPolicy } from "../../domain/sandbox/policy.ts"
-import type { Session } from "../../domain/session.ts"
-import { sharedStopMark } from "../../domain/state-paths.ts"
+import { sharedStopFile } from "../../domain/state-paths.ts"
 import { contract } from "../../domain/teaching.ts"
 import { sessionVariables } from "../../domain/variables.ts"
 import {
-  type Connection,
   Files,
   HookPlane,
   Installation,
+  logFailure,
   Project,
   policyOfSession,
   Sandbox,
-  type ThreadSettings,
   workingFolder
 } from "../../services/index.ts"
+import type { Connection, ThreadSettings } from "./client/contract.ts"
 import { withHooksConfined } from "./confined-hooks.ts"
 import { anchor, isOurs } from "./hooks.ts"
 import { trustedProject } from "./overrides.ts"
@@ -35,7 +35,7 @@ const hiddenPaths = (policy: SandboxPolicy) =>
   Effect.gen(function* () {
     const [files, paths] = [yield* Files, yield* (yield* Sandbox).hiddenOneByOne(policy)]
     const folders = paths.filter((path) => conversationFolders.some((name) => path.endsWith(`/${anchor}/${name}`)))
-    yield* Effect.forEach(folders, (path) => Effect.ignore(files.makeFolder(path)))
+    yield* Effect.forEach(folders, (path) => files.makeFolder(path).pipe(logFailure("Making a folder of Codex's")))
     return paths
   })
 
@@ -55,7 +55,7 @@ export const threadSettings = Effect.fn("threadSettings")(function* (connection:
     [connection.readConfig(usersFolder, profile), projectHooks(connection, session.launcher.command)],
     { concurrency: 2 }
   )
-  const mark = sharedStopMark(stateDir, session.id)
+  const mark = sharedStopFile(stateDir, session.id)
   const stopIsShared = hooks.hooks.some((hook) => hook.atStop && hook.enabled && hook.trusted && !isOurs(hook))
   yield* stopIsShared ? files.write(mark, "") : files.remove(mark, mark)
 
@@ -76,7 +76,7 @@ export const threadSettings = Effect.fn("threadSettings")(function* (connection:
   const { events, state } = users === null ? given : yield* withHooksConfined(session, hooks, policy, given)
   const servers = users === null ? {} : yield* threadServers(session, user, policy)
   const hosts = `features.${proxyFeature}` in sandbox.config ? policy.hosts : null
-  const duties = contract((yield* HookPlane).workerCommand, session.branch, hosts)
+  const duties = contract((yield* HookPlane).workerCommand, session, hosts)
 
   return {
     ...sandbox,

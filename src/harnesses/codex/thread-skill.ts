@@ -4,11 +4,11 @@
  */
 
 import { Effect } from "effect"
-import type { Session } from "../../domain/session.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { skillsFolder } from "../../domain/state-paths.ts"
 import { skill } from "../../domain/teaching.ts"
-import type { Connection } from "../../services/index.ts"
-import { AgentHost, Files, Installation } from "../../services/index.ts"
+import { Files, Installation } from "../../services/index.ts"
+import type { Connection } from "./client/contract.ts"
 import { anchor } from "./hooks.ts"
 
 export const giveSkill = (connection: Connection, { worktree }: Session) =>
@@ -17,7 +17,7 @@ export const giveSkill = (connection: Connection, { worktree }: Session) =>
     const write = (path: string, text: string) =>
       Effect.flatMap(files.read(path), (before) => (before === text ? Effect.void : files.write(path, text)))
     const inTree = `${worktree}/${anchor}/skills`
-    const names = (yield* (yield* AgentHost).list(inTree)).filter((name) => !name.startsWith("."))
+    const names = (yield* (yield* Files).list(inTree)).filter((name) => !name.startsWith("."))
     if (!names.includes("spex")) {
       yield* write(`${skillsFolder(home)}/spex/SKILL.md`, skill)
       return yield* connection.setSkillFolders([skillsFolder(home)])

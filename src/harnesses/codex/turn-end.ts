@@ -1,10 +1,10 @@
 import { Clock, Effect } from "effect"
 import type { NativeId } from "../../domain/ids.ts"
-import type { TurnOutcome } from "../../domain/lifecycle.ts"
-import { givenTo } from "../../domain/outbox.ts"
-import type { Session } from "../../domain/session.ts"
-import type { Connection, ThreadState, Turn } from "../../services/index.ts"
+import { givenTo } from "../../domain/record/outbox.ts"
+import type { Session } from "../../domain/record/session.ts"
+import type { TurnOutcome } from "../../domain/turn-outcome.ts"
 import { neverBegan } from "../../services/index.ts"
+import type { Connection, ThreadState, Turn } from "./client/contract.ts"
 import { failureCause } from "./failure-cause.ts"
 
 /** Codex answers `turn/start` before its own reads show the turn. This is far longer than that gap. */
@@ -34,22 +34,33 @@ export const blockedByHook = "Codex refused the message, as it does when one of 
 
 export const isBusy = (state: ThreadState) => state === "running" || state === "waiting"
 
+/** A workspace's limit has a message with no time in it. */
+const outcomeOf = (connection: Connection, threadId: NativeId, turn: Turn) =>
+  Effect.gen(function* () {
+    const outcome = outcomes[turn.status](turn)
+    if (outcome.cause?.kind !== "quota" || outcome.cause.resetAt !== null) return outcome
+    const reset = yield* connection.limitReset(threadId)
+    return { ...outcome, cause: { ...outcome.cause, resetAt: reset === null ? null : new Date(reset).toISOString() } }
+  })
+
 /** How the session's current turn ended, given a thread that isn't busy. Null while that isn't proven. */
 export const endedTurn = (connection: Connection, session: Session, threadId: NativeId, state: ThreadState) =>
   Effect.gen(function* () {
     const turn = yield* connection.lastTurn(threadId)
-    const expected = session.turn?.id ?? null
+    const expected = session.agent.turn?.id ?? null
     if (turn !== null && turn.status !== "open" && turn.id === expected) {
       const opening = turn.status === "completed" ? givenTo(session, turn.id)[0] : undefined
       const refused = opening && (yield* connection.savedMessages(threadId, [opening.id])).size === 0
-      return refused ? ({ kind: "failed", detail: blockedByHook } satisfies TurnOutcome) : outcomes[turn.status](turn)
+      return refused
+        ? ({ kind: "failed", detail: blockedByHook } satisfies TurnOutcome)
+        : yield* outcomeOf(connection, threadId, turn)
     }
 
     if (state !== "notLoaded") {
       // The sender's clock may have been ahead of this one.
-      const age = Math.abs((yield* Clock.currentTimeMillis) - Date.parse(session.turn?.at ?? session.createdAt))
+      const age = Math.abs((yield* Clock.currentTimeMillis) - Date.parse(session.agent.turn?.at ?? session.createdAt))
       if (age < settlingMs || isBusy(yield* connection.threadState(threadId))) return null
     }
     if (turn === null) return neverBegan
-    return expected === null || state !== "notLoaded" ? outcomes[turn.status](turn) : cutOff
+    return expected === null || state !== "notLoaded" ? yield* outcomeOf(connection, threadId, turn) : cutOff
   })

@@ -83,6 +83,8 @@ export const parseHook = (text: string): Either.Either<HookEvent, string> =>
     text: payload.prompt ?? payload.last_assistant_message ?? null,
     blockedBefore: payload.stop_hook_active ?? false,
     hasBusySubagents: payload.background_tasks?.some(({ type }) => type === "subagent" || type === "workflow") ?? false,
+    hasBackgroundCommands:
+      payload.background_tasks?.some(({ type }) => type === "shell" || type === "monitor") ?? false,
     isReport: isReport(payload.prompt ?? ""),
     tool: payload.tool_name ? toolCall(payload.tool_name, payload) : null
   }))

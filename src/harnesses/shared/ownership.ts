@@ -18,10 +18,11 @@ export const requireSoleOwner = ({ threadId, owner, recorded }: Ownership) =>
   Effect.gen(function* () {
     const { sessions, damaged } = yield* (yield* SessionStore).list
     const suspect = damaged.find(
-      ({ id, identity, nativeIds }) => id === owner || identity?.nativeId === threadId || nativeIds.includes(threadId)
+      ({ id, identity, nativeIds }) =>
+        id === owner || identity?.agent.nativeId === threadId || nativeIds.includes(threadId)
     )
     if (suspect !== undefined) return yield* suspect.error
-    const owners = sessions.flatMap(({ id, nativeId }) =>
+    const owners = sessions.flatMap(({ id, agent: { nativeId } }) =>
       nativeId === (id === owner ? recorded : threadId) ? [id] : []
     )
     if (owners.length > 1) return yield* new OwnerDuplicated({ threadId, owners })

@@ -1,5 +1,5 @@
 import { Effect } from "effect"
-import type { Session } from "../../domain/session.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { Processes } from "../../services/index.ts"
 
 /** The agent may have moved since launch, as it does when its Node is upgraded. The same program on `PATH` will do. */

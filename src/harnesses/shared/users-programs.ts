@@ -2,10 +2,10 @@
 
 import { Effect } from "effect"
 import { wordsIn } from "../../domain/loaded-code.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { lineToAdd } from "../../domain/sandbox/advice.ts"
 import { isInside } from "../../domain/sandbox/policy.ts"
-import type { Session } from "../../domain/session.ts"
-import { note } from "../../domain/transition.ts"
+import { tellRecord } from "../../services/agent-reports.ts"
 import { Files, Project, SessionStore } from "../../services/index.ts"
 
 /**
@@ -32,7 +32,7 @@ export const tellOnce = ({ id }: Session, text: string) =>
   Effect.gen(function* () {
     const store = yield* SessionStore
     const isTold = (yield* store.timeline(id)).some((event) => event.type === "notice" && event.text === text)
-    if (!isTold) yield* store.update(id, note("notice", text))
+    if (!isTold) yield* tellRecord(id, { kind: "remark", text })
   }).pipe(Effect.catchTag("UnknownSession", () => Effect.void))
 
 export const tellSwitchedOff = (session: Session, what: string, entry: string) =>

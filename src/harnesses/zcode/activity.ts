@@ -1,7 +1,7 @@
 import { Effect, Schema, Stream } from "effect"
 import { NoControlChannel } from "../../domain/errors/index.ts"
 import { type Activity, addUsage, type Pulse, type Usage } from "../../domain/observation.ts"
-import type { Session } from "../../domain/session.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { type RunEvent, runEvents, textAt } from "./stream.ts"
 
 const isUsage = Schema.is(

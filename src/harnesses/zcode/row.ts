@@ -61,7 +61,7 @@ export const zcode: Harness = {
     events: null,
     runInSandbox: null,
     internalCommands: {
-      [runEndedCommand]: (id, _, reports) => Effect.flatMap(run, ({ reportExit }) => reportExit(id, reports))
+      [runEndedCommand]: (id) => Effect.flatMap(run, ({ reportExit }) => reportExit(id))
     }
   },
   observer: {

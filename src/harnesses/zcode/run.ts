@@ -3,14 +3,12 @@
 import { Effect, Schedule, Schema } from "effect"
 import { NoControlChannel } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
-import type { TurnOutcome } from "../../domain/lifecycle.ts"
-import { inTurn } from "../../domain/lifecycle.ts"
-import { checked } from "../../domain/outbox.ts"
 import { ProcessIdentity } from "../../domain/process.ts"
-import type { Launcher, Session } from "../../domain/session.ts"
-import { amend, together } from "../../domain/transition.ts"
+import { inTurn } from "../../domain/record/pending-work.ts"
+import type { Launcher, Session } from "../../domain/record/session.ts"
+import type { TurnOutcome } from "../../domain/turn-outcome.ts"
 import { observingVariable, runVariable, sessionVariables } from "../../domain/variables.ts"
-import type { TurnReports } from "../../services/index.ts"
+import { tellEnded, tellRecord } from "../../services/agent-reports.ts"
 import {
   asRecorded,
   endedAs,
@@ -51,7 +49,7 @@ export const preflight = Effect.fn("preflight")(function* (launcher: Launcher) {
 
 export const start = Effect.fn("start")(function* (session: Session, prompt: string) {
   const { id, launcher, worktree } = session
-  const [files, store, { root }, run] = yield* Effect.all([Files, SessionStore, Project, runFiles(id)])
+  const [files, { root }, run] = yield* Effect.all([Files, Project, runFiles(id)])
   const { text, parts } = packPrompt(prompt)
   const attachments = yield* Effect.forEach(parts, (part, index) => {
     const path = `${run.folder}/task-${String(index + 1).padStart(3, "0")}.txt`
@@ -92,13 +90,13 @@ export const start = Effect.fn("start")(function* (session: Session, prompt: str
     (process) =>
       Effect.zipRight(
         files.write(run.waiter, storedText({ version: 1, ...process })),
-        store.update(id, together(amend({ process }), checked([id], new Set([id]))))
+        tellRecord(id, { kind: "runsAs", process }, { kind: "lookedFor", checked: [id], saved: new Set([id]) })
       )
   )
 })
 
 /** The waiting shell is ended first, or it would report z-code's end as a failure. */
-export const release = Effect.fn("release")(function* ({ id, process }: Session) {
+export const release = Effect.fn("release")(function* ({ id, agent: { process } }: Session) {
   const { terminate } = yield* Processes
   const waiter = yield* readStored((yield* runFiles(id)).waiter, Waiter)
   if (process !== null && process.group !== waiter?.pid && (yield* (yield* ProcessProbe).verify(process)) !== "dead") {
@@ -134,7 +132,7 @@ const describeExit = (code: number | null) =>
 
 export const outcome = Effect.fn("outcome")(function* (session: Session) {
   const [code, { errors }] = yield* Effect.all([exitCode(session.id), runFiles(session.id)])
-  const governed = session.nativeId !== null
+  const governed = session.agent.nativeId !== null
   if (code === 0 && governed) {
     const detail = 'z-code ended without passing the Stop gate. Run "spex doctor" to check the hooks.'
     return { kind: "interrupted", detail } satisfies TurnOutcome
@@ -149,13 +147,13 @@ export const outcome = Effect.fn("outcome")(function* (session: Session) {
 
 export const turnStateOf = (session: Session) =>
   Effect.gen(function* () {
-    if (session.process === null) return endedAs(neverBegan)
-    const hasExited = (yield* (yield* ProcessProbe).verify(session.process)) === "dead"
+    if (session.agent.process === null) return endedAs(neverBegan)
+    const hasExited = (yield* (yield* ProcessProbe).verify(session.agent.process)) === "dead"
     return hasExited ? endedAs(yield* outcome(session)) : asRecorded
   })
 
 /** Run by the waiting shell, so that a failure is recorded and announced with nobody watching. */
-export const reportExit = Effect.fn("reportExit")(function* (id: SessionId, reports: TurnReports) {
+export const reportExit = Effect.fn("reportExit")(function* (id: SessionId) {
   const session = yield* (yield* SessionStore).read(id)
-  if (inTurn(session)) yield* reports.ended(id, yield* outcome(session))
+  if (inTurn(session)) yield* tellEnded(id, yield* outcome(session))
 })

@@ -1,8 +1,8 @@
 /** The `stream-json` that a launched run has saved. It has no schema, so a line that doesn't fit is passed over. */
 import { Effect, Either, Schema, Stream } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
-import type { Session } from "../../domain/session.ts"
-import { EventPlane } from "../../services/index.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { Files } from "../../services/index.ts"
 import { runFiles } from "./stored.ts"
 
 const RunEvent = Schema.Struct({
@@ -17,10 +17,10 @@ export type RunEvent = typeof RunEvent.Type
 const decode = jsonDecoder(RunEvent)
 
 /** The run's own events. With `follow`, it goes on with each new one. */
-export const runEvents = ({ id, nativeId }: Session, follow = false) =>
+export const runEvents = ({ id, agent: { nativeId } }: Session, follow = false) =>
   Stream.unwrap(
     Effect.gen(function* () {
-      const lines = yield* (yield* EventPlane).lines((yield* runFiles(id)).stream, follow)
+      const lines = yield* (yield* Files).lines((yield* runFiles(id)).stream, follow)
       // Sub-agents' events are mixed in, but none can come before the run's own first.
       let own = nativeId
       return lines.pipe(

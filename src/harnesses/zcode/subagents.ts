@@ -5,7 +5,7 @@
 import { Effect, Stream } from "effect"
 import { isSpexError } from "../../domain/errors/index.ts"
 import type { Children, SubagentRow } from "../../domain/observation.ts"
-import type { Session } from "../../domain/session.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { EventPlane, Processes, Project, processLiveness } from "../../services/index.ts"
 import { registeredCommand } from "./plugin.ts"
 import { type Item, replayedChildren, storedChildren } from "./protocol.ts"
@@ -90,7 +90,7 @@ const serverCommand = ({ origin, launcher }: Session) =>
   })
 
 export const children = Effect.fn("children")(function* (session: Session) {
-  const { nativeId } = session
+  const { nativeId } = session.agent
   const ended = (yield* processLiveness(session)) === "offline"
   let known: ReadonlyArray<SubagentRow> = yield* streamedChildren(session)
 
@@ -116,7 +116,7 @@ export const children = Effect.fn("children")(function* (session: Session) {
   })
 
   // Children live inside z-code's process, so none outlives it.
-  const cutShort = session.stopped ? "cancelled" : "failed"
+  const cutShort = session.state.stopped ? "cancelled" : "failed"
   const rows = known
     .map((row): SubagentRow => (ended && row.status === "running" ? { ...row, status: cutShort } : row))
     .sort((a, b) => (a.startedAt ?? 0) - (b.startedAt ?? 0))

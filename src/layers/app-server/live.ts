@@ -10,20 +10,20 @@ import {
   SpawnRefused
 } from "../../domain/errors/index.ts"
 import { anyOf, type Receipt } from "../../domain/process.ts"
-import { AppServer, Installation, Processes, ProcessProbe, Project, SessionStore } from "../../services/index.ts"
+import { retryLogging } from "../../harnesses/codex/client/retries.ts"
+import { AppServer, Installation, Locks, Processes, ProcessProbe, Project } from "../../services/index.ts"
 import { realPath } from "../files.ts"
 import { live } from "../live.ts"
 import { ifPresent, makePrivateFolder, onStore, readText } from "../node/disk.ts"
-import type { Transport } from "./peer.ts"
+import type { Transport } from "../rpc/peer.ts"
+import { accepts, socketTransport } from "../rpc/socket-transport.ts"
+import { stdioTransport } from "../rpc/stdio-transport.ts"
 import { receiptsIn } from "./receipts.ts"
-import { retryLogging } from "./retries.ts"
-import { accepts, socketTransport } from "./socket-transport.ts"
-import { stdioTransport } from "./stdio-transport.ts"
 
 /** Building the protocol's schemas would cost a tenth of each command that asks Codex nothing. */
 const openConnection = (transport: Transport, log?: string) =>
   Effect.flatMap(
-    Effect.promise(() => import("./connection.ts")),
+    Effect.promise(() => import("../../harnesses/codex/client/connection.ts")),
     (module) => module.openConnection(transport, log)
   )
 
@@ -42,7 +42,7 @@ const didNotStart = (command: ReadonlyArray<string>, detail: string) =>
 export const AppServerLive = live(
   AppServer,
   Effect.gen(function* () {
-    const [probe, processes, store] = yield* Effect.all([ProcessProbe, Processes, SessionStore])
+    const [probe, processes, locks] = yield* Effect.all([ProcessProbe, Processes, Locks])
     const { home } = yield* Installation
     // The server runs here, in a folder that outlives every worktree and holds no project's configuration.
     const folder = join((yield* Project).stateDir, "server")
@@ -149,7 +149,7 @@ export const AppServerLive = live(
         return true
       })
 
-    const exclusively = store.lock("server", "60 seconds")
+    const exclusively = locks.lock("server", "60 seconds")
 
     const keepStopped = Effect.gen(function* () {
       yield* exclusively

@@ -1,5 +1,7 @@
 /** A scripted model's side of Anthropic's Messages API. */
-import { type ConversationItem, type Dialect, type Reply, type Step, taughtCommand } from "./scripted-steps.ts"
+
+import type { Action } from "./scripted-steps.ts"
+import { type ConversationItem, type Dialect, type Reply, taughtCommand } from "./scripted-steps.ts"
 
 interface Block {
   readonly type: string
@@ -39,7 +41,7 @@ const itemsOf = (role: string, block: Block): ReadonlyArray<ConversationItem> =>
   ]
 }
 
-const blockFor = (step: Exclude<Step, { fail: unknown }>, { id, conversation }: Reply) => {
+const blockFor = (step: Action, { id, conversation }: Reply) => {
   const call = (name: string, input: object) => ({
     start: { type: "tool_use", id: `toolu_${id}`, name, input: {} },
     delta: { type: "input_json_delta", partial_json: JSON.stringify(input) }
@@ -65,7 +67,13 @@ export const messagesApi: Dialect = (body) => {
       const { start, delta } = blockFor(step, reply)
       const message = { id: `msg_${reply.id}`, type: "message", role: "assistant", model, content: [] }
       return [
-        { type: "message_start", message: { ...message, usage: { input_tokens: 100, output_tokens: 1 } } },
+        {
+          type: "message_start",
+          message: {
+            ...message,
+            usage: { input_tokens: 100, cache_read_input_tokens: reply.cachedTokens, output_tokens: 1 }
+          }
+        },
         { type: "content_block_start", index: 0, content_block: start },
         { type: "content_block_delta", index: 0, delta },
         { type: "content_block_stop", index: 0 },

@@ -54,6 +54,7 @@ export const startScriptedModel = async () => {
 
   // `requests` may be emptied, and Claude Code drops a tool call whose id it has seen.
   let answered = 0
+  const settings = { cachedTokens: 0 }
 
   const answer = async (request: IncomingMessage) => {
     const body = await json(request)
@@ -65,7 +66,7 @@ export const startScriptedModel = async () => {
     const next = nextStep(input) ?? { say: "Done." }
     const step = typeof next === "function" ? await next(conversation) : next
     if ("fail" in step) return httpError(step.fail === true ? { status: 500 } : step.fail)
-    const text = events(step, { id, conversation })
+    const text = ("events" in step ? step.events : events(step, { id, conversation, ...settings }))
       .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
       .join("")
     return { status: 200, headers: { "content-type": "text/event-stream" }, text }
@@ -84,6 +85,7 @@ export const startScriptedModel = async () => {
   return {
     url: `http://127.0.0.1:${port}/v1`,
     requests,
+    settings,
     on: (cue: string, script: Script) => void scripts.set(cue, script),
     /** Listens at the same address again, after `close`. */
     reopen: () => listen(port),

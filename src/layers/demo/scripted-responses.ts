@@ -1,5 +1,7 @@
 /** A scripted model's side of OpenAI's Responses API. */
-import { type ConversationItem, type Dialect, type Reply, type Step, taughtCommand } from "./scripted-steps.ts"
+
+import type { Action } from "./scripted-steps.ts"
+import { type ConversationItem, type Dialect, type Reply, taughtCommand } from "./scripted-steps.ts"
 
 type Tools = ReadonlyArray<{ readonly name?: string; readonly tools?: Tools }>
 
@@ -13,7 +15,7 @@ interface Request {
 /** Codex gives the models that it knows a tool that runs JavaScript, and they reach the shell only through that. */
 const offersExec = (tools: Tools = []): boolean => tools.some((tool) => tool.name === "exec" || offersExec(tool.tools))
 
-const itemFor = (step: Exclude<Step, { fail: unknown }>, { id, conversation }: Reply, hasRealTools: boolean) => {
+const itemFor = (step: Action, { id, conversation }: Reply, hasRealTools: boolean) => {
   const call = (name: string, input: object, namespace?: string) => ({
     type: "function_call",
     call_id: id,
@@ -44,7 +46,12 @@ const itemFor = (step: Exclude<Step, { fail: unknown }>, { id, conversation }: R
 export const responsesApi: Dialect = (body) => {
   const { input, tools, model, reasoning } = body as Request
   const hasRealTools = offersExec(tools) || input.some((item) => offersExec(item.tools))
-  const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 }
+  const usage = (cached: number) => ({
+    input_tokens: 100 + cached,
+    input_tokens_details: { cached_tokens: cached },
+    output_tokens: 10,
+    total_tokens: 110 + cached
+  })
   return {
     input,
     model,
@@ -52,7 +59,7 @@ export const responsesApi: Dialect = (body) => {
     events: (step, reply) => [
       { type: "response.created", response: { id: reply.id } },
       { type: "response.output_item.done", item: itemFor(step, reply, hasRealTools) },
-      { type: "response.completed", response: { id: reply.id, usage } }
+      { type: "response.completed", response: { id: reply.id, usage: usage(reply.cachedTokens) } }
     ]
   }
 }

@@ -10,8 +10,13 @@ export type Step =
   /** Any other of the agent's tools. */
   | { readonly tool: string; readonly input: object; readonly namespace?: string }
   | { readonly say: string }
+  /** These server-sent events, in the API's own form, in place of a reply. */
+  | { readonly events: ReadonlyArray<{ readonly type: string }> }
   /** An HTTP error: 500, or the one that is given. */
   | { readonly fail: true | HttpError }
+
+/** A step that each API has its own form of. */
+export type Action = Exclude<Step, { fail: unknown } | { events: unknown }>
 
 export interface HttpError {
   readonly status: number
@@ -34,6 +39,8 @@ export interface ConversationItem {
 export interface Reply {
   readonly id: string
   readonly conversation: string
+  /** How many tokens of the input it says were read from the cache, beside the 100 that weren't. */
+  readonly cachedTokens: number
 }
 
 /** How one API is spoken: the conversation in a request, and the server-sent events that answer it with a step. */
@@ -41,7 +48,7 @@ export type Dialect = (body: unknown) => {
   readonly input: ReadonlyArray<ConversationItem>
   readonly model: string | undefined
   readonly effort: string | undefined
-  readonly events: (step: Exclude<Step, { fail: unknown }>, reply: Reply) => ReadonlyArray<{ readonly type: string }>
+  readonly events: (step: Action, reply: Reply) => ReadonlyArray<{ readonly type: string }>
 }
 
 export const taughtCommand = (conversation: string) =>

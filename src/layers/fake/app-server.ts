@@ -1,7 +1,7 @@
 import { Effect, Layer } from "effect"
 import { ProcessUnproven, ServerMismatch, SocketRefused, SpawnRefused } from "../../domain/errors/index.ts"
+import { connection } from "../../harnesses/codex/fake/connection.ts"
 import { AppServer, ProcessProbe } from "../../services/index.ts"
-import { connection } from "./connection.ts"
 import type { World } from "./world.ts"
 
 export const AppServerFake = (world: World) =>

@@ -1,9 +1,6 @@
 import { Effect, Layer } from "effect"
-import type { Archived } from "../../domain/closing.ts"
-import { Archive, type Transcript } from "../../services/index.ts"
+import { Archive } from "../../services/index.ts"
 import type { World } from "./world.ts"
-
-export const fakeArchiveState = () => new Map<string, Transcript & { readonly archived: Archived }>()
 
 export const ArchiveFake = ({ archive, step }: World) =>
   Layer.succeed(Archive, {

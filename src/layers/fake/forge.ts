@@ -1,25 +1,8 @@
 import { Effect, Layer } from "effect"
 import { BranchRefused, ForgeFailed, ForgeLoginNeeded, PushRefused } from "../../domain/errors/index.ts"
-import type { Check, Comment } from "../../domain/pull-request.ts"
-import { type Arrival, Forge, type ForgePull, Remotes } from "../../services/index.ts"
+import { Forge, type ForgePull, Remotes } from "../../services/index.ts"
+import type { FakePull } from "./state.ts"
 import type { World } from "./world.ts"
-
-export interface FakePull {
-  pull: ForgePull
-  readonly branch: string
-  readonly checks: Array<Check>
-  readonly comments: Array<Comment>
-}
-
-/** One remote, `origin`, on GitHub. */
-export const fakeRemoteState = () => ({
-  /** Each branch's commit. */
-  branches: new Map([["main", "0".repeat(40)]]),
-  pulls: [] as Array<FakePull>,
-  loggedIn: true,
-  /** The work that a fetch has brought onto a base. */
-  arrivals: [] as Array<Arrival>
-})
 
 export const ForgeFake = ({ remote, step }: World) =>
   Layer.succeed(Forge, {
@@ -28,6 +11,7 @@ export const ForgeFake = ({ remote, step }: World) =>
         Effect.gen(function* () {
           yield* step(`forge.${request}`)
           if (!remote.loggedIn) return yield* new ForgeLoginNeeded({ url, detail: "HTTP 401", login: "Log in" })
+          if (remote.isDown) return yield* new ForgeFailed({ url, request, detail: "HTTP 502" })
           const answer = act()
           return answer === undefined ? yield* new ForgeFailed({ url, request, detail: "refused" }) : answer
         })
@@ -61,7 +45,7 @@ export const ForgeFake = ({ remote, step }: World) =>
     }
   })
 
-export const RemotesFake = ({ remote, step }: World) =>
+export const RemotesFake = ({ remote, git, step }: World) =>
   Layer.succeed(Remotes, {
     upstreamOf: (base) => {
       const branch = base.replace(/^origin\//, "")
@@ -84,9 +68,13 @@ export const RemotesFake = ({ remote, step }: World) =>
           : new PushRefused({ remote: to.remote, detail: "stale info" })
       ),
     arrivals: (sessions) =>
-      Effect.sync(() =>
-        remote.arrivals.filter(({ sessionId, commit }) =>
-          sessions.some(({ id, landed }) => id === sessionId && landed?.commit !== commit)
-        )
-      )
+      Effect.sync(() => {
+        const onMain = git.historyOf(git.main)
+        return sessions.flatMap(({ id: sessionId, worktree, baseCommit: start, landing: { landed } }) => {
+          const [head, hasWork] = [git.headOf(worktree), git.worktrees.has(worktree)]
+          const isMerged = hasWork && head !== start && head !== landed?.head && onMain.has(head)
+          if (isMerged) return [{ sessionId, branch: "main", head, commit: git.main }]
+          return remote.arrivals.filter((one) => one.sessionId === sessionId && landed?.commit !== one.commit)
+        })
+      })
   })

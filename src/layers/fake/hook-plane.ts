@@ -5,12 +5,12 @@ import type { World } from "./world.ts"
 
 const key = (worktree: string, nativeId: NativeId | null) => `${worktree}\0${nativeId ?? ""}`
 
-const keysOf = ({ worktree, nativeId, origin }: Declarer) => [
+const keysOf = ({ worktree, origin, agent: { nativeId } }: Declarer) => [
   key(worktree, nativeId),
   ...(origin === "dispatched" ? [key(worktree, null)] : [])
 ]
 
-export const HookPlaneFake = ({ declarations, files, hookFailures }: World) => {
+export const HookPlaneFake = ({ declarations, hookFailures }: World) => {
   let installed = false
   return Layer.succeed(HookPlane, {
     workerCommand: "/state/bin/spex",
@@ -23,22 +23,13 @@ export const HookPlaneFake = ({ declarations, files, hookFailures }: World) => {
     uninstall: Effect.sync(() => {
       installed = false
     }),
-    declare: ({ worktree, nativeId }, declaration) =>
+    declare: ({ worktree, agent: { nativeId } }, declaration) =>
       Effect.sync(() => void declarations.set(key(worktree, nativeId), declaration)),
     declaration: (by) => Effect.sync(() => keysOf(by).flatMap((one) => declarations.get(one) ?? [])[0] ?? null),
     retract: (by) =>
       Effect.sync(() => {
         for (const one of keysOf(by)) declarations.delete(one)
       }),
-    findInTranscript: (path, pattern) =>
-      Effect.sync(
-        () =>
-          files
-            .get(path)
-            ?.split("\n")
-            .slice(0, -1)
-            .findLast((line) => pattern.test(line)) ?? null
-      ),
     logFailure: (line) => Effect.sync(() => void hookFailures.push(line.replaceAll("\n", " "))),
     failures: Effect.sync(() => [...hookFailures]),
     clearFailures: Effect.sync(() => void hookFailures.splice(0))

@@ -1,42 +1,40 @@
 import { Effect, Layer } from "effect"
-import { NoMergeTarget } from "../../domain/errors/index.ts"
+import { CheckoutBusy, NoMergeTarget } from "../../domain/errors/index.ts"
 import { Landing } from "../../services/index.ts"
+import { fakeProject } from "./surroundings.ts"
 import type { World } from "./world.ts"
 
-/** A repository where every merge is a fast-forward. */
-export const LandingFake = ({ git, step }: World) =>
-  Layer.succeed(Landing, {
-    furnish: () => Effect.as(step("landing.furnish"), { copied: 0, skipped: [], tied: [] }),
-    hooksFolder: Effect.succeed("/repo/.git/hooks"),
-    helperCommands: Effect.succeed([]),
-    specsAt: () => Effect.succeed([]),
-    inventory: Effect.succeed({ files: [], age: new Map() }),
-    changes: () => Effect.sync(() => ({ from: git.main, commits: [], files: [] })),
-    diff: () => Effect.succeed({ text: "", truncated: false }),
-    preview: ({ base, landed }, head, { into }) => {
-      const branch = into ?? base
-      if (branch !== "main" && branch !== "origin/main") return new NoMergeTarget({ branch })
-      const commits = landed?.head === head ? [] : [{ id: head, author: "Worker", subject: "Work", body: "" }]
-      const change = { from: git.main, to: head, commits, inherited: [], files: [], conflicts: [] }
-      return Effect.succeed({ branch, isRemote: branch.startsWith("origin/"), head, onto: git.main, ...change })
-    },
-    commit: (_, { head, onto, commits }) => Effect.as(step("landing.plan"), commits.length === 0 ? onto : head),
-    requireClear: () => Effect.void,
-    trialTree: () => Effect.succeed("/state/trial"),
-    land: (plan, { worktree }) =>
-      Effect.map(step("landing.land"), () => {
+export const LandingFake = ({ git, step }: World) => {
+  const requireClear = Effect.suspend(() =>
+    git.busy === null ? Effect.void : new CheckoutBusy({ path: fakeProject.root, problem: git.busy })
+  )
+  return Layer.succeed(Landing, {
+    preview: ({ base }, head, scope) =>
+      Effect.gen(function* () {
+        const [branch, onto] = [scope.into ?? base, scope.onto ?? git.main]
+        if (branch !== "main" && branch !== "origin/main") return yield* new NoMergeTarget({ branch })
+        const { changed, conflicts } = git.merge(onto, head)
+        return {
+          ...{ branch, isRemote: branch.startsWith("origin/"), head, onto, from: onto, to: head, conflicts },
+          commits: git.historyOf(onto).has(head) ? [] : [{ id: head, author: "Worker", subject: "Work", body: "" }],
+          files: changed.map((path) => ({ path, change: "changed" as const, oldPath: null, added: 1, removed: 0 })),
+          inherited: [],
+          inheritedWereDropped: false
+        }
+      }),
+    commit: (_, { head, onto, commits }) =>
+      Effect.map(step("landing.plan"), () => (commits.length === 0 ? onto : git.mergeCommit(onto, head))),
+    requireClear: () => requireClear,
+    trialTree: (commit, by) => Effect.sync(() => git.trials.set(`/state/trial-${by}`, commit) && `/state/trial-${by}`),
+    land: (plan, work) =>
+      Effect.map(Effect.zipRight(step("landing.land"), requireClear), () => {
         if (git.main !== plan.onto) return null
         git.main = plan.commit
-        git.worktrees.set(worktree, { head: plan.head, landed: true })
+        for (const { worktree } of work) git.worktrees.set(worktree, { head: git.headOf(worktree), landed: true })
         return { ...plan, leftAlone: [] }
       }),
     unfinished: Effect.succeed(null),
     recover: Effect.succeed(null),
-    forget: Effect.void,
-    savedRefs: Effect.sync(() => git.rescued.map((id) => `refs/spex/${id}`)),
-    savedBytes: (refs) => Effect.succeed(refs.length),
-    dropSaved: (refs) =>
-      Effect.sync(() => {
-        git.rescued = git.rescued.filter((id) => !refs.includes(`refs/spex/${id}`))
-      })
+    forget: Effect.void
   })
+}

@@ -1,4 +1,4 @@
-import { Effect, Layer } from "effect"
+import { Effect, Fiber, Layer } from "effect"
 import { CommandMissing } from "../../domain/errors/index.ts"
 import { Processes, ProcessProbe } from "../../services/index.ts"
 import { makeProbe } from "../process/table.ts"
@@ -20,11 +20,14 @@ export const ProcessProbeFake = ({ processes }: World) =>
     })
   )
 
+const ownProgram = "/bin/spex"
+
 /** What running `spex` itself does. */
 export type RunSelf = (args: ReadonlyArray<string>) => Effect.Effect<{ exitCode: number; stderr: string }>
 
-export const ProcessesFake = ({ processes, nextId, step, shellCommands }: World, runSelf: RunSelf) =>
-  Layer.effect(
+export const ProcessesFake = (world: World, runSelf: RunSelf) => {
+  const { processes, nextId, step, shellCommands, git, programs } = world
+  return Layer.effect(
     Processes,
     Effect.map(ProcessProbe, (probe) =>
       Processes.of({
@@ -34,14 +37,38 @@ export const ProcessesFake = ({ processes, nextId, step, shellCommands }: World,
             const [command = ""] = argv
             return processes.missingCommands.has(command) ? new CommandMissing({ command }) : Effect.succeed(argv)
           }),
-        run: () => Effect.as(step("processes.run"), { exitCode: 0, stdout: "", stderr: "" }),
-        shell: (command) => Effect.map(step("processes.shell"), () => shellCommands.push(command) && 0),
+        ownCommand: Effect.succeed([ownProgram]),
+        run: ([program = "", ...args]) =>
+          Effect.map(step("processes.run"), () => ({
+            exitCode: 0,
+            stdout: programs.get(program)?.answer(args) ?? "",
+            stderr: ""
+          })),
+        shell: (command, { cwd, onOutput }) =>
+          Effect.gen(function* () {
+            yield* step("processes.shell")
+            shellCommands.push(command)
+            const { exitCode, output } = yield* world.shell(
+              command,
+              git.filesAt(git.trials.get(cwd) ?? git.headOf(cwd))
+            )
+            if (output) yield* onOutput(output)
+            return exitCode
+          }),
         loadSelf: (args) => Effect.succeed(Effect.flatMap(step("processes.runSelf"), () => runSelf(args))),
         cue: Effect.succeed(true),
-        spawnDetached: ({ argv }, record) =>
-          Effect.flatMap(step("processes.spawn"), () => {
-            const identity = processes.start(argv[0] ?? "")
-            return Effect.onError(record(identity), () => Effect.sync(() => processes.table.delete(identity.pid)))
+        spawnDetached: ({ argv: [program = "", ...args] }, record) =>
+          Effect.gen(function* () {
+            yield* step("processes.spawn")
+            const identity = processes.start(program)
+            const exit = Effect.sync(() => processes.table.delete(identity.pid))
+            const recorded = yield* Effect.onError(record(identity), () => exit)
+            if (program !== ownProgram) return recorded
+            processes.running.set(
+              identity.pid,
+              yield* Effect.forkDaemon(Effect.ensuring(Effect.interruptible(runSelf(args)), exit))
+            )
+            return recorded
           }),
         terminate: (identities) =>
           Effect.gen(function* () {
@@ -49,6 +76,7 @@ export const ProcessesFake = ({ processes, nextId, step, shellCommands }: World,
               if ((yield* probe.verify(root)) !== "alive") continue
               for (const { pid } of [root, ...(yield* probe.family(root))]) {
                 processes.signalled.push(pid)
+                yield* Fiber.interrupt(processes.running.get(pid) ?? Fiber.void)
                 processes.table.delete(pid)
               }
             }
@@ -56,3 +84,4 @@ export const ProcessesFake = ({ processes, nextId, step, shellCommands }: World,
       })
     )
   )
+}

@@ -1,4 +1,4 @@
-import { Effect, Either, Layer, Schedule, Stream } from "effect"
+import { Effect, Either, Layer } from "effect"
 import { decoder } from "../../domain/decode.ts"
 import { SpawnRefused } from "../../domain/errors/index.ts"
 import type { ProcessIdentity } from "../../domain/process.ts"
@@ -15,7 +15,7 @@ export const fakeRunState = () => ({
 
 type RunState = ReturnType<typeof fakeRunState>
 
-export const EventPlaneFake = ({ files, step }: World, { methods }: RunState) => {
+export const EventPlaneFake = ({ step }: World, { methods }: RunState) => {
   const ask: Ask = (method, params, reply) =>
     Effect.flatMap(step(method), () => {
       const answer = methods.get(method)
@@ -23,18 +23,7 @@ export const EventPlaneFake = ({ files, step }: World, { methods }: RunState) =>
       return Either.mapLeft(result, (why) => `${method} failed: ${why}`)
     })
   return Layer.succeed(EventPlane, {
-    connect: () => Effect.as(step("eventPlane.connect"), ask),
-    lines: (path, follow) =>
-      Effect.sync(() => {
-        let taken = 0
-        const unread = Effect.sync(() => {
-          const lines = (files.get(path) ?? "").split("\n").slice(taken, -1)
-          taken += lines.length
-          return lines
-        })
-        const reads = follow ? Stream.repeatEffectWithSchedule(unread, Schedule.spaced(200)) : Stream.fromEffect(unread)
-        return Stream.flattenIterables(reads)
-      })
+    connect: () => Effect.as(step("eventPlane.connect"), ask)
   })
 }
 
@@ -43,15 +32,14 @@ export const StraysFake = ({ strays }: RunState) =>
     carrying: (_, ...values) => Effect.sync(() => values.flatMap((value) => strays.get(value) ?? []))
   })
 
-/** No program can run in memory, so an agent that spex hosts fails to start. */
-export const AgentHostFake = ({ files }: World) =>
+export const AgentHostFake = ({ programs }: World) =>
   Layer.succeed(AgentHost, {
-    start: ({ argv }) => new SpawnRefused({ command: argv[0] ?? "", detail: "the fakes run no program" }),
-    watch: () => Effect.void,
-    list: (folder) =>
-      Effect.sync(() => {
-        const below = [...files.keys()].filter((path) => path.startsWith(`${folder}/`))
-        return [...new Set(below.flatMap((path) => path.slice(folder.length + 1).split("/", 1)))]
-      }),
+    start: (spawn, onLine) => {
+      const [command = ""] = spawn.argv
+      return (
+        programs.get(command)?.host(spawn, onLine) ??
+        new SpawnRefused({ command, detail: "the fakes have no such program" })
+      )
+    },
     removeMountPoints: () => Effect.void
   })

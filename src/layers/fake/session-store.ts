@@ -1,22 +1,10 @@
-import { Effect, Either, Layer, Queue } from "effect"
+import { Context, Effect, Either, Layer, Queue } from "effect"
 import { RecordCorrupt, StoreFailed } from "../../domain/errors/index.ts"
-import { type Identity, identityOf } from "../../domain/identity.ts"
-import type { TimelineEvent } from "../../domain/session.ts"
-import { SessionStore } from "../../services/index.ts"
-import { type Entry, makeStore } from "../store/make.ts"
+import { identityOf } from "../../domain/record/identity.ts"
+import { Locks, SessionStore, StoreRepair } from "../../services/index.ts"
+import { makeStore } from "../store/make.ts"
+import { fakeStoreState } from "./state.ts"
 import type { World } from "./world.ts"
-
-export const fakeStoreState = () => ({
-  entries: new Map<string, Entry>(),
-  timelines: new Map<string, ReadonlyArray<TimelineEvent>>(),
-  locks: new Map<string, Set<string>>(),
-  identities: new Map<string, Identity>(),
-  corrupt: new Set<string>(),
-  /** The sessions whose timelines have lost events. */
-  corruptTimelines: new Set<string>(),
-  /** This many commits from now on fail. */
-  failingWrites: 0
-})
 
 export const SessionStoreFake = ({ store, git, step }: World) => {
   const watchers = new Set<Queue.Queue<void>>()
@@ -30,11 +18,10 @@ export const SessionStoreFake = ({ store, git, step }: World) => {
     return entry === undefined ? null : Either.right(entry)
   }
 
-  return Layer.effect(
-    SessionStore,
+  return Layer.effectContext(
     makeStore({
       locks: {
-        claim: (name, holder) =>
+        take: (name, holder) =>
           Effect.sync(() => !store.locks.has(name) && Boolean(store.locks.set(name, new Set([holder])))),
         names: Effect.sync(() => [...store.locks.keys()]),
         holders: (name) => Effect.sync(() => [...(store.locks.get(name) ?? [])]),
@@ -49,7 +36,9 @@ export const SessionStoreFake = ({ store, git, step }: World) => {
       load: (ids) => Effect.sync(() => ids.map(load)),
       idOfNative: (nativeId) =>
         Effect.sync(
-          () => [...store.entries.values()].findLast(({ session }) => session.nativeId === nativeId)?.session.id ?? null
+          () =>
+            [...store.entries.values()].findLast(({ session }) => session.agent.nativeId === nativeId)?.session.id ??
+            null
         ),
       commit: (_, { session, events }, pending) =>
         Effect.flatMap(step("store.commit"), () => {
@@ -74,7 +63,7 @@ export const SessionStoreFake = ({ store, git, step }: World) => {
       identity: (id) => Effect.sync(() => store.identities.get(id) ?? null),
       evidence: (id) =>
         Effect.sync(() => {
-          const nativeId = store.entries.get(id)?.session.nativeId
+          const nativeId = store.entries.get(id)?.session.agent.nativeId
           return { garbled: true, nativeIds: nativeId ? [nativeId] : [] }
         }),
       keep: (id, file) => Effect.succeed(`damaged/${id}/${file}`),
@@ -96,6 +85,13 @@ export const SessionStoreFake = ({ store, git, step }: World) => {
         Effect.tap(Queue.sliding<void>(1), (queue) => watchers.add(queue)),
         (queue) => Effect.sync(() => watchers.delete(queue))
       ).pipe(Effect.map(Queue.take))
-    })
+    }).pipe(
+      Effect.map((made) =>
+        Context.make(SessionStore, made.store).pipe(
+          Context.add(Locks, made.locks),
+          Context.add(StoreRepair, made.repairs)
+        )
+      )
+    )
   )
 }

@@ -2,12 +2,6 @@ import { Effect, Layer } from "effect"
 import { Supervisor } from "../../services/index.ts"
 import type { World } from "./world.ts"
 
-export const fakeSupervisorState = () => ({
-  state: "absent" as "absent" | "dormant" | "killed" | "running",
-  /** No process starts. A test that wants a supervisor runs the program `supervise` each time that this is called. */
-  onStart: () => {}
-})
-
 export const SupervisorFake = ({ supervisor }: World) => {
   const startIf = (...states: ReadonlyArray<typeof supervisor.state>) =>
     Effect.sync(() => {
@@ -16,12 +10,19 @@ export const SupervisorFake = ({ supervisor }: World) => {
       supervisor.onStart()
     })
   const become = (state: typeof supervisor.state) => Effect.sync(() => void Object.assign(supervisor, { state }))
+  const holdOffSleep = (holdsOffSleep: boolean) => Effect.sync(() => void Object.assign(supervisor, { holdsOffSleep }))
   return Layer.succeed(Supervisor, {
-    ensure: startIf("absent", "dormant", "killed"),
+    ensure: startIf("absent", "dormant", "halted", "killed"),
     revive: startIf("killed"),
     wake: startIf("killed", "dormant"),
     pid: Effect.succeed(null),
-    stop: become("absent"),
+    isHalted: Effect.sync(() => supervisor.state === "halted"),
+    holdOffSleep: Effect.acquireRelease(holdOffSleep(true), () => holdOffSleep(false)),
+    stop: Effect.suspend(() =>
+      supervisor.state === "absent"
+        ? Effect.succeed(false)
+        : Effect.as(become("halted"), supervisor.state === "running")
+    ),
     isSelf: Effect.sync(() => supervisor.state === "running"),
     retire: ({ sessionsWaiting }) => become(sessionsWaiting ? "dormant" : "absent")
   })

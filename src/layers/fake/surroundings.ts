@@ -1,4 +1,4 @@
-import { Effect, Layer } from "effect"
+import { Effect, Layer, Schedule, Stream } from "effect"
 import { isSpecPath } from "../../domain/specs.ts"
 import { version } from "../../domain/version.ts"
 import { Files, Installation, Notifier, Panes, Project } from "../../services/index.ts"
@@ -18,14 +18,50 @@ export const ProjectFake = Layer.merge(
   Layer.succeed(Installation, { home: "/state", userHome: "/home", node: "/bin/node", entry: "/bin/spex", version })
 )
 
-export const FilesFake = ({ files }: World) =>
+export const FilesFake = ({ files, fileWatchers }: World) =>
   Layer.succeed(Files, {
     read: (path) => Effect.sync(() => files.get(path) ?? null),
-    write: (path, text) => Effect.sync(() => void files.set(path, text)),
+    write: (path, text) =>
+      Effect.sync(() => {
+        files.set(path, text)
+        for (const tell of fileWatchers) tell(path)
+      }),
     remove: (path) => Effect.sync(() => void files.delete(path)),
     makeFolder: () => Effect.void,
     exists: (path) => Effect.sync(() => [...files.keys()].some((one) => one === path || one.startsWith(`${path}/`))),
     realPath: Effect.succeed,
+    list: (folder) =>
+      Effect.sync(() => {
+        const below = [...files.keys()].filter((path) => path.startsWith(`${folder}/`))
+        return [...new Set(below.flatMap((path) => path.slice(folder.length + 1).split("/", 1)))]
+      }),
+    watch: (file, onChange) => {
+      const watcher = (path: string) => path === file && onChange()
+      return Effect.acquireRelease(
+        Effect.sync(() => void fileWatchers.add(watcher)),
+        () => Effect.sync(() => fileWatchers.delete(watcher))
+      )
+    },
+    lines: (path, follow) =>
+      Effect.sync(() => {
+        let taken = 0
+        const unread = Effect.sync(() => {
+          const lines = (files.get(path) ?? "").split("\n").slice(taken, -1)
+          taken += lines.length
+          return lines
+        })
+        const reads = follow ? Stream.repeatEffectWithSchedule(unread, Schedule.spaced(200)) : Stream.fromEffect(unread)
+        return Stream.flattenIterables(reads)
+      }),
+    findLastLine: (path, pattern) =>
+      Effect.sync(
+        () =>
+          files
+            .get(path)
+            ?.split("\n")
+            .slice(0, -1)
+            .findLast((line) => pattern.test(line)) ?? null
+      ),
     specs: (tree) =>
       Effect.sync(() =>
         [...files].flatMap(([file, text]) => {

@@ -1,14 +1,12 @@
-import { Effect } from "effect"
+import { Effect, type Fiber } from "effect"
 import { sandboxSettingsOf } from "../../domain/config.ts"
 import type { Declaration } from "../../domain/declaration.ts"
-import type { SessionView } from "../../domain/view.ts"
-import type { ProcessInfo, WarmCache } from "../../services/index.ts"
-import { fakeArchiveState } from "./archive.ts"
-import { fakeRemoteState } from "./forge.ts"
-import { fakeGitState } from "./git.ts"
-import { fakeServerState } from "./server-state.ts"
-import { fakeStoreState } from "./session-store.ts"
-import { fakeSupervisorState } from "./supervisor.ts"
+import type { SessionView } from "../../domain/record/view.ts"
+import { fakeServerState } from "../../harnesses/codex/fake/server-state.ts"
+import type { FakeProgram, ProcessInfo, WarmCache } from "../../services/index.ts"
+import type { Tree } from "./repository.ts"
+import { fakeGitState } from "./repository.ts"
+import { fakeArchiveState, fakeRemoteState, fakeStoreState, fakeSupervisorState } from "./state.ts"
 
 /** The state behind every fake layer. A test reads it to check, and writes it to cause a fault. */
 export const makeWorld = () => {
@@ -25,6 +23,8 @@ export const makeWorld = () => {
     unreadable: new Set<number>(),
     signalled: [] as Array<number>,
     missingCommands: new Set<string>(),
+    /** By PID, the detached processes of spex's own that run in this one. */
+    running: new Map<number, Fiber.Fiber<unknown>>(),
     start: (name: string, parent = 1, pid = ++counter) => {
       const identity = { pid, start: String(++counter), boot: processes.boot, group: pid, session: pid }
       table.set(pid, { identity, parent, name })
@@ -44,7 +44,14 @@ export const makeWorld = () => {
     sandbox: { works: true, settings: sandboxSettingsOf({}), warm: null as WarmCache | null },
     /** Each shell command that has been run. */
     shellCommands: [] as Array<string>,
+    /** How a shell command ends, given the files of the tree that it runs in. It may take time, or never end. */
+    shell: (_command: string, _files: Tree): Effect.Effect<{ exitCode: number; output?: string }> =>
+      Effect.succeed({ exitCode: 0 }),
+    /** By name, the programs that can be run. */
+    programs: new Map<string, FakeProgram>(),
     files: new Map<string, string>(),
+    /** Each is told the path of a file that has been written. */
+    fileWatchers: new Set<(path: string) => void>(),
     declarations: new Map<string, Declaration>(),
     hookFailures: [] as Array<string>,
     notifications: [] as Array<SessionView>,

@@ -31,7 +31,7 @@ export const commitsOfCheckout = (repository: Repository, checkout: Checkout) =>
   Effect.gen(function* () {
     const { root } = repository
     const owned = checkout.origin === "dispatched"
-    const landings = [checkout.landed, checkout.stack?.landed ?? null]
+    const landings = [checkout.landing.landed, checkout.stack?.landed ?? null]
     const [waiting = null, branch = null, start = null, ...rest] = yield* commitsOf(root, [
       owned ? waitingRef(checkout.id) : null,
       ref(checkout.branch),

@@ -29,7 +29,7 @@ export const stillLanded = (repository: Repository, checkouts: ReadonlyArray<Che
         headsOf(repository, checkouts),
         commitsOf(
           root,
-          checkouts.map(({ landed }) => landed?.commit ?? null)
+          checkouts.map(({ landing: { landed } }) => landed?.commit ?? null)
         )
       ],
       { concurrency: 2 }
@@ -40,7 +40,7 @@ export const stillLanded = (repository: Repository, checkouts: ReadonlyArray<Che
       const lacking = yield* git(root, ["rev-list", "--ignore-missing", "--stdin"], notIn(commits, baseRefs(base)))
       offBase.set(base, new Set(fields(lacking, "\n")))
     }
-    return checkouts.map(({ base, landed }, index) => {
+    return checkouts.map(({ base, landing: { landed } }, index) => {
       const [head = null, commit = null] = [heads[index], landings[index]]
       return commit !== null && !offBase.get(base)?.has(commit) && (head === null || head === landed?.head)
     })

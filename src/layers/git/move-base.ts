@@ -80,13 +80,19 @@ const settle = (repository: Repository, plan: Plan, checkout: UserCheckout | nul
 
 export const recover = (repository: Repository) =>
   Effect.gen(function* () {
-    yield* removeTrial(repository)
+    yield* removeTrial(repository, "user")
     const journal = yield* readJournal(repository)
     return journal && (yield* settle(repository, journal.plan, journal.checkout))
   })
 
 const moveBranch = ({ root }: Repository, { sessionId, branch, commit, onto }: Plan) =>
-  git(root, ["update-ref", "-m", `spex: land ${shortId(sessionId)}`, `refs/heads/${branch}`, commit, onto])
+  git(root, ["update-ref", "-m", `spex: land ${shortId(sessionId)}`, `refs/heads/${branch}`, commit, onto]).pipe(
+    Effect.mapError((cause) =>
+      /\.lock': File exists/.test(cause.detail)
+        ? new CheckoutBusy({ path: root, problem: `has ${branch} locked by another git command`, cause })
+        : cause
+    )
+  )
 
 const moveWithCheckout = (repository: Repository, plan: Plan, checkout: UserCheckout) =>
   Effect.gen(function* () {
@@ -100,13 +106,13 @@ const moveWithCheckout = (repository: Repository, plan: Plan, checkout: UserChec
     return yield* followSubmodules(checkout.path, plan.onto, plan.commit)
   })
 
-export const land = (repository: Repository, plan: Plan, work: Checkout) =>
+export const land = (repository: Repository, plan: Plan, work: ReadonlyArray<Checkout>) =>
   Effect.gen(function* () {
     const overtaken = Effect.map(tipOf(repository, plan), (tip) => tip !== plan.onto)
     if (yield* overtaken) return null
     const checkout = yield* findCheckout(repository, plan.branch)
     for (const top of new Set([repository.root, checkout?.path ?? repository.root])) {
-      yield* shareSubmoduleCommits(repository, top, work, plan.commit, { withRef: true })
+      for (const one of work) yield* shareSubmoduleCommits(repository, top, one, plan.commit, { withRef: true })
     }
     const journal = JSON.stringify({ version: 1, plan, checkout } satisfies typeof Journal.Type)
     yield* onFile(journalFile(repository), () => writeIfChanged(journalFile(repository), journal))

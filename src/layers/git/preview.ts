@@ -14,8 +14,8 @@ export const parentFlags = (commits: ReadonlyArray<string>) => [...new Set(commi
  * A commit with the files of `commit` and these parents. Git merges from the last commit that two sides share, so the
  * parents choose where a merge starts.
  */
-export const standIn = (root: string, commit: string, parents: ReadonlyArray<string>) =>
-  git(root, ["commit-tree", "--no-gpg-sign", ...parentFlags(parents), "-m", "Stand-in", `${commit}^{tree}`], {
+export const scratchCommit = (root: string, commit: string, parents: ReadonlyArray<string>) =>
+  git(root, ["commit-tree", "--no-gpg-sign", ...parentFlags(parents), "-m", "Scratch", `${commit}^{tree}`], {
     env: author
   }).pipe(Effect.map((out) => out.trim()))
 
@@ -47,7 +47,7 @@ const historyOf = (tips: ReadonlyArray<string>, parentsFirst: ReadonlyArray<List
 
 /**
  * Merges what `wanted` changed on the way to `tip` into the files of `into`. Two sets of commits are left out, by
- * making them parents of a stand-in: the rest of `pending`, which is not to land, and `inBase`, which the target has
+ * making them parents of a scratch commit: the rest of `pending`, which is not to land, and `inBase`, which the target has
  * already, if only as a squash.
  */
 const mergeOnly = (
@@ -61,7 +61,7 @@ const mergeOnly = (
   Effect.gen(function* () {
     const isWanted = new Set(wanted)
     const leftOut = tipsOf(historyOf([tip], pending).filter((commit) => !isWanted.has(commit)))
-    // The stand-in would hide wanted commits that lie under a commit that is left out, so those are merged first.
+    // The scratch commit would hide wanted commits that lie under a commit that is left out, so those are merged first.
     let files = into
     for (const buried of tipsOf(historyOf(leftOut, pending).filter((commit) => isWanted.has(commit)))) {
       const earlier = yield* mergeOnly(root, wanted, pending, inBase, files, buried)
@@ -69,7 +69,7 @@ const mergeOnly = (
       files = earlier.tree
     }
     const parents = [...inBase, ...leftOut]
-    const ours = parents.length === 1 && files === parents[0] ? files : yield* standIn(root, files, parents)
+    const ours = parents.length === 1 && files === parents[0] ? files : yield* scratchCommit(root, files, parents)
     return { ours, ...(yield* mergeTrees(root, ours, tip)) }
   })
 
@@ -79,14 +79,22 @@ const refOfBranch = (root: string, branch: string) =>
     baseRefs(branch).find((ref) => fields(listed, "\n").includes(ref))
   )
 
+const wereOnceOn = (root: string, ref: string, commits: ReadonlyArray<Listed>) =>
+  Effect.gen(function* () {
+    const earlierTips = yield* git(root, ["rev-list", "--ignore-missing", "--walk-reflogs", ref, "--"])
+    return (yield* listCommits(root, tipsOf(commits), fields(earlierTips, "\n"))).length === 0
+  })
+
 export const previewMerge = (repository: Repository, checkout: Checkout, head: string, scope: MergeScope) =>
   Effect.gen(function* () {
     const { root } = repository
     const branch = scope.into ?? checkout.base
     const ref = branch === null || branch === checkout.branch ? undefined : yield* refOfBranch(root, branch)
     if (branch === null || ref === undefined) return yield* new NoMergeTarget({ branch })
-    const { base: onto, inBase } = yield* commitsOfCheckout(repository, { ...checkout, base: branch })
-    if (onto === null || inBase[0] !== onto) return yield* new NoMergeTarget({ branch })
+    const { base: tip, inBase: onBranch } = yield* commitsOfCheckout(repository, { ...checkout, base: branch })
+    if (tip === null || onBranch[0] !== tip) return yield* new NoMergeTarget({ branch })
+    const onto = scope.onto ?? tip
+    const inBase = [onto, ...onBranch.slice(1)]
 
     const pending = yield* listCommits(root, [head], inBase)
     const own = pending.length === 0 ? [] : yield* ownAmong(repository, checkout, head, onto, pending)
@@ -108,6 +116,7 @@ export const previewMerge = (repository: Repository, checkout: Checkout, head: s
       to,
       commits: commits.map(shown),
       inherited: inherited.map(shown),
+      inheritedWereDropped: inherited.length > 0 && (yield* wereOnceOn(root, ref, inherited)),
       files: yield* filesChanged(root, from, to),
       conflicts
     } satisfies Preview
@@ -123,6 +132,7 @@ export const unresolved = (
 ) =>
   Effect.gen(function* () {
     const { onto, conflicts } = yield* previewMerge(repository, checkout, head, scope)
+    if (paths.length === 0) return { onto, conflicts, marked: [] }
     const markedIn = (commit: string) =>
       gitLine(
         repository.root,

@@ -36,7 +36,11 @@ export const listCommits = (
  * Guesses the own commits of a session with no ledger: all but those that its base has ever held. After a landing, the
  * base has held the session's own commits too.
  */
-export const guessOwnCommits = ({ root }: Repository, { base, baseCommit, landed }: Checkout, head: string) =>
+export const guessOwnCommits = (
+  { root }: Repository,
+  { base, baseCommit, landing: { landed } }: Checkout,
+  head: string
+) =>
   Effect.gen(function* () {
     const branch = landed === null ? baseRefs(base) : []
     const log =

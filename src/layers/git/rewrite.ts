@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import type { Preview } from "../../services/index.ts"
 import { asBytes, git, gitLine, readable } from "./command.ts"
-import { mergeTrees, parentFlags, standIn } from "./preview.ts"
+import { mergeTrees, parentFlags, scratchCommit } from "./preview.ts"
 import type { Listed } from "./provenance.ts"
 
 /** A copy of a commit with its author, date and message. */
@@ -43,7 +43,7 @@ export const replay = (root: string, commits: ReadonlyArray<Listed>, { onto, to 
     let [tip, tipTree] = [onto, yield* treeOf(onto)]
     for (const { id, parents } of commits.filter((commit) => commit.parents.length < 2)) {
       if (parents.length === 0) return null
-      const { tree, conflicts } = yield* mergeTrees(root, yield* standIn(root, tip, parents), id)
+      const { tree, conflicts } = yield* mergeTrees(root, yield* scratchCommit(root, tip, parents), id)
       if (conflicts.length > 0) return null
       if (tree === tipTree) continue
       tip = yield* copyOf(root, id, tree, [tip], sign)

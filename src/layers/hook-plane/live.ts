@@ -7,9 +7,10 @@ import { jsonDecoder } from "../../domain/decode.ts"
 import type { NativeId } from "../../domain/ids.ts"
 import { limits } from "../../domain/limits.ts"
 import { shellWord } from "../../domain/naming.ts"
-import { scriptsFolder, skillsFolder } from "../../domain/state-paths.ts"
+import { scriptsFolder, skillsFolder, workerScriptIn } from "../../domain/state-paths.ts"
 import { type Declarer, HookPlane, Installation } from "../../services/index.ts"
 import { removeEmptyFolders } from "../files.ts"
+import { isInPlace } from "../installation.ts"
 import { live } from "../live.ts"
 import {
   ifPresent,
@@ -22,7 +23,6 @@ import {
   writeAtomic,
   writeIfChanged
 } from "../node/disk.ts"
-import { findFromEnd } from "../node/tail.ts"
 import { hookScript, workerScript } from "./scripts.ts"
 
 const decode = jsonDecoder(Declaration)
@@ -48,8 +48,8 @@ const filesOf = (by: Declarer) =>
       (folder) => unless(["ENOENT", "ENOTDIR", "ELOOP", "EACCES"], () => fs.realpathSync.native(folder)) === folder
     )
     .flatMap((folder) =>
-      [...(by.nativeId === null ? [] : [by.nativeId]), ...(by.origin === "dispatched" ? [null] : [])].map((id) =>
-        join(folder, fileName(id))
+      [...(by.agent.nativeId === null ? [] : [by.agent.nativeId]), ...(by.origin === "dispatched" ? [null] : [])].map(
+        (id) => join(folder, fileName(id))
       )
     )
 
@@ -68,13 +68,15 @@ export const HookPlaneLive = live(
     const log = join(installation.home, "hook-failures.log")
     const cache = join(installation.home, "cache")
     const scripts = [
-      [join(bin, "spex"), workerScript(installation), 0o700],
+      [workerScriptIn(installation.home), workerScript(installation), 0o700],
       [join(bin, "hook"), hookScript(installation), 0o600]
     ] as const
     return HookPlane.of({
-      workerCommand: shellWord(join(bin, "spex")),
+      workerCommand: shellWord(workerScriptIn(installation.home)),
       install: onFile(bin, () => {
         makePrivateFolder(cache)
+        // The scripts may already name the copy that has replaced this one.
+        if (!isInPlace(installation) && scripts.every(([path]) => fs.existsSync(path))) return false
         return scripts.filter(([path, text, mode]) => writeIfChanged(path, text, mode)).length > 0
       }),
       isCurrent: onFile(bin, () => scripts.every(([path, text]) => readText(path) === text)),
@@ -89,7 +91,7 @@ export const HookPlaneLive = live(
       }),
       declare: (by, declaration) =>
         onFile(by.worktree, () => {
-          if (folders(by).some((folder) => leave(folder, fileName(by.nativeId), declaration))) return
+          if (folders(by).some((folder) => leave(folder, fileName(by.agent.nativeId), declaration))) return
           throw new Error("it is read-only, so end your turn with a message instead")
         }),
       declaration: (by) =>
@@ -102,10 +104,6 @@ export const HookPlaneLive = live(
         onFile(by.worktree, () => {
           for (const file of filesOf(by)) unless(["ENOENT", "EISDIR", "EPERM"], () => fs.unlinkSync(file))
         }),
-      findInTranscript: (path, pattern) =>
-        onFile(path, () => findFromEnd(path, 2 ** 25, (line) => (pattern.test(line) ? line : null))).pipe(
-          Effect.orElseSucceed(() => null)
-        ),
       logFailure: (line) =>
         onFile(log, () => {
           // A reader that polls can meet one failure for hours, so only the later half of a full log is kept.

@@ -3,14 +3,15 @@ import { delimiter, dirname, isAbsolute, resolve } from "node:path"
 import { Effect } from "effect"
 import { CommandMissing, ProcessUnproven, SpawnRefused } from "../../domain/errors/index.ts"
 import type { ProcessIdentity } from "../../domain/process.ts"
+import { workerScriptIn } from "../../domain/state-paths.ts"
 import { type DetachedSpawn, Installation, logFailure, Processes, ProcessProbe, Project } from "../../services/index.ts"
+import { isInPlace } from "../installation.ts"
 import { live } from "../live.ts"
 import { keepErrors, startChild } from "../node/child.ts"
 import { detailOf, makePrivateFolder, onFile, openForScope, unless } from "../node/disk.ts"
 import { forgeTokens, neutralEnvironment } from "../node/environment.ts"
 import { run } from "../node/run.ts"
 import { readInput } from "../node/stdio.ts"
-
 import { runShell } from "./shell.ts"
 
 export const isProgram = (path: string) =>
@@ -75,9 +76,11 @@ export const ProcessesLive = live(
     const notStarted = (argv: ReadonlyArray<string>) => (cause: Error) =>
       new SpawnRefused({ command: argv.slice(0, 2).join(" "), detail: cause.message, cause })
 
+    const ownCommand = Effect.sync(() => (isInPlace({ node, entry }) ? [node, entry] : [workerScriptIn(home)]))
+
     const loadSelf = (args: ReadonlyArray<string>) =>
       Effect.gen(function* () {
-        const [argv, env] = [[node, entry, ...args], neutralEnvironment({ SPEX_HOME: home })]
+        const [argv, env] = [[...(yield* ownCommand), ...args], neutralEnvironment({ SPEX_HOME: home })]
         const start = startChild(argv, { cwd: root, env, stdio: ["pipe", "ignore", "pipe"] })
         const child = yield* Effect.acquireRelease(Effect.mapError(start, notStarted(argv)), ({ end }) => end)
         const stderr = keepErrors(child)
@@ -97,6 +100,7 @@ export const ProcessesLive = live(
 
     return Processes.of({
       newId: Effect.sync(() => crypto.randomUUID()),
+      ownCommand,
       resolve: ([command = "", ...args]) =>
         Effect.suspend(() => {
           const path = command.includes("/") ? [resolve(root, command)].find(isProgram) : findOnPath(command)

@@ -9,7 +9,7 @@ import { secretsIn } from "../../domain/sandbox/secrets.ts"
 import { toolVariables } from "../../domain/sandbox/tools.ts"
 import { scriptsFolder } from "../../domain/state-paths.ts"
 import type { CommitAccess, Workplace } from "../../services/index.ts"
-import { Files, foldersDownTo, Git, Harnesses, Installation, Project, Sandbox } from "../../services/index.ts"
+import { Files, foldersDownTo, Harnesses, Installation, Project, Sandbox, Worktrees } from "../../services/index.ts"
 import { live } from "../live.ts"
 import { makePrivateFolder, onFile, unless, writeIfChanged } from "../node/disk.ts"
 import { isMountPoint } from "../node/mount-points.ts"
@@ -59,10 +59,10 @@ const lockMountPoints = ({ writable: [, worktrees] }: CommitAccess, names: Reado
 export const SandboxLive = live(
   Sandbox,
   Effect.gen(function* () {
-    const [installation, project, git, files, { rows }] = yield* Effect.all([
+    const [installation, project, worktrees, files, { rows }] = yield* Effect.all([
       Installation,
       Project,
-      Git,
+      Worktrees,
       Files,
       Harnesses
     ])
@@ -82,7 +82,10 @@ export const SandboxLive = live(
 
     const policyFor = ({ worktree: tree, cwd, launcher }: Workplace) =>
       Effect.gen(function* () {
-        const [{ settings, registries }, access] = [yield* pinned.read, yield* git.commitAccess({ worktree: tree })]
+        const [{ settings, registries }, access] = [
+          yield* pinned.read,
+          yield* worktrees.commitAccess({ worktree: tree })
+        ]
         const { folder, cache, temp } = toolFolders(surroundings, tree)
         const surface = rows.find(({ id }) => id === launcher?.harness)?.surface
         const policy = yield* onFile(folder, () => {

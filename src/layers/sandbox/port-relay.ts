@@ -8,7 +8,7 @@ import { createServer, type Server, type Socket } from "node:net"
 import { Effect, Queue } from "effect"
 import { FileFailed } from "../../domain/errors/index.ts"
 import { shellWord } from "../../domain/naming.ts"
-import type { PortRange } from "../../domain/session.ts"
+import type { PortRange } from "../../domain/record/session.ts"
 import type { SandboxUse } from "../../services/index.ts"
 import { codeOf, openForScope } from "../node/disk.ts"
 

@@ -8,7 +8,7 @@ import { jsonDecoder } from "../../domain/decode.ts"
 import { FileFailed } from "../../domain/errors/index.ts"
 import { fingerprint } from "../../domain/naming.ts"
 import { borrowed, registryLogins } from "../../domain/sandbox/tools.ts"
-import { foldersDownTo, Installation, Project, SessionStore, ToolCaches } from "../../services/index.ts"
+import { foldersDownTo, Installation, Locks, Project, ToolCaches } from "../../services/index.ts"
 import { removeEmptyFolders } from "../files.ts"
 import { live } from "../live.ts"
 import { ifPresent, listFolder, makePrivateFolder, onFile, readText, unless, writeAtomic } from "../node/disk.ts"
@@ -82,14 +82,14 @@ const decodeStamp = jsonDecoder(
 
 export const ToolCachesLive = live(
   ToolCaches,
-  Effect.map(Effect.all([Installation, Project, SessionStore]), ([{ home }, { stateDir }, store]) => {
+  Effect.map(Effect.all([Installation, Project, Locks]), ([{ home }, { stateDir }, locks]) => {
     const places = { home, stateDir }
     const warm = warmFolders(places)
     const stampIn = (folder: string) => join(folder, "filled-for.json")
 
     /** The warm cache is not replaced while it is being copied. */
     const exclusively = <A>(work: Effect.Effect<A, FileFailed>) =>
-      store.lock("warm-cache", Duration.infinity).pipe(
+      locks.lock("warm-cache", Duration.infinity).pipe(
         Effect.mapError((cause) => new FileFailed({ path: warm.folder, detail: cause.summary, cause })),
         Effect.zipRight(work),
         Effect.scoped

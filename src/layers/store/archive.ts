@@ -7,7 +7,7 @@ import { jsonDecoder } from "../../domain/decode.ts"
 import { ArchiveCorrupt } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import type { Activity } from "../../domain/observation.ts"
-import { TimelineEvent } from "../../domain/session.ts"
+import type { StoredEvent } from "../../domain/record/timeline.ts"
 import { keptFolder } from "../../domain/state-paths.ts"
 import { Archive, Installation, Project } from "../../services/index.ts"
 import { live } from "../live.ts"
@@ -22,7 +22,7 @@ import {
   writeAtomic
 } from "../node/disk.ts"
 import { deleteTrees, walk } from "../node/tree.ts"
-import { decodeStoredRecord, recordVersion } from "./record-file.ts"
+import { decodeEvent, decodeStoredRecord, recordVersion } from "./record-file.ts"
 
 /** This version covers the whole folder. The record inside has its own, and is upgraded as an open session's is. */
 const decodeSummary = jsonDecoder(
@@ -47,10 +47,10 @@ const decodeFile = <A>(sessionId: SessionId, file: string, decode: (text: string
     )
   )
 
-const decodeLines = <A>(schema: Schema.Schema<A>) => {
-  const decode = jsonDecoder(schema)
-  return (text: string | null) => Either.all((text ?? "").split("\n").filter(Boolean).map(decode))
-}
+const decodeLines =
+  <A>(decode: (line: string) => Either.Either<A, string>) =>
+  (text: string | null) =>
+    Either.all((text ?? "").split("\n").filter(Boolean).map(decode))
 
 const decodeArchived = (text: string | null) =>
   text === null
@@ -60,7 +60,7 @@ const decodeArchived = (text: string | null) =>
       )
 
 /** A message's images go with the session's record, so the archive takes copies. */
-const withImagesIn = (folder: string, event: TimelineEvent): TimelineEvent => {
+const withImagesIn = (folder: string, event: StoredEvent): StoredEvent => {
   if (event.type !== "message" || !event.images?.length) return event
   const images = event.images.map((image) => {
     const path = join(folder, basename(image.path))
@@ -93,8 +93,8 @@ export const ArchiveLive = live(
         }),
       ids: onStore(root, () => listFolder(root).filter((name) => !name.startsWith("."))),
       read: (id) => decodeFile(id, fileOf(id, "session.json"), decodeArchived),
-      timeline: (id) => decodeFile(id, fileOf(id, "timeline.jsonl"), decodeLines(TimelineEvent)),
-      history: (id) => decodeFile(id, fileOf(id, "history.jsonl"), decodeLines(ActivityLine)),
+      timeline: (id) => decodeFile(id, fileOf(id, "timeline.jsonl"), decodeLines(decodeEvent)),
+      history: (id) => decodeFile(id, fileOf(id, "history.jsonl"), decodeLines(jsonDecoder(ActivityLine))),
       size: (id) => onStore(folderOf(id), () => ({ archive: bytesIn(folderOf(id)), kept: bytesIn(keptOf(id)) })),
       remove: (id) =>
         Effect.zipRight(

@@ -2,15 +2,25 @@
 import * as fs from "node:fs"
 import { basename, join } from "node:path"
 import { Either, Schema } from "effect"
-import { jsonDecoder } from "../../domain/decode.ts"
-import { Identity, identityOf } from "../../domain/identity.ts"
+import { decoder, jsonDecoder } from "../../domain/decode.ts"
 import type { NativeId, SessionId } from "../../domain/ids.ts"
-import type { Session } from "../../domain/session.ts"
+import { Identity, identityOf } from "../../domain/record/identity.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { runFolder } from "../../domain/state-paths.ts"
 import { listFolder, makePrivateFolder, nonce, readText, syncFolder, withOpen, writeIfChanged } from "../node/disk.ts"
 import { recordVersion } from "./record-file.ts"
+import { identityFromVersion1 } from "./upgrades.ts"
 
-const decodeIdentity = jsonDecoder(Schema.Struct({ version: Schema.Literal(1), identity: Identity }))
+const decodeSpare = jsonDecoder(
+  Schema.Struct({
+    version: Schema.Literal(1, 2),
+    identity: Schema.Record({ key: Schema.String, value: Schema.Unknown })
+  })
+)
+const decodeIdentity = (text: string) =>
+  Either.flatMap(decodeSpare(text), ({ version, identity }) =>
+    decoder(Identity)(version === 1 ? identityFromVersion1(identity) : identity)
+  )
 const decodeVersion = jsonDecoder(Schema.Struct({ version: Schema.Number }))
 
 const identityFile = (stateDir: string, id: SessionId) => join(runFolder(stateDir, id), "identity.json")
@@ -18,17 +28,17 @@ const identityFile = (stateDir: string, id: SessionId) => join(runFolder(stateDi
 export const nativeFile = (stateDir: string, nativeId: NativeId) =>
   join(stateDir, "natives", `${encodeURIComponent(nativeId)}.id`)
 
-const textIfReadable = (file: string) => Either.getOrNull(Either.try(() => readText(file)))
+export const textIfReadable = (file: string) => Either.getOrNull(Either.try(() => readText(file)))
 
 /** Compares with the file on disk, so any write of the record also replaces a spare copy that is missing or damaged. */
 export const saveIdentity = (stateDir: string, session: Session) =>
   writeIfChanged(
     identityFile(stateDir, session.id),
-    `${JSON.stringify({ version: 1, identity: identityOf(session) })}\n`
+    `${JSON.stringify({ version: 2, identity: identityOf(session) })}\n`
   )
 
 export const readIdentity = (stateDir: string, id: SessionId) => {
-  const identity = Either.getOrNull(decodeIdentity(textIfReadable(identityFile(stateDir, id)) ?? ""))?.identity
+  const identity = Either.getOrNull(decodeIdentity(textIfReadable(identityFile(stateDir, id)) ?? ""))
   return identity?.id === id ? identity : null
 }
 

@@ -4,7 +4,7 @@ import { Effect, Either, Queue } from "effect"
 import { RecordCorrupt, StoreFailed } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { projectFile, runFolder, worktreesFolder } from "../../domain/state-paths.ts"
-import { Installation, logFailure, Project, SessionStore } from "../../services/index.ts"
+import { Installation, Locks, logFailure, Project, SessionStore, StoreRepair } from "../../services/index.ts"
 import { removeEmptyFolders } from "../files.ts"
 import { live } from "../live.ts"
 import {
@@ -17,10 +17,19 @@ import {
   writeIfChanged
 } from "../node/disk.ts"
 import { deleteTrees } from "../node/tree.ts"
-import { indexedNativeIds, isGarbled, keepDamaged, nativeFile, readIdentity, saveIdentity } from "./evidence.ts"
+import type { Backing, Entry } from "./backing.ts"
+import {
+  indexedNativeIds,
+  isGarbled,
+  keepDamaged,
+  nativeFile,
+  readIdentity,
+  saveIdentity,
+  textIfReadable
+} from "./evidence.ts"
+import { withdrawSkip, withHints } from "./hints.ts"
 import { lockFolders } from "./lock-folders.ts"
-import { type Backing, type Entry, makeStore } from "./make.ts"
-import { withdrawSkip, withMarks } from "./marks.ts"
+import { makeStore } from "./make.ts"
 import { decodeRecord, encodeRecord } from "./record-file.ts"
 import { appendEvents, readEvents, rewriteEvents } from "./timeline-file.ts"
 
@@ -33,7 +42,8 @@ const onDisk = (home: string, stateDir: string): Backing => {
     const file = recordFile(id)
     const text = Either.try({ try: () => readText(file), catch: detailOf })
     if (Either.isRight(text) && text.right === null) return null
-    return Either.flatMap(text, (json) => decodeRecord(json ?? "")).pipe(
+    const sentBackText = () => textIfReadable(join(runFolder(stateDir, id), "sent-back.json"))
+    return Either.flatMap(text, (json) => decodeRecord(json ?? "", sentBackText)).pipe(
       Either.filterOrLeft(
         ({ session }) => session.id === id,
         () => "its id is not its file's name"
@@ -51,11 +61,11 @@ const onDisk = (home: string, stateDir: string): Backing => {
       onStore(recordFile(session.id), () => {
         const timelineLength = appendEvents(timelineFile(session.id), previous?.timelineLength ?? 0, events)
         saveIdentity(stateDir, session)
-        if (session.nativeId !== null && session.nativeId !== previous?.session.nativeId) {
-          writeIfChanged(nativeFile(stateDir, session.nativeId), session.id)
+        if (session.agent.nativeId !== null && session.agent.nativeId !== previous?.session.agent.nativeId) {
+          writeIfChanged(nativeFile(stateDir, session.agent.nativeId), session.id)
         }
         if (previous === null) makePrivateFolder(records)
-        withMarks(home, previous?.session ?? null, session, () =>
+        withHints(home, previous?.session ?? null, session, () =>
           writeAtomic(recordFile(session.id), encodeRecord({ session, timelineLength, pending }))
         )
       }),
@@ -73,9 +83,9 @@ const onDisk = (home: string, stateDir: string): Backing => {
     erase: (id) =>
       onStore(recordFile(id), () => {
         const session = Either.getOrNull(load(id) ?? Either.left(null))?.session ?? null
-        withMarks(home, session, null, () => fs.rmSync(recordFile(id), { force: true }))
+        withHints(home, session, null, () => fs.rmSync(recordFile(id), { force: true }))
         fs.rmSync(runFolder(stateDir, id), { recursive: true, force: true })
-        const indexed = session?.nativeId && nativeFile(stateDir, session.nativeId)
+        const indexed = session?.agent.nativeId && nativeFile(stateDir, session.agent.nativeId)
         if (indexed && readText(indexed) === id) fs.rmSync(indexed)
       }),
     worktrees: onStore(stateDir, () =>
@@ -106,7 +116,19 @@ const onDisk = (home: string, stateDir: string): Backing => {
   }
 }
 
+const made = Effect.flatMap(Effect.all([Installation, Project]), ([{ home }, { stateDir }]) =>
+  makeStore(onDisk(home, stateDir))
+)
+
 export const SessionStoreLive = live(
   SessionStore,
-  Effect.flatMap(Effect.all([Installation, Project]), ([{ home }, { stateDir }]) => makeStore(onDisk(home, stateDir)))
+  Effect.map(made, ({ store }) => store)
+)
+export const LocksLive = live(
+  Locks,
+  Effect.map(made, ({ locks }) => locks)
+)
+export const StoreRepairLive = live(
+  StoreRepair,
+  Effect.map(made, ({ repairs }) => repairs)
 )

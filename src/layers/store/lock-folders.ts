@@ -5,10 +5,10 @@ import type { LockTable } from "./locks.ts"
 
 /**
  * A lock is a folder with one empty file for each holder. rename(2) replaces an empty folder but not one with a file in
- * it, which makes claiming a free lock atomic.
+ * it, which makes taking a free lock atomic.
  */
 export const lockFolders = (root: string): LockTable => ({
-  claim: (name, holder) =>
+  take: (name, holder) =>
     onStore(root, () => {
       // A draft looks like any other lock, so one left by a kill is swept in the same way.
       const draft = join(root, `draft.${holder}`)

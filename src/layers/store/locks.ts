@@ -4,10 +4,10 @@ import type { ProcessIdentity } from "../../domain/process.ts"
 import type { ProcessProbe } from "../../services/index.ts"
 import { logFailure } from "../../services/index.ts"
 
-/** Named sets of holders. Only `claim` has to be atomic. */
+/** Named sets of holders. Only `take` has to be atomic. */
 export interface LockTable {
   /** Becomes the holder if there is none. */
-  readonly claim: (name: string, holder: string) => Effect.Effect<boolean, StoreFailed>
+  readonly take: (name: string, holder: string) => Effect.Effect<boolean, StoreFailed>
   readonly names: Effect.Effect<ReadonlyArray<string>, StoreFailed>
   readonly holders: (name: string) => Effect.Effect<ReadonlyArray<string>, StoreFailed>
   /** Becomes one more holder, if the lock exists. */
@@ -15,10 +15,10 @@ export interface LockTable {
   readonly drop: (name: string, holder: string) => Effect.Effect<void, StoreFailed>
 }
 
-let claims = 0
+let holdersSoFar = 0
 
 const holderName = ({ pid, start, boot, group, session }: ProcessIdentity) =>
-  [pid, start, boot, group, session ?? "", ++claims].join("~")
+  [pid, start, boot, group, session ?? "", ++holdersSoFar].join("~")
 
 const identityOf = (holder: string): ProcessIdentity => {
   const [pid, start = "", boot = "", group, session] = holder.split("~")
@@ -52,7 +52,7 @@ export const makeLocks = (table: LockTable, probe: Context.Tag.Service<ProcessPr
       const holder = yield* newHolder
       yield* releaseWithScope(name, holder)
       const deadline = (yield* Clock.currentTimeMillis) + Duration.toMillis(patience)
-      for (let pause = 2; !(yield* table.claim(name, holder)); pause = Math.min(pause * 2, 50)) {
+      for (let pause = 2; !(yield* table.take(name, holder)); pause = Math.min(pause * 2, 50)) {
         const [rival] = yield* sweep(name)
         if (rival === undefined) continue
         if ((yield* Clock.currentTimeMillis) >= deadline) {

@@ -1,54 +1,21 @@
-import { Clock, type Context, Effect, Either, type Scope } from "effect"
+import { Clock, Effect, Either } from "effect"
 import { type RecordCorrupt, StoreFailed, TicketLost, UnknownSession } from "../../domain/errors/index.ts"
-import type { NativeId, SessionId } from "../../domain/ids.ts"
+import type { SessionId } from "../../domain/ids.ts"
 import { shortId } from "../../domain/naming.ts"
-import type { Session, TimelineEvent } from "../../domain/session.ts"
-import { advance, type Change, type Transition } from "../../domain/transition.ts"
-import { type Damaged, ProcessProbe, type Salvaged, type SessionStore, type Ticket } from "../../services/index.ts"
-import { type LockTable, makeLocks } from "./locks.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { advance, type Change, type Transition } from "../../domain/record/transition.ts"
+import { Locks, ProcessProbe, SessionStore, StoreRepair, type Ticket } from "../../services/index.ts"
+import type { Backing, Entry } from "./backing.ts"
+import { makeLocks } from "./locks.ts"
 import { makeMending } from "./mending.ts"
-
-export interface Entry {
-  readonly session: Session
-  /** How much of the timeline is committed. Anything past it was left by a killed writer. */
-  readonly timelineLength: number
-  readonly pending: { readonly holder: string; readonly fence: string } | null
-}
-
-type Loaded = Either.Either<Entry, RecordCorrupt> | null
-
-/** Where entries are kept. The rules above it are the same on disk and in memory. */
-export interface Backing {
-  readonly locks: LockTable
-  readonly ids: Effect.Effect<ReadonlyArray<string>, StoreFailed>
-  readonly load: (ids: ReadonlyArray<SessionId>) => Effect.Effect<ReadonlyArray<Loaded>, StoreFailed>
-  readonly idOfNative: (nativeId: NativeId) => Effect.Effect<string | null, StoreFailed>
-  /** All or nothing. */
-  readonly commit: (
-    previous: Entry | null,
-    change: Change,
-    pending: Entry["pending"]
-  ) => Effect.Effect<void, StoreFailed>
-  /** `committed` is null when the record can't say how much of the timeline counts. */
-  readonly events: (id: SessionId, committed: number | null) => Effect.Effect<Salvaged>
-  readonly identity: (id: SessionId) => Effect.Effect<Damaged["identity"]>
-  readonly evidence: (id: SessionId) => Effect.Effect<Pick<Damaged, "garbled" | "nativeIds">, StoreFailed>
-  /** Saves a file's bytes before mending replaces them, and says where. Null if there is no such file. */
-  readonly keep: (id: SessionId, file: "record" | "timeline") => Effect.Effect<string | null, StoreFailed>
-  /** Replaces a timeline, and gives the length for the commit that must follow. */
-  readonly rewrite: (session: Session, events: ReadonlyArray<TimelineEvent>) => Effect.Effect<number, StoreFailed>
-  readonly worktrees: Effect.Effect<ReadonlyArray<string>, StoreFailed>
-  readonly destroy: Effect.Effect<boolean, StoreFailed>
-  readonly erase: (id: SessionId) => Effect.Effect<void, StoreFailed>
-  readonly changes: Effect.Effect<Effect.Effect<void>, never, Scope.Scope>
-}
 
 const patience = "30 seconds"
 const ticketName = (id: SessionId) => `ticket.${id}`
 const untouched = ({ session }: Entry): Change => ({ session, events: [] })
 
+/** The three services that share one backing. */
 export const makeStore = (backing: Backing) =>
-  Effect.map(ProcessProbe, (probe): Context.Tag.Service<SessionStore> => {
+  Effect.map(ProcessProbe, (probe) => {
     const locks = makeLocks(backing.locks, probe)
 
     const find = (id: SessionId) => Effect.flatMap(backing.load([id]), ([loaded]) => loaded ?? Effect.succeed(null))
@@ -89,9 +56,50 @@ export const makeStore = (backing: Backing) =>
     const damagedAs = (id: SessionId, error: RecordCorrupt) =>
       Effect.zipWith(backing.identity(id), backing.evidence(id), (identity, rest) => ({ id, error, identity, ...rest }))
 
-    return {
-      ...makeMending(backing, writing),
+    const { salvage, ...mending } = makeMending(backing, writing)
+    const tickets = Locks.of({
+      acquireTicket: (sessionId) =>
+        locks
+          .acquire(ticketName(sessionId), `session ${shortId(sessionId)}`, patience)
+          .pipe(Effect.map((holder) => ({ sessionId, holder }))),
+      joinTicket: ({ sessionId, holder: parent }) =>
+        Effect.flatMap(locks.join(ticketName(sessionId), parent), (holder) =>
+          holder === null ? new TicketLost({ sessionId }) : Effect.succeed({ sessionId, holder })
+        ),
+      heldTickets: Effect.flatMap(backing.locks.names, (names) =>
+        Effect.filter(
+          names.flatMap((name) => (name.startsWith(ticketName("")) ? [name.slice(ticketName("").length)] : [])),
+          (id) => locks.isHeld(ticketName(id))
+        )
+      ),
+      ticketIsHeld: (id) => locks.isHeld(ticketName(id)),
+      lock: (name, wait) => Effect.asVoid(locks.acquire(`project.${name}`, `this project's ${name}`, wait))
+    })
+    const repairs = StoreRepair.of({
+      ...mending,
       identity: backing.identity,
+      leftovers: Effect.gen(function* () {
+        // A record is made before its worktree and removed after it, so the worktrees are listed both before and after
+        // the records.
+        const before = yield* backing.worktrees
+        const ids = yield* backing.ids
+        const named = new Set(ids.map(shortId))
+        const staged = (yield* backing.load(ids)).flatMap((one) =>
+          one && Either.isRight(one) && one.right.pending ? [one.right.session.id] : []
+        )
+        return {
+          locks: yield* locks.stale,
+          pending: yield* Effect.filter(staged, (id) => Effect.negate(locks.isHeld(ticketName(id)))),
+          worktrees: (yield* backing.worktrees).filter(
+            (path) => before.includes(path) && !named.has(path.slice(path.lastIndexOf("/") + 1))
+          )
+        }
+      }),
+      sweep: Effect.flatMap(locks.stale, (names) => Effect.forEach(names, locks.sweep, { discard: true })),
+      destroy: backing.destroy
+    })
+    const store = SessionStore.of({
+      salvage,
       create: (change) => writing(change.session.id, backing.commit(null, change, null)),
       read: (id) => Effect.map(entry(id), ({ session }) => session),
       ids: backing.ids,
@@ -117,7 +125,7 @@ export const makeStore = (backing: Backing) =>
         Effect.gen(function* () {
           const id = yield* backing.idOfNative(nativeId)
           const found = id === null ? null : yield* find(id)
-          return found?.session.nativeId === nativeId ? found.session : null
+          return found?.session.agent.nativeId === nativeId ? found.session : null
         }),
       update: (id, transition) => editing(id, (current) => apply(current, transition, current.pending)),
       timeline: (id) =>
@@ -127,37 +135,6 @@ export const makeStore = (backing: Backing) =>
         ),
       remove: (id) => writing(id, backing.erase(id)),
       changes: backing.changes,
-
-      acquireTicket: (sessionId) =>
-        locks
-          .acquire(ticketName(sessionId), `session ${shortId(sessionId)}`, patience)
-          .pipe(Effect.map((holder) => ({ sessionId, holder }))),
-      joinTicket: ({ sessionId, holder: parent }) =>
-        Effect.flatMap(locks.join(ticketName(sessionId), parent), (holder) =>
-          holder === null ? new TicketLost({ sessionId }) : Effect.succeed({ sessionId, holder })
-        ),
-      ticketIsHeld: (id) => locks.isHeld(ticketName(id)),
-      lock: (name, wait) => Effect.asVoid(locks.acquire(`project.${name}`, `this project's ${name}`, wait)),
-
-      leftovers: Effect.gen(function* () {
-        // A record is made before its worktree and removed after it, so the worktrees are listed both before and after
-        // the records.
-        const before = yield* backing.worktrees
-        const ids = yield* backing.ids
-        const named = new Set(ids.map(shortId))
-        const staged = (yield* backing.load(ids)).flatMap((one) =>
-          one && Either.isRight(one) && one.right.pending ? [one.right.session.id] : []
-        )
-        return {
-          locks: yield* locks.stale,
-          pending: yield* Effect.filter(staged, (id) => Effect.negate(locks.isHeld(ticketName(id)))),
-          worktrees: (yield* backing.worktrees).filter(
-            (path) => before.includes(path) && !named.has(path.slice(path.lastIndexOf("/") + 1))
-          )
-        }
-      }),
-      sweep: Effect.flatMap(locks.stale, (names) => Effect.forEach(names, locks.sweep, { discard: true })),
-      destroy: backing.destroy,
 
       stage: (ticket, fence) =>
         editing(ticket.sessionId, (current) =>
@@ -176,5 +153,6 @@ export const makeStore = (backing: Backing) =>
         ),
       restoreIfPending: (ticket) => Effect.asVoid(clearPending(ticket.sessionId, (holder) => holder === ticket.holder)),
       clearStalePending: (ticket) => clearPending(ticket.sessionId, (holder) => holder !== ticket.holder)
-    }
+    })
+    return { store, locks: tickets, repairs }
   })

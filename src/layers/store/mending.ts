@@ -2,8 +2,9 @@
 import { Clock, Effect, Either } from "effect"
 import { type StoreFailed, UnknownSession } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
-import type { Session } from "../../domain/session.ts"
-import type { Backing, Entry } from "./make.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { withFields } from "../../domain/record/session.ts"
+import type { Backing, Entry } from "./backing.ts"
 
 type Writing = <A, E>(id: SessionId, write: Effect.Effect<A, E>) => Effect.Effect<A, E | StoreFailed>
 
@@ -24,7 +25,9 @@ export const makeMending = (backing: Backing, writing: Writing) => {
       const kept = damage && (yield* backing.keep(session.id, "timeline"))
       const lost = `Part of this log was lost.${kept === null ? "" : ` The damaged file is kept at ${kept}.`}`
       const at = new Date(yield* Clock.currentTimeMillis).toISOString()
-      const added = [...(damage ? [lost] : []), ...notices].map((text) => ({ type: "notice", at, text }) as const)
+      const added = [...(damage ? [lost] : []), ...notices].map(
+        (text) => ({ type: "notice", at, by: "spex", text }) as const
+      )
       const timelineLength = yield* backing.rewrite(session, events)
       const pending = stored?.pending ?? null
       yield* backing.commit({ session, timelineLength, pending }, { session, events: added }, pending)
@@ -50,9 +53,9 @@ export const makeMending = (backing: Backing, writing: Writing) => {
           if (stored === null || damage === null) return
           // The timeline holds the only copy of a queued message's text.
           const readable = new Set(events.flatMap((event) => (event.type === "message" ? [event.id] : [])))
-          const outbox = stored.session.outbox.filter(({ id, state }) => state !== "queued" || readable.has(id))
-          const dropped = outbox.length < stored.session.outbox.length
-          const session = { ...stored.session, outbox, revision: stored.session.revision + 1 }
+          const outbox = stored.session.agent.outbox.filter(({ id, state }) => state !== "queued" || readable.has(id))
+          const dropped = outbox.length < stored.session.agent.outbox.length
+          const session = withFields(stored.session, { agent: { outbox }, revision: stored.session.revision + 1 })
           yield* recommit(
             stored,
             session,

@@ -2,10 +2,12 @@
 
 import { Either, Predicate, Schema } from "effect"
 import { decoder, jsonDecoder } from "../../domain/decode.ts"
-import { Session } from "../../domain/session.ts"
-import type { Entry } from "./make.ts"
+import { Session } from "../../domain/record/session.ts"
+import { StoredEvent } from "../../domain/record/timeline.ts"
+import type { Entry } from "./backing.ts"
+import { sessionFromVersion1, sessionFromVersion2, upgradeEvent } from "./upgrades.ts"
 
-export const recordVersion = 2
+export const recordVersion = 3
 
 const Stored = Schema.Struct({
   version: Schema.Literal(recordVersion),
@@ -19,32 +21,30 @@ const isStored = Schema.is(Stored)
 /** A sound record is kept as it was parsed. A decoded copy takes several times the memory, which slows a long listing. */
 const decodeEntry = (stored: unknown) => (isStored(stored) ? Either.right(stored) : decoder(Stored)(stored))
 
-const addedInVersion2 = {
-  ...{ ports: null, stack: null, pushed: null, pullRequest: null },
-  ...{ pinned: null, queuedLaunch: null, failure: null, finish: null, budget: null, check: null, held: [], allowed: [] }
-} satisfies Partial<Session>
-
-/** Version 1 had each harness's settings as fields of the launcher, with null for one that was not set. */
-const upgraded = (stored: unknown) => {
-  if (!Predicate.isRecord(stored) || stored.version !== 1) return stored
-  const { session } = stored
-  if (!Predicate.isRecord(session) || !Predicate.isRecord(session.launcher))
-    return { ...stored, version: recordVersion }
-  const { name, harness, command, ...fields } = session.launcher
-  const settings = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null))
-  return {
-    ...stored,
-    version: recordVersion,
-    session: { ...addedInVersion2, ...session, launcher: { name, harness, command, settings } }
-  }
-}
-
 const parse = jsonDecoder(Schema.Unknown)
 
-export const decodeStoredRecord = (stored: unknown) => decodeEntry(upgraded(stored))
+/** Reads the file in which version 2 kept what was last sent back. */
+type SentBackText = () => string | null
 
-export const decodeRecord = (text: string): Either.Either<Entry, string> =>
-  Either.flatMap(parse(text), decodeStoredRecord)
+const upgraded = (stored: unknown, sentBackText: SentBackText) => {
+  if (!Predicate.isRecord(stored) || (stored.version !== 1 && stored.version !== 2)) return stored
+  const { version, session } = stored
+  if (!Predicate.isRecord(session)) return { ...stored, version: recordVersion }
+  const sentBack = Either.getOrNull(parse(sentBackText() ?? ""))
+  const flat = version === 1 ? sessionFromVersion1(session) : session
+  return { ...stored, version: recordVersion, session: sessionFromVersion2(flat, sentBack) }
+}
+
+export const decodeStoredRecord = (stored: unknown, sentBackText: SentBackText = () => null) =>
+  decodeEntry(upgraded(stored, sentBackText))
+
+export const decodeRecord = (text: string, sentBackText?: SentBackText): Either.Either<Entry, string> =>
+  Either.flatMap(parse(text), (stored) => decodeStoredRecord(stored, sentBackText))
+
+const decodeCurrentEvent = decoder(StoredEvent)
+
+export const decodeEvent = (line: string) =>
+  Either.flatMap(parse(line), (event) => decodeCurrentEvent(upgradeEvent(event)))
 
 /** Puts the keys in the schema's order, so that a rollback gives back the same bytes. */
 const canonical = Schema.validateSync(Session)

@@ -2,15 +2,15 @@
 import * as fs from "node:fs"
 import { dirname } from "node:path"
 import { Either } from "effect"
-import { jsonDecoder } from "../../domain/decode.ts"
 import { RecordCorrupt } from "../../domain/errors/index.ts"
-import { TimelineEvent } from "../../domain/session.ts"
+import type { StoredEvent } from "../../domain/record/timeline.ts"
 import type { Salvaged } from "../../services/index.ts"
 import { detailOf, ifPresent, makePrivateFolder, syncFolder, withOpen, writeAtomic } from "../node/disk.ts"
+import { decodeEvent } from "./record-file.ts"
 
 const newline = 0x0a
-const decodeEvent = jsonDecoder(TimelineEvent)
-const asLines = (events: ReadonlyArray<TimelineEvent>) => events.map((event) => `${JSON.stringify(event)}\n`).join("")
+
+const asLines = (events: ReadonlyArray<StoredEvent>) => events.map((event) => `${JSON.stringify(event)}\n`).join("")
 
 const endsLine = (fd: number, length: number) => {
   const last = Buffer.alloc(1)
@@ -24,7 +24,7 @@ const gapLine = "(events are missing here)\n"
  * Events go first, past the committed length. They count only once the record that includes them is in place. If that
  * length no longer ends a line, the file is damaged, and none of it is cut off. Gives the new length.
  */
-export const appendEvents = (file: string, committed: number, events: ReadonlyArray<TimelineEvent>) => {
+export const appendEvents = (file: string, committed: number, events: ReadonlyArray<StoredEvent>) => {
   if (events.length === 0) return committed
   makePrivateFolder(dirname(file))
   const length = withOpen(file, "a+", (fd) => {
@@ -66,7 +66,7 @@ export const readEvents = (file: string, committed: number | null): Salvaged => 
 }
 
 /** Gives the new length. */
-export const rewriteEvents = (file: string, events: ReadonlyArray<TimelineEvent>) => {
+export const rewriteEvents = (file: string, events: ReadonlyArray<StoredEvent>) => {
   const text = asLines(events)
   makePrivateFolder(dirname(file))
   writeAtomic(file, text)

@@ -1,16 +1,16 @@
 import { Cause, Effect, Either } from "effect"
 import { BadUsage, isSpexError } from "../../domain/errors/index.ts"
 import type { HookEvent, HookReply } from "../../domain/hook.ts"
-import type { Session } from "../../domain/session.ts"
-import { amend, note, together } from "../../domain/transition.ts"
+import { hookFailed, sawOccurrence } from "../../domain/record/gate-state.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { type Harness, HookPlane, SessionStore, Supervisor } from "../../services/index.ts"
-import { change, now } from "../helpers/record.ts"
-import { driverIn, harnessOf, surfaceNamed } from "../helpers/registry.ts"
-import { isInitialised } from "../setup/helpers/manifest.ts"
-import type { Gate, GateServices } from "./helpers/gate.ts"
-import { gates, subagentGates, teach } from "./helpers/gates.ts"
-import { identify, isReopening } from "./helpers/identify.ts"
-import { answerProbe, probePayload } from "./helpers/probe.ts"
+import { isInitialised } from "../config/manifest.ts"
+import { driverIn, harnessOf, surfaceNamed } from "../harness/registry.ts"
+import { change, now } from "../records/change.ts"
+import { gates, subagentGates, teach } from "./gates/by-event.ts"
+import type { Gate, GateServices } from "./gates/gate.ts"
+import { identify, isReopening } from "./identify.ts"
+import { answerProbe, probePayload } from "./probe.ts"
 
 export interface HookCall {
   readonly surface: string
@@ -24,12 +24,6 @@ const explain = (cause: Cause.Cause<unknown>) => {
   return isSpexError(error) ? error.summary : String(error)
 }
 
-/**
- * How many hook events a record remembers. Tool calls run side by side, so a repeat need not come straight after its
- * original.
- */
-const remembered = 16
-
 /** A harness may run both the project's hooks file and the user's plugin. Only the first to arrive acts. */
 const isFirstToSee = ({ id, origin }: Session, event: HookEvent) =>
   Effect.gen(function* () {
@@ -39,8 +33,8 @@ const isFirstToSee = ({ id, origin }: Session, event: HookEvent) =>
     if (origin === "dispatched" && isReopening(event)) return false
     let first = false
     yield* change(id, (session, at) => {
-      first = !session.occurrences.includes(occurrence)
-      return first ? amend({ occurrences: [...session.occurrences, occurrence].slice(-remembered) })(session, at) : null
+      first = !session.gates.occurrences.includes(occurrence)
+      return first ? sawOccurrence(occurrence)(session, at) : null
     })
     return first
   })
@@ -48,19 +42,13 @@ const isFirstToSee = ({ id, origin }: Session, event: HookEvent) =>
 const ownRow = (session: Session, fallback: Harness) => Effect.orElseSucceed(harnessOf(session), () => fallback)
 
 /** A gate that fails is recorded on its session, and lets the agent go on. */
-const runGate = (gate: Gate, session: Session, event: HookEvent, row: Harness) => {
-  const record = (detail: string, at: string) =>
-    together(
-      amend({ hookFailure: { event: event.name, detail, at } }),
-      note("notice", `The ${event.name} hook failed: ${detail}`)
-    )
-  return Effect.catchAllCause(gate(session, event, row), (cause) =>
-    Effect.flatMap(now, (at) => change(session.id, record(explain(cause), at))).pipe(
+const runGate = (gate: Gate, session: Session, event: HookEvent, row: Harness) =>
+  Effect.catchAllCause(gate(session, event, row), (cause) =>
+    change(session.id, hookFailed(event.name, explain(cause))).pipe(
       Effect.as(null),
       Effect.orElse(() => Effect.failCause(cause))
     )
   )
-}
 
 /** A sub-agent's hooks carry its parent's id, but say nothing about the parent's own turn. */
 const replyToSubagent = (surfaceRow: Harness, event: HookEvent) =>

@@ -1,16 +1,16 @@
 import { Effect } from "effect"
-import { sharedConfigFile } from "../../domain/config.ts"
+import { pinnedFrom, sharedConfigFile } from "../../domain/config.ts"
 import { BadUsage, BaseCheckFailed } from "../../domain/errors/index.ts"
+import type { Commands } from "../../domain/project-commands.ts"
 import { settingsText } from "../../domain/project-commands.ts"
-import type { Pinned } from "../../domain/unattended.ts"
-import { Git, Project } from "../../services/index.ts"
-import { loadConfig, pinnedFrom } from "../helpers/config.ts"
-import { pinSandbox } from "../helpers/sandbox.ts"
-import { proposedCommands } from "../setup/helpers/proposal.ts"
-import { checkOnBase } from "./helpers/check.ts"
-import { takeLandingTurn } from "./helpers/landing-lock.ts"
+import { Git, Project, Supervisor } from "../../services/index.ts"
+import { loadConfig } from "../config/load.ts"
+import { proposedCommands } from "../config/proposal.ts"
+import { lockLanding } from "../landed/landing-lock.ts"
+import { pinSandbox } from "../sandbox/confinement.ts"
+import { checkOnBase } from "./steps/check.ts"
 
-export interface BaseChecked extends Pinned {
+export interface BaseChecked extends Commands {
   /** Null on a detached HEAD. */
   readonly base: string | null
   readonly commit: string
@@ -29,8 +29,10 @@ export const checkBase = Effect.gen(function* () {
   }
   const { hosts } = yield* pinSandbox(config)
   const { base, baseCommit: commit } = yield* (yield* Git).resolveBase(inSessionTree ? root : tree, null)
-  yield* takeLandingTurn
-  const failed = yield* checkOnBase(commit, commands, "person")
+  yield* lockLanding("user")
+  const failed = yield* checkOnBase(commit, commands, "user")
+  // Work may be waiting for the base to pass.
+  yield* (yield* Supervisor).wake
   if (failed !== null) return yield* new BaseCheckFailed({ ...failed, base: base ?? commit.slice(0, 12) })
-  return { base, commit, ...commands, hosts } satisfies BaseChecked
+  return { base, commit, setup: commands.setup, check: commands.check, hosts } satisfies BaseChecked
 }).pipe(Effect.scoped)

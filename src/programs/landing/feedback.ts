@@ -4,11 +4,11 @@ import { NoPullRequest } from "../../domain/errors/index.ts"
 import { feedbackMessage, mostSentAtOnce } from "../../domain/feedback-text.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import type { Feedback, PullRequest } from "../../domain/pull-request.ts"
-import { amend } from "../../domain/transition.ts"
+import { commentsSent } from "../../domain/record/finishing.ts"
 import { Reporter, SessionStore } from "../../services/index.ts"
-import { change } from "../helpers/record.ts"
+import { refreshPullRequest, summaryOf } from "../landed/forge.ts"
+import { change } from "../records/change.ts"
 import { deliver } from "../session/deliver.ts"
-import { refreshPullRequest, summaryOf } from "./helpers/forge.ts"
 
 export type PullRequestReport = PullRequest & Feedback
 
@@ -27,7 +27,7 @@ export const readPullRequest = Effect.fn("readPullRequest")(function* (id: Sessi
 export const sendBackFeedback = Effect.fn("sendBackFeedback")(function* (id: SessionId, seen?: ReadonlyArray<string>) {
   const report = yield* readPullRequest(id)
   if (report === null) return yield* new NoPullRequest({ sessionId: id })
-  const sent = new Set((yield* (yield* SessionStore).read(id)).pushed?.sentComments)
+  const sent = new Set((yield* (yield* SessionStore).read(id)).landing.pushed?.sentComments)
   const unsent = report.comments.filter(
     (comment) =>
       !sent.has(comment.id) &&
@@ -38,10 +38,7 @@ export const sendBackFeedback = Effect.fn("sendBackFeedback")(function* (id: Ses
   const comments = unsent.slice(0, mostSentAtOnce)
   if (checks.length + comments.length > 0) {
     yield* deliver(id, feedbackMessage(report.number, { checks, comments }))
-    yield* change(id, (session, at) => {
-      const sentComments = [...(session.pushed?.sentComments ?? []), ...comments.map((comment) => comment.id)]
-      return session.pushed && amend({ pushed: { ...session.pushed, sentComments } })(session, at)
-    })
+    yield* change(id, commentsSent(comments.map((comment) => comment.id)))
   }
   if (unsent.length > comments.length) {
     yield* (yield* Reporter).notice(`${unsent.length - comments.length} more comments go with the next --send-back.`)

@@ -1,21 +1,26 @@
 import { Effect } from "effect"
-import { BadUsage, MergeCheckFailed, MergeConflict } from "../../domain/errors/index.ts"
+import { pinnedFrom } from "../../domain/config.ts"
+import { BadUsage, BaseMoved, HeadMoved, MergeCheckFailed } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { checkText, limits } from "../../domain/limits.ts"
 import { shortId } from "../../domain/naming.ts"
-import { parseExpected } from "../../domain/review-token.ts"
-import { sendBackMessage } from "../../domain/spec-text.ts"
-import { Reporter, SessionStore } from "../../services/index.ts"
-import { loadConfig } from "../helpers/config.ts"
-import { pinSandbox } from "../helpers/sandbox.ts"
+import { checkEnded } from "../../domain/record/finishing.ts"
+import { shownAs } from "../../domain/record/phase.ts"
+import { beginStep } from "../../domain/record/steps.ts"
+import { parseExpected, reviewToken } from "../../domain/review-token.ts"
+import { Landing, Locks, Reporter, SessionStore, Supervisor } from "../../services/index.ts"
+import { loadConfig } from "../config/load.ts"
+import { finishKilledLanding, lockLanding, recordLanding } from "../landed/landing-lock.ts"
 import { showSession } from "../observe/sessions.ts"
+import { change } from "../records/change.ts"
+import { endStepWithScope, stepOwner, unlessCalledOff } from "../records/steps.ts"
+import { pinSandbox } from "../sandbox/confinement.ts"
 import { type Closed, closeHeld } from "../session/close.ts"
-import { deliver } from "../session/deliver.ts"
-import { landInTurn, type MergeOptions } from "./helpers/land.ts"
-import { finishLandingOf } from "./helpers/landing-lock.ts"
-import { headToLand } from "./helpers/ready.ts"
-import { rememberSentBack } from "./helpers/sent-back.ts"
 import { scopeOf } from "./review.ts"
+import { isForTheWorker, sendBackNow } from "./send-back.ts"
+import { checkMerged, recordPassOnBase, warmUp } from "./steps/check.ts"
+import { type MergeOptions, planFor, recordAlreadyLanded } from "./steps/plan.ts"
+import { headToLand, refuseObstacles } from "./steps/ready.ts"
 
 export type { MergeOptions }
 
@@ -32,29 +37,70 @@ export interface Merged {
   readonly closed: Closed | null
 }
 
-export const isForTheWorker = (error: unknown) => error instanceof MergeConflict || error instanceof MergeCheckFailed
+const attempts = 3
 
-const mergeHeld = (id: SessionId, options: MergeOptions) =>
+/** Merges, checks and lands, and does so again if the target moves meanwhile. A `stop` calls it off, until the move. */
+const checkAndLand = (id: SessionId, head: string, options: MergeOptions, token: string | null) =>
   Effect.gen(function* () {
-    const store = yield* SessionStore
+    const [store, landing, { progress, notice }] = yield* Effect.all([SessionStore, Landing, Reporter])
+    const [owner, commands] = [yield* stepOwner("user"), pinnedFrom(yield* loadConfig)]
+    const { check: command } = commands
+    yield* endStepWithScope(id, owner)
+    yield* change(id, beginStep({ ...owner, name: command === null ? "landing" : "checking" }))
+    const unlessStopped = unlessCalledOff([id], owner, "checking")
+    yield* unlessStopped(lockLanding("user"))
+    const session = yield* store.read(id)
+    for (let attempt = 1; ; attempt++) {
+      yield* progress("Merging")
+      const preview = yield* landing.preview(session, head, scopeOf(options))
+      const { branch, onto } = preview
+      const settlesInherited = options.ownOnly === true || options.withInherited === true
+      yield* refuseObstacles(session, { merging: preview, settlesInherited })
+      if (preview.commits.length > 0 && token !== null && token !== reviewToken(preview, shownAs(session).note)) {
+        return yield* new HeadMoved({ sessionId: id, expected: head, head })
+      }
+      const plan = yield* planFor(session, preview, options)
+      const result = { id, base: branch, head, commit: plan.commit, alreadyLanded: false, checked: command !== null }
+      if (plan.commit === onto) {
+        const commit = yield* recordAlreadyLanded(session, plan, "user")
+        return { ...result, commit, alreadyLanded: true, checked: false }
+      }
+      if (command !== null) {
+        // `land` looks at the checkout again. Looking here too spares the user a check that would end in a refusal.
+        yield* landing.requireClear(plan)
+        const check = Effect.zipRight(
+          warmUp(plan, commands, "user"),
+          checkMerged(session, plan.commit, commands, "user")
+        )
+        const failed = yield* unlessStopped(check)
+        yield* change(id, checkEnded({ passed: failed === null, head, commit: plan.commit, command }))
+        if (failed !== null) return yield* new MergeCheckFailed({ ...failed, branch, onto })
+      }
+      yield* progress(`Moving ${branch}`)
+      const move = Effect.tap(landing.land(plan, [session]), (one) => one && recordLanding(one, "user"))
+      if ((yield* Effect.uninterruptible(move)) !== null) {
+        if (command !== null) yield* recordPassOnBase(plan.commit, commands)
+        return result
+      }
+      if (attempt === attempts) return yield* new BaseMoved({ branch })
+      yield* notice(`${branch} has moved, so the merge is made and checked again.`)
+    }
+  }).pipe(Effect.scoped)
+
+const mergeHeld = (id: SessionId, options: MergeOptions, onHead: (head: string) => void) =>
+  Effect.gen(function* () {
     const expected = options.expect === undefined ? null : yield* parseExpected(options.expect)
     // The session is read before its ticket is taken, as a record whose ticket is held is not checked against its
     // agent.
     yield* showSession(id)
-    yield* store.acquireTicket(id)
-    yield* finishLandingOf(id)
-    const head = yield* headToLand(yield* store.read(id), expected?.head)
+    yield* (yield* Locks).acquireTicket(id)
+    yield* finishKilledLanding("user")
+    const head = yield* headToLand(yield* (yield* SessionStore).read(id), expected?.head)
+    onHead(head)
     yield* pinSandbox(yield* loadConfig)
-    const landed = yield* Effect.tapError(landInTurn(id, head, options, expected?.token ?? null, "person"), (error) =>
-      options.sendBack && isForTheWorker(error)
-        ? rememberSentBack(id, {
-            ...scopeOf(options),
-            into: error.branch,
-            head,
-            conflicts: "paths" in error ? error.paths : []
-          })
-        : Effect.void
-    )
+    // The supervisor leaves a session alone while a person merges it, and may have ended meanwhile.
+    yield* Effect.addFinalizer(() => Effect.flatMap(Supervisor, ({ wake }) => wake))
+    const landed = yield* checkAndLand(id, head, options, expected?.token ?? null)
     if (!options.close) return { ...landed, closed: null } satisfies Merged
     const { notice } = yield* Reporter
     const closed = yield* Effect.tapError(closeHeld(id, false), () =>
@@ -63,22 +109,24 @@ const mergeHeld = (id: SessionId, options: MergeOptions) =>
     return { ...landed, closed } satisfies Merged
   }).pipe(Effect.scoped)
 
-const sendBack = (id: SessionId, failure: MergeConflict | MergeCheckFailed) =>
-  Effect.gen(function* () {
-    const { notice } = yield* Reporter
-    yield* Effect.matchEffect(deliver(id, sendBackMessage(failure)), {
-      onSuccess: () => notice(`Sent back to the worker of ${shortId(id)}.`),
-      onFailure: (error) => notice(`It could not be sent back: ${error.message}`)
-    })
-  })
-
 /** Lands a session's work on its base: all of it, as it was reviewed and checked, or none. */
 export const merge = Effect.fn("merge")(function* (id: SessionId, options: MergeOptions = {}) {
   if (options.ownOnly && options.withInherited) {
     return yield* new BadUsage({ detail: "Give either --own-only or --with-inherited" })
   }
   if (options.message !== undefined) yield* checkText("message", options.message, limits.noteCharacters)
-  return yield* Effect.tapError(mergeHeld(id, options), (error) =>
-    options.sendBack && isForTheWorker(error) ? sendBack(id, error) : Effect.void
+  const { notice } = yield* Reporter
+  let head = ""
+  const merging = mergeHeld(id, options, (found) => {
+    head = found
+  })
+  // The ticket has been let go by then, which sending a message needs.
+  return yield* Effect.tapError(merging, (error) =>
+    options.sendBack && isForTheWorker(error)
+      ? Effect.matchEffect(sendBackNow(id, error, { head, withInherited: options.withInherited === true }), {
+          onSuccess: () => notice(`Sent back to the worker of ${shortId(id)}.`),
+          onFailure: ({ message }) => notice(`It could not be sent back: ${message}`)
+        })
+      : Effect.void
   )
 })

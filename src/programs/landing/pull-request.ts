@@ -4,29 +4,34 @@ import { parseRemote } from "../../domain/forge-address.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { clip, fingerprint, shortId } from "../../domain/naming.ts"
 import type { PullRequest, Pushed } from "../../domain/pull-request.ts"
+import { published } from "../../domain/record/finishing.ts"
+import { declarationOf } from "../../domain/record/pending-work.ts"
+import { shownAs } from "../../domain/record/phase.ts"
+import type { Session } from "../../domain/record/session.ts"
+import type { Actor } from "../../domain/record/standing.ts"
+import { logged, together, when } from "../../domain/record/transition.ts"
 import { parseExpected, reviewToken } from "../../domain/review-token.ts"
-import type { Session } from "../../domain/session.ts"
-import { amend, note, together, when } from "../../domain/transition.ts"
 import { listPaths } from "../../domain/work.ts"
 import {
   type ForgePull,
   Landing,
+  Locks,
   type PullRequests,
   type PullSource,
   Remotes,
   Reporter,
   SessionStore
 } from "../../services/index.ts"
-import { change } from "../helpers/record.ts"
-import { hookConfinement } from "../helpers/sandbox.ts"
+import { pullRequestsOn, refreshPullRequest, summaryOf, upstreamOf } from "../landed/forge.ts"
+import { finishKilledLanding } from "../landed/landing-lock.ts"
+import { withLandings } from "../landed/record.ts"
 import { showSession } from "../observe/sessions.ts"
-import { pullRequestsOn, refreshPullRequest, summaryOf } from "./helpers/forge.ts"
-import { commitmentFor } from "./helpers/land.ts"
-import { withLandings } from "./helpers/landed.ts"
-import { finishLandingOf } from "./helpers/landing-lock.ts"
-import { type Inheritance, parentOf, planPush, upstreamOf } from "./helpers/push.ts"
-import { headToLand } from "./helpers/ready.ts"
+import { change } from "../records/change.ts"
+import { hookConfinement } from "../sandbox/confinement.ts"
 import { type ReviewOptions, scopeOf } from "./review.ts"
+import { commitmentFor } from "./steps/plan.ts"
+import { type Inheritance, parentOf, planPush } from "./steps/push.ts"
+import { headToLand } from "./steps/ready.ts"
 
 export interface PullRequestOptions extends Omit<ReviewOptions, "diff">, Inheritance {
   /** Push only what a review showed, by its `expect`. */
@@ -62,7 +67,7 @@ const reviewedHead = (session: Session, options: PullRequestOptions) =>
     const head = yield* headToLand(session, expected?.head)
     if (!expected?.token) return head
     const preview = yield* (yield* Landing).preview(session, head, scopeOf(options))
-    if (expected.token === reviewToken(preview, session.note)) return head
+    if (expected.token === reviewToken(preview, shownAs(session).note)) return head
     return yield* new HeadMoved({ sessionId: session.id, expected: head, head })
   })
 
@@ -74,9 +79,9 @@ const catchUpWithRemote = (session: Session) =>
   Effect.gen(function* () {
     const remotes = yield* Remotes
     for (const one of [yield* parentOf(session), session]) {
-      if (!one?.pushed) continue
+      if (!one?.landing.pushed) continue
       yield* refreshPullRequest(one)
-      yield* remotes.fetch(one.pushed.target.remote, one.pushed.target.branch)
+      yield* remotes.fetch(one.landing.pushed.target.remote, one.landing.pushed.target.branch)
     }
     return yield* withLandings(session.id)
   })
@@ -86,12 +91,12 @@ const describe = (
   { pulls, source, existing }: { pulls: PullRequests; source: PullSource; existing: ForgePull | null },
   session: Session,
   pushed: Pushed,
-  draft: boolean
+  draft: boolean,
+  by: Actor
 ) =>
   Effect.gen(function* () {
     const title = clip(session.title.replace(/\s+/g, " ").trim(), titleCharacters)
-    // In any other status, the note is a question or an error.
-    const body = session.status === "awaiting" ? (session.note?.trim() ?? "") : ""
+    const body = declarationOf(session)?.note?.trim() ?? ""
     const [base, described] = [pushed.target.branch, fingerprint(`${title}\n${body}`)]
     const changes = {
       ...(described !== pushed.described && { title, ...(body !== "" && { body }) }),
@@ -105,33 +110,32 @@ const describe = (
           : yield* pulls.update(existing, changes)
     if (draft && !pull.draft) yield* (yield* Reporter).notice(`#${pull.number} was already open, and is not a draft.`)
     const pullRequest = summaryOf(pull)
-    const announce = when((latest) => latest.pullRequest?.url !== pull.url, note("notice", `Pull request: ${pull.url}`))
-    yield* change(session.id, together(announce, amend({ pullRequest, pushed: { ...pushed, described } })))
+    const announce = when(
+      (latest) => latest.landing.pullRequest?.url !== pull.url,
+      logged({ type: "pullRequest", by, url: pull.url })
+    )
+    yield* change(session.id, together(announce, published({ pullRequest, pushed: { ...pushed, described } })))
     return pullRequest
   })
 
-/** Pushes a session's work as it was reviewed, and opens or updates its pull request. It runs no `check`. */
-export const openPullRequest = Effect.fn("openPullRequest")(function* (
-  id: SessionId,
-  options: PullRequestOptions = {}
-) {
-  const [store, remotes, { progress, notice }] = yield* Effect.all([SessionStore, Remotes, Reporter])
+export const publish = Effect.fn("publish")(function* (id: SessionId, options: PullRequestOptions, by: Actor) {
+  const [locks, store, remotes, { progress, notice }] = yield* Effect.all([Locks, SessionStore, Remotes, Reporter])
   if (options.ownOnly && options.withInherited) {
     return yield* new BadUsage({ detail: "Give either --own-only or --with-inherited" })
   }
   // The session is read before its ticket is taken, as a record whose ticket is held is not checked against its agent.
-  const { origin, branch } = yield* showSession(id)
+  const { origin, branch } = yield* by === "user" ? showSession(id) : store.read(id)
   if (origin !== "dispatched" || branch === null) {
     return yield* new BadUsage({ detail: `spex did not start ${shortId(id)}, so its branch is yours to push` })
   }
-  yield* store.acquireTicket(id)
-  yield* finishLandingOf(id)
+  yield* locks.acquireTicket(id)
+  yield* finishKilledLanding(by)
   const head = yield* reviewedHead(yield* store.read(id), options)
 
   yield* progress("Asking the remote")
   const session = yield* catchUpWithRemote(yield* store.read(id))
   const base = scopeOf(options).into ?? session.base
-  const target = base === null ? (session.pushed?.target ?? null) : yield* upstreamOf(base)
+  const target = base === null ? (session.landing.pushed?.target ?? null) : yield* upstreamOf(base)
   if (target === null || target.branch === branch) return yield* new NoMergeTarget({ branch: base })
   const remote = yield* remotes.pushRemote(target.remote)
   const source = { owner: parseRemote(yield* remotes.addressOf(remote)).owner, branch }
@@ -141,9 +145,8 @@ export const openPullRequest = Effect.fn("openPullRequest")(function* (
   if ((yield* remotes.fetch(target.remote, target.branch)) === null) {
     return yield* new NoRemote({ detail: `The remote ${target.remote} has no branch ${target.branch} to land on` })
   }
-  const published = yield* remotes.fetch(remote, branch)
-
-  const place = { target, remote, published }
+  const onRemote = yield* remotes.fetch(remote, branch)
+  const place = { target, remote, published: onRemote }
   const { commit, onto, conflicts } = yield* planPush(
     session,
     head,
@@ -151,24 +154,36 @@ export const openPullRequest = Effect.fn("openPullRequest")(function* (
     options,
     yield* commitmentFor(session, target.branch, {})
   )
-  const pushed = { described: null, sentComments: [], ...session.pushed, head, commit, target, onto, mergedAs: null }
+  const pushed = {
+    described: null,
+    sentComments: [],
+    ...session.landing.pushed,
+    head,
+    commit,
+    target,
+    onto,
+    mergedAs: null
+  }
   yield* progress(`Pushing to ${remote}`)
-  if (commit !== published) yield* remotes.push({ remote, branch }, commit, published, yield* hookConfinement)
-  const isNews = commit !== session.pushed?.commit
+  if (commit !== onRemote) yield* remotes.push({ remote, branch }, commit, onRemote, yield* hookConfinement)
+  const isNews = commit !== session.landing.pushed?.commit
   yield* change(
     id,
     together(
-      amend({ pushed, pullRequest: existing && session.pullRequest }),
-      when(() => isNews, note("notice", `Pushed ${commit.slice(0, 12)} to ${remote}/${branch}.`))
+      published({ pushed, pullRequest: existing && session.landing.pullRequest }),
+      when(() => isNews, logged({ type: "pushed", by, remote, branch, commit }))
     )
   )
   if (conflicts.length > 0) yield* notice(`It conflicts with ${target.name} in ${listPaths(conflicts)}.`)
 
   const pullRequest =
     pulls &&
-    (yield* Effect.tapError(describe({ pulls, source, existing }, session, pushed, options.draft === true), () =>
+    (yield* Effect.tapError(describe({ pulls, source, existing }, session, pushed, options.draft === true, by), () =>
       notice(`The work is pushed to ${remote}/${branch}. Running this again goes on from there.`)
     ))
-  const outcome = { pushed: commit !== published, opened: pulls !== null && existing === null, pullRequest }
+  const outcome = { pushed: commit !== onRemote, opened: pulls !== null && existing === null, pullRequest }
   return { id, remote, branch, base: target.name, head, commit, ...outcome } satisfies Published
 }, Effect.scoped)
+
+/** Pushes a session's work as it was reviewed, and opens or updates its pull request. It runs no `check`. */
+export const openPullRequest = (id: SessionId, options: PullRequestOptions = {}) => publish(id, options, "user")

@@ -1,10 +1,12 @@
 import { Effect } from "effect"
 import type { SessionId } from "../../domain/ids.ts"
+import { obstaclesTo, obstacleText } from "../../domain/obstacles.ts"
+import { shownAs } from "../../domain/record/phase.ts"
 import { reviewToken } from "../../domain/review-token.ts"
-import { Git, Landing, type MergeScope, SessionStore } from "../../services/index.ts"
+import { Diffs, Landing, type MergeScope, SessionStore, SessionWork } from "../../services/index.ts"
 import { showSession } from "../observe/sessions.ts"
-import { ownership, parseSpecs } from "../specs/helpers/load.ts"
-import { changesSinceBase, overlayFrom } from "../specs/helpers/overlay.ts"
+import { ownership, parseSpecs } from "../specs/nodes/load.ts"
+import { changesSinceBase, overlayFrom } from "../specs/nodes/overlay.ts"
 
 export interface ReviewOptions {
   readonly diff?: boolean | undefined
@@ -21,10 +23,10 @@ export const scopeOf = ({ into, withInherited = false }: ReviewOptions): MergeSc
 
 /** All that a person needs to decide on a merge: the very change that its target would get. It runs nothing of the worker's. */
 export const review = Effect.fn("review")(function* (id: SessionId, options: ReviewOptions = {}) {
-  const [landing, git] = yield* Effect.all([Landing, Git])
+  const [landing, diffs, sessionWork] = yield* Effect.all([Landing, Diffs, SessionWork])
   const view = yield* showSession(id)
   const session = yield* (yield* SessionStore).read(id)
-  const work = yield* git.work(session)
+  const work = yield* sessionWork.work(session)
   const { head } = work
   const scope = scopeOf(options)
   const preview =
@@ -38,14 +40,19 @@ export const review = Effect.fn("review")(function* (id: SessionId, options: Rev
   const { touched, overlay } = yield* overlayFrom(session, work, changes)
 
   const rulebook = preview?.onto ?? from
-  const specs = rulebook === null ? [] : yield* Effect.flatMap(landing.specsAt(rulebook), parseSpecs)
+  const specs = rulebook === null ? [] : yield* Effect.flatMap(diffs.specsAt(rulebook), parseSpecs)
   const ownersOf = yield* ownership(specs.filter((spec) => !overlay.some(({ node }) => node === spec.id)))
-  const diff = options.diff && from !== null && to !== null ? yield* landing.diff(from, to) : null
+  const diff = options.diff && from !== null && to !== null ? yield* diffs.diff(from, to) : null
   return {
     session: view,
     head,
     /** What to give `merge` as `expect`, so that it lands the reviewed change or nothing. */
-    expect: preview === null ? head : reviewToken(preview, session.note),
+    expect: preview === null ? head : reviewToken(preview, shownAs(session).note),
+    /** What keeps it from landing, the first to deal with first. */
+    obstacles: obstaclesTo({ session, work, merging: preview, settlesInherited: scope.withInherited }).map((one) => ({
+      ...one,
+      text: obstacleText(one)
+    })),
     base: preview?.branch ?? session.base,
     /** The base is a remote's branch, so the work lands through a pull request. */
     baseIsRemote: preview?.isRemote ?? false,
@@ -64,7 +71,7 @@ export const review = Effect.fn("review")(function* (id: SessionId, options: Rev
     /** What else keeps the work from landing, such as "a rebase in progress". */
     unfinished: [...work.unfinished, ...(work.diverged === null ? [] : ["a branch that lacks your own commits on it"])],
     /** Ignored files that the worker made or changed. They don't land, and `close` keeps them. */
-    ignored: yield* git.ignoredWork(session),
+    ignored: yield* sessionWork.ignoredWork(session),
     conflicts: preview?.conflicts ?? [],
     overlay,
     changedWithoutSpec: touched

@@ -1,9 +1,55 @@
 import { Effect } from "effect"
 import { MergeCheckFailed, MergeConflict } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
+import { countsAgainstWorker, givenUpOn, mostSendBacks, sendingBack } from "../../domain/record/finishing.ts"
+import type { SentBack } from "../../domain/record/landing-state.ts"
+import { stand } from "../../domain/record/lifecycle.ts"
+import { promise } from "../../domain/record/outbox.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { queued } from "../../domain/record/standing.ts"
+import { sentBackText } from "../../domain/record/timeline.ts"
+import { together } from "../../domain/record/transition.ts"
 import { sendBackMessage } from "../../domain/spec-text.ts"
+import { Processes } from "../../services/index.ts"
+import { driverOf } from "../harness/registry.ts"
+import { change } from "../records/change.ts"
 import { deliver } from "../session/deliver.ts"
-import { rememberSentBack } from "./helpers/sent-back.ts"
+
+/** The one way that a conflict or a failed check goes back to a worker. */
+
+export type WorkersFailure = MergeConflict | MergeCheckFailed
+
+export const isForTheWorker = (error: unknown): error is WorkersFailure =>
+  error instanceof MergeConflict || error instanceof MergeCheckFailed
+
+/** The session's commit that did not land, and the files that it changes if those are known. */
+type Rejected = Pick<SentBack, "head" | "withInherited"> & { readonly paths?: ReadonlyArray<string> }
+
+/** Far more than a task changes. */
+const mostPaths = 1000
+
+const factsOf = (failure: WorkersFailure, { head, withInherited, paths = [] }: Rejected): SentBack => ({
+  into: failure.branch,
+  onto: failure.onto ?? null,
+  withInherited,
+  head,
+  conflicts: failure._tag === "MergeConflict" ? failure.paths : [],
+  paths: paths.slice(0, mostPaths)
+})
+
+/** A person's send-back goes at once. */
+export const sendBackNow = (id: SessionId, failure: WorkersFailure, rejected: Rejected) =>
+  Effect.zipRight(change(id, sendingBack(factsOf(failure, rejected), "user")), deliver(id, sendBackMessage(failure)))
+
+/** Gives the transition for the supervisor's, which waits for a slot. Past the limit, a person is asked instead. */
+export const queueSendBack = (session: Session, failure: WorkersFailure, rejected: Rejected) =>
+  Effect.gen(function* () {
+    const facts = factsOf(failure, rejected)
+    const isSpent = countsAgainstWorker(session, facts) && session.landing.timesSentBack >= mostSendBacks
+    if (isSpent || !(yield* driverOf(session)).capabilities.messages) return givenUpOn(failure)
+    const message = { id: yield* (yield* Processes).newId, text: sendBackMessage(failure), by: "spex" } as const
+    return together(sendingBack(facts, "spex"), promise(message), stand(queued(sentBackText(facts.conflicts))))
+  })
 
 /** Why a session's commit can't land on a branch: these files conflict, or else this check failed. */
 export interface SendBackRequest {
@@ -20,6 +66,5 @@ export const sendBack = Effect.fn("sendBack")(function* (id: SessionId, request:
   const failure = check
     ? new MergeCheckFailed({ ...check, branch: into })
     : new MergeConflict({ branch: into, paths: conflicts })
-  yield* rememberSentBack(id, { head, into, withInherited, conflicts })
-  return yield* deliver(id, sendBackMessage(failure))
+  return yield* sendBackNow(id, failure, { head, withInherited })
 })

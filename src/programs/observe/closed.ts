@@ -3,6 +3,7 @@ import { Effect, Either } from "effect"
 import { closedViewOf } from "../../domain/closing.ts"
 import { UnknownSession } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
+import { withText } from "../../domain/record/timeline.ts"
 import { select } from "../../domain/selector.ts"
 import { Archive, Project, SessionStore } from "../../services/index.ts"
 
@@ -47,7 +48,9 @@ export const closedSession = Effect.fn("closedSession")(function* (selector: str
 
 /** A closed session's messages, statuses and notes. */
 export const closedConversation = (id: SessionId) =>
-  Effect.flatMap(Effect.all([Archive, findClosedId(id)]), ([archive, found]) => archive.timeline(found))
+  Effect.flatMap(Effect.all([Archive, findClosedId(id)]), ([archive, found]) =>
+    Effect.map(archive.timeline(found), (events) => events.map(withText))
+  )
 
 /** All that a closed session's agent was told, said and did, oldest first. */
 export const closedHistory = (id: SessionId) =>

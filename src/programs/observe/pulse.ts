@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import type { SessionId } from "../../domain/ids.ts"
 import { SessionStore } from "../../services/index.ts"
-import { harnessOf } from "../helpers/registry.ts"
+import { harnessOf } from "../harness/registry.ts"
 
 export const observed = (id: SessionId) =>
   Effect.gen(function* () {

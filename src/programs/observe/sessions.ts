@@ -1,12 +1,13 @@
 import { Clock, Effect } from "effect"
 import { hideEnded } from "../../domain/hide-ended.ts"
 import type { SessionId } from "../../domain/ids.ts"
+import { withText } from "../../domain/record/timeline.ts"
 import { select } from "../../domain/selector.ts"
 import { Reporter, SessionStore } from "../../services/index.ts"
-import { listRecords } from "../helpers/damage.ts"
-import { harnessOf } from "../helpers/registry.ts"
-import { freshView } from "../helpers/views.ts"
-import { reconcile } from "./helpers/reconcile.ts"
+import { harnessOf } from "../harness/registry.ts"
+import { listRecords } from "../records/damage.ts"
+import { freshView } from "../records/views.ts"
+import { reconcile } from "./reconcile.ts"
 
 /**
  * Finds a session even if its record is damaged. An id, or a prefix as long as the one that `ls` prints, is found
@@ -42,5 +43,5 @@ export const conversation = Effect.fn("conversation")(function* (id: SessionId) 
   yield* Effect.catchTag(showSession(id), "RecordCorrupt", ({ message }) => notice(`spex: ${message}`))
   const { events, damage } = yield* (yield* SessionStore).salvage(id)
   if (damage !== null) yield* notice(`spex: ${damage.message}`)
-  return events
+  return events.map(withText)
 })

@@ -2,10 +2,10 @@ import { Clock, Effect } from "effect"
 import { WaitTimeout } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { shortId } from "../../domain/naming.ts"
-import type { SessionView } from "../../domain/view.ts"
-import { isWorking } from "../../domain/view.ts"
-import { Reporter, SessionStore, Supervisor } from "../../services/index.ts"
-import { readSessions } from "./helpers/reconcile.ts"
+import type { SessionView } from "../../domain/record/view.ts"
+import { isWorking } from "../../domain/record/view.ts"
+import { Locks, Reporter, SessionStore, Supervisor } from "../../services/index.ts"
+import { readSessions } from "./reconcile.ts"
 
 /** A write to a record ends a wait at once. With the supervisor dead, a failed turn is found by asking this often. */
 export const pollMs = 500
@@ -19,6 +19,8 @@ const failuresAllowed = 4
 /** Why a session that reads as working may not be getting anywhere. */
 const remarksOn = ({ id, status, note, server, waitingFor }: SessionView) => [
   ...(waitingFor?.kind === "pause" ? [`${shortId(id)}: The queue is paused. ${waitingFor.reason}`] : []),
+  ...(waitingFor?.kind === "base" ? [`${shortId(id)}: Its work waits, as the check fails on the base too.`] : []),
+  ...(waitingFor?.kind === "retry" && waitingFor.reason ? [`${shortId(id)}: ${waitingFor.reason}`] : []),
   ...(note === null || status === "awaiting" ? [] : [`${shortId(id)}: ${note}`]),
   ...(server === "down" ? [`${shortId(id)}: Its server doesn't answer, so its turn can't be checked.`] : [])
 ]
@@ -32,7 +34,7 @@ export const waitFor = Effect.fn("waitFor")(function* (
   seconds: number | null,
   { any = false }: { readonly any?: boolean | undefined } = {}
 ) {
-  const [store, { notice }] = yield* Effect.all([SessionStore, Reporter])
+  const [store, locks, { notice }] = yield* Effect.all([SessionStore, Locks, Reporter])
   const changed = yield* store.changes
   const deadline = (yield* Clock.currentTimeMillis) + (seconds ?? Number.POSITIVE_INFINITY) * 1000
   let failures = 0
@@ -42,7 +44,7 @@ export const waitFor = Effect.fn("waitFor")(function* (
     // While a ticket is held, a process that has ended is about to be accounted for.
     const working = yield* Effect.filter(readings, ({ view }) =>
       view.status === "active" && view.liveness === "offline" && view.server !== null
-        ? store.ticketIsHeld(view.id)
+        ? locks.ticketIsHeld(view.id)
         : Effect.succeed(isWorking(view))
     )
     const ended = readings.filter((one) => !working.includes(one)).map(({ view }) => view)

@@ -1,8 +1,8 @@
 import { Effect, Stream } from "effect"
-import { inTurn } from "../../domain/lifecycle.ts"
+import { inTurn } from "../../domain/record/pending-work.ts"
 import { Reporter, SessionStore } from "../../services/index.ts"
-import { listRecords } from "../helpers/damage.ts"
-import { reconcile } from "./helpers/reconcile.ts"
+import { listRecords } from "../records/damage.ts"
+import { reconcile } from "./reconcile.ts"
 import { listSessions } from "./sessions.ts"
 import { isThorough, pollMs } from "./wait.ts"
 

@@ -1,57 +1,92 @@
 import { Effect } from "effect"
 import { NothingToRetry, SessionStopped } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
-import { inTurn } from "../../domain/lifecycle.ts"
-import { isUnstarted, isWaiting } from "../../domain/pending-work.ts"
-import { requeue } from "../../domain/retry.ts"
-import type { Session } from "../../domain/session.ts"
-import { type Transition, when } from "../../domain/transition.ts"
+import { finishAfresh } from "../../domain/record/finishing.ts"
+import { inTurn, isUnstarted, isWaiting, outcomeOf, stands } from "../../domain/record/pending-work.ts"
+import { requeue } from "../../domain/record/retry.ts"
+import type { Session } from "../../domain/record/session.ts"
+import type { Transition } from "../../domain/record/transition.ts"
+import { together, when } from "../../domain/record/transition.ts"
 import { HookPlane, SessionStore, Supervisor } from "../../services/index.ts"
-import { listRecords } from "../helpers/damage.ts"
-import { change } from "../helpers/record.ts"
-import { controlOf, driverOf } from "../helpers/registry.ts"
-import { freshView } from "../helpers/views.ts"
-import { reconcile } from "../observe/helpers/reconcile.ts"
+import { controlOf, driverOf } from "../harness/registry.ts"
+import { reconcile } from "../observe/reconcile.ts"
 import { showSession } from "../observe/sessions.ts"
-import { attending } from "./helpers/attend.ts"
+import { forgetBaseFailures } from "../records/base-results.ts"
+import { change } from "../records/change.ts"
+import { listRecords } from "../records/damage.ts"
+import { freshView } from "../records/views.ts"
+import { steppingIn } from "../session/step-in.ts"
 
 const hasFailed = (session: Session) =>
-  !session.stopped && (session.status === "error" || (isWaiting(session) && Boolean(session.failure?.retryAt)))
+  !session.state.stopped &&
+  (stands(session, "failed") || (isWaiting(session) && Boolean(session.queue.failure?.retryAt)))
 
-const putInLine = (id: SessionId, may: (session: Session) => boolean, attend: Transition) =>
-  Effect.flatMap(change(id, when(may, attend, requeue)), freshView)
+/** Its work waits or can't land. `orByWorkersFault` takes in work that has been sent back as often as it may. */
+const isStuckLanding = (session: Session, orByWorkersFault: boolean) => {
+  const outcome = outcomeOf(session)
+  if (session.state.stopped || !stands(session, "done")) return false
+  if (outcome?.kind === "blocked") return orByWorkersFault || !outcome.isWorkersFault
+  return outcome?.kind === "baseFails" || outcome?.kind === "delayed"
+}
+
+const tryAgain = (
+  id: SessionId,
+  mayRunTurn: (session: Session) => boolean,
+  orByWorkersFault: boolean,
+  stepIn: Transition
+) =>
+  Effect.flatMap(
+    change(
+      id,
+      together(
+        when(mayRunTurn, stepIn, requeue),
+        when((session) => isStuckLanding(session, orByWorkersFault), stepIn, finishAfresh)
+      )
+    ),
+    freshView
+  )
 
 const startSupervisor = Effect.gen(function* () {
   yield* (yield* HookPlane).install
   yield* (yield* Supervisor).ensure
 })
 
-/** Continues a failed session as soon as there is a slot. It also starts one that was to follow work which never landed. */
+/**
+ * Continues a failed session as soon as there is a slot, or puts work that could not land back in line. It also starts a
+ * session that was to follow work which never landed.
+ */
 export const retry = Effect.fn("retry")(function* (id: SessionId) {
   const { status, stopped } = yield* showSession(id)
   const session = yield* (yield* SessionStore).read(id)
-  const may = (one: Session) => hasFailed(one) || (isUnstarted(one) && !one.stopped && !inTurn(one))
-  if (!isUnstarted(session)) yield* controlOf(session)
+  const may = (one: Session) => hasFailed(one) || (isUnstarted(one) && !one.state.stopped && !inTurn(one))
+  const isLanding = isStuckLanding(session, true)
+  if (!isUnstarted(session) && !isLanding) yield* controlOf(session)
   if (stopped) return yield* new SessionStopped({ sessionId: id })
-  if (!may(session)) return yield* new NothingToRetry({ sessionId: id, status })
-  return yield* Effect.zipLeft(putInLine(id, may, yield* attending), startSupervisor)
+  if (!may(session) && !isLanding) return yield* new NothingToRetry({ sessionId: id, status })
+  if (isLanding) yield* forgetBaseFailures
+  return yield* Effect.zipLeft(tryAgain(id, may, true, yield* steppingIn), startSupervisor)
 })
 
-/** Retries every failed session that can be continued, and lifts a pause of the queue. */
+/** Retries every failed session that can be continued, and all work that is stuck through no fault of its own. It lifts a pause. */
 export const retryAll = Effect.gen(function* () {
   yield* reconcile((yield* listRecords).sessions.filter(inTurn))
   const { sessions } = yield* listRecords
-  const attend = yield* attending
-  const due = yield* Effect.filter(sessions.filter(hasFailed), (session) =>
-    Effect.map(driverOf(session), ({ capabilities }) => capabilities.messages || isUnstarted(session))
+  const stepIn = yield* steppingIn
+  const due = yield* Effect.filter(sessions, (session) =>
+    Effect.map(
+      driverOf(session),
+      ({ capabilities }) =>
+        isStuckLanding(session, false) || (hasFailed(session) && (capabilities.messages || isUnstarted(session)))
+    )
   )
   // The other sessions get today's configuration first, before the pause is lifted and they can start.
-  const others = sessions.filter((one) => !due.includes(one) && (isWaiting(one) || one.failure !== null))
+  const others = sessions.filter((one) => !due.includes(one) && (isWaiting(one) || one.queue.failure !== null))
   yield* Effect.forEach([...others.filter(isWaiting), ...others.filter((one) => !isWaiting(one))], ({ id }) =>
-    change(id, attend)
+    change(id, stepIn)
   )
+  yield* forgetBaseFailures
   return yield* Effect.zipLeft(
-    Effect.forEach(due, ({ id }) => putInLine(id, hasFailed, attend)),
+    Effect.forEach(due, ({ id }) => tryAgain(id, hasFailed, false, stepIn)),
     startSupervisor
   )
 })

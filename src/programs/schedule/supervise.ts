@@ -5,19 +5,22 @@
 
 import { Effect, Queue } from "effect"
 import type { SessionId } from "../../domain/ids.ts"
-import { holdsSlot, isFinishDue, isWaiting } from "../../domain/pending-work.ts"
 import { planQueue, type QueuePlan } from "../../domain/queue.ts"
-import type { Session } from "../../domain/session.ts"
-import { logFailure, logFailureAs, SessionStore, Supervisor, Unattended } from "../../services/index.ts"
-import { listRecords } from "../helpers/damage.ts"
-import { queuePause, queueSettings } from "../helpers/queue-files.ts"
-import { notify, now } from "../helpers/record.ts"
-import { makeDependencyCheck } from "./helpers/dependencies.ts"
-import { finish } from "./helpers/finish.ts"
-import { makeJobs } from "./helpers/jobs.ts"
-import { takeNextTurn } from "./helpers/next-turn.ts"
-import { lockSlots } from "./helpers/slots.ts"
-import { longestSleepMs, watchTurn } from "./helpers/watch-turn.ts"
+import { readyToFinish } from "../../domain/record/finishing.ts"
+import { hasLiveTurn, holdsSlot, isFinishDue, needsSupervisor, outcomeOf } from "../../domain/record/pending-work.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { logFailure, logFailureAs, SessionStore, Supervisor } from "../../services/index.ts"
+import { finishWork } from "../finishing/finish.ts"
+import { onFailingBase } from "../records/base-results.ts"
+import { notify, now } from "../records/change.ts"
+import { listRecords } from "../records/damage.ts"
+import { queuePause, queueSettings } from "../records/queue-files.ts"
+import { withoutDeadStep } from "../records/steps.ts"
+import { lockSlots } from "../session/starting/slots.ts"
+import { makeDependencyCheck, searchEveryMs } from "./supervisor/dependencies.ts"
+import { makeDuties } from "./supervisor/duties.ts"
+import { takeNextTurn } from "./supervisor/next-turn.ts"
+import { longestSleepMs, watchTurn } from "./supervisor/watch-turn.ts"
 
 const records = Effect.map(listRecords, ({ sessions }) => sessions)
 
@@ -43,9 +46,11 @@ export const supervise = Effect.gen(function* () {
   const wakeUp = wakeUps.offer(undefined)
   yield* Effect.forkScoped(Effect.forever(Effect.zipRight(yield* store.changes, wakeUp)))
 
-  const watching = makeJobs("Following the turn of", wakeUp)
-  const starting = makeJobs("Starting a turn of", wakeUp)
-  const finishing = makeJobs("Finishing the work of", wakeUp)
+  const watching = makeDuties("Following the turn of", wakeUp)
+  const starting = makeDuties("Starting a turn of", wakeUp)
+  const finishing = makeDuties("Finishing the work of", wakeUp)
+  const keepingAwake = makeDuties("Holding off sleep for", Effect.void)
+  const isBusy = () => [watching, starting, finishing].some((duties) => duties.ids().size > 0)
   const releaseDependents = makeDependencyCheck()
   const watched = new Map<SessionId, { readonly nudges: Queue.Queue<void>; revision: number }>()
 
@@ -53,7 +58,7 @@ export const supervise = Effect.gen(function* () {
     Effect.gen(function* () {
       const followed = watching.ids()
       for (const id of watched.keys()) if (!followed.has(id)) watched.delete(id)
-      for (const { id, revision } of sessions.filter((one) => holdsSlot(one) || followed.has(one.id))) {
+      for (const { id, revision } of sessions.filter((one) => hasLiveTurn(one) || followed.has(one.id))) {
         const entry = watched.get(id) ?? { nudges: yield* Queue.sliding<void>(1), revision }
         if (entry.revision !== revision) entry.nudges.unsafeOffer()
         watched.set(id, { ...entry, revision })
@@ -61,16 +66,15 @@ export const supervise = Effect.gen(function* () {
       }
     })
 
-  /**
-   * Sessions are finished one at a time, as checks take turns anyway. A person's `send`, `stop` or `close` ends that
-   * session's check.
-   */
-  const finishWork = (sessions: ReadonlyArray<Session>) =>
+  /** One train runs at a time. Gives the time at which work that was delayed is next tried. */
+  const finishReadyWork = (sessions: ReadonlyArray<Session>, time: string) =>
     Effect.gen(function* () {
-      const due = sessions.filter(isFinishDue)
-      const [current] = finishing.ids()
-      if (current === undefined && due[0] !== undefined) yield* finishing.start(due[0].id, finish(due[0]))
-      if (current !== undefined && !due.some(({ id }) => id === current)) yield* finishing.cancel(current)
+      const ready = readyToFinish(sessions, time, new Set((yield* onFailingBase(sessions)).keys()))
+      if (ready[0] !== undefined) yield* finishing.start(ready[0].id, finishWork(ready))
+      const outcomes = sessions.filter(isFinishDue).map(outcomeOf)
+      return outcomes.flatMap((outcome) =>
+        outcome?.kind === "delayed" && outcome.retryAt > time ? [outcome.retryAt] : []
+      )
     })
 
   /** A `new` may be taking a slot at this moment, so the slots are counted again under the lock. */
@@ -86,21 +90,31 @@ export const supervise = Effect.gen(function* () {
 
   /** Gives how long to wait for something to happen, or null once this process has retired. */
   const pass = Effect.gen(function* () {
-    // A job that ends while the records are being read may have written something that this reading lacks.
+    // A duty that ends while the records are being read may have written something that this reading lacks.
     const begun = starting.ids()
-    const wasBusy = [watching, starting, finishing].some((jobs) => jobs.ids().size > 0)
-    const sessions = yield* records
+    const [wasBusy, wasFinishing] = [isBusy(), finishing.ids().size > 0]
+    const [sessions, time] = [yield* Effect.flatMap(records, Effect.forEach(withoutDeadStep)), yield* now]
     yield* followTurns(sessions)
-    yield* finishWork(sessions)
+    const retryTimes = wasFinishing ? [] : yield* finishReadyWork(sessions, time)
     if (yield* releaseDependents(sessions)) return 0
     const plan = yield* planFor(sessions, begun)
     yield* publishPause(plan)
     if (plan.start.length > 0) yield* fillSlots
-
-    if (plan.changesAt !== null) return Math.min(Date.parse(plan.changesAt) - Date.parse(yield* now), longestSleepMs)
-    if (wasBusy || [watching, starting, finishing].some((jobs) => jobs.ids().size > 0)) return longestSleepMs
+    const [changesAt] = [...retryTimes, ...(plan.changesAt === null ? [] : [plan.changesAt])].sort()
+    const hasWork =
+      sessions.some(holdsSlot) || starting.ids().size + finishing.ids().size > 0 || changesAt !== undefined
+    yield* hasWork
+      ? keepingAwake.start("work", Effect.scoped(Effect.zipRight(supervisor.holdOffSleep, Effect.never)))
+      : keepingAwake.cancel("work")
+    // The user's own commits and merges write no record, so what waits for the base is looked at more often.
+    const waitsForBase = sessions.some(
+      (one) => one.instructions.after.length > 0 || outcomeOf(one)?.kind === "baseFails"
+    )
+    const patienceMs = waitsForBase ? searchEveryMs : longestSleepMs
+    if (changesAt !== undefined) return Math.min(Date.parse(changesAt) - Date.parse(yield* now), patienceMs)
+    if (wasBusy || isBusy()) return patienceMs
     if (plan.start.length > 0) return 0
-    yield* supervisor.retire({ sessionsWaiting: sessions.some(isWaiting) })
+    yield* supervisor.retire({ sessionsWaiting: sessions.some(needsSupervisor) })
     // A command that wrote a record just before this supervisor retired has started no other, so one is started here.
     if (revisions(yield* records) !== revisions(sessions)) yield* supervisor.ensure
     return null
@@ -111,4 +125,4 @@ export const supervise = Effect.gen(function* () {
     if (patienceMs === null) return
     yield* Effect.timeoutOption(wakeUps, Math.max(patienceMs, 0))
   }
-}).pipe(Effect.scoped, Effect.provideService(Unattended, true))
+}).pipe(Effect.scoped)

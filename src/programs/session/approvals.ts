@@ -8,28 +8,26 @@ import {
   isNamedBy,
   isRecorded,
   lastingId,
-  requestFingerprint,
+  needsAnswer,
   requestId,
-  requestText,
-  shortened
+  requestText
 } from "../../domain/approval.ts"
 import { BadUsage, NoApprovalPending } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
-import { approvalAnswered, inTurn } from "../../domain/lifecycle.ts"
 import { checkText, limits } from "../../domain/limits.ts"
-import type { Session } from "../../domain/session.ts"
-import type { Transition } from "../../domain/transition.ts"
-import { amend, note, together, when } from "../../domain/transition.ts"
+import { allowForSession, approvalAnswered, showRequest } from "../../domain/record/lifecycle.ts"
+import { inTurn } from "../../domain/record/pending-work.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { remark, together, when } from "../../domain/record/transition.ts"
 import type { Line } from "../../services/index.ts"
 import { logFailure, SessionStore } from "../../services/index.ts"
-import { change } from "../helpers/record.ts"
-import { driverOf } from "../helpers/registry.ts"
-import { recordRequests, showRequest } from "../helpers/requests.ts"
-import { reconcileOver } from "../helpers/turn-state.ts"
-import { freshView } from "../helpers/views.ts"
-import { openLine } from "./helpers/line.ts"
-
-import { sendMessage } from "./helpers/outbox.ts"
+import { driverOf } from "../harness/registry.ts"
+import { change } from "../records/change.ts"
+import { recordRequests } from "../records/requests.ts"
+import { reconcileOver } from "../records/turn-state.ts"
+import { freshView } from "../records/views.ts"
+import { openLine } from "./agent/line.ts"
+import { sendMessage } from "./agent/outbox.ts"
 
 export interface DenyOptions {
   /** The id of the request that the user saw. Without it, the one that the session last showed is meant. */
@@ -47,11 +45,11 @@ export interface ApproveOptions extends DenyOptions {
 export const requestsOf = Effect.fn("requestsOf")(function* (id: SessionId) {
   const session = yield* (yield* SessionStore).read(id)
   const { capabilities, control } = yield* driverOf(session)
-  if (session.nativeId === null || session.stopped || !capabilities.approvals) return []
+  if (session.agent.nativeId === null || session.state.stopped || !capabilities.approvals) return []
   const pending = yield* (yield* (yield* control).open(session)).requests(session)
   // No hook announces a sub-agent's form, and once the turn has ended no other reader looks for one.
   if (pending.length > 0 && !inTurn(session))
-    yield* recordRequests(session, pending).pipe(logFailure("Recording a request"))
+    yield* recordRequests(session, pending, "user").pipe(logFailure("Recording a request"))
   return pending.map((one) => ({
     id: requestId(session, one),
     lastingId: lastingId(one),
@@ -67,7 +65,8 @@ export const requestsOf = Effect.fn("requestsOf")(function* (id: SessionId) {
  */
 const shownRequest = (session: Session) =>
   Effect.gen(function* () {
-    const { id, approval } = session
+    const { id } = session
+    const { approval } = session.state
     if (approval === null) return null
     if (announcingThread(session) === null && !approval.unseen) return approvalId(approval)
     const events = yield* (yield* SessionStore).timeline(id)
@@ -92,15 +91,8 @@ const answerByMessage = (line: Line, id: SessionId, decision: Decision) =>
   Effect.gen(function* () {
     const text = decision.allow ? decision.answer : declined
     if (text === null) return yield* new BadUsage({ detail: "Give --answer your answer" })
-    return yield* freshView(yield* sendMessage(line, id, text))
+    return yield* freshView(yield* sendMessage(line, id, { text }))
   })
-
-const allowForSession =
-  (request: AgentRequest): Transition =>
-  (session, at) => {
-    const subject = isRecorded(session, request) ? (session.approval?.subject ?? "") : shortened(request.subject)
-    return amend({ allowed: [...session.allowed, { subject, fingerprint: requestFingerprint(request) }] })(session, at)
-  }
 
 const decide = Effect.fn("decide")(function* (id: SessionId, named: string | undefined, decision: Decision) {
   // The shown request is read before waiting for the ticket, whose holder may be answering this very request.
@@ -110,12 +102,12 @@ const decide = Effect.fn("decide")(function* (id: SessionId, named: string | und
   const request = pending.find((one) => isNamedBy(meant, session, one))
   if (request === undefined) {
     // With nothing pending, the record may be behind. A new request is left for a reader, who will show it.
-    if (pending.length === 0 && inTurn(session)) yield* reconcileOver(line, session)
+    if (pending.length === 0 && inTurn(session)) yield* reconcileOver(line, session, "user")
     return yield* mismatch(session, pending)
   }
 
   const isForSession = decision.allow && decision.forSession === true
-  if (isForSession && (request.kind === "question" || request.kind === "form")) {
+  if (isForSession && needsAnswer(request)) {
     return yield* new BadUsage({ detail: "A question is answered each time, so leave out --for-session" })
   }
   if (!("decide" in request)) return yield* answerByMessage(line, id, decision)
@@ -127,14 +119,12 @@ const decide = Effect.fn("decide")(function* (id: SessionId, named: string | und
   const answered = yield* change(
     id,
     together(
-      note("notice", decisionText(request, decision)),
+      remark(decisionText(request, decision), "user"),
       when(() => isForSession, allowForSession(request)),
       when((latest) => isRecorded(latest, request), next ? showRequest(next) : approvalAnswered)
     )
   )
-  yield* Effect.tapError(send, ({ summary }) =>
-    change(id, note("notice", `That may not have reached the agent. ${summary}`))
-  )
+  yield* Effect.tapError(send, ({ summary }) => change(id, remark(`That may not have reached the agent. ${summary}`)))
   return yield* freshView(answered)
 }, Effect.scoped)
 

@@ -2,25 +2,30 @@ import { Effect } from "effect"
 import { withRestoreCommands } from "../../domain/closing.ts"
 import { UnlandedWork } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
-import type { Session } from "../../domain/session.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { describeUnlanded } from "../../domain/work.ts"
 import {
-  Git,
   HookPlane,
+  Locks,
   logFailure,
   Project,
   Reporter,
   type Rescued,
+  SavedWork,
   SessionStore,
-  Supervisor
+  SessionWork,
+  Supervisor,
+  Worktrees
 } from "../../services/index.ts"
-import { refreshPullRequest } from "../landing/helpers/forge.ts"
-import { moveStacked, withLandings } from "../landing/helpers/landed.ts"
-import { finishLandingOf } from "../landing/helpers/landing-lock.ts"
-import { archiveSession } from "./helpers/archive.ts"
-import { replaceIfDamaged } from "./helpers/stand-in.ts"
-import { stopAgent } from "./helpers/stop-agent.ts"
-import { removeWorktree } from "./helpers/worktree.ts"
+import { refreshPullRequest } from "../landed/forge.ts"
+import { finishKilledLanding } from "../landed/landing-lock.ts"
+import { moveStacked, withLandings } from "../landed/record.ts"
+import { callOff } from "../records/steps.ts"
+import { stopServerIfLast } from "./agent/on-server.ts"
+import { stopAgent } from "./agent/stop-agent.ts"
+import { archiveSession } from "./closing/archive.ts"
+import { replaceIfDamaged } from "./closing/substitute.ts"
+import { removeWorktree } from "./worktree/prepare.ts"
 
 export interface Closed {
   readonly id: SessionId
@@ -32,20 +37,24 @@ export interface Closed {
 }
 
 const saveAndRemoveWorktree = Effect.fn("saveAndRemoveWorktree")(function* (session: Session, force: boolean) {
-  const git = yield* Git
-  const checkedWork = Effect.tap(git.work(session), (work) => {
+  const [sessionWork, worktrees, savedWork] = yield* Effect.all([SessionWork, Worktrees, SavedWork])
+  const checkedWork = Effect.tap(sessionWork.work(session), (work) => {
     const unlanded = describeUnlanded(work)
     return unlanded === null || force ? Effect.void : new UnlandedWork({ sessionId: session.id, work: unlanded })
   })
   // The work is checked twice: now, so that a refusal disturbs nothing, and again when the worker can no longer write.
   if (!force) yield* checkedWork
-  yield* stopAgent(session)
-  yield* git.unlock(session)
-  yield* git.migrate(session)
+  yield* stopAgent(session, "user")
+  yield* worktrees.unlock(session)
+  yield* worktrees.migrate(session)
   const work = yield* checkedWork
-  const rescued = yield* git.rescue(session, describeUnlanded(work) !== null)
-  const kept = yield* git.keepIgnoredWork(session)
-  const landed = work.landed ? (session.landed?.head === work.head ? session.landed.commit : work.head) : null
+  const rescued = yield* savedWork.rescue(session, describeUnlanded(work) !== null)
+  const kept = yield* savedWork.keepIgnoredWork(session)
+  const landed = work.landed
+    ? session.landing.landed?.head === work.head
+      ? session.landing.landed.commit
+      : work.head
+    : null
   const saved = yield* archiveSession(session.id, { head: work.head, landed, rescued, kept })
   const { progress, notice } = yield* Reporter
   yield* moveStacked(session)
@@ -61,7 +70,7 @@ const saveAndRemoveWorktree = Effect.fn("saveAndRemoveWorktree")(function* (sess
 /** spex owns neither the tree nor the branch of a self-started session, so there is nothing of them to save. */
 const letGo = (session: Session) =>
   Effect.gen(function* () {
-    const { head = null, commit = null } = session.landed ?? {}
+    const { head = null, commit = null } = session.landing.landed ?? {}
     const saved = yield* archiveSession(session.id, { head, landed: commit, rescued: [], kept: null })
     yield* (yield* HookPlane).retract(session)
     return saved
@@ -71,8 +80,8 @@ const letGo = (session: Session) =>
 const withLatestLanding = (session: Session) =>
   Effect.gen(function* () {
     if (session.origin !== "dispatched") return session
-    yield* (yield* Git).requireOurs(session)
-    if (session.pullRequest?.state === "open") {
+    yield* (yield* Worktrees).requireOurs(session)
+    if (session.landing.pullRequest?.state === "open") {
       yield* refreshPullRequest(session).pipe(Effect.timeout("15 seconds"), logFailure("Reading a pull request"))
     }
     return yield* withLandings(session.id)
@@ -82,11 +91,12 @@ const withLatestLanding = (session: Session) =>
 export const closeHeld = Effect.fn("closeHeld")(function* (id: SessionId, force: boolean) {
   const store = yield* SessionStore
   if (force) yield* replaceIfDamaged(id)
-  yield* finishLandingOf(id)
+  yield* finishKilledLanding("user")
   const session = yield* withLatestLanding(yield* store.read(id))
   const { rescued, kept } =
     session.origin === "dispatched" ? yield* saveAndRemoveWorktree(session, force) : yield* letGo(session)
   yield* store.remove(id)
+  yield* stopServerIfLast(session)
   yield* (yield* Supervisor).wake
   const { root } = yield* Project
   return { id, closed: true, rescued: withRestoreCommands(root, id, rescued), kept } satisfies Closed
@@ -94,6 +104,8 @@ export const closeHeld = Effect.fn("closeHeld")(function* (id: SessionId, force:
 
 /** Removes a session, and leaves its archive. Work that hasn't landed stops it, or with `force` is first saved under `refs/spex/`. */
 export const close = Effect.fn("close")(function* (id: SessionId, force: boolean) {
-  yield* (yield* SessionStore).acquireTicket(id)
+  // Work that is being checked or landed is refused without `force`, and a refusal disturbs nothing.
+  yield* callOff(id, ({ state }) => force || state.step?.name === "preparing")
+  yield* (yield* Locks).acquireTicket(id)
   return yield* closeHeld(id, force)
 }, Effect.scoped)

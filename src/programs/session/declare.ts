@@ -3,7 +3,7 @@ import type { Declaration } from "../../domain/declaration.ts"
 import { NotInSession } from "../../domain/errors/index.ts"
 import { checkText, limits } from "../../domain/limits.ts"
 import { HookPlane, Project } from "../../services/index.ts"
-import { surfaceRows } from "../helpers/registry.ts"
+import { surfaceRows } from "../harness/registry.ts"
 
 /** The id that the agent's own harness put in its shell. A sub-agent has another, so it can't declare for its parent. */
 const declarer = (agent: string | null) =>
@@ -34,6 +34,9 @@ export const declare = Effect.fn("declare")(function* (
 ) {
   yield* checkText("note", what.note, limits.noteCharacters)
   const { tree, cwd } = yield* Project
-  yield* (yield* HookPlane).declare({ worktree: tree, cwd, nativeId: yield* declarer(agent) }, { version: 1, ...what })
+  yield* (yield* HookPlane).declare(
+    { worktree: tree, cwd, agent: { nativeId: yield* declarer(agent) } },
+    { version: 1, ...what }
+  )
   return what
 })

@@ -2,9 +2,9 @@ import { Effect } from "effect"
 import { BadUsage, SessionQueued, WorktreeMissing } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { shellWord, shortId } from "../../domain/naming.ts"
-import { isUnstarted } from "../../domain/pending-work.ts"
+import { isUnstarted } from "../../domain/record/pending-work.ts"
+import type { Session } from "../../domain/record/session.ts"
 import type { SandboxPolicy } from "../../domain/sandbox/policy.ts"
-import type { Session } from "../../domain/session.ts"
 import { sessionVariables } from "../../domain/variables.ts"
 import {
   type Attachment,
@@ -17,9 +17,9 @@ import {
   SessionStore,
   workingFolder
 } from "../../services/index.ts"
-import { loadConfig } from "../helpers/config.ts"
-import { pinSandbox, withUsersRights } from "../helpers/sandbox.ts"
+import { loadConfig } from "../config/load.ts"
 import { showSession } from "../observe/sessions.ts"
+import { pinSandbox, withUsersRights } from "../sandbox/confinement.ts"
 
 export interface ExecOptions {
   /**

@@ -1,33 +1,45 @@
 import { Cause, Effect } from "effect"
 import { PaneFailed } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
-import { queued, stand } from "../../domain/lifecycle.ts"
 import { checkText, limits } from "../../domain/limits.ts"
 import { branchName, headline, shortId } from "../../domain/naming.ts"
-import type { Message } from "../../domain/outbox.ts"
-import { firstPrompt, promise } from "../../domain/outbox.ts"
-import { newSession, type Session } from "../../domain/session.ts"
+import type { Message } from "../../domain/record/outbox.ts"
+import { promise } from "../../domain/record/outbox.ts"
+import { firstPrompt, stands } from "../../domain/record/pending-work.ts"
+import { newSession, type Session } from "../../domain/record/session.ts"
+import { beginPreparing, enqueue } from "../../domain/record/steps.ts"
+import { together } from "../../domain/record/transition.ts"
 import { withSpec } from "../../domain/spec-text.ts"
 import { worktreePath } from "../../domain/state-paths.ts"
-import { amend, together, when } from "../../domain/transition.ts"
-import { Git, HookPlane, Processes, Project, Reporter, SessionStore, Supervisor } from "../../services/index.ts"
-import { loadConfig, pinSettings } from "../helpers/config.ts"
-import { resolveLauncher } from "../helpers/launchers.ts"
-import { now } from "../helpers/record.ts"
-import { harnessNamed } from "../helpers/registry.ts"
-import { turnReports } from "../helpers/turn-state.ts"
-import { freshView } from "../helpers/views.ts"
-import type { Orders } from "../schedule/helpers/orders.ts"
-import { fieldsFor, sessionsToAwait } from "../schedule/helpers/orders.ts"
-import { hasFreeSlot, lockSlots } from "../schedule/helpers/slots.ts"
-import { requireInitialised } from "../setup/helpers/manifest.ts"
-import { claimIn, createClaiming } from "../specs/helpers/claim.ts"
-import { chooseBase, reserveBranch } from "./helpers/base.ts"
-import { readImages } from "./helpers/images.ts"
-import { type LaunchOptions, reserveFor, startingFolder, withOverrides } from "./helpers/launch-options.ts"
-import { discardWorktree, prepareWorktree } from "./helpers/worktree.ts"
+import {
+  GitSettings,
+  HookPlane,
+  Locks,
+  Processes,
+  Project,
+  Reporter,
+  SessionStore,
+  Supervisor
+} from "../../services/index.ts"
+import { resolveLauncher } from "../config/launchers.ts"
+import { loadConfig, pinSettings } from "../config/load.ts"
+import { requireInitialised } from "../config/manifest.ts"
+import { harnessNamed } from "../harness/registry.ts"
+import { now } from "../records/change.ts"
+import type { StepOwner } from "../records/steps.ts"
+import { stepOwner } from "../records/steps.ts"
+import { freshView } from "../records/views.ts"
+import { claimIn, createClaiming } from "../specs/nodes/claim.ts"
+import { readImages } from "./agent/images.ts"
+import { lockServerUse } from "./agent/on-server.ts"
+import { chooseBase, reserveBranch } from "./starting/base.ts"
+import { startFirstTurn } from "./starting/first-turn.ts"
+import type { LaunchInstructions } from "./starting/instructions.ts"
+import { instructionsFor, sessionsToAwait } from "./starting/instructions.ts"
+import { type LaunchOptions, reserveFor, startingFolder, withOverrides } from "./starting/options.ts"
+import { hasFreeSlot, lockSlots } from "./starting/slots.ts"
 
-export interface LaunchRequest extends LaunchOptions, Orders {
+export interface LaunchRequest extends LaunchOptions, LaunchInstructions {
   readonly prompt: string
   readonly launcher?: string | undefined
   readonly title?: string | undefined
@@ -44,8 +56,8 @@ const freshId = Effect.gen(function* () {
 })
 
 /**
- * If the prompt was never sent, the worktree and the branch go. So does the record, unless the driver has reported the
- * failure to it: it then stays as an `error` that still holds the prompt.
+ * If the prompt was never sent, the record goes too, unless the driver has reported the failure to it or the session has
+ * been stopped: it then stays, and still holds the prompt.
  */
 const abandon = (id: SessionId, cause: Cause.Cause<unknown>) =>
   Effect.gen(function* () {
@@ -55,8 +67,7 @@ const abandon = (id: SessionId, cause: Cause.Cause<unknown>) =>
       if (Cause.isInterruptedOnly(cause)) yield* notice(`Session ${shortId(id)} had already started, and goes on.`)
       return
     }
-    yield* discardWorktree(session)
-    if (session.status === "active") yield* store.remove(id)
+    if (stands(session, "working")) yield* store.remove(id)
     else yield* notice(`Session ${shortId(id)} keeps the prompt, and "spex session resume ${shortId(id)}" delivers it.`)
   }).pipe(
     Effect.catchAll((error) => Effect.flatMap(Reporter, ({ notice }) => notice(`Could not clean up: ${error.message}`)))
@@ -66,17 +77,14 @@ const abandon = (id: SessionId, cause: Cause.Cause<unknown>) =>
 const createRecord = (
   draft: Session,
   prompt: Message,
-  after: ReadonlyArray<SessionId>,
+  owner: StepOwner,
   maxActive: number | undefined,
   mayStart: boolean
 ) =>
   Effect.gen(function* () {
     if (mayStart && maxActive !== undefined) yield* lockSlots
     const isQueued = !mayStart || !(yield* hasFreeSlot(maxActive))
-    const steps = together(
-      promise(prompt),
-      when(() => isQueued, amend({ queuedLaunch: { after } }), stand(queued()))
-    )
+    const steps = together(promise(prompt), isQueued ? enqueue : beginPreparing(owner))
     const created = steps(draft, draft.createdAt) ?? { session: draft, events: [] }
     yield* createClaiming(created)
     return created.session
@@ -84,7 +92,13 @@ const createRecord = (
 
 /** Starts a session, or queues it if it has to wait for a slot or for another session. */
 export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
-  const [store, git, project, { progress, notice }] = yield* Effect.all([SessionStore, Git, Project, Reporter])
+  const [locks, store, gitSettings, project, { progress, notice }] = yield* Effect.all([
+    Locks,
+    SessionStore,
+    GitSettings,
+    Project,
+    Reporter
+  ])
   const prompt = yield* checkText("prompt", request.prompt, limits.messageCharacters)
   const title =
     request.title === undefined ? headline(prompt) : yield* checkText("title", request.title, limits.titleCharacters)
@@ -100,12 +114,14 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
   const text = claim === null ? prompt : withSpec(prompt, claim, limits.messageCharacters)
 
   const id = yield* freshId
-  const orders = yield* fieldsFor(request, { id, launcher: chosen, ...base }, config)
+  const instructions = yield* instructionsFor(request, { id, launcher: chosen, ...base }, config)
   const after = yield* sessionsToAwait(request)
   const mayStart = after.length === 0 && (yield* hasFreeSlot(config.maxActive))
 
-  const ticket = yield* store.acquireTicket(id)
-  const standingBy = mayStart && driver.standBy ? yield* driver.standBy({ ticket, reports: turnReports }) : null
+  const ticket = yield* locks.acquireTicket(id)
+  // Whoever is stopping an unused server has either ended by now, or sees this ticket.
+  if (mayStart && driver.server !== null) yield* Effect.scoped(lockServerUse)
+  const start = mayStart && driver.standBy ? yield* driver.standBy(ticket) : null
 
   yield* progress(mayStart ? "Starting the agent" : "Queuing the task")
   const launcher = mayStart
@@ -113,7 +129,7 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
     : { ...chosen, command: yield* (yield* Processes).resolve(chosen.command) }
   yield* (yield* HookPlane).install
   yield* pinSettings(config)
-  for (const { detail, remedy } of yield* git.sandboxLimits) yield* notice(`${detail} ${remedy}`)
+  for (const { detail, remedy } of yield* gitSettings.sandboxLimits) yield* notice(`${detail} ${remedy}`)
 
   const { ports, images } = yield* reserveFor(id, imageData, mayStart)
   const place = {
@@ -123,21 +139,21 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
     branch: request.branch ?? branchName(config.branchPrefix ?? "spex", id, title),
     node: claim?.id ?? null
   }
-  const draft = newSession({ id, title, launcher, origin: "dispatched", ...place, ...base, ...orders }, yield* now)
+  const draft = newSession(
+    { id, title, launcher, origin: "dispatched", ...place, ...base, instructions: { ...instructions, after } },
+    yield* now
+  )
   const first = { id, text, images }
-  const session = yield* createRecord(draft, first, after, config.maxActive, mayStart)
+  const owner = yield* stepOwner("user")
+  const session = yield* createRecord(draft, first, owner, config.maxActive, mayStart)
   // The supervisor is started last, so that it doesn't compete with the launch. It also fills the slot of a launch that
   // failed.
   yield* Effect.addFinalizer(() => Effect.flatMap(Supervisor, ({ ensure }) => ensure))
-  if (session.status === "queued") return yield* freshView(session)
+  if (stands(session, "queued")) return yield* freshView(session)
 
-  yield* prepareWorktree(session, "new").pipe(
-    Effect.zipRight(progress("Sending the prompt")),
-    Effect.zipRight(standingBy ?? driver.start({ session, ticket, prompt: first, reports: turnReports })),
-    Effect.onError((cause) => abandon(id, cause))
-  )
+  yield* Effect.onError(startFirstTurn({ session, owner, ticket, prompt: first, start }), (cause) => abandon(id, cause))
   // The driver may have switched off something of the user's that it can't confine.
-  for (const event of yield* store.timeline(id)) if (event.type === "notice" && event.text) yield* notice(event.text)
+  for (const event of yield* store.timeline(id)) if (event.type === "notice") yield* notice(event.text)
   const started = yield* freshView(yield* store.read(id))
   if (launchOneShot || started.liveness !== "offline") return started
   return yield* new PaneFailed({ sessionId: id, detail: "its interface ended at once" })

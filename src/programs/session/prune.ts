@@ -1,7 +1,7 @@
 import { Clock, Effect } from "effect"
 import { BadUsage } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
-import { Archive, Landing, logFailureAs } from "../../services/index.ts"
+import { Archive, logFailureAs, SavedWork } from "../../services/index.ts"
 import { closedIds, findClosedId } from "../observe/closed.ts"
 
 /** Nothing is deleted unless `sessions`, `olderThanDays` or `all` is given. */
@@ -35,13 +35,13 @@ export interface Pruned {
 }
 
 const diskUse = Effect.gen(function* () {
-  const [archive, landing] = yield* Effect.all([Archive, Landing])
-  const saved = new Set(yield* landing.savedRefs)
+  const [archive, savedWork] = yield* Effect.all([Archive, SavedWork])
+  const saved = new Set(yield* savedWork.savedRefs)
   const uses = yield* Effect.forEach(yield* closedIds, (id) =>
     Effect.gen(function* () {
       const archived = yield* archive.read(id).pipe(logFailureAs("Reading an archive", null))
       const refs = (archived?.rescued ?? []).map(({ ref }) => ref).filter((ref) => saved.has(ref))
-      const bytes = { ...(yield* archive.size(id)), rescued: refs.length === 0 ? 0 : yield* landing.savedBytes(refs) }
+      const bytes = { ...(yield* archive.size(id)), rescued: refs.length === 0 ? 0 : yield* savedWork.savedBytes(refs) }
       const [title, closedAt] = [archived?.session.title ?? null, archived?.closedAt ?? null]
       return { id, title, closedAt, bytes, refs, holdsWork: refs.length > 0 || bytes.kept > 0 } satisfies ClosedUse
     })
@@ -55,7 +55,7 @@ export const prune = Effect.fn("prune")(function* (options: PruneOptions = {}) {
   if ([sessions.length > 0, olderThanDays !== undefined, all].filter(Boolean).length > 1) {
     return yield* new BadUsage({ detail: "Name sessions, or give --older-than, or give --all" })
   }
-  const [archive, landing] = yield* Effect.all([Archive, Landing])
+  const [archive, savedWork] = yield* Effect.all([Archive, SavedWork])
   const named = new Set(yield* Effect.forEach(sessions, findClosedId))
   const cutOff = (yield* Clock.currentTimeMillis) - (olderThanDays ?? Number.POSITIVE_INFINITY) * 86_400_000
   const uses = yield* diskUse
@@ -63,7 +63,7 @@ export const prune = Effect.fn("prune")(function* (options: PruneOptions = {}) {
   const deleted = new Set(chosen.filter(({ holdsWork }) => force || !holdsWork))
   for (const { id, refs } of deleted) {
     // The archive goes last, as it is what leads to the refs.
-    if (refs.length > 0) yield* landing.dropSaved(refs)
+    if (refs.length > 0) yield* savedWork.dropSaved(refs)
     yield* archive.remove(id)
   }
   return {

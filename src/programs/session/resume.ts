@@ -1,18 +1,18 @@
 import { Effect } from "effect"
 import type { SessionId } from "../../domain/ids.ts"
-import { inTurn } from "../../domain/lifecycle.ts"
-import { isUnstarted } from "../../domain/pending-work.ts"
-import { requeue } from "../../domain/retry.ts"
-import { amend, note, when } from "../../domain/transition.ts"
-import { HookPlane, Reporter, SessionStore, Supervisor } from "../../services/index.ts"
-import { listRecords } from "../helpers/damage.ts"
-import { change, summonSupervisor } from "../helpers/record.ts"
-import { driverOf } from "../helpers/registry.ts"
-import { freshView } from "../helpers/views.ts"
+import { markResumed } from "../../domain/record/lifecycle.ts"
+import { inTurn, isUnstarted, stands } from "../../domain/record/pending-work.ts"
+import { requeue } from "../../domain/record/retry.ts"
+import { when } from "../../domain/record/transition.ts"
+import { HookPlane, Locks, Reporter, SessionStore, Supervisor } from "../../services/index.ts"
+import { driverOf } from "../harness/registry.ts"
 import { showSession } from "../observe/sessions.ts"
-import { attending, attendTo } from "../schedule/helpers/attend.ts"
-import { fencedResume } from "./helpers/fenced-resume.ts"
-import { catchUp, openLine } from "./helpers/line.ts"
+import { change, summonSupervisor } from "../records/change.ts"
+import { listRecords } from "../records/damage.ts"
+import { freshView } from "../records/views.ts"
+import { fencedResume } from "./agent/fenced-resume.ts"
+import { catchUp, openLine } from "./agent/line.ts"
+import { stepIn, steppingIn } from "./step-in.ts"
 
 const deliverBacklog = Effect.fn("deliverBacklog")(function* (id: SessionId) {
   const { session, line } = yield* openLine(id)
@@ -25,9 +25,9 @@ const backInLine = (id: SessionId) =>
   Effect.gen(function* () {
     const store = yield* SessionStore
     if (!isUnstarted(yield* store.read(id))) return null
-    const unstop = when(({ stopped }) => stopped, amend({ stopped: false }), note("resumed"))
+    const unstop = when(({ state: { stopped } }) => stopped, markResumed({}, null, "user"))
     // An unstarted session that reads `active` is being started at this moment, or the supervisor will queue it again.
-    const steps = when((session) => isUnstarted(session) && !inTurn(session), unstop, yield* attending, requeue)
+    const steps = when((session) => isUnstarted(session) && !inTurn(session), unstop, yield* steppingIn, requeue)
     return yield* Effect.tap(change(id, steps), summonSupervisor)
   })
 
@@ -36,10 +36,10 @@ export const resume = Effect.fn("resume")(function* (id: SessionId) {
   yield* (yield* HookPlane).install
   const inLine = yield* backInLine(id)
   if (inLine !== null) return yield* freshView(inLine)
-  yield* fencedResume(id, yield* Effect.scope)
-  const session = yield* Effect.tap(attendTo(id), summonSupervisor)
+  yield* fencedResume(id, yield* Effect.scope, "user")
+  const session = yield* Effect.tap(stepIn(id), summonSupervisor)
   // A queued session's waiting messages go out when it gets a slot.
-  if (session.outbox.length === 0 || session.status === "queued") return yield* freshView(session)
+  if (session.agent.outbox.length === 0 || stands(session, "queued")) return yield* freshView(session)
   // The resume has been published, so a failed delivery doesn't fail it. The undelivered messages stay in the outbox.
   const { notice } = yield* Reporter
   return yield* Effect.catchAll(Effect.flatMap(deliverBacklog(id), freshView), ({ message }) =>
@@ -51,7 +51,7 @@ export const resume = Effect.fn("resume")(function* (id: SessionId) {
 }, Effect.scoped)
 
 /** A `server stop` waits for this, or the next session to be resumed would start the server again. */
-export const lockResumeAll = Effect.flatMap(SessionStore, (store) => store.lock("resume-all", "5 minutes"))
+export const lockResumeAll = Effect.flatMap(Locks, (locks) => locks.lock("resume-all", "5 minutes"))
 
 /** Resumes every session that nobody stopped, and restarts the queue, as after a reboot. One failure doesn't hold up the rest. */
 export const resumeAll = Effect.gen(function* () {
@@ -61,7 +61,7 @@ export const resumeAll = Effect.gen(function* () {
       driverOf(session),
       ({ capabilities }) =>
         // A task that has dropped out of the queue is a person's to decide on.
-        !session.stopped && (isUnstarted(session) ? session.status !== "asking" : capabilities.messages)
+        !session.state.stopped && (isUnstarted(session) ? !stands(session, "asking") : capabilities.messages)
     )
   )
   yield* Effect.addFinalizer(() => Effect.flatMap(Supervisor, ({ ensure }) => ensure))

@@ -2,14 +2,14 @@
 
 import { Effect } from "effect"
 import { BadUsage, TurnsRunning } from "../../domain/errors/index.ts"
-import { inTurn } from "../../domain/lifecycle.ts"
+import { inTurn } from "../../domain/record/pending-work.ts"
 import { logFailure, Supervisor } from "../../services/index.ts"
-import { sharedServers } from "../helpers/registry.ts"
-import { reportOutcome } from "../helpers/turn-outcome.ts"
-import { reconcile } from "../observe/helpers/reconcile.ts"
-import { lockSlots } from "../schedule/helpers/slots.ts"
-import { sessionsOnServer } from "./helpers/on-server.ts"
+import { sharedServers } from "../harness/registry.ts"
+import { reconcile } from "../observe/reconcile.ts"
+import { reportOutcome } from "../records/turn-outcome.ts"
+import { sessionsOnServer } from "./agent/on-server.ts"
 import { lockResumeAll, resumeAll } from "./resume.ts"
+import { lockSlots } from "./starting/slots.ts"
 
 const theServer = Effect.flatMap(sharedServers, ([server]) =>
   server === undefined ? new BadUsage({ detail: "None of the harnesses has a server" }) : Effect.succeed(server)
@@ -27,7 +27,7 @@ export const stopServer = Effect.gen(function* () {
   const supervisor = yield* Supervisor
   yield* lockResumeAll
   yield* lockSlots
-  yield* supervisor.stop
+  const supervisorStopped = yield* supervisor.stop
   const server = yield* theServer
   // A `resume` or `new` waits from here on, or its turn and commands would be taken for those of the old server.
   const stopped = yield* server.keepStopped
@@ -38,7 +38,7 @@ export const stopServer = Effect.gen(function* () {
   const detail = "The server was stopped in the middle of the turn."
   yield* Effect.forEach(cut, ({ id }) => reportOutcome(id, { kind: "interrupted", detail }))
   yield* server.endStrays(sessions)
-  return { stopped, interrupted: cut.map(({ id }) => id) }
+  return { stopped, supervisorStopped, interrupted: cut.map(({ id }) => id) }
 }).pipe(Effect.scoped)
 
 /** Replaces the server, as after an upgrade, and brings every session back on the new one. It cuts no turn short. */

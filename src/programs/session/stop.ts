@@ -1,12 +1,14 @@
 import { Effect } from "effect"
 import type { SessionId } from "../../domain/ids.ts"
-import { SessionStore } from "../../services/index.ts"
-import { freshView } from "../helpers/views.ts"
-import { stopAgent } from "./helpers/stop-agent.ts"
+import { Locks, SessionStore } from "../../services/index.ts"
+import { callOff } from "../records/steps.ts"
+import { freshView } from "../records/views.ts"
+import { stopAgent } from "./agent/stop-agent.ts"
 
-/** Ends the session's turn and its commands. The record, worktree, conversation and declaration stay. */
+/** Ends the session's turn and its commands, or its `setup` or check. The record, worktree, conversation and declaration stay. */
 export const stop = Effect.fn("stop")(function* (id: SessionId) {
-  const store = yield* SessionStore
-  yield* store.acquireTicket(id)
-  return yield* freshView(yield* stopAgent(yield* store.read(id)))
+  yield* callOff(id)
+  const [locks, store] = yield* Effect.all([Locks, SessionStore])
+  yield* locks.acquireTicket(id)
+  return yield* freshView(yield* stopAgent(yield* store.read(id), "user"))
 }, Effect.scoped)

@@ -1,13 +1,13 @@
 import { Effect } from "effect"
 import type { SpexError } from "../../domain/errors/index.ts"
 import { type Finding, failed, type Repair } from "../../domain/finding.ts"
-import { HookPlane, Reporter, SessionStore } from "../../services/index.ts"
-import { mendAll } from "../helpers/damage.ts"
+import { HookPlane, Locks, Reporter, SessionStore, StoreRepair } from "../../services/index.ts"
+import { installedRows, requireInitialised } from "../config/manifest.ts"
+import { mendAll } from "../records/damage.ts"
 import { resumeAll } from "../session/resume.ts"
 import { restartServer } from "../session/server.ts"
-import { checkGitInSandbox, checkSigning, checkTheCheck } from "./helpers/git-checks.ts"
-import { installedRows, requireInitialised } from "./helpers/manifest.ts"
-import { checkSandboxWorks } from "./helpers/sandbox-check.ts"
+import { checkGitInSandbox, checkSigning, checkTheCheck } from "./checks/git.ts"
+import { checkSandboxWorks } from "./checks/sandbox.ts"
 import {
   checkConfig,
   checkFailureLog,
@@ -17,8 +17,8 @@ import {
   checkHookRuns,
   checkNode,
   checkScripts
-} from "./helpers/setup-checks.ts"
-import { checkLeftovers, checkRecords, checkServers } from "./helpers/state-checks.ts"
+} from "./checks/setup.ts"
+import { checkLeftovers, checkRecords, checkServers } from "./checks/state.ts"
 import { init } from "./init.ts"
 
 /** A check that can't be made is itself a finding. */
@@ -56,10 +56,10 @@ const examine = Effect.gen(function* () {
 })
 
 const sweep = Effect.gen(function* () {
-  const store = yield* SessionStore
-  for (const id of (yield* store.leftovers).pending)
-    yield* Effect.scoped(Effect.flatMap(store.acquireTicket(id), store.clearStalePending))
-  yield* store.sweep
+  const [repairs, locks, store] = yield* Effect.all([StoreRepair, Locks, SessionStore])
+  for (const id of (yield* repairs.leftovers).pending)
+    yield* Effect.scoped(Effect.flatMap(locks.acquireTicket(id), store.clearStalePending))
+  yield* repairs.sweep
 })
 
 /** In the order that they are applied: a resume needs the hooks back, the records whole and the stale marks gone. */

@@ -1,6 +1,6 @@
 import { Effect, Exit } from "effect"
 import { BadUsage, CommandMissing } from "../../domain/errors/index.ts"
-import { marksFolder, projectFile } from "../../domain/state-paths.ts"
+import { hintsFolder, projectFile } from "../../domain/state-paths.ts"
 import {
   Files,
   Harnesses,
@@ -14,13 +14,13 @@ import {
   type Surface,
   type UserChange
 } from "../../services/index.ts"
-import { loadConfig, loadPrivateConfig } from "../helpers/config.ts"
-import { commandFor } from "../helpers/launchers.ts"
-import { surfaceRows } from "../helpers/registry.ts"
-import { pinSandbox } from "../helpers/sandbox.ts"
-import { type Manifest, manifestFile, readManifest, withoutEdit } from "./helpers/manifest.ts"
-import { checkoutEdits } from "./helpers/materialize.ts"
-import { proposedCommands } from "./helpers/proposal.ts"
+import { commandFor } from "../config/launchers.ts"
+import { loadConfig, loadPrivateConfig } from "../config/load.ts"
+import { type Manifest, manifestFile, readManifest, withoutEdit } from "../config/manifest.ts"
+import { proposedCommands } from "../config/proposal.ts"
+import { surfaceRows } from "../harness/registry.ts"
+import { checkoutEdits } from "../project-files/materialize.ts"
+import { pinSandbox } from "../sandbox/confinement.ts"
 
 /** An agent that nobody asked for, and that is too old or broken, doesn't keep the others from being set up. */
 const withoutUnusable = <Found extends { surface: Surface; command: ReadonlyArray<string> }>(
@@ -126,7 +126,7 @@ export const init = Effect.fn("init")(function* (wanted: ReadonlyArray<string> |
   yield* writeRevocably(projectFile(stateDir), `${JSON.stringify({ version: 1, root, commonDir })}\n`, home)
   // The worktrees of a bare repository have only its git folder in common.
   for (const folder of commonDir === `${root}/.git` ? [root] : [root, commonDir]) {
-    yield* writeRevocably(`${marksFolder(home, folder)}/governed`, "", home)
+    yield* writeRevocably(`${hintsFolder(home, folder)}/governed`, "", home)
   }
 
   const changed: ReadonlyArray<UserChange> = [...due.map(({ path, reason }) => ({ path, reason })), ...trusted.flat()]

@@ -1,43 +1,45 @@
 import { Effect } from "effect"
 import { SessionsRemain } from "../../domain/errors/index.ts"
-import { inTurn } from "../../domain/lifecycle.ts"
 import { shortId } from "../../domain/naming.ts"
-import type { Session } from "../../domain/session.ts"
-import { marksFolder } from "../../domain/state-paths.ts"
+import { inTurn } from "../../domain/record/pending-work.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { hintsFolder } from "../../domain/state-paths.ts"
 import { describeUnlanded } from "../../domain/work.ts"
 import {
   type Damaged,
   Files,
-  Git,
   type Harness,
   HookPlane,
   Installation,
   Project,
   Reporter,
-  SessionStore,
+  SavedWork,
+  SessionWork,
+  StoreRepair,
   Supervisor,
-  type UserChange
+  type UserChange,
+  Worktrees
 } from "../../services/index.ts"
-import { loadPrivateConfig } from "../helpers/config.ts"
-import { listRecords } from "../helpers/damage.ts"
-import { commandFor } from "../helpers/launchers.ts"
-import { sharedServers } from "../helpers/registry.ts"
+import { commandFor } from "../config/launchers.ts"
+import { loadPrivateConfig } from "../config/load.ts"
+import { installedRows, readManifest, withoutEdit } from "../config/manifest.ts"
+import { sharedServers } from "../harness/registry.ts"
 import { listSessions } from "../observe/sessions.ts"
+import { checkoutEdits } from "../project-files/materialize.ts"
+import { listRecords } from "../records/damage.ts"
 import { close } from "../session/close.ts"
-import { standInFor } from "../session/helpers/stand-in.ts"
-import { installedRows, readManifest, withoutEdit } from "./helpers/manifest.ts"
-import { checkoutEdits } from "./helpers/materialize.ts"
+import { substituteFor } from "../session/closing/substitute.ts"
 
 const atStake = (session: Session) =>
   Effect.gen(function* () {
     if (session.origin === "self-started") return []
-    const unlanded = describeUnlanded(yield* (yield* Git).work(session))
+    const unlanded = describeUnlanded(yield* (yield* SessionWork).work(session))
     const what = unlanded === null ? inTurn(session) && "is working" : `has ${unlanded}`
     return what ? [`${shortId(session.id)} ${what}`] : []
   })
 
 const damagedAtStake = (damaged: Damaged) =>
-  Effect.map(Effect.flatMap(standInFor(damaged), atStake), (reasons) =>
+  Effect.map(Effect.flatMap(substituteFor(damaged), atStake), (reasons) =>
     reasons.map(
       (reason) =>
         `${reason}, and a damaged record, so only "spex session close ${shortId(damaged.id)} --force" closes it`
@@ -48,7 +50,7 @@ const requireNothingAtStake = Effect.gen(function* () {
   // Listing ends the turns that have died, which would otherwise read as working.
   yield* listSessions({ all: true })
   const { sessions, damaged } = yield* listRecords
-  const { worktrees } = yield* (yield* SessionStore).leftovers
+  const { worktrees } = yield* (yield* StoreRepair).leftovers
   // A process that outlived its session can make that folder again. With no `.git`, it has only files to lose.
   const files = yield* Files
   const orphans = yield* Effect.filter(worktrees, (path) => files.exists(`${path}/.git`))
@@ -111,14 +113,14 @@ export const uninstall = Effect.gen(function* () {
     if (places.length > 0)
       yield* notice(`What session ${shortId(id)} held outside its branch is kept at ${places.join(", ")}`)
   }
-  for (const path of (yield* (yield* SessionStore).leftovers).worktrees) {
-    yield* notice(`No session owned ${path}. It is now at ${yield* (yield* Git).keepFolder(path)}`)
+  for (const path of (yield* (yield* StoreRepair).leftovers).worktrees) {
+    yield* notice(`No session owned ${path}. It is now at ${yield* (yield* SavedWork).keepFolder(path)}`)
   }
   yield* supervisor.stop
   for (const { keepStopped } of yield* sharedServers) yield* Effect.scoped(keepStopped)
   const distrusted = yield* Effect.forEach(rows, distrust)
 
-  for (const folder of [root, commonDir]) yield* files.remove(`${marksFolder(home, folder)}/governed`, home)
+  for (const folder of [root, commonDir]) yield* files.remove(`${hintsFolder(home, folder)}/governed`, home)
   for (const { path, restored } of restores) {
     yield* restored === null ? files.remove(yield* files.realPath(path), root) : files.write(path, restored)
   }
@@ -128,8 +130,8 @@ export const uninstall = Effect.gen(function* () {
   ])) {
     yield* files.remove(`${folder}/.spex/.gitignore`, folder)
   }
-  yield* (yield* Git).removeSpexFolders
-  if (yield* (yield* SessionStore).destroy) yield* (yield* HookPlane).uninstall
+  yield* (yield* Worktrees).removeSpexFolders
+  if (yield* (yield* StoreRepair).destroy) yield* (yield* HookPlane).uninstall
 
   const changed: ReadonlyArray<UserChange> = [
     ...restores.map(({ path, restored }) => ({ path, reason: restored === null ? "removed" : "restored" })),

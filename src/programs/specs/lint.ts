@@ -3,8 +3,8 @@ import { isSpecPath, nearNames, type Spec, type SpecProblem } from "../../domain
 import { listPaths } from "../../domain/work.ts"
 import { fixedStart, loadMatcher } from "../../formats/code-pattern.ts"
 import { linksIn } from "../../formats/spec-markdown.ts"
-import { Landing } from "../../services/index.ts"
-import { parseSpecs, specFilesHere } from "./helpers/load.ts"
+import { Diffs } from "../../services/index.ts"
+import { parseSpecs, specFilesHere } from "./nodes/load.ts"
 
 export interface Finding extends SpecProblem {
   readonly kind: "unreadable" | "frontmatter" | "duplicate-id" | "unmatched-code" | "dead-link" | "drift"
@@ -42,7 +42,7 @@ export const lintSpecs = Effect.gen(function* () {
   )
   if (specs.length === 0) return { nodes: 0, findings }
 
-  const [inventory, matcher] = yield* Effect.all([(yield* Landing).inventory, loadMatcher])
+  const [inventory, matcher] = yield* Effect.all([(yield* Diffs).inventory, loadMatcher])
   const files = inventory.files.map((path) => path.normalize()).sort()
   const ages = new Map([...inventory.age].map(([path, age]) => [path.normalize(), age]))
   const ageOf = (path: string) => ages.get(path.normalize()) ?? Number.POSITIVE_INFINITY

@@ -1,6 +1,6 @@
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { openConnection } from "../../../src/layers/app-server/connection.ts"
+import { openConnection } from "../../../src/harnesses/codex/client/connection.ts"
 
 /** A connection to a server that answers each call with the frames that `answer` gives. */
 const connectionTo = (answer) => {

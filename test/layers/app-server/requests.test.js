@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process"
 import { expect, it } from "@effect/vitest"
 import { Effect, Either } from "effect"
-import { openConnection } from "../../../src/layers/app-server/connection.ts"
-import { scriptOf } from "../../../src/layers/app-server/items.ts"
+import { openConnection } from "../../../src/harnesses/codex/client/connection.ts"
+import { scriptOf } from "../../../src/harnesses/codex/client/items.ts"
 
 /** A server that holds one request, and replays it to each subscriber until it is answered. */
 const serverAsking = (method, params) => {

@@ -1,8 +1,8 @@
 import type { Board, LaunchOptions, SessionView } from "../../protocol.ts"
 import { AttachButton, ImageList, useImages } from "../parts/images.tsx"
+import { LaunchInstructions } from "../parts/instructions.tsx"
 import { JobStatus } from "../parts/job.tsx"
 import { LauncherPicker } from "../parts/launcher-picker.tsx"
-import { Orders } from "../parts/orders.tsx"
 import { PromptField } from "../parts/prompt-field.tsx"
 import { RepositoryPicker } from "../parts/repository-picker.tsx"
 import { Title } from "../parts/shell.tsx"
@@ -145,7 +145,7 @@ export const NewSession = ({ board }: { board: Board }) => {
             />
           )}
         </div>
-        <Orders board={board} usual={options.value?.finish ?? "none"} />
+        <LaunchInstructions board={board} usual={options.value?.finish ?? "none"} />
         {(launch.busy || launch.problem) && <JobStatus command={launch} />}
         <div class="buttons end">
           {takes?.images && <AttachButton images={images} />}

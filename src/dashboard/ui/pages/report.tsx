@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks"
 import { clip, duration } from "../../../domain/naming.ts"
+import { askCauseOf } from "../../../domain/record/phase-text.ts"
 import type { Board, Report, ReportEntry } from "../../protocol.ts"
 import { Title } from "../parts/shell.tsx"
 import { Await, Notice } from "../parts/states.tsx"
@@ -34,7 +35,7 @@ const Entry = ({ entry, board, repository }: { entry: ReportEntry; board: Board;
         </div>
         <div class="soft">
           {waitingWords(entry, board.sessions)}
-          {reason !== null && <Note status={entry.status} note={clip(reason, 600)} />}
+          {reason !== null && <Note status={entry.status} cause={askCauseOf(entry.phase)} note={clip(reason, 600)} />}
         </div>
       </div>
       <small class="cost">
@@ -61,6 +62,11 @@ const OfRepository = ({ board, repository, since }: { board: Board; repository: 
         <>
           {name !== null && <h2>{name}</h2>}
           {report.paused !== null && <Notice tone="error">The queue is paused: {report.paused}</Notice>}
+          {report.failingBases.map(({ base, commit, command, output }) => (
+            <Notice key={base} tone="error">
+              "{command}" fails on {base} itself, at {shortCommit(commit)}, so work waits for it. <pre>{output}</pre>
+            </Notice>
+          ))}
           {sections.every(([part]) => report[part].length === 0) && <p class="soft">Nothing has happened.</p>}
           {sections.map(
             ([part, heading, tone]) =>

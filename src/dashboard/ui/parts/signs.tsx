@@ -10,6 +10,7 @@ import {
   MessageCircleQuestionMark
 } from "lucide-preact"
 import { count } from "../../../domain/naming.ts"
+import { askCauseOf } from "../../../domain/record/phase-text.ts"
 import type { SessionView } from "../../protocol.ts"
 import { type Group, groupOf, groups } from "../state/groups.ts"
 import { shortCommit } from "./text.tsx"
@@ -60,11 +61,11 @@ export const hasUnread = ({ unread, status }: SessionView) => unread > 0 && stat
 
 /** What a status alone doesn't say. */
 export const signsOf = (session: SessionView) => {
-  const { approval, note, proposal, stuck, server, hookFailure, unread, origin, statusError, pullRequest } = session
+  const { approval, phase, proposal, stuck, server, hookFailure, unread, origin, statusError, pullRequest } = session
   const { check, finish, retries, queuedMessages } = session
   const isOver = groupOf(session) === "landed"
   return [
-    approval && ["asking", note?.startsWith("Answer needed:") ? "needs an answer" : "needs approval"],
+    approval && ["asking", askCauseOf(phase) === "answer" ? "needs an answer" : "needs approval"],
     proposal && !isOver && [proposal === "merge" ? "review" : "stopped", `proposes ${proposal}`],
     pullRequest && ["landed", `PR #${pullRequest.number} ${pullRequest.draft ? "draft" : pullRequest.state}`],
     check &&

@@ -1,4 +1,6 @@
 import { shortId } from "../../../domain/naming.ts"
+import { waitingSentence } from "../../../domain/record/phase-text.ts"
+import { holdsText } from "../../../domain/record/timeline.ts"
 import type { SessionView } from "../../protocol.ts"
 
 const clock = (at: string) => {
@@ -6,30 +8,25 @@ const clock = (at: string) => {
   return time.toDateString() === new Date().toDateString() ? time.toLocaleTimeString() : time.toLocaleString()
 }
 
+const underWay: Partial<Record<SessionView["phase"]["name"], string>> = {
+  preparing: "Its worktree is being set up.",
+  checking: "Its work is being checked.",
+  landing: "Its work has passed, and is on its way."
+}
+
 /** What a session waits for, or what is about to be done with it. Null if it is neither. */
 export const waitingWords = (
-  { waitingFor, next = null }: Pick<SessionView, "waitingFor"> & Partial<Pick<SessionView, "next">>,
+  { waitingFor, phase, next = null }: Pick<SessionView, "waitingFor" | "phase"> & Partial<Pick<SessionView, "next">>,
   sessions: ReadonlyArray<SessionView>
 ) => {
-  const named = (id: string) => `"${sessions.find((one) => one.id === id)?.title ?? shortId(id)}"`
-  switch (waitingFor?.kind) {
-    case "slot":
-      return "Waits for a free slot."
-    case "session":
-      return `Waits for ${waitingFor.sessions.map(named).join(" and ")} to land.`
-    case "retry":
-      return `Retry${waitingFor.attempt > 0 ? ` ${waitingFor.attempt}` : ""} is at ${clock(waitingFor.at)}.`
-    case "pause":
-      return "Waits, as the queue is paused."
-    case "resume":
-      return "Waits to be resumed."
-    case undefined:
-      return next === null
-        ? null
-        : next === "finish"
-          ? "Its work is being checked and finished."
-          : "Its queued message goes next."
-  }
+  const session = (id: string) => `"${sessions.find((one) => one.id === id)?.title ?? shortId(id)}"`
+  // The board says once why the queue is paused.
+  if (waitingFor?.kind === "pause") return "Waits, as the queue is paused."
+  if (waitingFor !== null) return waitingSentence(waitingFor, { session, time: clock })
+  if (next === "message") return "Its queued message goes next."
+  return phase.name === "held"
+    ? `Held for you to review, as ${holdsText(phase.holds)}.`
+    : (underWay[phase.name] ?? null)
 }
 
 /** No agent has heard of it yet, and it has no worktree. */

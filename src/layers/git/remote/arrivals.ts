@@ -1,7 +1,7 @@
 /** Finding a session's work on a branch that spex did not put it on. A squash or a rebase leaves only its content to go by. */
 import * as fs from "node:fs"
 import { Effect } from "effect"
-import type { Session } from "../../../domain/session.ts"
+import type { Session } from "../../../domain/record/session.ts"
 import { runFolder } from "../../../domain/state-paths.ts"
 import { type Arrival, logFailure, logFailureAs } from "../../../services/index.ts"
 import { ifPresent, onFile, readText } from "../../node/disk.ts"
@@ -10,7 +10,7 @@ import { fields, git, gitLine } from "../command.ts"
 import { waitingRef } from "../own-folder/collect.ts"
 import { readLedger } from "../own-folder/ledger.ts"
 import { ownFolderOf } from "../own-folder/places.ts"
-import { mergeTrees, standIn } from "../preview.ts"
+import { mergeTrees, scratchCommit } from "../preview.ts"
 import { listCommits } from "../provenance.ts"
 import type { Repository } from "../repository.ts"
 import { type Branches, holds, readBranches } from "./branches.ts"
@@ -56,7 +56,7 @@ const commitHolding = (root: string, work: string, tip: string, squashed: Readon
     const paths = (yield* differences(root, from ?? shared, work)).slice(0, mostPaths).map(({ path }) => path)
     if (paths.length === 0) return null
     for (const commit of (yield* afterAllChanged(root, shared, tip, paths)).slice(0, mostTrials)) {
-      const ours = squashed.length === 0 ? commit : yield* standIn(root, commit, [commit, ...squashed])
+      const ours = squashed.length === 0 ? commit : yield* scratchCommit(root, commit, [commit, ...squashed])
       const { tree, conflicts } = yield* mergeTrees(root, ours, work)
       if (conflicts.length === 0 && tree === (yield* gitLine(root, ["rev-parse", `${commit}^{tree}`]))) return commit
     }
@@ -77,7 +77,8 @@ const hasOwnCommits = (repository: Repository, session: Session, head: string) =
 const arrivalOn = (repository: Repository, session: Session, head: string, tip: string) =>
   Effect.gen(function* () {
     const { root } = repository
-    const { pushed, landed, stack } = session
+    const { stack } = session
+    const { pushed, landed } = session.landing
     const earlier = yield* Effect.filter(
       [landed, stack?.landed ?? null].filter((one) => one !== null),
       ({ commit }) => holds(repository, tip, commit)
@@ -96,23 +97,24 @@ const arrivalOn = (repository: Repository, session: Session, head: string, tip: 
     return copy === null ? null : { head: pushed.head, commit: copy }
   })
 
-const arrivalOf = (repository: Repository, branches: Branches, session: Session, local: boolean) =>
+const arrivalOf = (repository: Repository, branches: Branches, session: Session) =>
   Effect.gen(function* () {
-    const { id, base, branch, pushed, landed } = session
+    const { id, base, branch } = session
+    const { pushed, landed } = session.landing
     const head = branches.tipOf(waitingRef(id)) ?? branches.tipOf(`refs/heads/${branch}`)
     if (head === null || head === session.baseCommit) return []
     const names = new Set([base && branches.upstreamOf(base)?.name, pushed?.target.name])
     const own = { name: base, tip: branches.tipOf(`refs/heads/${base}`) }
     const targets = [
-      ...(local ? [own] : []),
+      own,
       ...[...names].map((name) => ({ name, tip: name ? branches.tipOf(`refs/remotes/${name}`) : null }))
     ].flatMap(({ name, tip }) => (name && tip ? [{ name, tip }] : []))
     if (targets.length === 0) return []
 
     // Every listing asks, so a search that found nothing is made again only once something has moved.
-    const mark = `${runFolder(repository.stateDir, id)}/searched${local ? "-here" : ""}`
+    const file = `${runFolder(repository.stateDir, id)}/searched`
     const searched = JSON.stringify([head, targets, pushed?.commit, pushed?.mergedAs, landed, session.stack])
-    if ((yield* onFile(mark, () => readText(mark))) === searched) return []
+    if ((yield* onFile(file, () => readText(file))) === searched) return []
     const stillHolds = landed?.head === head && base !== null && (yield* holds(repository, base, landed.commit))
     for (const { name, tip } of stillHolds ? [] : targets) {
       const found = yield* arrivalOn(repository, session, head, tip)
@@ -120,15 +122,15 @@ const arrivalOf = (repository: Repository, branches: Branches, session: Session,
       const isPulled = base !== null && (yield* holds(repository, base, found.commit))
       return [{ sessionId: id, branch: isPulled ? base : name, ...found } satisfies Arrival]
     }
-    yield* onFile(mark, () => ifPresent(() => fs.writeFileSync(mark, searched))).pipe(logFailure("Noting a search"))
+    yield* onFile(file, () => ifPresent(() => fs.writeFileSync(file, searched))).pipe(logFailure("Noting a search"))
     return []
   })
 
-export const arrivals = (repository: Repository, sessions: ReadonlyArray<Session>, local: boolean) =>
+export const arrivals = (repository: Repository, sessions: ReadonlyArray<Session>) =>
   Effect.flatMap(readBranches(repository), (branches) =>
     Effect.forEach(
       sessions,
-      (session) => arrivalOf(repository, branches, session, local).pipe(logFailureAs("Looking for landed work", [])),
+      (session) => arrivalOf(repository, branches, session).pipe(logFailureAs("Looking for landed work", [])),
       { concurrency: 4 }
     )
   ).pipe(Effect.map((found) => found.flat()))

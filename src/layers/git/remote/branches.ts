@@ -9,7 +9,7 @@ import { baseRefs, commitsOf, countCommits, fields, git, gitLine } from "../comm
 import type { Repository } from "../repository.ts"
 
 /** This check starts no process, so a repository with no remote pays nothing for what only remotes need. */
-export const hasFetched = ({ commonDir }: Repository) =>
+const hasFetched = ({ commonDir }: Repository) =>
   onFile(
     commonDir,
     () =>

@@ -3,7 +3,7 @@ import { withoutCredentials } from "../../../domain/forge-address.ts"
 import { Project, Remotes } from "../../../services/index.ts"
 import { live } from "../../live.ts"
 import { git, gitLine } from "../command.ts"
-import { behind, hasFetched, holds, readBranches, requireNewBranch } from "./branches.ts"
+import { behind, holds, readBranches, requireNewBranch } from "./branches.ts"
 
 const publish = Effect.promise(() => import("./publish.ts"))
 const search = Effect.promise(() => import("./arrivals.ts"))
@@ -25,11 +25,7 @@ export const RemotesLive = live(
       commitToPush: (...args) => Effect.flatMap(publish, (code) => code.commitToPush(project, ...args)),
       commitsOn: (...args) => Effect.flatMap(publish, (code) => code.commitsOn(project, ...args)),
       push: (...args) => Effect.flatMap(publish, (code) => code.push(project, ...args)),
-      arrivals: (sessions, { local }) =>
-        Effect.gen(function* () {
-          if (sessions.length === 0 || !(local || (yield* hasFetched(project)))) return []
-          return yield* (yield* search).arrivals(project, sessions, local)
-        })
+      arrivals: (sessions) => Effect.flatMap(search, ({ arrivals }) => arrivals(project, sessions))
     })
   )
 )

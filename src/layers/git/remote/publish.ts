@@ -100,12 +100,19 @@ export const commitToPush = (
 type Target = Pick<RemoteBranch, "remote" | "branch">
 
 /** Runs a command that pushes, in the user's checkout and with their hooks. */
+/** Git's own words for a remote that is down or out of reach, which a hook or a rule's refusal doesn't have. */
+const outOfReach =
+  /^(fatal: unable to access .*(error: (5\d\d|429)|Could not resolve|Failed to connect|timed out)|ssh: (connect to host|Could not resolve)|error: RPC failed; (HTTP 5\d\d|curl))/m
+
 const pushing = ({ root }: Repository, remote: string, args: ReadonlyArray<string>) =>
   gitResult(root, args, { ownHooks: true, env: untraced, config: ["advice.pushUpdateRejected=false"] }).pipe(
     Effect.flatMap(({ exitCode, stdout, stderr }) =>
       exitCode === 0 ? Effect.void : Effect.fail({ detail: stdout + stderr })
     ),
-    Effect.mapError(({ detail }) => new PushRefused({ remote, detail: lastWords(detail) }))
+    Effect.mapError(({ detail }) => {
+      const facts = { remote, detail: lastWords(detail) }
+      return new PushRefused({ ...facts, ...(outOfReach.test(detail) && { cause: new RemoteFailed(facts) }) })
+    })
   )
 
 /**

@@ -16,10 +16,19 @@ export const gatesOf = (
   review: Review,
   withInherited: boolean
 ): ReadonlyArray<Gate> => {
-  const { commits, inherited, unfinished, uncommitted, stray, conflicts, changedWithoutSpec, landed, base, baseHead } =
-    review
+  const { commits, inherited, obstacles, changedWithoutSpec, landed, base, baseHead } = review
   const unspecified = changedWithoutSpec.map(({ path, nodes }) => `${path} (${nodes.join(", ")})`)
   const ahead = `${count(commits.length, "commit")} to land`
+  /** The obstacles of these kinds, or else one gate that passes. */
+  const unless = (
+    passed: string,
+    ...kinds: ReadonlyArray<Review["obstacles"][number]["kind"]>
+  ): ReadonlyArray<Gate> => {
+    const found = obstacles.filter(({ kind }) => kinds.includes(kind))
+    return found.length === 0
+      ? [gate(true, passed, "")]
+      : found.map(({ text }) => gate(false, "", text.charAt(0).toUpperCase() + text.slice(1)))
+  }
   return [
     status === "queued"
       ? gate(false, "", "It is waiting for a turn", "warns")
@@ -40,15 +49,10 @@ export const gatesOf = (
             "warns"
           )
         ]),
-    ...unfinished.map((what) => gate(false, "", `It has ${what}`)),
-    gate(
-      uncommitted.length + stray === 0,
-      "Everything is committed",
-      stray > 0 ? `${count(stray, "commit")} outside the branch` : `Uncommitted: ${listPaths(uncommitted)}`
-    ),
-    baseHead === null
-      ? { state: "waits", text: "Conflicts are looked for once a branch is named" }
-      : gate(conflicts.length === 0, `No conflict with ${base}`, `Conflicts with ${base}: ${listPaths(conflicts)}`),
+    ...unless("Everything is committed", "unfinished", "uncommitted", "stray", "diverged"),
+    ...(baseHead === null
+      ? [{ state: "waits", text: "Conflicts are looked for once a branch is named" } as const]
+      : unless(`No conflict with ${base}`, "conflict")),
     ...(review.ignored.length === 0
       ? []
       : [gate(false, "", `Ignored, so they won't land: ${listPaths(review.ignored)}`, "warns")]),

@@ -1,6 +1,7 @@
 import { Hand, type LucideIcon, Play, RotateCw, Square, Trash2 } from "lucide-preact"
 import { useState } from "preact/hooks"
 import { shortId } from "../../../../domain/naming.ts"
+import { askCauseOf } from "../../../../domain/record/phase-text.ts"
 import type { SessionView } from "../../../protocol.ts"
 import { Dialog } from "../../parts/dialog.tsx"
 import { JobStatus } from "../../parts/job.tsx"
@@ -37,10 +38,12 @@ export const Controls = ({ session, refusal }: Props) => {
   const isDriven = refusal === null
   const hasFailed = status === "error" && !stopped
   const isAway = stopped || (status !== "queued" && (server === "down" || liveness === "offline"))
-  // It waits for a time, or was to follow work that never landed.
+  // It waits for a time or for its base, could not land, or was to follow work that never landed.
+  const cause = askCauseOf(session.phase)
   const canStartNow =
     !stopped &&
-    (session.waitingFor?.kind === "retry" ||
+    (["retry", "base"].includes(session.waitingFor?.kind ?? "") ||
+      cause === "cannotLand" ||
       (status === "asking" && session.nativeId === null && origin === "dispatched"))
 
   return (

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks"
 import { clip, count } from "../../../../domain/naming.ts"
+import type { AskCause } from "../../../../domain/record/standing.ts"
 import type { Conversation, PendingRequest, SessionView, TimelineEvent } from "../../../protocol.ts"
 import { Composer } from "../../parts/composer.tsx"
 import { useTail } from "../../parts/job.tsx"
@@ -39,20 +40,27 @@ const declared = {
 } as const
 
 /** Markdown would eat its stars and backticks. */
-const quotesCommand = (note: string) => /^(Approval|Answer) needed:/.test(note)
+const quotesCommand = (cause: AskCause | null) => cause === "approval" || cause === "answer"
 
 /** An agent writes its notes in Markdown. An error or a request quotes a program, and is shown as it is. */
-export const Note = ({ status, note }: { status: SessionView["status"]; note: string }) =>
-  status === "error" || quotesCommand(note) ? <Typed text={note} /> : <Markdown text={note} />
+export const Note = ({
+  status,
+  cause,
+  note
+}: {
+  status: SessionView["status"]
+  cause: AskCause | null
+  note: string
+}) => (status === "error" || quotesCommand(cause) ? <Typed text={note} /> : <Markdown text={note} />)
 
-const asides = { stopped: "Stopped", resumed: "Resumed", notice: "" }
+const asides: Partial<Record<TimelineEvent["type"], string>> = { stopped: "Stopped", resumed: "Resumed" }
 
 export const Entry = ({ event }: { event: TimelineEvent }) => {
   if (event.type === "message") {
     return (
       <li class="bubble yours">
         <header>
-          <strong>You</strong> <Age at={event.at} />
+          <strong>{event.by === "user" ? "You" : event.by}</strong> <Age at={event.at} />
           {event.images?.length ? <small>with {count(event.images.length, "image")}</small> : null}
         </header>
         <Typed text={event.text} />
@@ -71,7 +79,14 @@ export const Entry = ({ event }: { event: TimelineEvent }) => {
   if (event.status === "active") return null
   if (event.status === "queued")
     return (
-      <Entry event={{ type: "notice", at: event.at, text: event.note === null ? "Queued" : `Queued: ${event.note}` }} />
+      <Entry
+        event={{
+          type: "notice",
+          at: event.at,
+          by: event.by,
+          text: event.note === null ? "Queued" : `Queued: ${event.note}`
+        }}
+      />
     )
   const [group, words] = declared[event.status]
   return (
@@ -80,7 +95,7 @@ export const Entry = ({ event }: { event: TimelineEvent }) => {
         <GroupIcon group={group} />
         <strong>{event.proposal ? `${words}, proposes ${event.proposal}` : words}</strong> <Age at={event.at} />
       </header>
-      {event.note !== null && <Note status={event.status} note={event.note} />}
+      {event.note !== null && <Note status={event.status} cause={event.cause} note={event.note} />}
     </li>
   )
 }
@@ -90,7 +105,7 @@ export const withoutRepeats = (events: ReadonlyArray<TimelineEvent>) =>
   events.filter((event, index) => {
     const next = events[index + 1]
     if (event.type !== "status" || next?.type !== "status" || event.note === null) return true
-    return !(quotesCommand(event.note) && next.note?.startsWith(`${event.note}\n`))
+    return !(quotesCommand(event.cause) && next.note?.startsWith(`${event.note}\n`))
   })
 
 const Thread = ({

@@ -1,0 +1,62 @@
+import type { SessionId } from "../ids.ts"
+import { shortId } from "../naming.ts"
+import { markStopped, stand } from "./lifecycle.ts"
+import { phaseOf } from "./phase.ts"
+import type { Session, SessionStep } from "./session.ts"
+import { asking, queued, working } from "./standing.ts"
+import type { Transition } from "./transition.ts"
+import { amend, amendWith, remark, together, when } from "./transition.ts"
+
+/** The transitions of spex's own long steps: preparing a worktree, checking work, and landing it. */
+
+export const hasStep = ({ state: { step } }: Session, { by, process }: Omit<SessionStep, "name">) =>
+  step?.by === by && step.process.pid === process.pid && step.process.start === process.start
+
+export const beginStep = (step: SessionStep) => amend({ state: { step } })
+
+const clearStep = amend({ state: { step: null } })
+
+/** Leaves alone a step that someone else has begun since. */
+export const endStep = (step: Omit<SessionStep, "name">) => when((session) => hasStep(session, step), clearStep)
+
+/** Leaves the launch to the supervisor. */
+export const enqueue = together(amend({ queue: { wasQueued: true } }), stand(queued()))
+
+/** Gives a queued task its slot. */
+export const beginPreparing = (step: Omit<SessionStep, "name">) =>
+  together(stand(working), beginStep({ ...step, name: "preparing" }))
+
+/** What a task that has waited is given as it starts. */
+export const placeAt = (place: Pick<Session, "launcher" | "baseCommit" | "ports">) => amend(place)
+
+/** For a stop. The process that runs the step gives it up, and a task that was being prepared keeps its place in the queue. */
+export const callOffStep = together(
+  when(
+    (session) => phaseOf(session).name === "preparing" && session.agent.nativeId === null,
+    enqueue,
+    markStopped(null)
+  ),
+  when(({ state }) => state.step !== null, clearStep)
+)
+
+/** `base` is the branch that has the work of the session which it waited for. */
+export const forerunnerLanded = (id: SessionId, base: string | null) =>
+  stopsWaitingFor(id, amend({ base }), remark(`${shortId(id)} has landed.`))
+
+export const forerunnerClosed = (id: SessionId, own: SessionId) =>
+  stopsWaitingFor(
+    id,
+    stand(
+      asking(
+        "forerunnerClosed",
+        `It was to start after ${shortId(id)}, which was closed without landing. To start it anyway, run "spex session retry ${shortId(own)}".`
+      )
+    )
+  )
+
+const stopsWaitingFor = (id: SessionId, ...then: ReadonlyArray<Transition>) =>
+  when(
+    ({ instructions }) => instructions.after.includes(id),
+    amendWith(({ instructions }) => ({ instructions: { after: instructions.after.filter((other) => other !== id) } })),
+    ...then
+  )

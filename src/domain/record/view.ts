@@ -1,0 +1,87 @@
+import { approvalId } from "../approval.ts"
+import type { ErrorTag } from "../errors/index.ts"
+import { stuckAfter } from "./gate-state.ts"
+import { declarationOf, isUnstarted, nextStep, turnStamp } from "./pending-work.ts"
+import type { Phase } from "./phase.ts"
+import { phaseOf, shownAs } from "./phase.ts"
+import type { Liveness, Session } from "./session.ts"
+
+/** Whether the shared server could take a delivery. Null for a session that doesn't use one now. */
+export type ServerHealth = "up" | "down" | null
+
+/** What a session's record can't tell. */
+export interface Outlook {
+  readonly liveness: Liveness
+  readonly server: ServerHealth
+  /** The base still has the session's last landing, and the session has committed nothing since. */
+  readonly isLanded: boolean
+  /** Why no new task starts. */
+  readonly pause?: string | null
+  readonly isHalted?: boolean
+}
+
+const phaseSeen = (session: Session, { isLanded, pause, isHalted }: Outlook): Phase => {
+  const phase = phaseOf(session)
+  if (phase.name === "landed" || phase.name === "finished") return { name: isLanded ? "landed" : "finished" }
+  if (!("waitingFor" in phase) || phase.waitingFor.kind === "resume") return phase
+  if (isHalted) return { ...phase, waitingFor: { kind: "halted" } }
+  const isHeldBack = pause && phase.waitingFor.kind === "slot" && isUnstarted(session)
+  return isHeldBack ? { ...phase, waitingFor: { kind: "pause", reason: pause } } : phase
+}
+
+/** The public shape of a session: what `--json` prints. */
+export const viewOf = (session: Session, outlook: Outlook, phase = phaseSeen(session, outlook)) => ({
+  id: session.id,
+  title: session.title,
+  launcher: session.launcher.name,
+  harness: session.launcher.harness,
+  /** Null where the agent's own setting is in force. */
+  model: session.launcher.settings.model ?? null,
+  effort: session.launcher.settings.effort ?? null,
+  origin: session.origin,
+  ...shownAs(session),
+  phase: { ...phase, since: session.state.since },
+  /** What the worker said as it finished. It stays when the work can't land, and the status is `asking`. */
+  declaration: declarationOf(session),
+  waitingFor: "waitingFor" in phase ? phase.waitingFor : null,
+  /** What the supervisor is about to do, now that the turn has ended: send a queued message, or finish the work. */
+  next: nextStep(session),
+  finish: session.instructions.finish,
+  check: session.landing.check,
+  /** A turn has begun since that check, so the branch may have moved on from the commit that it was about. */
+  checkIsOld: session.landing.check !== null && turnStamp(session) > session.landing.check.at,
+  /** How many retries the session's latest failures have had. */
+  retries: session.queue.failure?.retries ?? 0,
+  queuedMessages: session.agent.forNextTurn.length,
+  liveness: isUnstarted(session) ? ("offline" as Liveness) : outlook.liveness,
+  stopped: session.state.stopped,
+  worktree: session.worktree,
+  cwd: session.cwd,
+  ports: session.ports,
+  branch: session.branch,
+  base: session.base,
+  node: session.node,
+  nativeId: session.agent.nativeId,
+  createdAt: session.createdAt,
+  updatedAt: session.updatedAt,
+  server: isUnstarted(session) ? null : outlook.server,
+  landed: (outlook.isLanded && session.landing.landed?.commit) || null,
+  /** The session that this one was stacked on. */
+  stackedOn: session.stack?.parent ?? null,
+  /** The pull request as its forge last reported it. */
+  pullRequest: session.landing.pullRequest,
+  approval: session.state.approval && { id: approvalId(session.state.approval) },
+  stuck:
+    session.gates.toolFailures !== null && session.gates.toolFailures.count >= stuckAfter
+      ? { failures: session.gates.toolFailures.count, lastError: session.gates.toolFailures.lastError }
+      : null,
+  unread: session.agent.outbox.filter(({ state }) => state === "queued" || state === "steered").length,
+  hookFailure: session.gates.hookFailure,
+  /** Why the status could not be checked against the agent, or could not be stored once it had been. */
+  statusError: null as { readonly tag: ErrorTag; readonly message: string } | null
+})
+export type SessionView = ReturnType<typeof viewOf>
+
+/** Whether the session will move on with no help from a person. */
+export const isWorking = ({ status, stopped, next }: SessionView) =>
+  status === "active" || (status === "queued" && !stopped) || next !== null

@@ -1,0 +1,141 @@
+import { Duration, Effect, Schedule, Struct } from "effect"
+import type { FailedCommand } from "../../domain/errors/index.ts"
+import { CalledOff } from "../../domain/errors/index.ts"
+import { checkEnded } from "../../domain/record/finishing.ts"
+import type { Pinned } from "../../domain/record/instructions.ts"
+import { outcomeOf } from "../../domain/record/pending-work.ts"
+import type { Session, SessionStep } from "../../domain/record/session.ts"
+import { beginStep, hasStep } from "../../domain/record/steps.ts"
+import { logged, when } from "../../domain/record/transition.ts"
+import { nextTrainStep } from "../../domain/train.ts"
+import type { Landed } from "../../services/index.ts"
+import { Landing, Locks } from "../../services/index.ts"
+import { commandsFor } from "../config/load.ts"
+import { finishKilledLanding, lockLanding, recordLanding } from "../landed/landing-lock.ts"
+import { publish } from "../landing/pull-request.ts"
+import { checkMerged, recordPassOnBase, warmUp } from "../landing/steps/check.ts"
+import { change } from "../records/change.ts"
+import { recordLandedUnreviewed } from "../records/queue-files.ts"
+import type { StepOwner } from "../records/steps.ts"
+import { endStepWithScope, stepOwner, unlessCalledOff } from "../records/steps.ts"
+import { checkLocks } from "../sandbox/warm-cache.ts"
+import type { Car } from "./assemble.ts"
+import { assemble, landsByItself, tellLanded } from "./assemble.ts"
+import { blame } from "./blame.ts"
+import { gitWithin, isStillDue, settleAndTell, troubleOf } from "./outcomes.ts"
+
+/** Checks the work that waits, and lands it, pushes it, or hands it back. */
+
+const idleMs = 250
+
+const idsOf = (cars: ReadonlyArray<Car>) => cars.map(({ sessionId }) => sessionId)
+
+const enterStep = (cars: ReadonlyArray<Car>, owner: StepOwner, name: SessionStep["name"]) =>
+  Effect.forEach(cars, ({ session }) =>
+    Effect.filterOrFail(
+      change(session.id, when(isStillDue(session), beginStep({ ...owner, name }))),
+      (latest) => hasStep(latest, owner),
+      () => new CalledOff({ sessionId: session.id, step: name })
+    )
+  )
+
+/** Moves the base to the last car's commit. False if the base has moved, and the cars have to be merged again. */
+const land = (cars: ReadonlyArray<Car>, last: Car, owner: StepOwner) =>
+  Effect.gen(function* () {
+    const [locks, landing] = yield* Effect.all([Locks, Landing])
+    yield* unlessCalledOff(idsOf(cars), owner, "landing")(lockLanding("spex"))
+    // Tickets are held only for the move, so that a long check holds up nobody's `send`.
+    for (const id of idsOf(cars)) yield* unlessCalledOff([id], owner, "landing")(locks.acquireTicket(id))
+    yield* enterStep(cars, owner, "landing")
+    yield* recordLandedUnreviewed
+    const plan = { ...Struct.pick(last, "sessionId", "branch", "head", "commit"), onto: (cars[0] ?? last).onto }
+    const move = landing.land(
+      plan,
+      cars.map(({ session }) => session)
+    )
+    const record = (landed: Landed) =>
+      Effect.zipRight(recordLanding(landed, "spex", cars.slice(0, -1)), tellLanded(cars))
+    return (yield* Effect.uninterruptible(Effect.tap(move, (landed) => landed && record(landed)))) !== null
+  }).pipe(
+    Effect.scoped,
+    // The user's own git command mostly ends within moments, which is not worth another check.
+    Effect.retry({ schedule: Schedule.spaced("2 seconds"), times: 15, while: ({ _tag }) => _tag === "CheckoutBusy" })
+  )
+
+/** For work that doesn't land, and so is checked by itself. */
+const leave = (car: Car, commands: Pinned, owner: StepOwner) =>
+  Effect.gen(function* () {
+    const { session, head, holds } = car
+    if (holds.length > 0) return yield* settleAndTell(session, { kind: "held", holds })
+    if (session.instructions.finish === "pr") {
+      yield* enterStep([car], owner, "landing")
+      const push = publish(session.id, { expect: head, ownOnly: car.leavesOutInherited }, "spex")
+      yield* push.pipe(gitWithin(commands, "push"), unlessCalledOff([session.id], owner, "landing"))
+    }
+    yield* settleAndTell(session, { kind: "finished" })
+  })
+
+/** A forge that failed to answer is no reason to run the check again. */
+const passedBeforeDelay = ({ session, head }: Car, { check: command }: Pinned) => {
+  const { check } = session.landing
+  return outcomeOf(session)?.kind === "delayed" && check?.passed && check.head === head && check.command === command
+}
+
+const runTrain = (train: ReadonlyArray<Car>, commands: Pinned, owner: StepOwner) =>
+  Effect.gen(function* () {
+    const { check: command } = commands
+    const failures = new Map<Car, ReadonlyArray<FailedCommand>>()
+    const recordCheck = ({ sessionId, head }: Car, { commit }: Car, passed: boolean) =>
+      command === null ? Effect.void : change(sessionId, checkEnded({ passed, head, commit, command }))
+
+    let cars = train
+    for (let first = cars[0]; first !== undefined; first = cars[0]) {
+      const step = nextTrainStep(cars.map((car) => failures.get(car)?.length ?? 0))
+      const lastFailure = failures.get(first)?.at(-1)
+      if (step.kind === "blameFirst") {
+        yield* recordCheck(first, first, false)
+        return lastFailure && (yield* blame(first, lastFailure, commands, owner))
+      }
+      const [checked, last = first] = [cars.slice(0, step.cars), cars[step.cars - 1]]
+      if (command !== null && (landsByItself(last) || !passedBeforeDelay(last, commands))) {
+        const check = checkMerged(last.session, last.commit, commands, "spex")
+        const failed = yield* unlessCalledOff(idsOf(checked), owner, "checking")(check)
+        if (failed !== null) {
+          failures.set(last, [...(failures.get(last) ?? []), failed])
+          continue
+        }
+        yield* Effect.forEach(checked, (car) => recordCheck(car, last, true))
+      }
+      const [flake] = failures.get(last) ?? []
+      if (flake)
+        yield* change(last.sessionId, logged({ type: "flake", by: "spex", ...Struct.pick(flake, "command", "output") }))
+      if (!landsByItself(last)) return yield* leave(last, commands, owner).pipe(troubleOf(last.session))
+      if (!(yield* land(checked, last, owner).pipe(troubleOf(...checked.map(({ session }) => session))))) return
+      yield* recordPassOnBase(last.commit, commands)
+      cars = cars.slice(step.cars)
+    }
+  })
+
+/** Takes one train of the work that is ready. What it leaves undecided is still ready, and goes with the next. */
+export const finishWork = ([first, ...rest]: ReadonlyArray<Session>) =>
+  Effect.gen(function* () {
+    if (first === undefined) return
+    yield* (yield* Locks).lock(checkLocks.spex, Duration.infinity)
+    const [owner, commands] = [yield* stepOwner("spex"), yield* commandsFor(first, "spex")]
+    yield* finishKilledLanding("spex").pipe(troubleOf(first))
+    const train = yield* assemble(first, rest, commands)
+    const [front] = train
+    // Whatever kept the work from being merged may not have changed a record, and so would be met again at once.
+    if (front === undefined) return yield* Effect.sleep(idleMs)
+    yield* Effect.forEach(idsOf(train), (id) => endStepWithScope(id, owner))
+    yield* enterStep(train, owner, "checking")
+    const warm = commands.check === null ? Effect.void : warmUp(front, commands, "spex")
+    yield* unlessCalledOff(
+      [front.sessionId],
+      owner,
+      "checking"
+    )(warm).pipe(Effect.zipRight(runTrain(train, commands, owner)), troubleOf(front.session))
+  }).pipe(
+    Effect.scoped,
+    Effect.catchTag("CalledOff", "UnknownSession", () => Effect.void)
+  )

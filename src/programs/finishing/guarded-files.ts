@@ -1,0 +1,57 @@
+import { Effect } from "effect"
+import type { Loaded } from "../../domain/loaded-code.ts"
+import { namedBy, wordsIn } from "../../domain/loaded-code.ts"
+import { topFolder } from "../../domain/naming.ts"
+import { needsAPerson } from "../../domain/needs-a-person.ts"
+import { Files, GitSettings, Project } from "../../services/index.ts"
+import { loadConfig } from "../config/load.ts"
+import { surfaceRows } from "../harness/registry.ts"
+
+/** A limit on the search, far above what a `notify` or a filter reads. */
+const mostScripts = 200
+
+/** Follows commands through the main checkout's scripts that they name, and through the links among those. */
+const loadedBy = (commands: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const [{ read, realPath }, { root }] = yield* Effect.all([Files, Project])
+    const [files, pythonFolders] = [new Set<string>(), new Set<string>()]
+    const texts = commands.map((text): readonly [string, string | null] => [text, null])
+    for (const [text, from] of texts) {
+      const named = namedBy(text, from, root)
+      for (const folder of named.pythonFolders) pythonFolders.add(folder)
+      for (const path of named.files.filter((one) => !files.has(one.toLowerCase()))) {
+        files.add(path.toLowerCase())
+        // A word may name a folder, a binary file or nothing at all.
+        const [real, script] = yield* Effect.orElseSucceed(
+          Effect.all([realPath(`${root}/${path}`), read(`${root}/${path}`)]),
+          () => []
+        )
+        if (!script || !real?.startsWith(`${root}/`) || texts.length >= mostScripts) continue
+        files.add(real.slice(root.length + 1).toLowerCase())
+        texts.push([script, real.slice(root.length + 1)])
+      }
+    }
+    return { files, pythonFolders } satisfies Loaded
+  })
+
+/** The files in a change that keep it from landing, or being pushed, with nobody watching. */
+export const guardedFilesIn = (paths: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const [files, { root }, { notify, launchers }] = yield* Effect.all([Files, Project, loadConfig])
+    const surfaces = (yield* surfaceRows).map(({ surface }) => surface)
+    const hooks = yield* (yield* GitSettings).hooksFolder
+    const agentHooks = yield* Effect.forEach(surfaces, ({ hooksFile }) => files.read(`${root}/${hooksFile}`))
+
+    return needsAPerson(paths, {
+      agentNames: surfaces.flatMap(({ hooksFile, contractFile, skillsFolder, otherSettings = [] }) =>
+        [hooksFile, contractFile, skillsFolder, ...otherSettings].map(topFolder)
+      ),
+      hooksFolder: hooks.startsWith(`${root}/`) ? hooks.slice(root.length + 1) : null,
+      words: [notify ?? "", JSON.stringify(launchers), ...agentHooks.map((text) => text ?? "")].flatMap(wordsIn),
+      loaded: yield* loadedBy([
+        ...(notify === undefined ? [] : [notify]),
+        ...Object.values(launchers ?? {}).map(({ command = [] }) => [command].flat().join(" ")),
+        ...(yield* (yield* GitSettings).helperCommands).filter((command) => !/^git[- ]lfs /.test(command))
+      ])
+    })
+  })

@@ -1,0 +1,48 @@
+import { Effect } from "effect"
+import { NodeClaimed } from "../../../domain/errors/index.ts"
+import { firstPromptIn } from "../../../domain/record/identity.ts"
+import type { Change } from "../../../domain/record/transition.ts"
+import { worktreePath } from "../../../domain/state-paths.ts"
+import { cleanText, linksIn } from "../../../formats/spec-markdown.ts"
+import { type Damaged, Diffs, Files, Locks, Project, SessionStore } from "../../../services/index.ts"
+import { findNode } from "./load.ts"
+
+/** The node that a prompt names. In a repository with no specs, `[[x]]` is only text. */
+export const claimIn = (prompt: string, where: { readonly tree: string } | { readonly commit: string }) =>
+  Effect.gen(function* () {
+    const [link] = linksIn(cleanText(prompt))
+    if (link === undefined) return null
+    const files = yield* "tree" in where ? (yield* Files).specs(where.tree) : (yield* Diffs).specsAt(where.commit)
+    if (files.length === 0) return null
+    const { path, text } = yield* findNode(files, link.id)
+    return { id: link.id, path, text: cleanText(text) }
+  })
+
+/**
+ * Whether a damaged session may hold a node. With no spare identity its first prompt tells, and with neither, any
+ * launched session might.
+ */
+const mayHold = ({ id, identity }: Damaged, node: string) =>
+  Effect.gen(function* () {
+    if (identity !== null) return identity.node === node
+    const salvaged = yield* Effect.orElseSucceed((yield* SessionStore).salvage(id), () => null)
+    const prompt = firstPromptIn(id, salvaged?.events ?? [])
+    if (prompt !== null) return linksIn(cleanText(prompt.text))[0]?.id === node
+    return yield* (yield* Files).exists(worktreePath((yield* Project).stateDir, id))
+  })
+
+/** The record is the claim, so it ends exactly when the session does. */
+export const createClaiming = (created: Change) =>
+  Effect.gen(function* () {
+    const [locks, store] = yield* Effect.all([Locks, SessionStore])
+    const { node } = created.session
+    if (node !== null) {
+      yield* locks.lock("claims", "1 minute")
+      const { sessions, damaged } = yield* store.list
+      const holder = sessions.find((session) => session.node === node)
+      if (holder !== undefined) return yield* new NodeClaimed({ node, sessionId: holder.id, title: holder.title })
+      const [suspect] = yield* Effect.filter(damaged, (one) => mayHold(one, node))
+      if (suspect !== undefined) return yield* suspect.error
+    }
+    yield* store.create(created)
+  }).pipe(Effect.scoped)

@@ -1,0 +1,49 @@
+import type { Effect } from "effect"
+import { Context } from "effect"
+import type { Edited, SpecFile } from "../domain/specs.ts"
+import type { Checkout, GitError } from "./git.ts"
+
+export interface ChangedFile {
+  readonly path: string
+  readonly change: Edited | "renamed"
+  readonly oldPath: string | null
+  /** Lines. Null for a binary file. */
+  readonly added: number | null
+  readonly removed: number | null
+}
+
+export interface Commit {
+  readonly id: string
+  readonly author: string
+  readonly subject: string
+  /** The commit's message after its subject. */
+  readonly body: string
+}
+
+/** What a session's commit holds that its base doesn't. */
+export interface Changes {
+  /** What `files` are compared with. */
+  readonly from: string
+  /** Parents first. */
+  readonly commits: ReadonlyArray<Commit>
+  readonly files: ReadonlyArray<ChangedFile>
+}
+
+export interface Inventory {
+  /** Tracked files, and untracked ones that git doesn't ignore. */
+  readonly files: ReadonlyArray<string>
+  /** By path, how many commits ago the file last changed: -1 if uncommitted, and absent if before any spec did. */
+  readonly age: ReadonlyMap<string, number>
+}
+
+/** Reading what commits hold and change, by their ids. */
+export class Diffs extends Context.Tag("spex/Diffs")<
+  Diffs,
+  {
+    readonly specsAt: (commit: string) => Effect.Effect<ReadonlyArray<SpecFile>, GitError>
+    /** The files of the tree that the command runs in, with their ages. */
+    readonly inventory: Effect.Effect<Inventory, GitError>
+    readonly changes: (checkout: Checkout, head: string) => Effect.Effect<Changes, GitError>
+    readonly diff: (from: string, to: string) => Effect.Effect<{ text: string; truncated: boolean }, GitError>
+  }
+>() {}
