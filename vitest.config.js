@@ -1,9 +1,17 @@
 import { defineConfig } from "vitest/config"
 import { EveryTagRaised } from "./test/support/every-tag-raised.js"
 
-export default defineConfig({
+/** What "npm test" runs: everything on the fakes, and the main job on both real agents. */
+const quick = [
+  "test/*.test.js",
+  "test/{cli,dashboard,domain,formats,programs}/*.test.js",
+  "test/layers/{holds,session-store,damaged-store,hook-plane,git-contract}.test.js",
+  "test/e2e/{main-job,overnight,reviewer}.test.js"
+]
+
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ["test/**/*.test.js"],
+    include: mode === "quick" ? quick : ["test/**/*.test.js"],
     // End-to-end tests wait on real processes. None asserts a time, so these limits only catch a hang.
     testTimeout: 480_000,
     hookTimeout: 240_000,
@@ -13,6 +21,8 @@ export default defineConfig({
     globalSetup: ["test/support/code-cache.js"],
     setupFiles: ["test/support/raised-tags.js"],
     reporters: ["default", new EveryTagRaised()],
+    // Loading Effect afresh for each file would take a second each time.
+    isolate: false,
     maxWorkers: 3
   }
-})
+}))

@@ -11,6 +11,7 @@ import type * as Services from "./services/index.ts"
 type Tags<Failure> = Failure extends { readonly _tag: infer Tag } ? Tag : never
 
 export interface ErrorLists {
+  giveVerdict: "BadUsage" | "FileFailed" | "TextRejected"
   approve:
     | Tags<Step.SendError>
     | "BadUsage"

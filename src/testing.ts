@@ -6,6 +6,7 @@ import { taxonomy } from "./domain/errors/index.ts"
 import { errorLine } from "./domain/errors/transfer.ts"
 import type { HookEventName } from "./domain/hook.ts"
 import { hookCommand } from "./domain/hook-command.ts"
+import type { Verdict } from "./domain/record/landing-state.ts"
 import { projectFile } from "./domain/state-paths.ts"
 import type { FakeTurn } from "./harnesses/claude/fake.ts"
 import { installFakeClaude } from "./harnesses/claude/fake.ts"
@@ -59,7 +60,7 @@ const initialise = (world: World) => {
 }
 
 /** Plays the agent's side of a session, through the real hook program. */
-const fakeAgent = ({ server }: World, turns: ReadonlyMap<string, FakeTurn>, id: string) => {
+const fakeAgent = ({ server, verdicts }: World, turns: ReadonlyMap<string, FakeTurn>, id: string) => {
   const session = Effect.flatMap(SessionStore, (store) => store.read(id))
   const thread = Effect.map(session, ({ agent: { nativeId } }) => server.threads.get(nativeId ?? ""))
 
@@ -106,7 +107,15 @@ const fakeAgent = ({ server }: World, turns: ReadonlyMap<string, FakeTurn>, id: 
       ;(yield* process)?.end()
     })
 
-  return { thread, process, hook, readSteers, declare, finish }
+  /** For a reviewer on the shared server: runs the command that gives a verdict, and stops. */
+  const giveVerdict = (verdict: Verdict) =>
+    Effect.gen(function* () {
+      verdicts.set((yield* session).worktree, verdict)
+      ;(yield* thread)?.saved.push({ id: "verdict", kind: "command", text: `spex session verdict ${verdict.decision}` })
+      yield* finish()
+    })
+
+  return { thread, process, hook, readSteers, declare, finish, giveVerdict }
 }
 
 /** An initialised project in memory: its state, a layer of every service over that state, and its agents. */

@@ -59,8 +59,8 @@ jobs:
       # These suites run spex's own Seatbelt sandbox, so they go first, where a failure is easy to find.
       - name: Try the Seatbelt sandbox (macOS)
         if: runner.os == 'macOS'
-        run: env -u CI npm test -- sandbox-first-run sandbox-builds sandbox-after-landing
+        run: env -u CI npm run test:all -- sandbox-first-run sandbox-builds sandbox-after-landing
 
       # With CI set, a suite that lacks its program fails. These runners have no Gitea or Firefox ESR, and macOS has no
       # bubblewrap, so here such a suite is skipped and named in the log. `.ci/run` runs them all.
-      - run: env -u CI npm test
+      - run: env -u CI npm run test:all

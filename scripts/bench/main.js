@@ -2,7 +2,7 @@
 import { cpus } from "node:os"
 import { setTimeout as pause } from "node:timers/promises"
 import { parseArgs } from "node:util"
-import { install, pack, scratch } from "../lib/install.js"
+import { buildRelease, install, pack, scratch } from "../lib/install.js"
 import { bareClient, openWorld } from "../lib/world.js"
 import { installs, timeCheck } from "./check.js"
 import { timeClaudeTurn } from "./claude.js"
@@ -11,6 +11,7 @@ import { interleave } from "./measure.js"
 import { timeNotify } from "./notify.js"
 import { declare, subjectsOf } from "./subjects.js"
 import { timeHandover, timeQueuing, weighSupervisor } from "./supervisor.js"
+import { timeTrain } from "./train.js"
 
 const { values: flags } = parseArgs({
   options: { only: { type: "string" }, rounds: { type: "string", default: "15" }, binary: { type: "string" } }
@@ -239,6 +240,12 @@ const groups = {
           report(work, ms.spex / ms.shell, "x", 1.2, `${ms.spex.toFixed(0)} ms; in the shell ${ms.shell.toFixed(0)} ms`)
       }
     }
+  },
+
+  train: async () => {
+    const [now, before] = await Promise.all([timeTrain(world.entry, 10), timeTrain(buildRelease(folder, 0.2), 10)])
+    const detail = `${now.toFixed(0)} s; in 0.2, ${before.toFixed(0)} s`
+    report("100 tasks land with a 10-second check, against 0.2", now / before, "x", 0.4, detail)
   },
 
   scale: async () => {

@@ -2,6 +2,7 @@
 import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { setTimeout as pause } from "node:timers/promises"
 import { hookCommand } from "../../src/domain/hook-command.ts"
+import { withFields } from "../../src/domain/record/session.ts"
 import { timeRun, until } from "./measure.js"
 
 export const declare = { spex: "session done --note done" }
@@ -20,7 +21,7 @@ export const subjectsOf = (world) => {
     // By a rename, as the store does, since the dashboard may be reading it.
     writeFileSync(
       `${world.root}/edited`,
-      JSON.stringify({ ...stored, ...outer, session: { ...stored.session, ...fields } })
+      JSON.stringify({ ...stored, ...outer, session: withFields(stored.session, fields) })
     )
     renameSync(`${world.root}/edited`, file)
   }
@@ -65,7 +66,7 @@ export const subjectsOf = (world) => {
         cwd: session.worktree,
         env: { CODEX_THREAD_ID: session.nativeId }
       })
-      editRecord(session, { status: "active", proposal: null, note: null })
+      editRecord(session, { state: { standing: { kind: "working" } } })
       const ms = await hook(session, "Stop", { stop_hook_active: false })
       const published = await json("session", "show", session.id)
       if (published.note !== "timed" || published.proposal !== proposal)

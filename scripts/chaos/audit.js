@@ -41,9 +41,9 @@ export const auditMessages = async (world, accepted) => {
   const records = await settledRecords(world)
   faults.push(...(await auditQueue(world, records)))
   const conversations = savedConversations(world.home)
-  for (const { id, status, nativeId, queuedLaunch, outbox } of records.filter((one) => !isClosing(one.id))) {
+  for (const { id, status, nativeId, wasQueued, outbox } of records.filter((one) => !isClosing(one.id))) {
     // It was to follow work that has not landed, and still has its prompt.
-    if (queuedLaunch !== null && nativeId === null && outbox[0]?.state === "queued" && status !== "error") continue
+    if (wasQueued && nativeId === null && outbox[0]?.state === "queued" && status !== "error") continue
     const saved = conversations.flatMap(({ file, messages }) => (file.includes(nativeId) ? messages : []))
     const [prompt] = await world.json("session", "log", id)
     const lost = [prompt.text, ...(accepted.messages.get(id) ?? [])].filter((text) => !saved.includes(text))

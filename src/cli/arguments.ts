@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander"
 import { Effect } from "effect"
+import type { FileFailed, TextRejected } from "../domain/errors/index.ts"
 import { BadUsage } from "../domain/errors/index.ts"
 import { limits } from "../domain/limits.ts"
 import { codeOf } from "../layers/node/disk.ts"
@@ -24,7 +25,7 @@ export const textFrom = (
   inline: string | undefined,
   file: string | undefined,
   inlineFlag?: string
-) => {
+): Effect.Effect<string, BadUsage | FileFailed | TextRejected> => {
   if (file !== undefined && inline === undefined) return readInput(unshield(file), what, limits.fileBytes)
   if (inline !== undefined && file === undefined) return Effect.succeed(unshield(inline))
   return new BadUsage({

@@ -27,7 +27,7 @@ const name = (isHook ? event : ["session", "internal"].includes(group) ? command
   .replace(/[^\w-]/g, "")
   .slice(0, 20)
 /** A worker's commands run in its sandbox, where no cache can be written, so they use the cache of `new`. */
-const borrows = name === "done" || name === "ask"
+const borrows = name === "done" || name === "ask" || name === "verdict"
 const cache = `${folder}/${build}.${borrows ? "new" : name}`
 
 /** The cache only saves time. It may be missing, or read-only as it is in a sandbox. */

@@ -3,6 +3,7 @@ import { resolve } from "node:path"
 import type { Command } from "commander"
 import { Effect } from "effect"
 import { shortId } from "../domain/naming.ts"
+import { isListed } from "../domain/record/reviewing.ts"
 import { registry } from "../harnesses/registry.ts"
 import { liveAt } from "../live.ts"
 import { listLaunchers } from "../programs/config/launchers.ts"
@@ -42,11 +43,13 @@ type Candidate = readonly [value: string, description: string]
 const sessions = (typed: string) =>
   Effect.flatMap(SessionStore, (store) => store.list).pipe(
     Effect.map((all) =>
-      all.sessions.flatMap(({ id, branch, node, title }) =>
-        [shortId(id), ...(typed === "" ? [] : [branch, node])].flatMap(
-          (name): ReadonlyArray<Candidate> => (name ? [[name, title]] : [])
+      all.sessions
+        .filter(isListed)
+        .flatMap(({ id, branch, node, title }) =>
+          [shortId(id), ...(typed === "" ? [] : [branch, node])].flatMap(
+            (name): ReadonlyArray<Candidate> => (name ? [[name, title]] : [])
+          )
         )
-      )
     )
   )
 

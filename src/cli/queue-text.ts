@@ -5,7 +5,7 @@ import { count, duration, shortId } from "../domain/naming.ts"
 import type { CheckResult } from "../domain/record/landing-state.ts"
 import type { WaitingFor } from "../domain/record/phase.ts"
 import { phaseWords, waitingSentence } from "../domain/record/phase-text.ts"
-import { flakeText } from "../domain/record/timeline.ts"
+import { flakeText, verdictText } from "../domain/record/timeline.ts"
 import type { SessionView } from "../domain/record/view.ts"
 import type { FailingBase, Report, ReportEntry } from "../programs/schedule/report.ts"
 import { age, indent, oneLine, paint, plain } from "./text.ts"
@@ -17,8 +17,8 @@ export const waitingText = (waiting: WaitingFor) => waitingSentence(waiting, { s
 /** How long a session has been in its phase. */
 export const phaseText = ({ name, since }: SessionView["phase"]) => `${phaseWords[name]} for ${age(since)}`
 
-export const checkText = ({ passed, head }: CheckResult) =>
-  `Check ${passed ? "passed" : "failed"} at ${head.slice(0, 7)}.`
+export const checkText = ({ passed, head, train }: CheckResult) =>
+  `Check ${passed ? "passed" : "failed"} at ${head.slice(0, 7)}${train ? `, in a train of ${train}` : ""}.`
 
 export const pauseAdvice = 'Once that is put right, run "spex session retry --all".'
 
@@ -33,6 +33,7 @@ const entryText = (entry: ReportEntry) => {
     waitingFor && waitingText(waitingFor),
     check && checkText(check),
     reason,
+    ...entry.verdicts.map(verdictText),
     ...flakes.map(flakeText)
   ].flatMap((one) => one || [])
   const heading = `${paint("bold", shortId(id))}  ${oneLine(title)}  ${paint("dim", `(${oneLine(state)}; ${cost})`)}`
@@ -52,7 +53,7 @@ export const reportText = ({ since, paused, failingBases, landed, needsYou, work
   const all = Object.values(groups).flat()
   if (all.length === 0) return `Nothing has happened since ${localTime(since)}.`
   const total = (of: (entry: ReportEntry) => number) => all.reduce((sum, entry) => sum + of(entry), 0)
-  const cost = `${duration(total(({ seconds }) => seconds))} of turns, ${tokens(total(({ usage }) => usage?.totalTokens ?? 0))}`
+  const cost = `${duration(total(({ seconds }) => seconds))} of turns, ${tokens(total(({ usage, verdicts }) => verdicts.reduce((sum, { tokens }) => sum + (tokens ?? 0), usage?.totalTokens ?? 0)))}`
   return [
     `Since ${localTime(since)}: ${count(all.length, "session")}, ${cost}.`,
     ...(paused === null ? [] : [paint("yellow", `The queue is paused: ${oneLine(paused)} ${pauseAdvice}`)]),

@@ -1,6 +1,7 @@
 import { limits } from "../domain/limits.ts"
 import { count, shellWord, shortId } from "../domain/naming.ts"
 import type { Feedback } from "../domain/pull-request.ts"
+import type { Verdict } from "../domain/record/landing-state.ts"
 import type { Review, ReviewOptions } from "../programs/landing/review.ts"
 import type { ChangedFile, Commit } from "../services/index.ts"
 import { feedbackSections, pullRequestLine } from "./pull-request-text.ts"
@@ -20,6 +21,8 @@ const fileLine = ({ path, oldPath, change, added, removed }: ChangedFile) => {
   const size = added === null ? "binary" : `+${added} -${removed}`
   return `${change.padEnd(7)}  ${size.padEnd(11)}  ${oneLine(oldPath === null ? path : `${oldPath} -> ${path}`)}`
 }
+
+const reviewerLines = (said: Verdict | null) => (said ? plain(`${said.decision}: ${said.note}`).split("\n") : [])
 
 const diffColours: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan", d: "bold" }
 
@@ -73,6 +76,12 @@ export const reviewText = (review: Review, options: ReviewOptions, feedback: Fee
       review.changedWithoutSpec.map(({ path, nodes }) => oneLine(`${path} (${nodes.join(", ")})`)),
       "yellow"
     ),
+    ...section(
+      "Needs your eye, as",
+      review.holds.map(({ text }) => oneLine(text)),
+      "yellow"
+    ),
+    ...section("The reviewer said", reviewerLines(review.session.verdict)),
     ...section("Uncommitted", review.uncommitted.map(oneLine), "yellow"),
     ...section("Ignored by git, and kept at close", abridged(review.ignored.map(oneLine))),
     ...section(`Conflicts with ${review.base}`, review.conflicts.map(oneLine), "red"),

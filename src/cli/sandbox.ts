@@ -5,7 +5,7 @@ import { firstProgram, isReadOnly } from "../layers/process/confinement.ts"
 import { Installation } from "../services/index.ts"
 
 /** These commands read and write only the working tree. */
-export const worksInSandbox = /^(spec |session (done|ask)$|launchers|completion|internal )/
+export const worksInSandbox = /^(spec |session (done|ask|verdict)$|launchers|completion|internal )/
 
 /** `words` are the command line without its options. */
 export const commandNamedBy = ([group = "", name]: ReadonlyArray<string>) =>

@@ -1,9 +1,9 @@
+import { holdsText } from "../domain/holds/hold.ts"
 import type { SessionId } from "../domain/ids.ts"
 import { count, shortId } from "../domain/naming.ts"
 import { askCauseOf, phaseWords } from "../domain/record/phase-text.ts"
 import type { Shown, Status } from "../domain/record/standing.ts"
 import type { TimelineEvent } from "../domain/record/timeline.ts"
-import { holdsText } from "../domain/record/timeline.ts"
 import type { SessionView } from "../domain/record/view.ts"
 import { pullRequestLine } from "./pull-request-text.ts"
 import { checkText, pauseAdvice, phaseText, waitingText } from "./queue-text.ts"
@@ -28,6 +28,7 @@ const statusOf = (session: SessionView): readonly [string, Colour] => {
     case "preparing":
     case "inLine":
     case "checking":
+    case "reviewing":
     case "landing":
       return [phaseWords[phase.name], "cyan"]
     case "held":
@@ -141,6 +142,7 @@ export const sessionDetails = (session: SessionView, more: ReadonlyArray<readonl
       ["stacked on", session.stackedOn && shortId(session.stackedOn)],
       ["pull request", session.pullRequest && pullRequestLine(session.pullRequest)],
       ["finish", session.finish],
+      ["reviewer", session.reviewer],
       ["landed", session.landed],
       ["native id", session.nativeId],
       ["created", `${session.createdAt} (${age(session.createdAt)} ago)`],
@@ -162,7 +164,16 @@ const entry = (at: string, heading: string, text: string | null) =>
 export const timelineEntry = (event: TimelineEvent) => {
   if (event.type === "status") return statusEntry(event)
   const isNamed = event.type === "stopped" || event.type === "resumed"
-  const who = event.type === "message" ? (event.by === "user" ? "you" : event.by) : isNamed ? event.type : "notice"
+  const who =
+    event.type === "message"
+      ? event.by === "user"
+        ? "you"
+        : event.by
+      : isNamed
+        ? event.type
+        : event.by === "reviewer"
+          ? event.by
+          : "notice"
   const images = event.type === "message" && event.images ? `, with ${count(event.images.length, "image")}` : ""
   return entry(event.at, paint("bold", who) + images, event.text)
 }

@@ -69,6 +69,9 @@ export const sharedConfig = (harnesses: ReadonlyArray<Settings>) =>
     branchPrefix: optional(BranchPrefix, "The start of each session's branch name."),
     setup: optional(Words, "A shell command that prepares a new worktree before the prompt is sent."),
     check: optional(Words, "A shell command that must pass on the merged result before it lands."),
+    protect: optional(Schema.Array(Words), "Globs of further files that no change to lands until you have seen it."),
+    tests: optional(Schema.Array(Words), "Globs of tests, beside those with the usual names."),
+    reviewer: optional(Words, "The launcher of a second agent that reads each checked change before it lands."),
     checkMinutes: optional(Minutes, "How long each setup and check may run. The default is 60."),
     stallMinutes: optional(Minutes, "How long a turn may show no sign of life. The default is 30."),
     maxMinutes: optional(Minutes, "The default for --max-minutes."),
@@ -146,10 +149,12 @@ export const pinnedFrom = (config: ProjectConfig): Pinned => {
 export const sharedConfigFile = "spex.json"
 export const privateConfigFile = "spex.local.json"
 
-/** Private settings win, field by field within a launcher. */
+/** Private settings win, field by field within a launcher. The two files' globs add up. */
 export const overlayConfig = (shared: ProjectConfig, local: ProjectConfig): ProjectConfig => ({
   ...shared,
   ...local,
+  protect: [...(shared.protect ?? []), ...(local.protect ?? [])],
+  tests: [...(shared.tests ?? []), ...(local.tests ?? [])],
   launchers: Object.fromEntries(
     Object.keys({ ...shared.launchers, ...local.launchers }).map((name) => [
       name,

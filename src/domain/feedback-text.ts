@@ -5,8 +5,8 @@ import type { Check, Comment, Feedback } from "./pull-request.ts"
 export const mostSentAtOnce = 50
 const itemCharacters = 8000
 
-const quoted = (text: string) =>
-  clip(text, itemCharacters)
+export const quoted = (text: string, characters = itemCharacters) =>
+  clip(text, characters)
     .replace(/[\0\p{Surrogate}]/gu, "")
     .trim()
     .split(/\r\n|[\n\r\v\f\u0085\u2028\u2029]/)

@@ -18,6 +18,8 @@ export const limits = {
   frontmatterCharacters: 32_768,
   /** Spec text in one denial, shared by the nodes that it names. */
   denialCharacters: 6000,
+  /** A file above this is held as large. */
+  largeFileBytes: 1024 * 1024,
   diffBytes: 16 * 1024 * 1024,
   /** The end of the output of `setup` or `check` that is kept. */
   outputCharacters: 8000

@@ -55,3 +55,6 @@ export const duration = (seconds: number) =>
 
 /** The first part of a relative path. */
 export const topFolder = (path: string) => path.replace(/\/.*/, "")
+
+/** For a path from the repository's root, which is "". */
+export const folderOf = (path: string) => path.slice(0, Math.max(0, path.lastIndexOf("/")))

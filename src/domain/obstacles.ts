@@ -9,6 +9,7 @@ import {
   UncommittedWork
 } from "./errors/index.ts"
 import { count } from "./naming.ts"
+import type { SendBackCause } from "./record/landing-state.ts"
 import { inTurn, isUnstarted, isWaiting } from "./record/pending-work.ts"
 import type { Session } from "./record/session.ts"
 import type { Work } from "./work.ts"
@@ -32,8 +33,8 @@ export type Obstacle =
   | { readonly kind: "diverged"; readonly commit: string }
   | { readonly kind: "conflict"; readonly branch: string; readonly onto: string; readonly paths: ReadonlyArray<string> }
   | { readonly kind: "markers"; readonly paths: ReadonlyArray<string> }
-  /** Its check failed, and neither it nor its target has moved since. */
-  | { readonly kind: "unchanged" }
+  /** It was sent back for this cause, and nothing has changed since. */
+  | { readonly kind: "unchanged"; readonly cause: SendBackCause }
   | { readonly kind: "empty" }
   | { readonly kind: "remoteBase"; readonly branch: string }
   | { readonly kind: "inherited"; readonly branch: string; readonly commits: ReadonlyArray<CommitSubject> }
@@ -48,7 +49,7 @@ export interface Merging {
   readonly inherited?: ReadonlyArray<CommitSubject>
   /** Files that were committed with a conflict's markers. */
   readonly marked?: ReadonlyArray<string>
-  readonly failedCheckAsItIs?: boolean
+  readonly unchangedSince?: SendBackCause | null
 }
 
 /** A caller gives what it knows, and gets no obstacle about the rest. */
@@ -82,7 +83,7 @@ const inMerging = (merging: Merging, settlesInherited: boolean) => {
     ...only(inherited.length > 0 && commits.length === 0, { kind: "empty" }),
     ...only(conflicts.length, { kind: "conflict", branch, onto, paths: conflicts }),
     ...only(marked.length, { kind: "markers", paths: marked }),
-    ...only(merging.failedCheckAsItIs, { kind: "unchanged" })
+    ...(merging.unchangedSince ? [{ kind: "unchanged", cause: merging.unchangedSince } as const] : [])
   ]
 }
 
@@ -120,7 +121,7 @@ export const obstacleText = (obstacle: Obstacle) => {
     case "markers":
       return `these files still have conflict markers: ${listPaths(obstacle.paths)}`
     case "unchanged":
-      return "nothing has been committed since its check failed"
+      return `nothing has been committed since ${obstacle.cause === "review" ? "the reviewer asked for changes" : "its check failed"}`
     case "empty":
       return "the branch has no commits ahead of its base"
     case "remoteBase":

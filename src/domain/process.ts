@@ -11,7 +11,7 @@ export const ProcessIdentity = Schema.Struct({
 })
 export type ProcessIdentity = typeof ProcessIdentity.Type
 
-export type Verdict = "alive" | "dead" | "unproven"
+export type Aliveness = "alive" | "dead" | "unproven"
 
 /** Written when the shared server is spawned. spex signals only a server that the receipt names. */
 export const Receipt = Schema.Struct({
@@ -30,11 +30,11 @@ export const Receipt = Schema.Struct({
 export type Receipt = typeof Receipt.Type
 
 /** Compares a recorded identity with whatever holds its PID now. */
-export const compare = (recorded: ProcessIdentity, live: ProcessIdentity | null): Verdict => {
+export const compare = (recorded: ProcessIdentity, live: ProcessIdentity | null): Aliveness => {
   if (live === null || live.boot !== recorded.boot || live.start !== recorded.start) return "dead"
   return live.group === recorded.group && live.session === recorded.session ? "alive" : "unproven"
 }
 
 /** The verdict on several processes that count as one while any of them runs. */
-export const anyOf = (verdicts: ReadonlyArray<Verdict>): Verdict =>
+export const anyOf = (verdicts: ReadonlyArray<Aliveness>): Aliveness =>
   verdicts.includes("alive") ? "alive" : verdicts.includes("unproven") ? "unproven" : "dead"

@@ -68,7 +68,7 @@ export interface QueuePlan {
 export const planQueue = (sessions: ReadonlyArray<Session>, { now, maxActive, starting }: QueueFacts): QueuePlan => {
   const taken = sessions.filter((one) => holdsSlot(one) || starting.has(one.id)).length
   const ready = sessions.filter((one) => wantsSlot(one, now) && !starting.has(one.id))
-  const isNew = (one: Session) => isUnstarted(one) && one.queue.failure === null
+  const isNew = (one: Session) => isUnstarted(one) && one.queue.failure === null && one.reviews === null
   const fresh = ready.filter(isNew)
   const reason = fresh.length === 0 ? null : pauseReason(sessions, now)
   const inLine = [...ready.filter((one) => !isNew(one)), ...(reason === null ? fresh : [])]

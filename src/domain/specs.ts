@@ -1,3 +1,5 @@
+import { folderOf } from "./naming.ts"
+
 export const specFolder = ".spec"
 
 /** A `spec.md` as it was found. Its path is relative to the tree. */
@@ -31,8 +33,6 @@ export const isSpecPath = (path: string) => /^\.spec\/.+\/[Ss][Pp][Ee][Cc]\.[Mm]
 
 /** macOS may store a folder's name decomposed, where a keyboard types it composed. */
 export const nodeIdOf = (path: string) => (path.split("/").at(-2) ?? "").normalize()
-
-export const folderOf = (path: string) => path.slice(0, Math.max(0, path.lastIndexOf("/")))
 
 /** Depth first, so that a node comes just before those inside it. */
 export const inTreeOrder = <A extends { readonly path: string }>(items: ReadonlyArray<A>) =>

@@ -8,6 +8,9 @@ export const worktreesFolder = (stateDir: string) => `${stateDir}/worktrees`
 
 export const worktreePath = (stateDir: string, id: SessionId) => `${worktreesFolder(stateDir)}/${shortId(id)}`
 
+/** All that a reviewer can write besides its caches. It is there only while the tree is a reviewer's. */
+export const verdictFolder = (worktree: string) => worktree.replace(/\/worktrees(?=\/[^/]+$)/, "/verdicts")
+
 /** Files that belong to one session and go with its record. */
 export const runFolder = (stateDir: string, id: SessionId) => `${stateDir}/runs/${id}`
 

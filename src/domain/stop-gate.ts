@@ -4,7 +4,7 @@ import type { Merging } from "./obstacles.ts"
 import { obstaclesTo, obstacleText } from "./obstacles.ts"
 import type { Standing } from "./record/standing.ts"
 import { asking } from "./record/standing.ts"
-import { backgroundWarning, declarationCommands, undeclaredReason } from "./teaching.ts"
+import { backgroundWarning, declarationCommands, noVerdictReason, undeclaredReason } from "./teaching.ts"
 import type { Work } from "./work.ts"
 import { describeUnlanded } from "./work.ts"
 
@@ -50,11 +50,13 @@ export const stopGate = (stop: {
   readonly blockedBefore: boolean
   readonly lastMessage: string | null
   readonly hasBackgroundCommands?: boolean
+  readonly isReviewer?: boolean
   readonly spex: string
 }): GateVerdict => {
   if (stop.declared === null) {
     const lastWords = stop.lastMessage?.trim() || "The agent stopped without saying how its turn ended."
     if (stop.blockedBefore) return { publish: asking("undeclared", lastWords) }
+    if (stop.isReviewer) return { block: noVerdictReason(stop.spex) }
     return { block: (stop.hasBackgroundCommands ? `${backgroundWarning}\n\n` : "") + undeclaredReason(stop.spex) }
   }
   const reason = objection(stop.declared)

@@ -11,7 +11,7 @@ import type {
   StoreFailed,
   TicketHeld
 } from "../domain/errors/index.ts"
-import type { Receipt, Verdict } from "../domain/process.ts"
+import type { Aliveness, Receipt } from "../domain/process.ts"
 import type { Connection } from "../harnesses/codex/client/contract.ts"
 
 /** One run of the server. An inode alone won't do: it can be the same after a restart. */
@@ -25,7 +25,7 @@ export interface Generation {
 
 export interface ServerStatus {
   /** `dead` also covers a server that was never started. */
-  readonly verdict: Verdict
+  readonly verdict: Aliveness
   readonly receipt: Receipt | null
   readonly log: string
 }

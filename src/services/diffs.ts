@@ -29,6 +29,13 @@ export interface Changes {
   readonly files: ReadonlyArray<ChangedFile>
 }
 
+export interface OddFiles {
+  /** The links that a change makes or points elsewhere. */
+  readonly links: ReadonlyArray<{ readonly path: string; readonly target: string }>
+  /** Files that are large in any of its commits, and were not before. */
+  readonly large: ReadonlyArray<string>
+}
+
 export interface Inventory {
   /** Tracked files, and untracked ones that git doesn't ignore. */
   readonly files: ReadonlyArray<string>
@@ -44,6 +51,12 @@ export class Diffs extends Context.Tag("spex/Diffs")<
     /** The files of the tree that the command runs in, with their ages. */
     readonly inventory: Effect.Effect<Inventory, GitError>
     readonly changes: (checkout: Checkout, head: string) => Effect.Effect<Changes, GitError>
+    /** The texts of those of these files that a commit has. A link's is its target, and a huge file's is its id. */
+    readonly read: (
+      commit: string,
+      paths: ReadonlyArray<string>
+    ) => Effect.Effect<ReadonlyMap<string, string>, GitError>
+    readonly oddFiles: (change: Changes & { readonly to: string }) => Effect.Effect<OddFiles, GitError>
     readonly diff: (from: string, to: string) => Effect.Effect<{ text: string; truncated: boolean }, GitError>
   }
 >() {}

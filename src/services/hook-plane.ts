@@ -1,6 +1,7 @@
 import { Context, type Effect } from "effect"
 import type { Declaration } from "../domain/declaration.ts"
 import type { FileFailed } from "../domain/errors/index.ts"
+import type { Verdict } from "../domain/record/landing-state.ts"
 import type { Session } from "../domain/record/session.ts"
 
 export type Declarer = Pick<Session, "worktree" | "cwd" | "origin"> & {
@@ -22,6 +23,9 @@ export class HookPlane extends Context.Tag("spex/HookPlane")<
     readonly declare: (by: Omit<Declarer, "origin">, declaration: Declaration) => Effect.Effect<void, FileFailed>
     /** Anything but a small, regular, well-formed file counts as no declaration. */
     readonly declaration: (by: Declarer) => Effect.Effect<Declaration | null>
+    /** For a reviewer, which runs this inside the sandbox. False if the tree is not a reviewer's. */
+    readonly leaveVerdict: (worktree: string, verdict: Verdict) => Effect.Effect<boolean, FileFailed>
+    readonly verdict: (worktree: string) => Effect.Effect<Verdict | null>
     readonly retract: (by: Declarer) => Effect.Effect<void, FileFailed>
     /** For a failure that no record could take. It never fails itself. */
     readonly logFailure: (line: string) => Effect.Effect<void>

@@ -72,6 +72,12 @@ export class Landing extends Context.Tag("spex/Landing")<
       preview: Preview,
       how: Commitment
     ) => Effect.Effect<string, GitError | MessageRejected | NoCheckSandbox>
+    /** A throwaway commit with the files of `commit`, except that these paths are as they are in `from`. */
+    readonly withPathsFrom: (
+      commit: string,
+      from: string,
+      paths: ReadonlyArray<string>
+    ) => Effect.Effect<string, GitError>
     /** Fails if the branch's checkout could not follow. */
     readonly requireClear: (plan: Plan) => Effect.Effect<void, GitError | CheckoutBusy>
     /** A checkout of the commit, for as long as the scope lasts. The user has one at a time, and so has the supervisor. */

@@ -1,6 +1,7 @@
 import { Context, type Effect, type Scope } from "effect"
 import type { FileFailed, NoCheckSandbox } from "../domain/errors/index.ts"
-import type { Launcher, PortRange } from "../domain/record/session.ts"
+import type { Launcher } from "../domain/record/launcher.ts"
+import type { PortRange } from "../domain/record/session.ts"
 import type { Registries, SandboxPolicy, SandboxSettings } from "../domain/sandbox/policy.ts"
 
 /** A tree that a session's code runs in. */
@@ -10,6 +11,7 @@ export interface Workplace {
   readonly cwd: string
   /** Null where no agent works. */
   readonly launcher: Launcher | null
+  readonly isReviewers: boolean
 }
 
 /** How one use of the sandbox differs from another. None of it widens the policy, except `network`. */

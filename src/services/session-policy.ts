@@ -6,9 +6,9 @@ import type { SandboxPolicy } from "../domain/sandbox/policy.ts"
 import { Sandbox } from "./sandbox.ts"
 import { workingFolder } from "./working-folder.ts"
 
-export const policyOfSession = (session: Pick<Session, "worktree" | "cwd" | "launcher">) =>
+export const policyOfSession = (session: Pick<Session, "worktree" | "cwd" | "launcher" | "reviews">) =>
   Effect.flatMap(Effect.all([Sandbox, workingFolder(session)]), ([{ policyFor }, cwd]) =>
-    policyFor({ worktree: session.worktree, cwd, launcher: session.launcher })
+    policyFor({ worktree: session.worktree, cwd, launcher: session.launcher, isReviewers: session.reviews !== null })
   )
 
 /** Readies the agent's settings for spex's own sandbox, in a tree where it may be working. `wait` passes some time. */

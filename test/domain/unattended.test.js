@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest"
-import { wordsIn } from "../../src/domain/loaded-code.ts"
-import { needsAPerson } from "../../src/domain/needs-a-person.ts"
+import { wordsIn } from "../../src/domain/holds/loaded-code.ts"
+import { needsAPerson } from "../../src/domain/holds/unconfined.ts"
 import { parseTime } from "../../src/formats/point-in-time.ts"
 import { failureCause } from "../../src/harnesses/codex/failure-cause.ts"
 

@@ -6,7 +6,7 @@ describe("closing", () => {
   let project
   let count = 0
   beforeAll(async () => {
-    project = await openProject()
+    project = await openProject({ sandbox: false })
   })
   afterAll(() => project.close())
 
@@ -113,7 +113,7 @@ describe("closing", () => {
 })
 
 it("returns to the same number of processes after five sessions with an MCP server and a sub-agent", async () => {
-  const project = await testProject()
+  const project = await testProject({ sandbox: false })
   project.write(
     `${project.root}/mcp.cjs`,
     `require("readline").createInterface({ input: process.stdin }).on("line", (line) => {

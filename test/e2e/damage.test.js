@@ -1,7 +1,7 @@
 import * as fs from "node:fs"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
-import { commitAll, read } from "../support/landing.js"
-import { commit, done, hold, openProject, testProject } from "../support/project.js"
+import { commitAll, configure, read } from "../support/landing.js"
+import { commit, done, hold, openProject, sandboxed, testProject } from "../support/project.js"
 import { forever, openZcodeProject } from "../support/zcode/project.js"
 
 const spoilers = {
@@ -43,7 +43,8 @@ describe("one damaged session", () => {
   let count = 0
   const start = (words, script = [done("Idle.")]) => project.start(`Job ${++count}: ${words}`, script, "--wait")
   beforeAll(async () => {
-    project = await openProject()
+    project = await openProject({ sandbox: false })
+    configure(project, { launchers: { sandboxed } })
     for (const node of ["held", "free"]) project.write(`${project.repo}/.spec/${node}/spec.md`, "Words.\n")
     await project.sh(commitAll)
     sound = await start("stay sound")
@@ -100,7 +101,13 @@ describe("one damaged session", () => {
   })
 
   it("still shows the approval that it was waiting for, once mended", async () => {
-    const victim = await start("ask first", [{ run: "true", escalate: "Please" }, done("Allowed.")])
+    const victim = await project.start(
+      "Ask first",
+      [{ run: "true", escalate: "Please" }, done("Allowed.")],
+      "--launcher",
+      "sandboxed",
+      "--wait"
+    )
     spoil(project, victim, "empty")
     await problems(project, "--fix")
     expect((await project.show(victim)).approval).not.toBe(null)

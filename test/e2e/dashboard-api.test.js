@@ -11,7 +11,7 @@ describe("the dashboard's server", () => {
   let dashboard
   let session
   beforeAll(async () => {
-    project = await openProject()
+    project = await openProject({ sandbox: false })
     dashboard = await startDashboard(project)
     session = await project.wait(await project.start("Write a.txt", [commit("a.txt"), done("wrote\u2028a", "merge")]))
   })

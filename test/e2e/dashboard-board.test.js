@@ -36,7 +36,7 @@ describeInBrowser("the board", () => {
   }
 
   beforeAll(async () => {
-    project = await openProject()
+    project = await openProject({ sandbox: false })
     await store(({ create }) =>
       Effect.forEach(
         Array.from({ length: 200 }, (_, n) => record(n)),

@@ -7,8 +7,9 @@ const conversation = (page) => page.getByRole("list", { name: "Conversation" })
 const card = (page) => page.getByRole("region", { name: "Approval" })
 
 describeInBrowser("what an agent asks and does, in the dashboard", () => {
-  const here = withDashboard(({ editCodexConfig }) =>
-    editCodexConfig("[features]", "$&\ndefault_mode_request_user_input = true")
+  const here = withDashboard(
+    ({ editCodexConfig }) => editCodexConfig("[features]", "$&\ndefault_mode_request_user_input = true"),
+    { sandbox: true }
   )
   const lastInput = () => JSON.stringify(here.project.model.requests.at(-1).input)
 
@@ -193,7 +194,7 @@ describeInBrowser("what an agent asks and does, in the dashboard", () => {
 })
 
 describeInBrowser("a question that doesn't pause the turn, in the dashboard", () => {
-  const here = withDashboard(undefined, { modelName: defaultModel() })
+  const here = withDashboard(undefined, { sandbox: true, modelName: defaultModel() })
 
   it("offers its options", async () => {
     const session = await here.project.start("Pick a store", [

@@ -6,7 +6,7 @@ it.each([
   ["after its text and before its id", 1],
   ["before its text", 0]
 ])("gives Codex a message once when the server was killed %s", async (_, linesKept) => {
-  const project = await testProject()
+  const project = await testProject({ sandbox: false })
   const session = await project.start("The first task", [done("first")], "--wait")
   const gate = hold()
   await project.send(session, "The second task", [gate.step])

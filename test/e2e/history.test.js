@@ -7,7 +7,7 @@ import { commit, done, testProject } from "../support/project.js"
 const picture = join(import.meta.dirname, "../../docs/dashboard.png")
 
 it("keeps closed sessions readable, gets their work back, and prunes only what is chosen", async () => {
-  const project = await testProject()
+  const project = await testProject({ sandbox: false })
   const session = (...args) => project.json(["session", ...args])
   const ids = (list) => list.map(({ id }) => id)
   project.write(`${project.repo}/.spec/uploads/spec.md`, "Uploads retry.\n")

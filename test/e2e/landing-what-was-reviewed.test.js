@@ -6,7 +6,7 @@ import { done } from "../support/project.js"
 
 let project
 beforeAll(async () => {
-  project = await openGitProject()
+  project = await openGitProject({ sandbox: false })
   await project.sh(commitAll)
 })
 beforeEach(() => configure(project, {}))

@@ -5,6 +5,7 @@ import { commit, done, openProject, testProject } from "../support/project.js"
 describe("launching in unusual places", () => {
   it("serves simultaneous cold launches with one server that has no session's identity", async () => {
     const project = await testProject({
+      sandbox: false,
       repositoryName: `it's a "dépôt" $x: 日本.git`,
       stateName: `state's ${"long ".repeat(24)}home`
     })
@@ -27,7 +28,7 @@ describe("launching in unusual places", () => {
   })
 
   it("says that nobody is logged in, and leaves no server", async () => {
-    const project = await testProject()
+    const project = await testProject({ sandbox: false })
     const config = `${project.env.CODEX_HOME}/config.toml`
     writeFileSync(
       config,
@@ -44,7 +45,7 @@ describe("launching in unusual places", () => {
 describe("launching", () => {
   let project
   beforeAll(async () => {
-    project = await openProject()
+    project = await openProject({ sandbox: false })
   })
   afterAll(() => project.close())
 

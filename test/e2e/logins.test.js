@@ -84,7 +84,7 @@ describe("a Codex that can't serve", () => {
     JSON.parse((await project.spex(["doctor", "--json"])).stdout).findings.filter(({ level }) => level !== "ok")
 
   it("is refused as too old by new and doctor, before anything is made", async () => {
-    const project = await testProject()
+    const project = await testProject({ sandbox: false })
     const posingAs = (version) =>
       project.wrapCodex(`[ "$1" != --version ] || exec echo codex-cli ${version}\nexec ${codex} "$@"`)
     await posingAs("0.150.0")
@@ -100,14 +100,14 @@ describe("a Codex that can't serve", () => {
   })
 
   it("is refused as too old by init, which writes nothing", async () => {
-    const project = await testProject({ init: false })
+    const project = await testProject({ sandbox: false, init: false })
     await project.wrapCodex("echo codex-cli 0.99.0")
     expect((await project.fails(["init", "--harness", "codex"])).tag).toBe("AgentTooOld")
     expect([existsSync(project.env.SPEX_HOME), existsSync(`${project.repo}/.codex`)]).toEqual([false, false])
   })
 
   it("names --profile as the cause, with a remedy that works", async () => {
-    const project = await testProject()
+    const project = await testProject({ sandbox: false })
     const launchWith = (...args) =>
       project.write(
         `${project.repo}/spex.local.json`,

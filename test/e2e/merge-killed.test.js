@@ -18,7 +18,7 @@ describe("SIGKILL during merge and close", () => {
   }
 
   beforeAll(async () => {
-    project = await openProject()
+    project = await openProject({ sandbox: false })
     await project.sh(`echo 0 | tee one.txt two.txt new0 turn0 mine.txt; ${commitAll}; echo edited > mine.txt`)
     session = await finishedWith(project, "touch first.txt")
     configure(project, { check: "true" })

@@ -12,7 +12,7 @@ import { openTerminal } from "../support/terminal.js"
 describe("observing and interrupting real Codex", () => {
   let project
   beforeAll(async () => {
-    project = await openProject({ codexSettings: "thread_unload_delay_secs = 3" })
+    project = await openProject({ sandbox: false, codexSettings: "thread_unload_delay_secs = 3" })
   })
   afterAll(() => project.close())
 

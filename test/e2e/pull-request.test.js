@@ -25,7 +25,7 @@ const commandsOf = (project) => ({
 
 describeWith(["gitea"], "with Gitea", () => {
   it("takes a stack through review on Gitea, until both read as landed and close", async () => {
-    const [project, gitea] = await Promise.all([testProject(), startGitea()])
+    const [project, gitea] = await Promise.all([testProject({ sandbox: false }), startGitea()])
     onTestFinished(gitea.stop)
     const site = await gitea.repository("project")
     const { run, refused, again, colleague, share } = commandsOf(project)
@@ -139,7 +139,7 @@ describeWith(["gitea"], "with Gitea", () => {
 })
 
 it("moves a stack when its parents are squashed or dropped here", async () => {
-  const project = await testProject()
+  const project = await testProject({ sandbox: false })
   const { run, refused, again, colleague, share } = commandsOf(project)
   await project.sh("git init -q --bare ../remote.git")
   await share(`${project.root}/remote.git`)
@@ -174,7 +174,7 @@ it("moves a stack when its parents are squashed or dropped here", async () => {
 
 describeWith(["gh", "ssh-keygen"], "with gh", () => {
   it("refuses bad input before it pushes, keeps tokens from workers, and follows a plain remote", async () => {
-    const project = await testProject()
+    const project = await testProject({ sandbox: false })
     const site = await startGitHub(project.root)
     onTestFinished(site.stop)
     const { run, refused, again, colleague, share } = commandsOf(project)

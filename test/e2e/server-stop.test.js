@@ -9,7 +9,7 @@ import { commit, done, hold, testProject } from "../support/project.js"
 const isServer = ({ command }) => command.includes("app-server --listen")
 
 it("leaves no server when it is run in the middle of `resume --all`", async () => {
-  const project = await testProject()
+  const project = await testProject({ sandbox: false })
   // `resume --all` takes four at a time, so the later ones ask for the server after the stop has begun.
   for (let n = 0; n < 9; n++) await project.start(`Job ${n}.`, [done("done")], "--wait")
   await project.killServer()
@@ -22,7 +22,7 @@ it("leaves no server when it is run in the middle of `resume --all`", async () =
 })
 
 it("ends a command that has left the server's family", async () => {
-  const project = await testProject()
+  const project = await testProject({ sandbox: false })
   configure(project, { launchers: { open: { harness: "codex-headless", sandbox: "danger-full-access" } } })
   const script = [{ run: "setsid sleep 3031 >/dev/null 2>&1 </dev/null & sleep 0.2" }, done("left it")]
   await project.start("Leave it.", script, "--launcher", "open", "--wait")
@@ -33,7 +33,7 @@ it("ends a command that has left the server's family", async () => {
 })
 
 it("spares the command of a session that is resumed while it records the turns that it cut", async () => {
-  const project = await testProject()
+  const project = await testProject({ sandbox: false })
   const idle = await project.start("Idle.", [done("done")], "--wait")
   const cutTurn = hold()
   const cut = await project.start("Busy.", [commit("a.txt"), cutTurn.step])

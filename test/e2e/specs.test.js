@@ -26,7 +26,7 @@ describe("spec nodes on real Codex", () => {
   }
 
   beforeAll(async () => {
-    project = await openProject()
+    project = await openProject({ sandbox: false })
     put(".spec/app/spec.md", spec("README.md", "The whole of [[auth]]."))
     put(
       ".spec/app/auth/spec.md",
@@ -192,7 +192,7 @@ describe("spec nodes on real Codex", () => {
 })
 
 it("takes [[x]] as text in a repository with no specs", async () => {
-  const project = await testProject()
+  const project = await testProject({ sandbox: false })
   const session = await project.start("See [[Some page]]", [patch("a.txt"), done("Seen.")], "--wait")
   expect([session.node, existsSync(`${session.worktree}/a.txt`)]).toEqual([null, true])
   expect(project.heard("See [[Some page]]")).toContain("See [[Some page]]")

@@ -2,13 +2,13 @@
 // any spex command would find these things out by itself.
 import { existsSync } from "node:fs"
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest"
-import { commit, defaultModel, done, hold, openProject } from "../support/project.js"
+import { commit, defaultModel, done, hold, openProject, sandboxed } from "../support/project.js"
 import { killSupervisor, listenForNotifications, storedRecord, supervisorPid } from "../support/supervisor.js"
 
 let project
 let notified
 beforeAll(async () => {
-  project = await openProject({ modelName: defaultModel() })
+  project = await openProject({ sandbox: false, modelName: defaultModel() })
   await project.sh("git add -A && git commit -qm 'Set spex up'")
   configure()
 })
@@ -117,6 +117,7 @@ it("edits, stops, resumes and closes queued sessions, and asks about one whose f
 
 it("allows the same request for the rest of a session, even on another server, and no other request", async () => {
   const outside = (name) => ({ run: `echo x >> ${project.root}/${name}`, escalate: "It is outside." })
+  configure({ launchers: { sandboxed }, defaultLauncher: "sandboxed" })
   const asker = await project.start("Asking job", [outside("one"), outside("one"), done("twice")], "--wait")
   await session("approve", asker, "--for-session")
   await stored(asker).toMatchObject({ status: "awaiting", note: "twice" })
@@ -129,22 +130,6 @@ it("allows the same request for the rest of a session, even on another server, a
 })
 
 describe("--finish", () => {
-  it("verifies, and gives up after sending a failure back three times", async () => {
-    configure({ check: "test ! -e bad.txt", finish: "verify" })
-    project.model.on("ended with exit code", [
-      { run: "git commit -q --allow-empty -m Again" },
-      done("Honest.", "merge")
-    ])
-    const good = await project.start("Good job", [commit("good.txt"), done("Good.", "merge")], "--wait")
-    expect(good).toMatchObject({ status: "awaiting", landed: null, check: { passed: true } })
-    expect(good.check.head).toBe(await project.sh(`git rev-parse ${good.branch}`))
-    await told(good).toMatchObject({ check: { passed: true } })
-
-    const bad = await project.start("Bad job", [commit("bad.txt"), done("Bad.", "merge")], "--wait")
-    expect(bad).toMatchObject({ status: "asking", note: expect.stringContaining("3 times"), check: { passed: false } })
-    expect(project.heard("Bad job").filter((text) => text.includes("did not land"))).toHaveLength(3)
-  })
-
   it("leaves a change to CI for a person, and then confines the scripts that landed unreviewed", async () => {
     const escaped = `${project.root}/escaped`
     project.write(`${project.repo}/.git/hooks/commit-msg`, "#!/bin/sh\n[ ! -e tool.sh ] || sh tool.sh\n")

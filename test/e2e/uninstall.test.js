@@ -9,7 +9,7 @@ const snapshot = (project) =>
 
 describe("spex uninstall", () => {
   it("refuses over unlanded work, and then gives every file back byte for byte", async () => {
-    const project = await testProject({ init: false, codexSettings: "# my comment" })
+    const project = await testProject({ sandbox: false, init: false, codexSettings: "# my comment" })
     project.write(`${project.repo}/AGENTS.md`, "\ufeff# Rules\r\nNo final newline")
     project.write(
       `${project.repo}/.codex/hooks.json`,
@@ -40,7 +40,7 @@ describe("spex uninstall", () => {
   })
 
   it("keeps what the user has added since, and another repository's set-up", async () => {
-    const project = await testProject()
+    const project = await testProject({ sandbox: false })
     const other = { cwd: `${project.root}/other` }
     await project.sh(`git clone -q . ${other.cwd}`)
     await project.json(["init"], other)

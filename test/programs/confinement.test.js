@@ -1,7 +1,7 @@
 // When a command runs with the user's rights. The fake sandbox marks each command that it confines.
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { guardedFilesIn } from "../../src/programs/finishing/guarded-files.ts"
+import { guardedFilesIn } from "../../src/programs/holds/unconfined.ts"
 import { recordLandedUnreviewed } from "../../src/programs/records/queue-files.ts"
 import { launch } from "../../src/programs/session/launch.ts"
 import { prepareWorktree } from "../../src/programs/session/worktree/prepare.ts"

@@ -68,7 +68,7 @@ export const withDashboard = (prepare = () => {}, options = {}) => {
     finished: async (...launch) => here.project.wait(await here.project.start(...launch))
   }
   beforeAll(async () => {
-    here.project = await openProject(options)
+    here.project = await openProject({ sandbox: false, ...options })
     await prepare(here.project)
     ;[here.dashboard, here.browser] = await Promise.all([startDashboard(here.project), launchBrowser()])
   })

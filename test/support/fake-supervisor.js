@@ -89,5 +89,7 @@ export const supervised = (name, config, body) =>
         }),
         clock
       )
-    })
+    }),
+    // Each move of the test's clock waits a few real milliseconds.
+    { concurrent: true }
   )

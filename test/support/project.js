@@ -53,6 +53,9 @@ export const hold = (then = { run: "true" }) => {
   return gate
 }
 
+/** A launcher for the few tests that need a sandbox in a project that has none. */
+export const sandboxed = { harness: "codex-headless", sandbox: "workspace-write" }
+
 export const commit = (file, text = file) => ({
   run: `echo '${text}' > ${file} && git add ${file} && git commit -qm 'Add ${file}'`
 })
@@ -63,17 +66,19 @@ export const done = (note, proposal) => ({
 /**
  * A throwaway repository with the built binary, the real Codex and a scripted model. `close` fails if any process
  * outlives the server, after ending it. With `harness` as "claude" or "codex,claude", the real Claude Code plays the
- * same scripts.
+ * same scripts. Codex's sandbox takes most of a turn's time, so tests that are about something else give
+ * `sandbox: false`, which switches it off as a user can.
  */
 export const openProject = async ({
   init = true,
   harness = "codex",
   codexSettings = "",
+  sandbox = true,
   modelName,
   ...options
 } = {}) => {
   if (harness.includes("claude")) needs(claudeNeeds)
-  const agent = scriptedCodex(codexSettings, modelName)
+  const agent = scriptedCodex(`${sandbox ? "" : 'sandbox_mode = "danger-full-access"\n'}${codexSettings}`, modelName)
   const others = harness.includes("claude") ? [{ program: claude, agent: scriptedClaude }] : []
   const playground = await openPlayground({ entry, program: codex, agent, others, ...options })
   const { root, env, model } = playground

@@ -81,6 +81,7 @@ export const addSessionCommands = (session: Command) => {
         "none"
       ])
     )
+    .option("--reviewer <launcher>", "have a second agent read the checked change, or none")
     .option("--max-minutes <n>", "interrupt it after this long in turns", positiveNumber)
     .option("--max-tokens <n>", "interrupt it after this many tokens", positiveNumber)
     .option("--wait", "wait until the agent's turn ends")

@@ -1,7 +1,8 @@
-import { type Command, Option } from "commander"
+import { Argument, type Command, Option } from "commander"
 import { Effect } from "effect"
 import type { Declaration } from "../../domain/declaration.ts"
-import { declare } from "../../programs/session/declare.ts"
+import { Verdict } from "../../domain/record/landing-state.ts"
+import { declare, giveVerdict } from "../../programs/session/declare.ts"
 import { subcommand, textFrom, unshield } from "../arguments.ts"
 import { run, shown } from "../run.ts"
 
@@ -12,19 +13,26 @@ interface Options {
   agent?: string
 }
 
-const declaring = (command: Command, kind: Declaration["kind"], note: string) =>
+const withNote = (command: Command, note: string) =>
   command
     .option("--note <text>", note, unshield)
     .option("--note-file <file>", "read the note from a file, or - for standard input")
+
+const noteIn = ({ note, noteFile }: Options) =>
+  Effect.map(textFrom("note", "--note-file", note, noteFile, "--note"), (text) => (noteFile ? text.trimEnd() : text))
+
+const noted = (left: object) =>
+  shown(left, () => "Noted. End your turn now; spex checks and publishes this when you stop.")
+
+const declaring = (command: Command, kind: Declaration["kind"], note: string) =>
+  withNote(command, note)
     .option("--agent <harness>", "which agent this is, when one runs inside another")
-    .action((options: Options) =>
+    .action(({ propose: proposal, agent, ...options }: Options) =>
       run(
-        Effect.gen(function* () {
-          const text = yield* textFrom("note", "--note-file", options.note, options.noteFile, "--note")
-          const what = { kind, proposal: options.propose ?? null, note: options.noteFile ? text.trimEnd() : text }
-          const left = yield* declare(what, options.agent ?? null)
-          return shown(left, () => "Noted. End your turn now; spex checks and publishes this when you stop.")
-        })
+        noteIn(options).pipe(
+          Effect.flatMap((text) => declare({ kind, proposal: proposal ?? null, note: text }, agent ?? null)),
+          Effect.map(noted)
+        )
       )
     )
 
@@ -43,4 +51,19 @@ export const addWorkerCommands = (session: Command) => {
     "spex session ask --note 'Which API?'"
   )
   declaring(ask, "ask", "the question")
+
+  const verdict = subcommand(
+    session,
+    "verdict",
+    "for a reviewer: approve the change, or send it back",
+    "spex session verdict revise --note 'The retry never stops on a 404'"
+  ).addArgument(new Argument("<decision>").choices(Verdict.fields.decision.literals))
+  withNote(verdict, "why").action((decision: Verdict["decision"], options: Options) =>
+    run(
+      Effect.map(
+        Effect.flatMap(noteIn(options), (note) => giveVerdict({ decision, note })),
+        noted
+      )
+    )
+  )
 }

@@ -119,6 +119,17 @@ export class BranchDiverged extends failure(
     `Your commits on ${f.branch} and the worker's have diverged, so neither side holds all of the work.`
 ) {}
 
+export class ChangesRequested extends failure(
+  "ChangesRequested",
+  (f: { note: string; branch: string; onto: string }) => `The reviewer asked for changes: ${sentence(f.note)}`
+) {}
+
+export class NoVerdict extends failure(
+  "NoVerdict",
+  (f: { sessionId: string; launcher: string; detail: string }) =>
+    `The reviewer (${f.launcher}) gave no verdict: ${sentence(f.detail)}`
+) {}
+
 export class InheritedCommits extends failure(
   "InheritedCommits",
   (f: { sessionId: string; branch: string; commits: ReadonlyArray<{ id: string; subject: string }> }) =>

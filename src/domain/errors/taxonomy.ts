@@ -35,6 +35,8 @@ export const taxonomy = {
   ChecksFailed: row("outcome", "Apply the remedy given with each."),
   SetupFailed: row("outcome", 'Put that right, or change "setup" in spex.json, then run the command again.'),
   MergeConflict: row("outcome", "Merge again once the worker has resolved it; --send-back asks it to."),
+  ChangesRequested: row("outcome", "Send the worker what you decide, or merge the work yourself."),
+  NoVerdict: row("outcome", 'Run "spex session retry SEL" for another review, or review and merge it yourself.'),
   MergeCheckFailed: row("outcome", "Merge again once the worker has fixed it; --send-back asks it to."),
   BaseCheckFailed: row("outcome", 'Nothing lands until it passes. Put that right, then run "spex check" again.'),
   RemoteFailed: row("outcome", 'Check the network and your login, until "git fetch" works.', backOff),

@@ -49,9 +49,9 @@ export const finishingFailed =
     )(session, at)
   }
 
-/** For a conflict or a failed check that the worker can't be sent again. */
+/** For a conflict, a failed check or a verdict that the worker can't be sent again. */
 export const givenUpOn =
-  (failure: SpexError): Transition =>
+  (failure: Pick<SpexError, "_tag" | "summary">): Transition =>
   (session, at) => {
     const { timesSentBack } = session.landing
     const tries = timesSentBack > 0 ? ` It has gone back to the worker ${count(timesSentBack, "time")}.` : ""
@@ -60,8 +60,8 @@ export const givenUpOn =
   }
 
 /** A conflict is nobody's fault, unless it is with the very commit that the worker was sent back to merge. */
-export const countsAgainstWorker = ({ landing: { sentBack } }: Session, { conflicts, onto }: SentBack) =>
-  conflicts.length === 0 || (sentBack !== null && sentBack.conflicts.length > 0 && sentBack.onto === onto)
+export const countsAgainstWorker = ({ landing: { sentBack } }: Session, { cause, onto }: SentBack) =>
+  cause !== "conflict" || (sentBack?.cause === "conflict" && sentBack.onto === onto)
 
 export const sendingBack = (sentBack: SentBack, by: Actor) =>
   together(
@@ -69,7 +69,7 @@ export const sendingBack = (sentBack: SentBack, by: Actor) =>
       const counted = by === "spex" && countsAgainstWorker(session, sentBack) ? 1 : 0
       return { landing: { sentBack, timesSentBack: session.landing.timesSentBack + counted } }
     }),
-    logged({ type: "sentBack", by, branch: sentBack.into, conflicts: sentBack.conflicts })
+    logged({ type: "sentBack", by, cause: sentBack.cause, branch: sentBack.into, conflicts: sentBack.conflicts })
   )
 
 export const checkEnded = (result: Omit<CheckResult, "at">) =>
@@ -119,6 +119,7 @@ export const keepsItsPlace = (session: Session) => {
     case "preparing":
     case "working":
     case "checking":
+    case "reviewing":
     case "landing":
       return true
     case "asking":
@@ -151,7 +152,8 @@ export const sessionsAhead = (session: Session, paths: ReadonlyArray<string>, al
 export const readyToFinish = (sessions: ReadonlyArray<Session>, now: string, onFailingBase: ReadonlySet<SessionId>) => {
   const isReady = (session: Session) => {
     const outcome = outcomeOf(session)
-    if (session.state.step?.by === "user" || onFailingBase.has(session.id)) return false
+    if (session.state.step?.by === "user" || onFailingBase.has(session.id) || outcome?.kind === "reviewing")
+      return false
     if (outcome?.kind === "delayed") return outcome.retryAt <= now
     const ahead = outcome?.kind === "behind" ? sessions.filter(({ id }) => outcome.sessions.includes(id)) : []
     return !ahead.some((other) => isStackedOn(session, other) || keepsItsPlace(other))

@@ -2,6 +2,7 @@
 
 import { Schema } from "effect"
 import { SessionId } from "../ids.ts"
+import { Launcher } from "./launcher.ts"
 
 const Text = Schema.String
 const MaybeText = Schema.NullOr(Text)
@@ -26,6 +27,8 @@ export const Instructions = Schema.Struct({
   after: Schema.Array(SessionId),
   /** What to do with a merge proposal. */
   finish: Schema.NullOr(FinishMode),
+  /** The agent that reads the checked change. */
+  reviewer: Schema.NullOr(Launcher),
   /** Null for a session that the user started, or that 0.1.0 launched. */
   pinned: Schema.NullOr(Pinned),
   maxMinutes: MaybeNumber,

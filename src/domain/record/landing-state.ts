@@ -1,6 +1,7 @@
 /** What has become of a session's work. */
 
 import { Schema } from "effect"
+import { Hold } from "../holds/hold.ts"
 import { SessionId } from "../ids.ts"
 import { PullRequest, Pushed } from "../pull-request.ts"
 
@@ -8,22 +9,42 @@ const Text = Schema.String
 const Texts = Schema.Array(Text)
 
 /** How the last `check` went. It ran on `commit`, which holds the session's commit `head` and its base. */
-export const CheckResult = Schema.Struct({ passed: Schema.Boolean, head: Text, commit: Text, command: Text, at: Text })
+export const CheckResult = Schema.Struct({
+  ...{ passed: Schema.Boolean, head: Text, commit: Text, command: Text, at: Text },
+  /** Set if the work of this many sessions was checked together. */
+  train: Schema.optionalWith(Schema.Number, { exact: true })
+})
 export type CheckResult = typeof CheckResult.Type
 
-/** Changes that keep work from landing, or being pushed, until a person has seen it. */
-export const Hold = Schema.Struct({ kind: Schema.Literal("unconfined"), paths: Texts })
-export type Hold = typeof Hold.Type
+export const Verdict = Schema.Struct({ decision: Schema.Literal("approve", "revise"), note: Text })
+export type Verdict = typeof Verdict.Type
+
+/** The latest review by a second agent. It is about the session's commit `head`, and the change with this digest. */
+export const AgentReview = Schema.Struct({
+  head: Text,
+  change: Text,
+  /** Where the base stood, and the files that the change has. */
+  onto: Text,
+  paths: Texts,
+  /** What the reviewer was told of. */
+  holds: Schema.Array(Hold),
+  verdict: Schema.NullOr(Verdict)
+})
+export type AgentReview = typeof AgentReview.Type
+
+export const SendBackCause = Schema.Literal("conflict", "check", "review")
+export type SendBackCause = typeof SendBackCause.Type
 
 /** What was last sent back to the worker. Until the work lands, the Stop gate sees that each proposal has dealt with it. */
 export const SentBack = Schema.Struct({
+  cause: SendBackCause,
   into: Text,
   /** Where that branch stood, if that is known. */
   onto: Schema.NullOr(Text),
   withInherited: Schema.Boolean,
   /** The session's commit that did not land. */
   head: Text,
-  /** Empty if it was the check that failed. */
+
   conflicts: Texts,
   /** The files that the work changes. Other work on them waits until this is back. */
   paths: Texts
@@ -41,6 +62,9 @@ export const Outcome = Schema.Union(
   variant("baseFails", { commit: Text }),
   /** Their work goes first: it was sent back and changes the same files, or this session is stacked on it. */
   variant("behind", { sessions: Schema.Array(SessionId) }),
+  /** `passed` is the commit that has passed the check with this work alone, if one has. */
+  variant("reviewing", { reviewer: SessionId, passed: Schema.NullOr(Text) }),
+  variant("approved", { passed: Schema.NullOr(Text) }),
   variant("delayed", { attempts: Schema.Number, retryAt: Text, trouble: Trouble }),
   variant("blocked", { trouble: Trouble, isWorkersFault: Schema.Boolean }),
   variant("held", { holds: Schema.Array(Hold) }),
@@ -57,6 +81,7 @@ export const LandingState = Schema.Struct({
   check: Schema.NullOr(CheckResult),
   /** It is about the proposal of the turn that began at `turn`, and about no later one. */
   finishing: Schema.NullOr(Schema.Struct({ turn: Text, outcome: Outcome })),
+  review: Schema.NullOr(AgentReview),
   sentBack: Schema.NullOr(SentBack),
   /** How often the work has gone back for a fault of the worker's, since a person last stepped in. */
   timesSentBack: Schema.Number,

@@ -45,7 +45,7 @@ export const stallOf = (session: Session) => {
 }
 
 const isStillToFinish = (outcome: Outcome | null) =>
-  outcome === null || outcome.kind === "baseFails" || outcome.kind === "behind" || outcome.kind === "delayed"
+  outcome === null || ["baseFails", "behind", "reviewing", "approved", "delayed"].includes(outcome.kind)
 
 /** What follows a turn that has ended, with no need of a person. */
 export const nextStep = (session: Session): "message" | "finish" | null => {
@@ -80,4 +80,4 @@ export const wantsSlot = (session: Session, now: string) => {
 export const isWaiting = (session: Session) => stands(session, "queued") && !session.state.stopped
 
 export const needsSupervisor = (session: Session) =>
-  hasLiveTurn(session) || isWaiting(session) || nextStep(session) !== null
+  hasLiveTurn(session) || isWaiting(session) || nextStep(session) !== null || session.reviews !== null

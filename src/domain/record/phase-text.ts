@@ -12,6 +12,7 @@ export const phaseWords: Readonly<Record<Phase["name"], string>> = {
   finished: "finished",
   inLine: "in line",
   checking: "checking",
+  reviewing: "reviewing",
   landing: "landing",
   held: "held for you",
   landed: "landed"

@@ -1,5 +1,5 @@
+import type { Hold } from "../holds/hold.ts"
 import type { SessionId } from "../ids.ts"
-import type { Hold } from "./landing-state.ts"
 import { nextStep, outcomeOf } from "./pending-work.ts"
 import type { Session } from "./session.ts"
 import type { AskCause, Shown, Status } from "./standing.ts"
@@ -34,6 +34,7 @@ export type Phase =
   | { readonly name: "finished" }
   | { readonly name: "inLine"; readonly waitingFor: WaitingFor }
   | { readonly name: "checking" }
+  | { readonly name: "reviewing" }
   | { readonly name: "landing" }
   | { readonly name: "held"; readonly holds: ReadonlyArray<Hold> }
   | { readonly name: "landed" }
@@ -51,7 +52,10 @@ const phaseOnceDone = (session: Session): Phase => {
   const inLine = (waitingFor: WaitingFor): Phase =>
     nextStep(session) === "finish" ? { name: "inLine", waitingFor } : { name: "finished" }
   switch (outcome?.kind) {
+    case "reviewing":
+      return { name: nextStep(session) === "finish" ? "reviewing" : "finished" }
     case undefined:
+    case "approved":
       return inLine({ kind: "check" })
     case "baseFails":
       return inLine({ kind: "base", commit: outcome.commit })
@@ -92,6 +96,7 @@ const statuses: Readonly<Record<Phase["name"], Status>> = {
   finished: "awaiting",
   inLine: "awaiting",
   checking: "awaiting",
+  reviewing: "awaiting",
   landing: "awaiting",
   held: "awaiting",
   landed: "awaiting"

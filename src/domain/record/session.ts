@@ -5,6 +5,7 @@ import { ProcessIdentity } from "../process.ts"
 import { Stack } from "../pull-request.ts"
 import { Instructions } from "./instructions.ts"
 import { LandingState } from "./landing-state.ts"
+import { Launcher } from "./launcher.ts"
 import { QueueState } from "./queue-state.ts"
 import { Actor, Standing, working } from "./standing.ts"
 
@@ -12,19 +13,6 @@ const Text = Schema.String
 const MaybeText = Schema.NullOr(Text)
 
 export type Liveness = "online" | "offline" | "unknown"
-
-/** How a session's agent is run, pinned at launch. */
-export const Launcher = Schema.Struct({
-  name: Text,
-  harness: Text,
-  command: Schema.Array(Text),
-  /**
-   * The settings, by their names in the harness's row. Where one is absent, the user's own setting for the agent is in
-   * force.
-   */
-  settings: Schema.Record({ key: Text, value: Text })
-})
-export type Launcher = typeof Launcher.Type
 
 /** TCP ports that no other session has, in any of the user's repositories. Both ends are included. */
 export const PortRange = Schema.Struct({ first: Schema.Number, last: Schema.Number })
@@ -115,6 +103,8 @@ export const Session = Schema.Struct({
   baseCommit: MaybeText,
   stack: Schema.NullOr(Stack),
   node: MaybeText,
+  /** Set for a reviewer: the session whose work it reads. No list shows a reviewer, and its record ends with its verdict. */
+  reviews: Schema.NullOr(SessionId),
   /** The lifecycle's. */
   state: State,
   /** What the driver reports, and what is on its way to the agent. */
@@ -151,15 +141,32 @@ type Facts = Pick<Session, "id" | "title" | "launcher" | "origin" | "worktree" |
 export const newSession = (facts: Facts & Fields, at: string): Session =>
   withFields(
     {
-      ...{ revision: 0, createdAt: at, updatedAt: at, cwd: facts.worktree, ports: null, stack: null, node: null },
+      ...{
+        revision: 0,
+        createdAt: at,
+        updatedAt: at,
+        cwd: facts.worktree,
+        ports: null,
+        stack: null,
+        node: null,
+        reviews: null
+      },
       ...facts,
       state: { standing: working, provisional: null, approval: null, step: null, stopped: false, since: at },
       agent: { nativeId: null, process: null, turn: null, outbox: [], forNextTurn: [] },
       gates: { toolFailures: null, hookFailure: null, occurrences: [], specsSeen: [] },
-      instructions: { after: [], finish: null, pinned: null, maxMinutes: null, maxTokens: null, allowed: [] },
+      instructions: {
+        after: [],
+        finish: null,
+        reviewer: null,
+        pinned: null,
+        maxMinutes: null,
+        maxTokens: null,
+        allowed: []
+      },
       queue: { wasQueued: false, failure: null, limitHit: null, stall: null },
       landing: {
-        ...{ check: null, finishing: null, sentBack: null, timesSentBack: 0 },
+        ...{ check: null, finishing: null, review: null, sentBack: null, timesSentBack: 0 },
         ...{ landed: null, pushed: null, pullRequest: null }
       }
     },

@@ -1,17 +1,22 @@
 /** What has happened to a session. An event holds facts, and its sentence is derived from them. */
 
 import { Schema } from "effect"
+import { Hold, holdsText } from "../holds/hold.ts"
 import { Images } from "../image.ts"
 import { duration, lastLines } from "../naming.ts"
-import { listPaths } from "../work.ts"
-import { Hold } from "./landing-state.ts"
+import { SendBackCause, Verdict } from "./landing-state.ts"
 import { AskCause, Proposal, Status } from "./standing.ts"
 
 const Text = Schema.String
 const MaybeText = Schema.NullOr(Text)
 
 const event = <Type extends string, Fields extends Schema.Struct.Fields>(type: Type, fields: Fields) =>
-  Schema.Struct({ type: Schema.Literal(type), at: Text, by: Schema.Literal("user", "worker", "spex"), ...fields })
+  Schema.Struct({
+    type: Schema.Literal(type),
+    at: Text,
+    by: Schema.Literal("user", "worker", "reviewer", "spex"),
+    ...fields
+  })
 
 export const StoredEvent = Schema.Union(
   event("message", { id: MaybeText, text: Text, images: Images }),
@@ -22,24 +27,37 @@ export const StoredEvent = Schema.Union(
   event("notice", { text: Text }),
   /** The machine slept in the middle of a turn, from this time until the event's own. */
   event("slept", { from: Text }),
-  /** `conflicts` is empty if it was the check that failed. */
-  event("sentBack", { branch: Text, conflicts: Schema.Array(Text) }),
+  event("sentBack", { cause: SendBackCause, branch: Text, conflicts: Schema.Array(Text) }),
   /** The check failed with this output, and passed on the same commit when it was run again. */
   event("flake", { command: Text, output: Text }),
   event("delayed", { tag: Text, message: Text }),
   event("held", { holds: Schema.Array(Hold) }),
+  /** `cleared` are the holds that an approval lifts. */
+  event("verdict", {
+    ...Verdict.fields,
+    launcher: Text,
+    cleared: Schema.Array(Hold),
+    tokens: Schema.NullOr(Schema.Number)
+  }),
   event("pushed", { remote: Text, branch: Text, commit: Text }),
   event("pullRequest", { url: Text }),
   event("landed", { branch: Text, commit: Text })
 )
 export type StoredEvent = typeof StoredEvent.Type
 
-export const holdsText = (holds: ReadonlyArray<Hold>) => `it changes ${listPaths(holds.flatMap(({ paths }) => paths))}`
+const causes: Readonly<Record<SendBackCause, string>> = {
+  conflict: "It conflicts",
+  check: "Its check failed",
+  review: "The reviewer asked for changes"
+}
 
-export const sentBackText = (conflicts: ReadonlyArray<string>) =>
-  conflicts.length > 0
-    ? "It conflicts, and goes back to the worker."
-    : "Its check failed, and it goes back to the worker."
+export const sentBackText = (cause: SendBackCause) => `${causes[cause]}, and it goes back to the worker.`
+
+type Reviewed = Verdict & { readonly launcher: string; readonly cleared: ReadonlyArray<Hold> }
+
+export const verdictText = ({ decision, note, launcher, cleared }: Reviewed) =>
+  `The reviewer (${launcher}) ${decision === "approve" ? "approved it" : "asked for changes"}` +
+  `${cleared.length === 0 ? "" : `, although ${holdsText(cleared)}`}: ${note}`
 
 export const flakeText = ({ command, output }: { readonly command: string; readonly output: string }) =>
   `A flake: "${command}" failed once, and passed when it was run again.${output.trim() && ` The failed run ended:\n${lastLines(output)}`}`
@@ -54,7 +72,9 @@ const textOf = (one: Exclude<StoredEvent, { type: "status" | "message" }>) => {
     case "slept":
       return `The machine slept for ${duration(Math.round((Date.parse(one.at) - Date.parse(one.from)) / 1000))}.`
     case "sentBack":
-      return sentBackText(one.conflicts)
+      return sentBackText(one.cause)
+    case "verdict":
+      return verdictText(one)
     case "flake":
       return flakeText(one)
     case "delayed":
@@ -75,3 +95,10 @@ export const withText = (one: StoredEvent) =>
   one.type === "status" || one.type === "message" ? one : { ...one, text: textOf(one) }
 
 export type TimelineEvent = ReturnType<typeof withText>
+
+/** Each note with which the worker has finished a turn, oldest first. */
+export const workersNotes = (events: ReadonlyArray<StoredEvent>) => [
+  ...new Set(
+    events.flatMap((one) => (one.type === "status" && one.status === "awaiting" && one.note ? [one.note.trim()] : []))
+  )
+]

@@ -4,6 +4,7 @@ import { stuckAfter } from "./gate-state.ts"
 import { declarationOf, isUnstarted, nextStep, turnStamp } from "./pending-work.ts"
 import type { Phase } from "./phase.ts"
 import { phaseOf, shownAs } from "./phase.ts"
+import { holdsOf } from "./reviewing.ts"
 import type { Liveness, Session } from "./session.ts"
 
 /** Whether the shared server could take a delivery. Null for a session that doesn't use one now. */
@@ -47,6 +48,11 @@ export const viewOf = (session: Session, outlook: Outlook, phase = phaseSeen(ses
   /** What the supervisor is about to do, now that the turn has ended: send a queued message, or finish the work. */
   next: nextStep(session),
   finish: session.instructions.finish,
+  /** What keeps its work from landing unreviewed. */
+  holds: holdsOf(session),
+  /** The launcher of the agent that reviews its work, and what that agent last said. */
+  reviewer: session.instructions.reviewer?.name ?? null,
+  verdict: session.landing.review?.verdict ?? null,
   check: session.landing.check,
   /** A turn has begun since that check, so the branch may have moved on from the commit that it was about. */
   checkIsOld: session.landing.check !== null && turnStamp(session) > session.landing.check.at,

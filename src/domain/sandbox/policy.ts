@@ -1,6 +1,7 @@
 /** What a session's code may write, read and reach. Every sandbox is a translation of this one policy. */
 
 import { Schema } from "effect"
+import { verdictFolder } from "../state-paths.ts"
 import { isAddress, isLoopback, partsOf } from "./hosts.ts"
 
 const Text = Schema.String
@@ -9,6 +10,8 @@ const Texts = Schema.Array(Text)
 /** Every path is real and absolute. It is stored for the hooks and servers that an agent starts. */
 export const SandboxPolicy = Schema.Struct({
   tree: Text,
+  /** False for a reviewer's tree. */
+  writesTree: Schema.Boolean,
   /** From the tree down to where commands run. None of these folders may be moved. */
   folders: Texts,
   /** For tools' caches and state. `setup` and the worker have it at the same path. */
@@ -61,6 +64,7 @@ export interface AgentFolder {
 
 export interface Facts {
   readonly tree: string
+  readonly isReviewers: boolean
   readonly folders: ReadonlyArray<string>
   readonly cache: string
   readonly temp: string
@@ -112,10 +116,11 @@ export const policyOf = (facts: Facts): SandboxPolicy => {
   const onLoopback = hosts.filter((host) => isLoopback(partsOf(host).name) && partsOf(host).port !== null)
   return {
     tree,
+    writesTree: !facts.isReviewers,
     folders,
     cache,
     temp,
-    writable: [...git.writable, cache, temp],
+    writable: [...git.writable, cache, temp, ...(facts.isReviewers ? [verdictFolder(tree)] : [])],
     sealed: git.sealed,
     agentSettings: [
       ...folders.slice(1).map((folder) => `${folder}/.git`),

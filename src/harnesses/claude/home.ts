@@ -1,7 +1,8 @@
 /** Claude Code's own folder, which holds the user's settings and the saved conversations. */
 import { Config, Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
-import type { Launcher, Session } from "../../domain/record/session.ts"
+import type { Launcher } from "../../domain/record/launcher.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { Files, Installation, ProcessProbe } from "../../services/index.ts"
 import { settingsFolder } from "./hooks.ts"
 

@@ -3,7 +3,7 @@ import { jsonDecoder } from "../../domain/decode.ts"
 import { sentence } from "../../domain/errors/failure.ts"
 import { AgentTooOld, NoAgentSandbox, NotLoggedIn, SpawnRefused } from "../../domain/errors/index.ts"
 import { isAtLeast } from "../../domain/finding.ts"
-import type { Launcher } from "../../domain/record/session.ts"
+import type { Launcher } from "../../domain/record/launcher.ts"
 import { appArmorRemedy, looksLikeAppArmor } from "../../domain/sandbox/advice.ts"
 import { Processes, Project, versionOf } from "../../services/index.ts"
 

@@ -45,6 +45,7 @@ const permissionRules = (policy: SandboxPolicy, hidden: ReadonlyArray<string>, c
       deny: [
         ...withheldTools,
         ...rules("Edit", store),
+        ...rules("Edit", policy.writesTree ? [] : [policy.tree], "/**"),
         ...rules(
           "Read",
           hidden.filter((path) => !isOwn(path))
@@ -75,7 +76,7 @@ export const sandboxSettings = (
           disabled: false,
           allowWrite: [policy.tree, ...policy.writable],
           // Claude Code runs git outside the sandbox, with whatever settings these files point to.
-          denyWrite: policy.sealed,
+          denyWrite: [...policy.sealed, ...(policy.writesTree ? [] : [policy.tree])],
           denyRead: [home, ...hidden.filter((path) => !isInside(path, home))],
           allowRead: [policy.tree, ...policy.writable, ...policy.readable, wrapper, conversation]
         },

@@ -5,7 +5,7 @@
 import { Effect, Predicate, Record } from "effect"
 import { privateConfigFile, sharedConfigFile } from "../../domain/config.ts"
 import { ConfigInvalid } from "../../domain/errors/index.ts"
-import type { Launcher } from "../../domain/record/session.ts"
+import type { Launcher } from "../../domain/record/launcher.ts"
 import { atMost } from "../../domain/shared-limits.ts"
 import { parseToml } from "../../formats/toml.ts"
 import { Files } from "../../services/index.ts"

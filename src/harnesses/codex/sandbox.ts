@@ -108,6 +108,7 @@ export const sandboxSettings = (
       // The machine's temp folder is shared with every other session, and with the user's own programs.
       ":slash_tmp": "read",
       ":tmpdir": "read",
+      ...(!policy.writesTree && { ":workspace_roots": { ".": "read" } }),
       ...each(policy.writable, "write"),
       ...each(
         policy.sealed.filter((path) => !isInside(path, policy.tree)),

@@ -62,7 +62,8 @@ export const threadSettings = Effect.fn("threadSettings")(function* (connection:
   yield* giveSkill(connection, session)
   const [sandboxes, policy] = yield* Effect.all([Sandbox, policyOfSession(session)])
   const chosen = sandboxWithin(settings.sandbox ?? null, user)
-  const users = usersSandbox(chosen, user)
+  // Whatever the user allows a worker, a reviewer can't write its tree.
+  const users = usersSandbox(chosen, user) ?? (policy.writesTree ? null : usersSandbox("workspace-write", user))
   const sandbox =
     users === null
       ? { sandbox: chosen, permissions: null, config: {} }

@@ -1,7 +1,7 @@
 /** What all agents do about the programs that they start outside their own sandboxes, such as hooks and MCP servers. */
 
 import { Effect } from "effect"
-import { wordsIn } from "../../domain/loaded-code.ts"
+import { wordsIn } from "../../domain/holds/loaded-code.ts"
 import type { Session } from "../../domain/record/session.ts"
 import { lineToAdd } from "../../domain/sandbox/advice.ts"
 import { isInside } from "../../domain/sandbox/policy.ts"

@@ -52,4 +52,4 @@ export type Dialect = (body: unknown) => {
 }
 
 export const taughtCommand = (conversation: string) =>
-  /^(['/].*) session ask --note/m.exec(conversation)?.[1] ?? "spex-was-never-taught"
+  /^(['/].*) session (ask|verdict approve) --note/m.exec(conversation)?.[1] ?? "spex-was-never-taught"

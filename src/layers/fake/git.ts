@@ -92,7 +92,14 @@ export const GitFake = ({ git, files, step }: World) => {
       specsAt: () => Effect.succeed([]),
       inventory: Effect.succeed({ files: [], age: new Map() }),
       changes: () => Effect.sync(() => ({ from: git.main, commits: [], files: [] })),
-      diff: () => Effect.succeed({ text: "", truncated: false })
+      read: (commit, paths) =>
+        Effect.sync(() => new Map(Object.entries(git.filesAt(commit)).filter(([path]) => paths.includes(path)))),
+      oddFiles: () => Effect.succeed({ links: [], large: [] }),
+      diff: (from, to) =>
+        Effect.sync(() => {
+          const changed = Object.entries(git.filesAt(to)).filter(([path, text]) => git.filesAt(from)[path] !== text)
+          return { text: changed.map(([path, text]) => `+++ b/${path}\n+${text}\n`).join(""), truncated: false }
+        })
     }),
     Layer.succeed(Git, {
       position: () => command("position", () => ({ branch: "main", commit: git.main })),

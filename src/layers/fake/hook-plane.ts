@@ -10,7 +10,7 @@ const keysOf = ({ worktree, origin, agent: { nativeId } }: Declarer) => [
   ...(origin === "dispatched" ? [key(worktree, null)] : [])
 ]
 
-export const HookPlaneFake = ({ declarations, hookFailures }: World) => {
+export const HookPlaneFake = ({ declarations, verdicts, hookFailures }: World) => {
   let installed = false
   return Layer.succeed(HookPlane, {
     workerCommand: "/state/bin/spex",
@@ -26,6 +26,8 @@ export const HookPlaneFake = ({ declarations, hookFailures }: World) => {
     declare: ({ worktree, agent: { nativeId } }, declaration) =>
       Effect.sync(() => void declarations.set(key(worktree, nativeId), declaration)),
     declaration: (by) => Effect.sync(() => keysOf(by).flatMap((one) => declarations.get(one) ?? [])[0] ?? null),
+    leaveVerdict: (worktree, verdict) => Effect.sync(() => Boolean(verdicts.set(worktree, verdict))),
+    verdict: (worktree) => Effect.sync(() => verdicts.get(worktree) ?? null),
     retract: (by) =>
       Effect.sync(() => {
         for (const one of keysOf(by)) declarations.delete(one)

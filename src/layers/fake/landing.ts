@@ -13,17 +13,33 @@ export const LandingFake = ({ git, step }: World) => {
       Effect.gen(function* () {
         const [branch, onto] = [scope.into ?? base, scope.onto ?? git.main]
         if (branch !== "main" && branch !== "origin/main") return yield* new NoMergeTarget({ branch })
-        const { changed, conflicts } = git.merge(onto, head)
+        const { changed, conflicts, files } = git.merge(onto, head)
+        const howChanged = (path: string) => (!files[path] ? "removed" : git.filesAt(onto)[path] ? "changed" : "added")
         return {
-          ...{ branch, isRemote: branch.startsWith("origin/"), head, onto, from: onto, to: head, conflicts },
+          ...{
+            branch,
+            isRemote: branch.startsWith("origin/"),
+            head,
+            onto,
+            from: onto,
+            to: git.make([], files),
+            conflicts
+          },
           commits: git.historyOf(onto).has(head) ? [] : [{ id: head, author: "Worker", subject: "Work", body: "" }],
-          files: changed.map((path) => ({ path, change: "changed" as const, oldPath: null, added: 1, removed: 0 })),
+          files: changed.map(
+            (path) => ({ path, change: howChanged(path), oldPath: null, added: 1, removed: 0 }) as const
+          ),
           inherited: [],
           inheritedWereDropped: false
         }
       }),
     commit: (_, { head, onto, commits }) =>
       Effect.map(step("landing.plan"), () => (commits.length === 0 ? onto : git.mergeCommit(onto, head))),
+    withPathsFrom: (commit, from, paths) =>
+      Effect.sync(() => {
+        const restored = paths.map((path) => [path, git.filesAt(from)[path] ?? ""])
+        return git.make([commit], { ...git.filesAt(commit), ...Object.fromEntries(restored) })
+      }),
     requireClear: () => requireClear,
     trialTree: (commit, by) => Effect.sync(() => git.trials.set(`/state/trial-${by}`, commit) && `/state/trial-${by}`),
     land: (plan, work) =>

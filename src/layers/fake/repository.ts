@@ -4,6 +4,7 @@ import type { Work } from "../../domain/work.ts"
 
 export const baseCommit = "0".repeat(40)
 
+/** A file with no text is not there. */
 export type Tree = Readonly<Record<string, string>>
 
 interface FakeCommit {
@@ -49,6 +50,7 @@ export const fakeGitState = () => {
     broken: false,
     historyOf,
     merge,
+    make,
     filesAt: (commit: string) => read(commit).files,
     headOf: (worktree: string) => state.worktrees.get(worktree)?.head ?? baseCommit,
     /** The commit that gives `onto` the work of `head`. */

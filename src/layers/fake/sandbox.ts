@@ -21,11 +21,12 @@ export const SandboxFake = ({ sandbox }: World) => {
           sandbox.settings = settings
           return reachOf(settings, noRegistries)
         }),
-      policyFor: ({ worktree: tree, cwd }) =>
+      policyFor: ({ worktree: tree, cwd, isReviewers }) =>
         Effect.sync(() =>
           policyOf({
             ...{
               tree,
+              isReviewers,
               folders: foldersDownTo(tree, cwd),
               cache: `${tree}.cache`,
               temp: `${tree}.temp`,

@@ -1,6 +1,7 @@
 import { Effect, type Fiber } from "effect"
 import { sandboxSettingsOf } from "../../domain/config.ts"
 import type { Declaration } from "../../domain/declaration.ts"
+import type { Verdict } from "../../domain/record/landing-state.ts"
 import type { SessionView } from "../../domain/record/view.ts"
 import { fakeServerState } from "../../harnesses/codex/fake/server-state.ts"
 import type { FakeProgram, ProcessInfo, WarmCache } from "../../services/index.ts"
@@ -53,6 +54,8 @@ export const makeWorld = () => {
     /** Each is told the path of a file that has been written. */
     fileWatchers: new Set<(path: string) => void>(),
     declarations: new Map<string, Declaration>(),
+    /** By a reviewer's worktree. */
+    verdicts: new Map<string, Verdict>(),
     hookFailures: [] as Array<string>,
     notifications: [] as Array<SessionView>,
     panes: new Map<string, number>(),

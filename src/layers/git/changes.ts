@@ -16,10 +16,12 @@ export const gitlinkMode = "160000"
 export const differences = (cwd: string, from: string, to: string, options: GitOptions = {}) =>
   Effect.map(git(cwd, [...diffTree, "-z", "--raw", "--no-renames", from, to], options), (out) =>
     [...out.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(
-      ([, was, mode, old = "", id = "", path = ""]) => ({
+      ([, was, mode = "", old = "", id = "", path = ""]) => ({
         path,
         before: was === "000000" ? null : old,
         after: mode === "000000" ? null : id,
+        mode,
+        isLink: mode === "120000",
         wasGitlink: was === gitlinkMode,
         isGitlink: mode === gitlinkMode
       })

@@ -1,6 +1,7 @@
 import { Effect } from "effect"
 import { Diffs, GitSettings, Landing, Project } from "../../services/index.ts"
 import { live } from "../live.ts"
+import { oddFiles, readFilesAt, withPathsFrom } from "./blobs.ts"
 import { diffOf } from "./changes.ts"
 import { makeLandingCommit } from "./merge.ts"
 import { forget, land, recover, requireClear, unfinished } from "./move-base.ts"
@@ -17,6 +18,7 @@ export const LandingLive = live(
     Landing.of({
       preview: (checkout, head, scope) => previewMerge(project, checkout, head, scope),
       commit: (checkout, preview, how) => makeLandingCommit(project, checkout, preview, how),
+      withPathsFrom: (commit, from, paths) => withPathsFrom(project, commit, from, paths),
       requireClear: (plan) => requireClear(project, plan),
       trialTree: (commit, by) => trialTree(project, commit, by),
       land: (plan, work) => land(project, plan, work),
@@ -34,6 +36,8 @@ export const DiffsLive = live(
       specsAt: (commit) => specsAt(project, commit),
       inventory: inventoryOf(project),
       changes: (checkout, head) => changesOf(project, checkout, head),
+      read: (commit, paths) => readFilesAt(project, commit, paths),
+      oddFiles: (change) => oddFiles(project, change),
       diff: (from, to) => diffOf(project, from, to)
     })
   )

@@ -3,7 +3,8 @@ import { type Context, Effect } from "effect"
 import { isSpecPath, specFolder } from "../../domain/specs.ts"
 import type { Project } from "../../services/index.ts"
 import { decodeSpec, notFollowed, specBudget, unreadable } from "../spec-files.ts"
-import { asBytes, fields, type GitOptions, git } from "./command.ts"
+import { readBlobs } from "./blobs.ts"
+import { fields, type GitOptions, git } from "./command.ts"
 import type { Repository } from "./repository.ts"
 import { scanWorktree } from "./scan.ts"
 
@@ -19,15 +20,11 @@ export const specsAt = ({ root }: Repository, commit: string) =>
         ]
       }
     )
-    if (entries.length === 0) return []
-    const input = entries.flatMap(({ id, problem }) => (problem === null ? [`${id}\n`] : [])).join("")
-    const blobs = yield* git(root, ["cat-file", "--batch"], { ...asBytes, input })
-    let end = -1
-    return entries.map(({ path, size, problem }) => {
-      if (problem !== null) return unreadable(path, problem)
-      end = blobs.indexOf("\n", end + 1) + 1 + size
-      return decodeSpec(path, Buffer.from(blobs.slice(end - size, end), "latin1"))
-    })
+    const sound = entries.filter(({ problem }) => problem === null)
+    const contents = (yield* readBlobs(root, sound)).reverse()
+    return entries.map(({ path, problem }) =>
+      problem === null ? decodeSpec(path, contents.pop() ?? Buffer.of()) : unreadable(path, problem)
+    )
   })
 
 /** For each path, the newest commit that changed it, counted from the first in the range. */

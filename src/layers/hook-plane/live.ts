@@ -1,13 +1,14 @@
 import * as fs from "node:fs"
 import { dirname, join } from "node:path"
-import { Effect, Either } from "effect"
+import { Effect, Either, Schema } from "effect"
 import { codeCacheName } from "../../domain/code-cache.ts"
 import { Declaration } from "../../domain/declaration.ts"
 import { jsonDecoder } from "../../domain/decode.ts"
 import type { NativeId } from "../../domain/ids.ts"
 import { limits } from "../../domain/limits.ts"
 import { shellWord } from "../../domain/naming.ts"
-import { scriptsFolder, skillsFolder, workerScriptIn } from "../../domain/state-paths.ts"
+import { Verdict } from "../../domain/record/landing-state.ts"
+import { scriptsFolder, skillsFolder, verdictFolder, workerScriptIn } from "../../domain/state-paths.ts"
 import { type Declarer, HookPlane, Installation } from "../../services/index.ts"
 import { removeEmptyFolders } from "../files.ts"
 import { isInPlace } from "../installation.ts"
@@ -27,6 +28,9 @@ import { hookScript, workerScript } from "./scripts.ts"
 
 const decode = jsonDecoder(Declaration)
 
+const decodeVerdict = jsonDecoder(Schema.Struct({ version: Schema.Literal(1), verdict: Verdict }))
+const verdictFile = (worktree: string) => join(verdictFolder(worktree), "verdict.json")
+const isReviewers = (worktree: string) => verdictFolder(worktree) !== worktree && fs.existsSync(verdictFolder(worktree))
 const logBytes = 1024 * 1024
 
 /** JSON can take six bytes for a character. */
@@ -92,7 +96,10 @@ export const HookPlaneLive = live(
       declare: (by, declaration) =>
         onFile(by.worktree, () => {
           if (folders(by).some((folder) => leave(folder, fileName(by.agent.nativeId), declaration))) return
-          throw new Error("it is read-only, so end your turn with a message instead")
+
+          throw new Error(
+            `it is read-only, so end your turn with ${isReviewers(by.worktree) ? '"spex session verdict"' : "a message"} instead`
+          )
         }),
       declaration: (by) =>
         Effect.sync(
@@ -100,6 +107,18 @@ export const HookPlaneLive = live(
             filesOf(by).flatMap((file) => Either.getOrNull(decode(readUntrusted(file, maxBytes) ?? "")) ?? [])[0] ??
             null
         ),
+      leaveVerdict: (worktree, verdict) =>
+        onFile(worktree, () => {
+          if (!isReviewers(worktree)) return false
+          writeAtomic(verdictFile(worktree), JSON.stringify({ version: 1, verdict }))
+          return true
+        }),
+
+      verdict: (worktree) =>
+        Effect.sync(
+          () => Either.getOrNull(decodeVerdict(readUntrusted(verdictFile(worktree), maxBytes) ?? ""))?.verdict ?? null
+        ),
+
       retract: (by) =>
         onFile(by.worktree, () => {
           for (const file of filesOf(by)) unless(["ENOENT", "EISDIR", "EPERM"], () => fs.unlinkSync(file))

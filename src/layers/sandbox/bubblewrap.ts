@@ -87,14 +87,20 @@ const mountsFor = ({ policy, layers }: Enclosure) => {
     ...[...new Set([...inSharedFolder, ...[...policy.readable, ...policy.shown].filter(isCovered)])].flatMap((path) =>
       show(path, policy.shown.includes(path) && policy.hidden.includes(dirname(path)))
     ),
-    ...[...policy.folders, ...policy.writable]
+    ...(policy.writesTree ? [] : [read(policy.tree)]),
+    ...[...(policy.writesTree ? policy.folders : []), ...policy.writable]
       .filter((path) => !layers.some(({ at }) => at === path))
       .map((path): Mount => [path, "write", ["--bind-try", path, path]])
   ]
   const sockets = listeningSockets().filter(
     (path) => !policy.readable.includes(path) && (around(open, path)?.[1] ?? "read") === "read"
   )
-  const all = [...open, ...sockets.flatMap(hide), ...policy.sealed.map(read), ...policy.agentSettings.flatMap(seal)]
+  const all = [
+    ...open,
+    ...sockets.flatMap(hide),
+    ...policy.sealed.map(read),
+    ...policy.agentSettings.filter((path) => policy.writesTree || !isInside(path, policy.tree)).flatMap(seal)
+  ]
   return [
     // A folder is mounted before what lies in it.
     ...all.toSorted(([a], [b]) => a.length - b.length).flatMap(([, , args]) => args),

@@ -7,7 +7,7 @@ import { topFolder } from "../../domain/naming.ts"
 import { policyOf, reachOf, SandboxPolicy, shownInHidden } from "../../domain/sandbox/policy.ts"
 import { secretsIn } from "../../domain/sandbox/secrets.ts"
 import { toolVariables } from "../../domain/sandbox/tools.ts"
-import { scriptsFolder } from "../../domain/state-paths.ts"
+import { scriptsFolder, verdictFolder } from "../../domain/state-paths.ts"
 import type { CommitAccess, Workplace } from "../../services/index.ts"
 import { Files, foldersDownTo, Harnesses, Installation, Project, Sandbox, Worktrees } from "../../services/index.ts"
 import { live } from "../live.ts"
@@ -80,7 +80,7 @@ export const SandboxLive = live(
     )
     const surroundings = { home, stateDir, node, bundled }
 
-    const policyFor = ({ worktree: tree, cwd, launcher }: Workplace) =>
+    const policyFor = ({ worktree: tree, cwd, launcher, isReviewers }: Workplace) =>
       Effect.gen(function* () {
         const [{ settings, registries }, access] = [
           yield* pinned.read,
@@ -90,9 +90,18 @@ export const SandboxLive = live(
         const surface = rows.find(({ id }) => id === launcher?.harness)?.surface
         const policy = yield* onFile(folder, () => {
           for (const [path, text] of sandboxScripts(home, node)) writeIfChanged(path, text, 0o700)
-          for (const path of [cache, temp]) makePrivateFolder(path)
+          for (const path of [cache, temp, ...(isReviewers ? [verdictFolder(tree)] : [])]) makePrivateFolder(path)
           return policyOf({
-            ...{ tree, folders: foldersDownTo(tree, cwd), cache, temp, git: access, store: home, registries },
+            ...{
+              tree,
+              isReviewers,
+              folders: foldersDownTo(tree, cwd),
+              cache,
+              temp,
+              git: access,
+              store: home,
+              registries
+            },
             agentNames: surface ? [topFolder(surface.hooksFile), ...(surface.programSettings ?? [])] : [],
             agentFolders: agentFoldersHere(rows, launcher),
             credentials: credentialsHere(rows),

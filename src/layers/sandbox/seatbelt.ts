@@ -37,7 +37,7 @@ export const seatbeltProfile = ({ policy, network }: Pick<Enclosure, "policy" | 
       ? []
       : [`(${action} ${list.map((path) => within(`(${filter} (param "P${paths.push(path) - 1}"))`)).join(" ")})`]
   const writable = [policy.tree, ...policy.writable]
-  const sealed = [...policy.sealed, ...policy.agentSettings]
+  const sealed = [...policy.sealed, ...policy.agentSettings, ...(policy.writesTree ? [] : [policy.tree])]
   const fixed = [
     ...writable,
     ...sealed.flatMap(foldersAbove).filter((path) => writable.some((one) => isInside(path, one)))

@@ -8,6 +8,7 @@ import { jsonDecoder } from "../../domain/decode.ts"
 import { FileFailed } from "../../domain/errors/index.ts"
 import { fingerprint } from "../../domain/naming.ts"
 import { borrowed, registryLogins } from "../../domain/sandbox/tools.ts"
+import { verdictFolder } from "../../domain/state-paths.ts"
 import { foldersDownTo, Installation, Locks, Project, ToolCaches } from "../../services/index.ts"
 import { removeEmptyFolders } from "../files.ts"
 import { live } from "../live.ts"
@@ -98,7 +99,7 @@ export const ToolCachesLive = live(
     const remove = (tree: string) => {
       const { folder, temp } = toolFolders(places, tree)
       return Effect.zipRight(
-        deleteTrees(folder, temp),
+        deleteTrees(folder, temp, ...(verdictFolder(tree) === tree ? [] : [verdictFolder(tree)])),
         onFile(temp, () => removeEmptyFolders(dirname(temp), home))
       )
     }

@@ -29,10 +29,12 @@ export const identityFromVersion1 = (old: Stored) => {
   return {
     ...pick(old, "id", "createdAt", "title", "launcher", "origin", "worktree", "cwd", "ports"),
     ...pick(old, "branch", "base", "baseCommit", "stack", "node"),
+    reviews: null,
     agent: pick(old, "nativeId", "process"),
     instructions: {
       after: queuedLaunch.after ?? [],
       finish: fieldsOf(old.finish).mode ?? null,
+      reviewer: null,
       pinned: old.pinned ? { ...fieldsOf(old.pinned), ...usualDeadlines } : null,
       maxMinutes: budget.minutes ?? null,
       maxTokens: budget.tokens ?? null,
@@ -83,8 +85,14 @@ export const sessionFromVersion2 = (old: Stored, sentBack: unknown): Stored => {
       ...identity.landing,
       check: old.check,
       finishing: finish.doneFor ? { turn: finish.doneFor, outcome: { kind: "finished" } } : null,
+      review: null,
       sentBack: Predicate.isRecord(sentBack)
-        ? { ...pick(sentBack, "into", "withInherited", "head", "conflicts"), onto: null, paths: [] }
+        ? {
+            ...pick(sentBack, "into", "withInherited", "head", "conflicts"),
+            cause: Array.isArray(sentBack.conflicts) && sentBack.conflicts.length > 0 ? "conflict" : "check",
+            onto: null,
+            paths: []
+          }
         : null,
       timesSentBack: finish.sentBack ?? 0
     }

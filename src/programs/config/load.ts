@@ -14,6 +14,7 @@ import { firstIssue } from "../../domain/decode.ts"
 import { ConfigInvalid } from "../../domain/errors/index.ts"
 import type { Session } from "../../domain/record/session.ts"
 import type { Actor } from "../../domain/record/standing.ts"
+import { normalisePattern, whyUnusable } from "../../formats/code-pattern.ts"
 import { invalidAt, type JsonText, parseJson, valueAt } from "../../formats/json-text.ts"
 import { Files, Git, Harnesses, Notifier, Project } from "../../services/index.ts"
 import { queueSettings } from "../records/queue-files.ts"
@@ -50,6 +51,12 @@ const read = <A extends ProjectConfig, I>(
       const { path, detail } = firstIssue(error)
       return invalidAt(json, path, detail)
     })
+    for (const key of ["protect", "tests"] as const) {
+      for (const [index, glob] of (settings[key] ?? []).entries()) {
+        const problem = whyUnusable(normalisePattern(glob))
+        if (problem !== null) return yield* invalidAt(json, [key, index], `"${glob}" in "${key}" ${problem}`)
+      }
+    }
     return { settings, json } satisfies ConfigFile
   })
 

@@ -1,20 +1,25 @@
 import { Effect } from "effect"
+import type { Hold } from "../../domain/holds/hold.ts"
+import { reviewerCanClear } from "../../domain/holds/hold.ts"
 import { shortId } from "../../domain/naming.ts"
 import { obstaclesTo, refusalFor } from "../../domain/obstacles.ts"
 import { finishedAs, sessionsAhead } from "../../domain/record/finishing.ts"
 import type { Pinned } from "../../domain/record/instructions.ts"
-import type { Hold } from "../../domain/record/landing-state.ts"
+import { outcomeOf } from "../../domain/record/pending-work.ts"
+import { isApproved } from "../../domain/record/reviewing.ts"
 import type { Session } from "../../domain/record/session.ts"
+import { changeDigest } from "../../domain/review-token.ts"
 import { longestTrain } from "../../domain/train.ts"
 import type { Plan, Preview } from "../../services/index.ts"
-import { Landing, logFailure, logFailureAs, SessionStore } from "../../services/index.ts"
+import { Diffs, Landing, logFailure, logFailureAs, SessionStore } from "../../services/index.ts"
+import type { Findings } from "../holds/find.ts"
+import { findHolds, pathsIn } from "../holds/find.ts"
 import { withLandings } from "../landed/record.ts"
 import { isForTheWorker, queueSendBack } from "../landing/send-back.ts"
 import { planFor, recordAlreadyLanded } from "../landing/steps/plan.ts"
 import { headToLand } from "../landing/steps/ready.ts"
 import { baseResultAt } from "../records/base-results.ts"
 import { notify } from "../records/change.ts"
-import { guardedFilesIn } from "./guarded-files.ts"
 import { gitWithin, isStillDue, settle, troubleOf } from "./outcomes.ts"
 
 /** Merging the work that waits, in order, into one train. Nothing moves yet. */
@@ -25,17 +30,45 @@ export interface Car extends Plan {
   readonly paths: ReadonlyArray<string>
   /** It began from commits that the user has since rewritten or dropped. */
   readonly leavesOutInherited: boolean
-  /** Work with any is checked by itself, and doesn't land. */
+  /** Without those that a reviewer has cleared. */
   readonly holds: ReadonlyArray<Hold>
+  /** `altered` is empty where the check need not be run with the base's tests. */
+  readonly tests: Findings["tests"]
+  /** What follows a check that passes. Work that is only left, for a person or a forge, is checked by itself. */
+  readonly next: "land" | "review" | "leave"
+  /** Its commit passed the check before it was reviewed. */
+  readonly hasPassed: boolean
 }
 
-export const landsByItself = ({ session, holds }: Car) => session.instructions.finish === "land" && holds.length === 0
+/** The car as it is with these holds. No reviewer starts in a tree whose agent's settings a worker may have written. */
+export const withHolds = <A extends Pick<Car, "session">>(car: A, holds: ReadonlyArray<Hold>, isReviewed: boolean) => {
+  const { finish, reviewer } = car.session.instructions
+  const needsReview = reviewer !== null && !isReviewed && !holds.some(({ kind }) => kind === "unconfined")
+  const left = holds.filter((hold) => !(isReviewed && reviewerCanClear(hold)))
+  const next: Car["next"] = needsReview ? "review" : finish === "land" && left.length === 0 ? "land" : "leave"
+  return { ...car, holds: left, next }
+}
 
-const pathsIn = ({ files }: Preview) =>
-  files.flatMap(({ path, oldPath }) => (oldPath === null ? [path] : [oldPath, path]))
+const wasApproved = ({ landing }: Session) => landing.review?.verdict?.decision === "approve"
+
+/** What the rules and the reviewer have to say of a change. */
+const judge = (session: Session, preview: Preview, commands: Pinned) =>
+  Effect.gen(function* () {
+    const { holds, tests } = yield* findHolds(preview, commands)
+    const diff = wasApproved(session) && (yield* (yield* Diffs).diff(preview.from, preview.to))
+    const isReviewed = diff && isApproved(session, preview.head, changeDigest(diff, preview.to), holds)
+    // A pull request is read by a person, so only what would run with the forge's rights holds it.
+    const isRead = session.instructions.finish === "pr"
+    const car = { session, tests: { ...tests, altered: isReviewed || isRead ? [] : tests.altered } }
+    return withHolds(car, holds, isReviewed)
+  })
+
+/** The base's version of a test has to be the one that a car has altered, and not an earlier car's. */
+const fitsBehind = (cars: ReadonlyArray<Car>, { next, tests }: Pick<Car, "next" | "tests">) =>
+  cars.every((car) => car.next === next && !car.tests.all.some((path) => tests.altered.includes(path)))
 
 /** Gives the session's car, on top of `cars`. Null if it has been dealt with, or has to wait for another train. */
-const carFor = (taken: Session, cars: ReadonlyArray<Car>) =>
+const carFor = (taken: Session, cars: ReadonlyArray<Car>, commands: Pinned) =>
   Effect.gen(function* () {
     const [store, landing] = yield* Effect.all([SessionStore, Landing])
     // The user may have merged it by hand.
@@ -44,7 +77,7 @@ const carFor = (taken: Session, cars: ReadonlyArray<Car>) =>
     const [head, { finish }, last] = [yield* headToLand(session, undefined), session.instructions, cars.at(-1)]
     const scope = { into: null, withInherited: false, ...(last && { onto: last.commit }) }
     const preview = yield* landing.preview(session, head, scope)
-    const paths = pathsIn(preview)
+    const paths = pathsIn(preview.files)
 
     const ahead = finish === "land" ? sessionsAhead(session, paths, (yield* store.list).sessions) : []
     const away = ahead.filter(({ id }) => !cars.some(({ sessionId }) => sessionId === id)).map(({ id }) => id)
@@ -60,14 +93,19 @@ const carFor = (taken: Session, cars: ReadonlyArray<Car>) =>
     }
     if (refusal) return yield* Effect.fail(refusal)
 
-    const guarded = finish === "verify" ? [] : yield* guardedFilesIn(paths)
-    const holds: ReadonlyArray<Hold> = guarded.length === 0 ? [] : [{ kind: "unconfined", paths: guarded }]
-    if (last && holds.length > 0) return null
+    const judged = yield* judge(session, preview, commands)
+    if (!fitsBehind(cars, judged)) return null
+    const [outcome, { review, check }, { branch, onto }] = [outcomeOf(session), session.landing, preview]
+    const standsAsChecked = judged.next !== "review" && review?.onto === onto && check?.command === commands.check
+    const passed = standsAsChecked && outcome?.kind === "approved" ? outcome.passed : null
+    const plan = passed
+      ? { sessionId: session.id, branch, head, onto, commit: passed }
+      : yield* planFor(session, preview, {})
     const car: Car = {
-      ...(yield* planFor(session, preview, {})),
-      session,
+      ...plan,
+      ...judged,
       paths,
-      holds,
+      hasPassed: passed !== null,
       leavesOutInherited: preview.inheritedWereDropped
     }
     if (car.commit === car.onto) {
@@ -75,7 +113,7 @@ const carFor = (taken: Session, cars: ReadonlyArray<Car>) =>
       return null
     }
     // The move looks at the user's checkout again. Looking here too keeps one car's trouble from the others.
-    if (landsByItself(car)) yield* landing.requireClear(car)
+    if (car.next === "land") yield* landing.requireClear(car)
     return car
   })
 
@@ -84,9 +122,12 @@ export const tellLanded = (cars: ReadonlyArray<Car>) =>
     Effect.forEach(cars, ({ sessionId }) => Effect.flatMap(store.read(sessionId), notify))
   ).pipe(logFailure("Telling of a landing"))
 
+const mayNeedReview = (session: Session) => session.instructions.reviewer !== null && !wasApproved(session)
+
 const goesWith = (first: Session) => (other: Session) =>
   other.base === first.base &&
   other.instructions.finish === "land" &&
+  mayNeedReview(other) === mayNeedReview(first) &&
   JSON.stringify(other.instructions.pinned) === JSON.stringify(first.instructions.pinned)
 
 /** The first of `ready`, with as much of the rest as can be checked and landed together with it. */
@@ -94,7 +135,7 @@ export const assemble = (first: Session, rest: ReadonlyArray<Session>, commands:
   Effect.gen(function* () {
     const cars: Array<Car> = []
     for (const session of [first, ...(first.instructions.finish === "land" ? rest.filter(goesWith(first)) : [])]) {
-      const car = yield* carFor(session, cars).pipe(
+      const car = yield* carFor(session, cars, commands).pipe(
         gitWithin(commands, "merge"),
         troubleOf(session),
         // Such as a turn that has not ended after all. It is looked at again for the next train.
@@ -102,7 +143,7 @@ export const assemble = (first: Session, rest: ReadonlyArray<Session>, commands:
       )
       if (car === null) continue
       // On a base that fails, only work that mends it can pass, and halving would not find that.
-      const isAlone = !landsByItself(car) || Boolean((yield* baseResultAt(car.onto, commands))?.failure)
+      const isAlone = car.next === "leave" || Boolean((yield* baseResultAt(car.onto, commands))?.failure)
       if (cars.push(car) === longestTrain || isAlone) break
     }
     return cars

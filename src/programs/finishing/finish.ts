@@ -20,9 +20,10 @@ import type { StepOwner } from "../records/steps.ts"
 import { endStepWithScope, stepOwner, unlessCalledOff } from "../records/steps.ts"
 import { checkLocks } from "../sandbox/warm-cache.ts"
 import type { Car } from "./assemble.ts"
-import { assemble, landsByItself, tellLanded } from "./assemble.ts"
+import { assemble, tellLanded, withHolds } from "./assemble.ts"
 import { blame } from "./blame.ts"
 import { gitWithin, isStillDue, settleAndTell, troubleOf } from "./outcomes.ts"
+import { startReview } from "./reviewer.ts"
 
 /** Checks the work that waits, and lands it, pushes it, or hands it back. */
 
@@ -65,7 +66,8 @@ const land = (cars: ReadonlyArray<Car>, last: Car, owner: StepOwner) =>
 /** For work that doesn't land, and so is checked by itself. */
 const leave = (car: Car, commands: Pinned, owner: StepOwner) =>
   Effect.gen(function* () {
-    const { session, head, holds } = car
+    const { session, head } = car
+    const holds = car.holds.filter(({ kind }) => session.instructions.finish !== "pr" || kind === "unconfined")
     if (holds.length > 0) return yield* settleAndTell(session, { kind: "held", holds })
     if (session.instructions.finish === "pr") {
       yield* enterStep([car], owner, "landing")
@@ -81,61 +83,104 @@ const passedBeforeDelay = ({ session, head }: Car, { check: command }: Pinned) =
   return outcomeOf(session)?.kind === "delayed" && check?.passed && check.head === head && check.command === command
 }
 
+/** A run of the check that failed. With `onBasesTests`, the work's own tests had passed. */
+type FailedRun = FailedCommand & { readonly onBasesTests: boolean }
+
+/** Checks the last car's commit, and then again with the base's version of each test, if the cars have altered any. */
+const checkCars = (cars: ReadonlyArray<Car>, last: Car, commands: Pinned) =>
+  Effect.gen(function* () {
+    const failed = yield* checkMerged(last.session, last.commit, commands, "spex")
+    if (failed !== null) return { ...failed, onBasesTests: false }
+    const altering = cars.filter(({ tests }) => tests.altered.length > 0)
+    if (altering.length === 0) return null
+    const paths = altering.flatMap(({ tests }) => tests.all)
+    const commit = yield* (yield* Landing).withPathsFrom(last.commit, (cars[0] ?? last).onto, paths)
+    const failedBefore = yield* checkMerged(last.session, commit, commands, "spex")
+    return failedBefore && { ...failedBefore, onBasesTests: true }
+  })
+
+/** Does what follows a check that has passed on the last car's commit. False if the train can't go on. */
+const moveOn = (cars: ReadonlyArray<Car>, last: Car, commands: Pinned, owner: StepOwner) =>
+  Effect.gen(function* () {
+    if (last.next === "leave")
+      return yield* Effect.as(leave(last, commands, owner).pipe(troubleOf(last.session)), false)
+    if (last.next === "land") {
+      const hasLanded = yield* land(cars, last, owner).pipe(troubleOf(...cars.map(({ session }) => session)))
+      return hasLanded === true && (yield* Effect.as(recordPassOnBase(last.commit, commands), true))
+    }
+    for (const car of cars) {
+      const { reviewer } = car.session.instructions
+      if (reviewer)
+        yield* startReview(car, reviewer, last.commit).pipe(gitWithin(commands, "merge"), troubleOf(car.session))
+    }
+    return true
+  })
+
+/** Gives the session that has failed behind work which has not landed, and so has to be checked again by itself. */
 const runTrain = (train: ReadonlyArray<Car>, commands: Pinned, owner: StepOwner) =>
   Effect.gen(function* () {
     const { check: command } = commands
-    const failures = new Map<Car, ReadonlyArray<FailedCommand>>()
-    const recordCheck = ({ sessionId, head }: Car, { commit }: Car, passed: boolean) =>
-      command === null ? Effect.void : change(sessionId, checkEnded({ passed, head, commit, command }))
+    const failures = new Map<Car, ReadonlyArray<FailedRun>>()
+    const recordCheck = ({ sessionId, head }: Car, { commit }: Car, passed: boolean, train = 1) =>
+      command === null
+        ? Effect.void
+        : change(sessionId, checkEnded({ passed, head, commit, command, ...(train > 1 && { train }) }))
 
     let cars = train
     for (let first = cars[0]; first !== undefined; first = cars[0]) {
+      const failed = failures.get(first)?.at(-1)
+      if (failed && first.next === "review" && first !== train[0]) return first.session
       const step = nextTrainStep(cars.map((car) => failures.get(car)?.length ?? 0))
-      const lastFailure = failures.get(first)?.at(-1)
       if (step.kind === "blameFirst") {
-        yield* recordCheck(first, first, false)
-        return lastFailure && (yield* blame(first, lastFailure, commands, owner))
+        const hasChangedTests = failed?.onBasesTests === true && failed.cause === undefined
+        yield* recordCheck(first, first, hasChangedTests)
+        const held = withHolds(first, [...first.holds, { kind: "testsChanged", paths: first.tests.altered }], false)
+        if (hasChangedTests) yield* moveOn([held], held, commands, owner)
+        else if (failed) yield* blame(first, Struct.omit(failed, "onBasesTests"), commands, owner)
+        return null
       }
+
       const [checked, last = first] = [cars.slice(0, step.cars), cars[step.cars - 1]]
-      if (command !== null && (landsByItself(last) || !passedBeforeDelay(last, commands))) {
-        const check = checkMerged(last.session, last.commit, commands, "spex")
-        const failed = yield* unlessCalledOff(idsOf(checked), owner, "checking")(check)
-        if (failed !== null) {
-          failures.set(last, [...(failures.get(last) ?? []), failed])
+      if (command !== null && !last.hasPassed && (last.next !== "leave" || !passedBeforeDelay(last, commands))) {
+        const run = yield* unlessCalledOff(idsOf(checked), owner, "checking")(checkCars(checked, last, commands))
+        if (run !== null) {
+          failures.set(last, [...(failures.get(last) ?? []), run])
           continue
         }
-        yield* Effect.forEach(checked, (car) => recordCheck(car, last, true))
+        yield* Effect.forEach(checked, (car) => recordCheck(car, last, true, checked.length))
       }
       const [flake] = failures.get(last) ?? []
       if (flake)
         yield* change(last.sessionId, logged({ type: "flake", by: "spex", ...Struct.pick(flake, "command", "output") }))
-      if (!landsByItself(last)) return yield* leave(last, commands, owner).pipe(troubleOf(last.session))
-      if (!(yield* land(checked, last, owner).pipe(troubleOf(...checked.map(({ session }) => session))))) return
-      yield* recordPassOnBase(last.commit, commands)
+      if (!(yield* moveOn(checked, last, commands, owner))) return null
       cars = cars.slice(step.cars)
     }
+    return null
   })
 
 /** Takes one train of the work that is ready. What it leaves undecided is still ready, and goes with the next. */
-export const finishWork = ([first, ...rest]: ReadonlyArray<Session>) =>
+const takeTrain = ([first, ...rest]: ReadonlyArray<Session>) =>
   Effect.gen(function* () {
-    if (first === undefined) return
+    if (first === undefined) return null
     yield* (yield* Locks).lock(checkLocks.spex, Duration.infinity)
     const [owner, commands] = [yield* stepOwner("spex"), yield* commandsFor(first, "spex")]
     yield* finishKilledLanding("spex").pipe(troubleOf(first))
     const train = yield* assemble(first, rest, commands)
     const [front] = train
     // Whatever kept the work from being merged may not have changed a record, and so would be met again at once.
-    if (front === undefined) return yield* Effect.sleep(idleMs)
+    if (front === undefined) return yield* Effect.as(Effect.sleep(idleMs), null)
     yield* Effect.forEach(idsOf(train), (id) => endStepWithScope(id, owner))
     yield* enterStep(train, owner, "checking")
     const warm = commands.check === null ? Effect.void : warmUp(front, commands, "spex")
-    yield* unlessCalledOff(
+    return yield* unlessCalledOff(
       [front.sessionId],
       owner,
       "checking"
     )(warm).pipe(Effect.zipRight(runTrain(train, commands, owner)), troubleOf(front.session))
   }).pipe(
     Effect.scoped,
-    Effect.catchTag("CalledOff", "UnknownSession", () => Effect.void)
+    Effect.catchTag("CalledOff", "UnknownSession", () => Effect.succeed(null))
   )
+
+export const finishWork = (ready: ReadonlyArray<Session>) =>
+  Effect.flatMap(takeTrain(ready), (suspect) => takeTrain(suspect === null ? [] : [suspect]))

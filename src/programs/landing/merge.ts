@@ -5,9 +5,8 @@ import type { SessionId } from "../../domain/ids.ts"
 import { checkText, limits } from "../../domain/limits.ts"
 import { shortId } from "../../domain/naming.ts"
 import { checkEnded } from "../../domain/record/finishing.ts"
-import { shownAs } from "../../domain/record/phase.ts"
 import { beginStep } from "../../domain/record/steps.ts"
-import { parseExpected, reviewToken } from "../../domain/review-token.ts"
+import { parseExpected } from "../../domain/review-token.ts"
 import { Landing, Locks, Reporter, SessionStore, Supervisor } from "../../services/index.ts"
 import { loadConfig } from "../config/load.ts"
 import { finishKilledLanding, lockLanding, recordLanding } from "../landed/landing-lock.ts"
@@ -20,7 +19,7 @@ import { scopeOf } from "./review.ts"
 import { isForTheWorker, sendBackNow } from "./send-back.ts"
 import { checkMerged, recordPassOnBase, warmUp } from "./steps/check.ts"
 import { type MergeOptions, planFor, recordAlreadyLanded } from "./steps/plan.ts"
-import { headToLand, refuseObstacles } from "./steps/ready.ts"
+import { headToLand, refuseObstacles, tokenFor } from "./steps/ready.ts"
 
 export type { MergeOptions }
 
@@ -56,7 +55,7 @@ const checkAndLand = (id: SessionId, head: string, options: MergeOptions, token:
       const { branch, onto } = preview
       const settlesInherited = options.ownOnly === true || options.withInherited === true
       yield* refuseObstacles(session, { merging: preview, settlesInherited })
-      if (preview.commits.length > 0 && token !== null && token !== reviewToken(preview, shownAs(session).note)) {
+      if (preview.commits.length > 0 && token !== null && token !== (yield* tokenFor(session, preview))) {
         return yield* new HeadMoved({ sessionId: id, expected: head, head })
       }
       const plan = yield* planFor(session, preview, options)

@@ -6,11 +6,10 @@ import { clip, fingerprint, shortId } from "../../domain/naming.ts"
 import type { PullRequest, Pushed } from "../../domain/pull-request.ts"
 import { published } from "../../domain/record/finishing.ts"
 import { declarationOf } from "../../domain/record/pending-work.ts"
-import { shownAs } from "../../domain/record/phase.ts"
 import type { Session } from "../../domain/record/session.ts"
 import type { Actor } from "../../domain/record/standing.ts"
 import { logged, together, when } from "../../domain/record/transition.ts"
-import { parseExpected, reviewToken } from "../../domain/review-token.ts"
+import { parseExpected } from "../../domain/review-token.ts"
 import { listPaths } from "../../domain/work.ts"
 import {
   type ForgePull,
@@ -31,7 +30,7 @@ import { hookConfinement } from "../sandbox/confinement.ts"
 import { type ReviewOptions, scopeOf } from "./review.ts"
 import { commitmentFor } from "./steps/plan.ts"
 import { type Inheritance, parentOf, planPush } from "./steps/push.ts"
-import { headToLand } from "./steps/ready.ts"
+import { headToLand, tokenFor } from "./steps/ready.ts"
 
 export interface PullRequestOptions extends Omit<ReviewOptions, "diff">, Inheritance {
   /** Push only what a review showed, by its `expect`. */
@@ -67,7 +66,7 @@ const reviewedHead = (session: Session, options: PullRequestOptions) =>
     const head = yield* headToLand(session, expected?.head)
     if (!expected?.token) return head
     const preview = yield* (yield* Landing).preview(session, head, scopeOf(options))
-    if (expected.token === reviewToken(preview, shownAs(session).note)) return head
+    if (expected.token === (yield* tokenFor(session, preview))) return head
     return yield* new HeadMoved({ sessionId: session.id, expected: head, head })
   })
 

@@ -1,9 +1,15 @@
 import { Effect } from "effect"
+import { holdText } from "../../domain/holds/hold.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { obstaclesTo, obstacleText } from "../../domain/obstacles.ts"
 import { shownAs } from "../../domain/record/phase.ts"
+import { holdsOf } from "../../domain/record/reviewing.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { reviewToken } from "../../domain/review-token.ts"
+import type { Preview } from "../../services/index.ts"
 import { Diffs, Landing, type MergeScope, SessionStore, SessionWork } from "../../services/index.ts"
+import { commandsFor } from "../config/load.ts"
+import { findHolds } from "../holds/find.ts"
 import { showSession } from "../observe/sessions.ts"
 import { ownership, parseSpecs } from "../specs/nodes/load.ts"
 import { changesSinceBase, overlayFrom } from "../specs/nodes/overlay.ts"
@@ -20,6 +26,15 @@ export const scopeOf = ({ into, withInherited = false }: ReviewOptions): MergeSc
   into: into?.replace(/^refs\/heads\//, "") ?? null,
   withInherited
 })
+
+/** One kind is known only from a check, and so is taken from the record. A broken configuration doesn't stop a review. */
+const holdsToShow = (session: Session, preview: Preview) =>
+  Effect.gen(function* () {
+    const find = Effect.flatMap(commandsFor(session, "user"), (commands) => findHolds(preview, commands))
+    const recorded = holdsOf(session)
+    const found = yield* Effect.catchTag(find, "ConfigInvalid", () => Effect.succeed(null))
+    return found === null ? recorded : [...found.holds, ...recorded.filter(({ kind }) => kind === "testsChanged")]
+  })
 
 /** All that a person needs to decide on a merge: the very change that its target would get. It runs nothing of the worker's. */
 export const review = Effect.fn("review")(function* (id: SessionId, options: ReviewOptions = {}) {
@@ -42,12 +57,15 @@ export const review = Effect.fn("review")(function* (id: SessionId, options: Rev
   const rulebook = preview?.onto ?? from
   const specs = rulebook === null ? [] : yield* Effect.flatMap(diffs.specsAt(rulebook), parseSpecs)
   const ownersOf = yield* ownership(specs.filter((spec) => !overlay.some(({ node }) => node === spec.id)))
-  const diff = options.diff && from !== null && to !== null ? yield* diffs.diff(from, to) : null
+  const diff = from !== null && to !== null ? yield* diffs.diff(from, to) : { text: "", truncated: false }
+  const holds = preview === null || commits.length === 0 ? [] : yield* holdsToShow(session, preview)
   return {
     session: view,
     head,
     /** What to give `merge` as `expect`, so that it lands the reviewed change or nothing. */
-    expect: preview === null ? head : reviewToken(preview, shownAs(session).note),
+    expect: preview === null ? head : reviewToken(preview, diff, shownAs(session).note),
+    /** Why the change would not land unreviewed. Your own `merge` lands it all the same. */
+    holds: holds.map((hold) => ({ ...hold, text: holdText(hold) })),
     /** What keeps it from landing, the first to deal with first. */
     obstacles: obstaclesTo({ session, work, merging: preview, settlesInherited: scope.withInherited }).map((one) => ({
       ...one,
@@ -77,8 +95,8 @@ export const review = Effect.fn("review")(function* (id: SessionId, options: Rev
     changedWithoutSpec: touched
       .map((path) => ({ path, nodes: ownersOf(path).map((spec) => spec.id) }))
       .filter(({ nodes }) => nodes.length > 0),
-    diff: options.diff ? (diff?.text ?? "") : null,
-    diffTruncated: diff?.truncated ?? false
+    diff: options.diff ? diff.text : null,
+    diffTruncated: options.diff === true && diff.truncated
   }
 })
 

@@ -1,4 +1,5 @@
 import { Effect } from "effect"
+import type { ChangesRequested } from "../../domain/errors/index.ts"
 import { MergeCheckFailed, MergeConflict } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { countsAgainstWorker, givenUpOn, mostSendBacks, sendingBack } from "../../domain/record/finishing.ts"
@@ -9,13 +10,14 @@ import type { Session } from "../../domain/record/session.ts"
 import { queued } from "../../domain/record/standing.ts"
 import { sentBackText } from "../../domain/record/timeline.ts"
 import { together } from "../../domain/record/transition.ts"
+import { reviseMessage } from "../../domain/review-text.ts"
 import { sendBackMessage } from "../../domain/spec-text.ts"
 import { Processes } from "../../services/index.ts"
 import { driverOf } from "../harness/registry.ts"
 import { change } from "../records/change.ts"
 import { deliver } from "../session/deliver.ts"
 
-/** The one way that a conflict or a failed check goes back to a worker. */
+/** The one way that a conflict, a failed check or a reviewer's verdict goes back to a worker. */
 
 export type WorkersFailure = MergeConflict | MergeCheckFailed
 
@@ -28,7 +30,15 @@ type Rejected = Pick<SentBack, "head" | "withInherited"> & { readonly paths?: Re
 /** Far more than a task changes. */
 const mostPaths = 1000
 
-const factsOf = (failure: WorkersFailure, { head, withInherited, paths = [] }: Rejected): SentBack => ({
+const causes = { MergeConflict: "conflict", MergeCheckFailed: "check", ChangesRequested: "review" } as const
+
+type Cause = WorkersFailure | ChangesRequested
+
+const messageFor = (failure: Cause) =>
+  failure._tag === "ChangesRequested" ? reviseMessage(failure.note) : sendBackMessage(failure)
+
+const factsOf = (failure: Cause, { head, withInherited, paths = [] }: Rejected): SentBack => ({
+  cause: causes[failure._tag],
   into: failure.branch,
   onto: failure.onto ?? null,
   withInherited,
@@ -42,13 +52,13 @@ export const sendBackNow = (id: SessionId, failure: WorkersFailure, rejected: Re
   Effect.zipRight(change(id, sendingBack(factsOf(failure, rejected), "user")), deliver(id, sendBackMessage(failure)))
 
 /** Gives the transition for the supervisor's, which waits for a slot. Past the limit, a person is asked instead. */
-export const queueSendBack = (session: Session, failure: WorkersFailure, rejected: Rejected) =>
+export const queueSendBack = (session: Session, failure: Cause, rejected: Rejected) =>
   Effect.gen(function* () {
     const facts = factsOf(failure, rejected)
     const isSpent = countsAgainstWorker(session, facts) && session.landing.timesSentBack >= mostSendBacks
     if (isSpent || !(yield* driverOf(session)).capabilities.messages) return givenUpOn(failure)
-    const message = { id: yield* (yield* Processes).newId, text: sendBackMessage(failure), by: "spex" } as const
-    return together(sendingBack(facts, "spex"), promise(message), stand(queued(sentBackText(facts.conflicts))))
+    const message = { id: yield* (yield* Processes).newId, text: messageFor(failure), by: "spex" } as const
+    return together(sendingBack(facts, "spex"), promise(message), stand(queued(sentBackText(facts.cause))))
   })
 
 /** Why a session's commit can't land on a branch: these files conflict, or else this check failed. */

@@ -1,6 +1,7 @@
 import { Clock, Effect } from "effect"
 import { hideEnded } from "../../domain/hide-ended.ts"
 import type { SessionId } from "../../domain/ids.ts"
+import { isListed } from "../../domain/record/reviewing.ts"
 import { withText } from "../../domain/record/timeline.ts"
 import { select } from "../../domain/selector.ts"
 import { Reporter, SessionStore } from "../../services/index.ts"
@@ -18,7 +19,7 @@ export const findSessionId = Effect.fn("findSessionId")(function* (selector: str
   const [id, rival] = selector.length < 6 ? [] : (yield* store.ids).filter((one) => one.startsWith(selector))
   if (id !== undefined && rival === undefined) return id
   const { sessions, damaged } = yield* store.list
-  return (yield* select([...sessions, ...damaged.map((one) => one.identity ?? one)], selector)).id
+  return (yield* select([...sessions.filter(isListed), ...damaged.map((one) => one.identity ?? one)], selector)).id
 })
 
 export const findSession = (selector: string) =>
@@ -26,7 +27,8 @@ export const findSession = (selector: string) =>
 
 /** Without `all`, self-started sessions that have ended are left out, but for the latest few. */
 export const listSessions = Effect.fn("listSessions")(function* ({ all }: { readonly all?: boolean } = {}) {
-  const { sessions, damaged } = yield* listRecords
+  const { sessions: records, damaged } = yield* listRecords
+  const sessions = records.filter(isListed)
   const corrupt = damaged.map(({ error }) => error)
   const views = yield* reconcile(sessions)
   return { sessions: all ? views : hideEnded(views, sessions, yield* Clock.currentTimeMillis), corrupt }

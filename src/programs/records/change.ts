@@ -2,6 +2,7 @@ import { Clock, Effect } from "effect"
 import type { SessionId } from "../../domain/ids.ts"
 import { needsSupervisor, nextStep } from "../../domain/record/pending-work.ts"
 import { statusOf } from "../../domain/record/phase.ts"
+import { isListed } from "../../domain/record/reviewing.ts"
 import type { Session } from "../../domain/record/session.ts"
 import type { Change, Transition } from "../../domain/record/transition.ts"
 import { Notifier, SessionStore, Supervisor } from "../../services/index.ts"
@@ -14,6 +15,7 @@ export const now = Effect.map(Clock.currentTimeMillis, (millis) => new Date(mill
  * after that step.
  */
 const needsTelling = ({ session, events }: Change) =>
+  isListed(session) &&
   events.some((event) => event.type === "status" && event.status !== "active" && event.status !== "queued") &&
   !(statusOf(session) === "awaiting" && nextStep(session) !== null)
 

@@ -4,6 +4,7 @@ import type { Merging } from "../../domain/obstacles.ts"
 import { hasUnreadSteer } from "../../domain/record/outbox.ts"
 import { mayBeInTurn } from "../../domain/record/pending-work.ts"
 import { turnEnded } from "../../domain/record/retry.ts"
+import { declarationOfVerdict } from "../../domain/record/reviewing.ts"
 import type { Session } from "../../domain/record/session.ts"
 import { asking } from "../../domain/record/standing.ts"
 import { unlessChanged } from "../../domain/record/transition.ts"
@@ -32,21 +33,26 @@ const leftOfSendBack = (session: Session, head: string | null) =>
       { into, withInherited },
       sentBack.conflicts
     )
-    const [standsStill, wasCheck] = [(sentBack.onto ?? onto) === onto, sentBack.conflicts.length === 0]
+    const [standsStill, { cause }] = [(sentBack.onto ?? onto) === onto, sentBack]
     const isUntouched = head === sentBack.head
     return {
       branch: into,
       onto,
-      conflicts: !wasCheck && (standsStill || isUntouched) ? conflicts : [],
+      conflicts: cause === "conflict" && (standsStill || isUntouched) ? conflicts : [],
       marked,
-      failedCheckAsItIs: wasCheck && standsStill && isUntouched
+      unchangedSince: isUntouched && (cause === "review" || (cause === "check" && standsStill)) ? cause : null
     } satisfies Merging
   })
 
 /** What the worker has declared, with the facts that the gate checks it against. */
 export const declaredBy = (session: Session) =>
   Effect.gen(function* () {
-    const declaration = yield* (yield* HookPlane).declaration(session)
+    const plane = yield* HookPlane
+    if (session.reviews !== null) {
+      const verdict = yield* plane.verdict(session.worktree)
+      return verdict && ({ declaration: declarationOfVerdict(verdict), work: null } satisfies Declared)
+    }
+    const declaration = yield* plane.declaration(session)
     const proposes = declaration?.kind === "done" && declaration.proposal !== null
     const work = proposes ? yield* (yield* SessionWork).work(session) : yield* Effect.as(collectBranch(session), null)
     const merging = work && declaration?.proposal === "merge" ? yield* leftOfSendBack(session, work.head) : null

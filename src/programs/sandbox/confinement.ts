@@ -26,7 +26,7 @@ export const hookConfinement = Effect.map(
         if (!(yield* hasLandedUnreviewed)) return null
         const [sandbox, caches] = yield* Effect.all([Sandbox, ToolCaches])
         yield* Effect.addFinalizer(() => caches.remove(folder).pipe(logFailure("Removing a hook's folders")))
-        const policy = yield* sandbox.policyFor({ worktree: folder, cwd: folder, launcher: null })
+        const policy = yield* sandbox.policyFor({ worktree: folder, cwd: folder, launcher: null, isReviewers: false })
         if (policy.unconfined.includes(name)) return null
         // The hook finds its tools where the user has installed them.
         const variables = Record.filter(policy.variables, (_, variable) => variable === "SPEX_LOOPBACK_HOSTS")

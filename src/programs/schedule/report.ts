@@ -19,12 +19,14 @@ import { queuePause } from "../records/queue-files.ts"
 export interface ReportEntry
   extends Pick<
     SessionView,
-    "id" | "title" | "status" | "phase" | "proposal" | "base" | "landed" | "check" | "waitingFor"
+    "id" | "title" | "status" | "phase" | "proposal" | "base" | "landed" | "check" | "waitingFor" | "holds"
   > {
   /** What the session needs a person for, or its note. */
   readonly reason: string | null
   /** The runs of the check that failed, and then passed on the same commit. */
   readonly flakes: ReadonlyArray<{ readonly command: string; readonly output: string }>
+  /** What its reviewer said, oldest first. */
+  readonly verdicts: ReadonlyArray<Omit<Extract<StoredEvent, { type: "verdict" }>, "type" | "by">>
   /** Null where the agent doesn't tell. Both figures are for the whole session. */
   readonly usage: Usage | null
   /** The time that the session spent in turns. */
@@ -83,7 +85,20 @@ const entryOf = (view: SessionView, events: Timeline, usage: Usage | null, time:
   const { createdAt } = view
   const seconds = Math.round(workingMillis(createdAt, events, createdAt, time) / 1000)
   return {
-    ...Struct.pick(view, "id", "title", "status", "phase", "proposal", "base", "landed", "check", "waitingFor"),
+    ...Struct.pick(
+      view,
+      "id",
+      "title",
+      "status",
+      "phase",
+      "proposal",
+      "base",
+      "landed",
+      "check",
+      "waitingFor",
+      "holds"
+    ),
+    verdicts: events.flatMap((event) => (event.type === "verdict" ? [Struct.omit(event, "type", "by")] : [])),
     reason: reasonFor(view, events),
     flakes: events.flatMap((event) => (event.type === "flake" ? [Struct.pick(event, "command", "output")] : [])),
     usage,

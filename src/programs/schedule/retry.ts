@@ -4,6 +4,7 @@ import type { SessionId } from "../../domain/ids.ts"
 import { finishAfresh } from "../../domain/record/finishing.ts"
 import { inTurn, isUnstarted, isWaiting, outcomeOf, stands } from "../../domain/record/pending-work.ts"
 import { requeue } from "../../domain/record/retry.ts"
+import { isListed } from "../../domain/record/reviewing.ts"
 import type { Session } from "../../domain/record/session.ts"
 import type { Transition } from "../../domain/record/transition.ts"
 import { together, when } from "../../domain/record/transition.ts"
@@ -70,7 +71,7 @@ export const retry = Effect.fn("retry")(function* (id: SessionId) {
 /** Retries every failed session that can be continued, and all work that is stuck through no fault of its own. It lifts a pause. */
 export const retryAll = Effect.gen(function* () {
   yield* reconcile((yield* listRecords).sessions.filter(inTurn))
-  const { sessions } = yield* listRecords
+  const sessions = (yield* listRecords).sessions.filter(isListed)
   const stepIn = yield* steppingIn
   const due = yield* Effect.filter(sessions, (session) =>
     Effect.map(

@@ -8,9 +8,11 @@ import type { SessionId } from "../../domain/ids.ts"
 import { planQueue, type QueuePlan } from "../../domain/queue.ts"
 import { readyToFinish } from "../../domain/record/finishing.ts"
 import { hasLiveTurn, holdsSlot, isFinishDue, needsSupervisor, outcomeOf } from "../../domain/record/pending-work.ts"
+import { reviewsToEnd } from "../../domain/record/reviewing.ts"
 import type { Session } from "../../domain/record/session.ts"
 import { logFailure, logFailureAs, SessionStore, Supervisor } from "../../services/index.ts"
 import { finishWork } from "../finishing/finish.ts"
+import { endReview } from "../finishing/reviewer.ts"
 import { onFailingBase } from "../records/base-results.ts"
 import { notify, now } from "../records/change.ts"
 import { listRecords } from "../records/damage.ts"
@@ -49,8 +51,9 @@ export const supervise = Effect.gen(function* () {
   const watching = makeDuties("Following the turn of", wakeUp)
   const starting = makeDuties("Starting a turn of", wakeUp)
   const finishing = makeDuties("Finishing the work of", wakeUp)
+  const endingReviews = makeDuties("Ending the review by", wakeUp)
   const keepingAwake = makeDuties("Holding off sleep for", Effect.void)
-  const isBusy = () => [watching, starting, finishing].some((duties) => duties.ids().size > 0)
+  const isBusy = () => [watching, starting, finishing, endingReviews].some((duties) => duties.ids().size > 0)
   const releaseDependents = makeDependencyCheck()
   const watched = new Map<SessionId, { readonly nudges: Queue.Queue<void>; revision: number }>()
 
@@ -95,6 +98,7 @@ export const supervise = Effect.gen(function* () {
     const [wasBusy, wasFinishing] = [isBusy(), finishing.ids().size > 0]
     const [sessions, time] = [yield* Effect.flatMap(records, Effect.forEach(withoutDeadStep)), yield* now]
     yield* followTurns(sessions)
+    for (const [reviewer, id] of reviewsToEnd(sessions)) yield* endingReviews.start(reviewer, endReview(id, reviewer))
     const retryTimes = wasFinishing ? [] : yield* finishReadyWork(sessions, time)
     if (yield* releaseDependents(sessions)) return 0
     const plan = yield* planFor(sessions, begun)

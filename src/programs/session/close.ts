@@ -24,6 +24,7 @@ import { callOff } from "../records/steps.ts"
 import { stopServerIfLast } from "./agent/on-server.ts"
 import { stopAgent } from "./agent/stop-agent.ts"
 import { archiveSession } from "./closing/archive.ts"
+import { dismissReviewerOf } from "./closing/reviewer.ts"
 import { replaceIfDamaged } from "./closing/substitute.ts"
 import { removeWorktree } from "./worktree/prepare.ts"
 
@@ -96,6 +97,7 @@ export const closeHeld = Effect.fn("closeHeld")(function* (id: SessionId, force:
   const { rescued, kept } =
     session.origin === "dispatched" ? yield* saveAndRemoveWorktree(session, force) : yield* letGo(session)
   yield* store.remove(id)
+  yield* dismissReviewerOf(session)
   yield* stopServerIfLast(session)
   yield* (yield* Supervisor).wake
   const { root } = yield* Project

@@ -1,7 +1,8 @@
 import { Config, Effect } from "effect"
 import type { Declaration } from "../../domain/declaration.ts"
-import { NotInSession } from "../../domain/errors/index.ts"
+import { BadUsage, NotInSession } from "../../domain/errors/index.ts"
 import { checkText, limits } from "../../domain/limits.ts"
+import type { Verdict } from "../../domain/record/landing-state.ts"
 import { HookPlane, Project } from "../../services/index.ts"
 import { surfaceRows } from "../harness/registry.ts"
 
@@ -39,4 +40,11 @@ export const declare = Effect.fn("declare")(function* (
     { version: 1, ...what }
   )
   return what
+})
+
+/** For a reviewer. Like `declare`, it runs inside the sandbox. */
+export const giveVerdict = Effect.fn("giveVerdict")(function* (verdict: Verdict) {
+  yield* checkText("note", verdict.note, limits.noteCharacters)
+  if (yield* (yield* HookPlane).leaveVerdict((yield* Project).tree, verdict)) return verdict
+  return yield* new BadUsage({ detail: "Only a reviewer that spex has started gives a verdict" })
 })

@@ -50,7 +50,7 @@ export interface LaunchRequest extends LaunchOptions, LaunchInstructions {
 }
 
 /** The short id names a worktree and a folder of refs, so it has to be unique too. */
-const freshId = Effect.gen(function* () {
+export const freshId = Effect.gen(function* () {
   const taken = new Set((yield* (yield* SessionStore).ids).map(shortId))
   return yield* Effect.repeat((yield* Processes).newId, { while: (id) => taken.has(shortId(id)) })
 })

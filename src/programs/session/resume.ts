@@ -3,6 +3,7 @@ import type { SessionId } from "../../domain/ids.ts"
 import { markResumed } from "../../domain/record/lifecycle.ts"
 import { inTurn, isUnstarted, stands } from "../../domain/record/pending-work.ts"
 import { requeue } from "../../domain/record/retry.ts"
+import { isListed } from "../../domain/record/reviewing.ts"
 import { when } from "../../domain/record/transition.ts"
 import { HookPlane, Locks, Reporter, SessionStore, Supervisor } from "../../services/index.ts"
 import { driverOf } from "../harness/registry.ts"
@@ -56,7 +57,7 @@ export const lockResumeAll = Effect.flatMap(Locks, (locks) => locks.lock("resume
 /** Resumes every session that nobody stopped, and restarts the queue, as after a reboot. One failure doesn't hold up the rest. */
 export const resumeAll = Effect.gen(function* () {
   yield* lockResumeAll
-  const due = yield* Effect.filter((yield* listRecords).sessions, (session) =>
+  const due = yield* Effect.filter((yield* listRecords).sessions.filter(isListed), (session) =>
     Effect.map(
       driverOf(session),
       ({ capabilities }) =>

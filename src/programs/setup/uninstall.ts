@@ -2,6 +2,7 @@ import { Effect } from "effect"
 import { SessionsRemain } from "../../domain/errors/index.ts"
 import { shortId } from "../../domain/naming.ts"
 import { inTurn } from "../../domain/record/pending-work.ts"
+import { isListed } from "../../domain/record/reviewing.ts"
 import type { Session } from "../../domain/record/session.ts"
 import { hintsFolder } from "../../domain/state-paths.ts"
 import { describeUnlanded } from "../../domain/work.ts"
@@ -28,11 +29,12 @@ import { listSessions } from "../observe/sessions.ts"
 import { checkoutEdits } from "../project-files/materialize.ts"
 import { listRecords } from "../records/damage.ts"
 import { close } from "../session/close.ts"
+import { removeReviewer } from "../session/closing/reviewer.ts"
 import { substituteFor } from "../session/closing/substitute.ts"
 
 const atStake = (session: Session) =>
   Effect.gen(function* () {
-    if (session.origin === "self-started") return []
+    if (session.origin === "self-started" || !isListed(session)) return []
     const unlanded = describeUnlanded(yield* (yield* SessionWork).work(session))
     const what = unlanded === null ? inTurn(session) && "is working" : `has ${unlanded}`
     return what ? [`${shortId(session.id)} ${what}`] : []
@@ -59,7 +61,7 @@ const requireNothingAtStake = Effect.gen(function* () {
     ...(yield* Effect.forEach(damaged, damagedAtStake)).flat(),
     ...orphans.map((path) => `${path} is a worktree with no record`)
   ]
-  return reasons.length > 0 ? yield* new SessionsRemain({ reasons }) : { sessions, damaged }
+  return reasons.length > 0 ? yield* new SessionsRemain({ reasons }) : { sessions: sessions.filter(isListed), damaged }
 })
 
 /** Only the files that `init` changed here: entries that came with a clone are the repository's. */
@@ -113,6 +115,10 @@ export const uninstall = Effect.gen(function* () {
     if (places.length > 0)
       yield* notice(`What session ${shortId(id)} held outside its branch is kept at ${places.join(", ")}`)
   }
+  yield* Effect.forEach(
+    (yield* listRecords).sessions.filter((one) => !isListed(one)),
+    removeReviewer
+  )
   for (const path of (yield* (yield* StoreRepair).leftovers).worktrees) {
     yield* notice(`No session owned ${path}. It is now at ${yield* (yield* SavedWork).keepFolder(path)}`)
   }

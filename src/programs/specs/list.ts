@@ -1,6 +1,6 @@
 import { Effect } from "effect"
-import { shortId } from "../../domain/naming.ts"
-import { type Edited, folderOf, inTreeOrder, type Spec, type SpecFile, type SpecProblem } from "../../domain/specs.ts"
+import { folderOf, shortId } from "../../domain/naming.ts"
+import { type Edited, inTreeOrder, type Spec, type SpecFile, type SpecProblem } from "../../domain/specs.ts"
 import { Project, Reporter, SessionStore } from "../../services/index.ts"
 import { findNode, loadParser, ownership, parseSpec, parseSpecs, pathsInTree, specFilesHere } from "./nodes/load.ts"
 import { survey } from "./nodes/overlay.ts"

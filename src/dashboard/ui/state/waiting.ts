@@ -1,6 +1,6 @@
+import { holdsText } from "../../../domain/holds/hold.ts"
 import { shortId } from "../../../domain/naming.ts"
 import { waitingSentence } from "../../../domain/record/phase-text.ts"
-import { holdsText } from "../../../domain/record/timeline.ts"
 import type { SessionView } from "../../protocol.ts"
 
 const clock = (at: string) => {

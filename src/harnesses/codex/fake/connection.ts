@@ -114,8 +114,8 @@ export const connection = ({ server, step, nextId }: World, isOpen: Effect.Effec
         const saved = (newestFirst ? thread?.saved.toReversed() : thread?.saved) ?? []
         const end = Number(cursor) + limit
         return {
-          entries: saved.slice(Number(cursor), end).map(({ id, text }) => ({
-            activity: { id, at: null, kind: "prompt" as const, text, detail: null },
+          entries: saved.slice(Number(cursor), end).map(({ id, text, kind = "prompt" }) => ({
+            activity: { id, at: null, kind, text, detail: null },
             spawned: []
           })),
           next: end < saved.length ? String(end) : null

@@ -1,4 +1,5 @@
 import type { AgentRequest, Decision } from "../../../domain/approval.ts"
+import type { Activity } from "../../../domain/observation.ts"
 import type { ProcessIdentity, Receipt } from "../../../domain/process.ts"
 import type { Message } from "../../../domain/record/outbox.ts"
 import type { HookListing, ThreadEvent, ThreadSettings, Turn } from "../client/contract.ts"
@@ -8,7 +9,7 @@ export interface FakeThread {
   /** The settings that the thread was last loaded with. */
   settings: ThreadSettings
   /** The saved conversation. */
-  readonly saved: Array<Message>
+  readonly saved: Array<Message & { readonly kind?: Activity["kind"] }>
   /** Steers that the running turn has not read. Codex drops them if the turn is cut short. */
   unread: Array<Message>
   turn: Turn | null

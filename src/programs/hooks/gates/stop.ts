@@ -31,6 +31,7 @@ export const stop: Gate = (session, event) =>
     const verdict = stopGate({
       declared: yield* declaredBy(session),
       hasBackgroundCommands: event.hasBackgroundCommands && session.origin === "dispatched",
+      isReviewer: session.reviews !== null,
       blockedBefore: event.blockedBefore,
       lastMessage: event.text && short(event.text),
       spex: (yield* HookPlane).workerCommand

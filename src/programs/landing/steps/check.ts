@@ -35,7 +35,7 @@ const runInTrialTree = ({ commit, commands, session, by, fills }: Run) =>
     const tree = yield* (yield* Landing).trialTree(commit, by)
     yield* fills === null ? caches.remove(tree) : caches.fill(tree)
     yield* Effect.addFinalizer(() => caches.remove(tree).pipe(logFailure("Removing the caches of a check")))
-    const policy = yield* sandboxes.policyFor({ worktree: tree, cwd: tree, launcher: null })
+    const policy = yield* sandboxes.policyFor({ worktree: tree, cwd: tree, launcher: null, isReviewers: false })
     const isFree = by === "user" && !policy.checkSandbox
     const sandbox = isFree
       ? { ...withUsersRights, confine: withoutForgeTokens }

@@ -2,8 +2,11 @@ import { Effect } from "effect"
 import { HeadMoved, NothingToMerge, SessionWorking } from "../../../domain/errors/index.ts"
 import type { LandingFacts } from "../../../domain/obstacles.ts"
 import { obstaclesTo, refusalFor } from "../../../domain/obstacles.ts"
+import { shownAs } from "../../../domain/record/phase.ts"
 import type { Session } from "../../../domain/record/session.ts"
-import { logFailureAs, SessionWork } from "../../../services/index.ts"
+import { reviewToken } from "../../../domain/review-token.ts"
+import type { Preview } from "../../../services/index.ts"
+import { Diffs, logFailureAs, SessionWork } from "../../../services/index.ts"
 import { driverOf } from "../../harness/registry.ts"
 
 export const refuseObstacles = (session: Session, facts: LandingFacts) => {
@@ -33,3 +36,9 @@ export const headToLand = (session: Session, expected: string | undefined) =>
     }
     return head
   })
+
+/** What `--expect` has to be for this change. */
+export const tokenFor = (session: Session, preview: Preview) =>
+  Effect.flatMap(Diffs, ({ diff }) => diff(preview.from, preview.to)).pipe(
+    Effect.map((diff) => reviewToken(preview, diff, shownAs(session).note))
+  )

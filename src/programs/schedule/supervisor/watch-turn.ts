@@ -1,12 +1,15 @@
 /** Follows one session's turn, and records what no hook reports: a failure, a question, a sub-agent's request. */
 
 import { Clock, Effect, type Queue, Stream } from "effect"
-import { decisionText, isAllowedForSession } from "../../../domain/approval.ts"
+import type { AgentRequest, Decision } from "../../../domain/approval.ts"
+import { decisionText, isAllowedForSession, isRecorded } from "../../../domain/approval.ts"
 import type { SessionId } from "../../../domain/ids.ts"
 import { shortId } from "../../../domain/naming.ts"
+import { approvalAnswered } from "../../../domain/record/lifecycle.ts"
 import { hasLiveTurn } from "../../../domain/record/pending-work.ts"
+import { isListed } from "../../../domain/record/reviewing.ts"
 import type { Session } from "../../../domain/record/session.ts"
-import { logged, remark } from "../../../domain/record/transition.ts"
+import { logged, remark, together, when } from "../../../domain/record/transition.ts"
 import type { Driver } from "../../../services/index.ts"
 import { asRecorded, Locks, logFailureAs, ProcessProbe, SessionStore } from "../../../services/index.ts"
 import { harnessOf } from "../../harness/registry.ts"
@@ -39,13 +42,18 @@ const makeSleepWatch = (id: SessionId) =>
       })
   })
 
-const answerAllowed = (id: SessionId) =>
+/** A reviewer is refused whatever it asks for. */
+const isDecided = (session: Session, request: AgentRequest) =>
+  !isListed(session) || isAllowedForSession(session, request)
+
+const answerDecided = (id: SessionId) =>
   Effect.gen(function* () {
     const { session, line } = yield* openLine(id)
-    const decision = { allow: true, answer: null, forSession: true } as const
+    const decision: Decision = isListed(session) ? { allow: true, answer: null, forSession: true } : { allow: false }
     for (const request of yield* line.requests(session)) {
-      if (!("decide" in request) || !isAllowedForSession(session, request)) continue
-      yield* change(id, remark(decisionText(request, decision)))
+      if (!("decide" in request) || !isDecided(session, request)) continue
+      const answered = when((latest) => isRecorded(latest, request), approvalAnswered)
+      yield* change(id, together(remark(decisionText(request, decision)), answered))
       yield* Effect.flatten(request.decide(decision))
     }
   }).pipe(Effect.scoped)
@@ -61,7 +69,7 @@ const look = <E, R>(session: Session, enforceLimits: (session: Session) => Effec
     if (!hasLiveTurn(session) && state._tag !== "Waiting") return Number.POSITIVE_INFINITY
     const latest = yield* recordTurnState(session, state, "spex")
     const isSettled = state._tag === "Running" || state._tag === "Waiting"
-    if (isSettled && state.requests.some((one) => isAllowedForSession(latest, one))) yield* answerAllowed(session.id)
+    if (isSettled && state.requests.some((one) => isDecided(latest, one))) yield* answerDecided(session.id)
     const left = yield* enforceLimits(latest)
     return Math.min(left, isSettled || driver.events === null ? Number.POSITIVE_INFINITY : eachSecondMs)
   })

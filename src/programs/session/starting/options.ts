@@ -2,7 +2,7 @@
 import { Effect, Schema } from "effect"
 import { OptionUnsupported } from "../../../domain/errors/index.ts"
 import type { SessionId } from "../../../domain/ids.ts"
-import type { Launcher } from "../../../domain/record/session.ts"
+import type { Launcher } from "../../../domain/record/launcher.ts"
 import {
   foldersDownTo,
   Git,

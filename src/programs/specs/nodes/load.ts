@@ -1,8 +1,8 @@
 import { Effect } from "effect"
 import { SpecsInvalid, UnknownNode } from "../../../domain/errors/index.ts"
+import { folderOf } from "../../../domain/naming.ts"
 import {
   type Frontmatter,
-  folderOf,
   inTreeOrder,
   isSpecPath,
   nearNames,

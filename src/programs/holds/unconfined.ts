@@ -1,8 +1,8 @@
 import { Effect } from "effect"
-import type { Loaded } from "../../domain/loaded-code.ts"
-import { namedBy, wordsIn } from "../../domain/loaded-code.ts"
-import { topFolder } from "../../domain/naming.ts"
-import { needsAPerson } from "../../domain/needs-a-person.ts"
+import type { Loaded } from "../../domain/holds/loaded-code.ts"
+import { namedBy, wordsIn } from "../../domain/holds/loaded-code.ts"
+import { needsAPerson } from "../../domain/holds/unconfined.ts"
+import { folderOf, topFolder } from "../../domain/naming.ts"
 import { Files, GitSettings, Project } from "../../services/index.ts"
 import { loadConfig } from "../config/load.ts"
 import { surfaceRows } from "../harness/registry.ts"
@@ -34,7 +34,44 @@ const loadedBy = (commands: ReadonlyArray<string>) =>
     return { files, pythonFolders } satisfies Loaded
   })
 
-/** The files in a change that keep it from landing, or being pushed, with nobody watching. */
+const hookSettings = ["package.json", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml", "lefthook.yaml"]
+
+/** What the user's git hooks, their agents' hooks and their shell run in the main checkout. */
+export const hookCommands = Effect.gen(function* () {
+  const [{ list, read, realPath }, { root }] = yield* Effect.all([Files, Project])
+  const [{ commandsUnder, hookCommandKeys }, hooks] = yield* Effect.all([
+    Effect.promise(() => import("../../formats/settings-parts.ts")),
+    (yield* GitSettings).hooksFolder
+  ])
+  // A hook may be a folder, a binary file or a broken link.
+  const textOf = (path: string) =>
+    Effect.orElseSucceed(
+      Effect.map(read(path), (text) => text ?? ""),
+      () => ""
+    )
+  // husky keeps the hooks themselves one folder up.
+  const folders = [hooks, ...(hooks.endsWith("/_") ? [folderOf(hooks)] : [])]
+  const names = yield* Effect.forEach(folders, (folder) =>
+    Effect.map(
+      Effect.orElseSucceed(list(folder), () => []),
+      (all) => all.map((name) => `${folder}/${name}`)
+    )
+  )
+  const scripts = yield* Effect.forEach(
+    [...names.flat().filter((path) => !path.endsWith(".sample")), `${root}/.envrc`],
+    (path) => Effect.all([Effect.orElseSucceed(realPath(path), () => path), textOf(path)])
+  )
+  const settings = [...hookSettings, ...(yield* surfaceRows).map(({ surface }) => surface.hooksFile)]
+  const given = yield* Effect.forEach(settings, (name) => textOf(`${root}/${name}`))
+  return [
+    ...scripts.flatMap(([path, text]) =>
+      text === "" ? [] : [path, text.replace(/^\s*use (flake|nix)\b/m, "./flake.nix; ./shell.nix;")]
+    ),
+    ...given.flatMap((text) => commandsUnder(text, hookCommandKeys))
+  ].map((text) => text.replaceAll(`${root}/`, "./"))
+})
+
+/** The files in a change that, by their names alone, keep it from landing or being pushed with nobody watching. */
 export const guardedFilesIn = (paths: ReadonlyArray<string>) =>
   Effect.gen(function* () {
     const [files, { root }, { notify, launchers }] = yield* Effect.all([Files, Project, loadConfig])

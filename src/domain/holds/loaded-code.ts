@@ -1,3 +1,5 @@
+import { folderOf } from "../naming.ts"
+
 /**
  * Which of the checkout's files a command may run, going by its text and the text of the scripts that it names. This
  * errs towards too many, since the cost is only that a person looks at a change.
@@ -12,10 +14,8 @@ export interface Loaded {
 
 export const wordsIn = (text: string) => text.split(/[\s"'`\\;|&()<>=,:[\]{}]+/).filter(Boolean)
 
-const folderOf = (path: string) => path.slice(0, Math.max(path.lastIndexOf("/"), 0))
-
 /** Null for a path that leads out of the root. */
-const normal = (path: string) => {
+export const pathFromRoot = (path: string) => {
   const parts: Array<string> = []
   for (const part of path.split("/")) {
     if (part === "..") {
@@ -37,6 +37,19 @@ const implied: ReadonlyArray<readonly [RegExp, ReadonlyArray<string>]> = [
   [/^(bundle|rake)$/, ["Gemfile", "Rakefile"]]
 ]
 
+/** Whether a link could lead out of the tree, or into its git folder. After a name, `..` may undo another link. */
+export const leadsOut = (path: string, target: string) => {
+  const folders = `${folderOf(path)}/${target}/inside`
+  return (
+    target.startsWith("/") ||
+    target
+      .replace(/^(\.\.?\/+)*(\.\.$)?/, "")
+      .split("/")
+      .includes("..") ||
+    /^(\.git\/|$)/i.test(pathFromRoot(folders) ?? "")
+  )
+}
+
 const moduleEndings = ["", ".js", ".cjs", ".mjs", ".ts", ".rb", "/index.js", "/package.json"]
 
 /** What a text may load. `from` is the script that it is the text of, or null for a command, which runs in the root. */
@@ -46,7 +59,7 @@ export const namedBy = (text: string, from: string | null, root: string) => {
   const here = from === null ? "" : folderOf(from)
   const paths = words.flatMap((word) => {
     // A variable or a command may stand for the root, or for the script's own folder.
-    const path = word.replace(`${root}/`, "./").replace(/^\$\w+\//, "./")
+    const path = (root === "" ? word : word.replace(`${root}/`, "./")).replace(/^\$\w+\//, "./")
     const endings = /^\.\.?\//.test(path) ? moduleEndings : /[./]/.test(path) || from === null ? [""] : []
     return endings.flatMap((ending) => [path + ending, `${here}/${path}${ending}`])
   })
@@ -62,7 +75,7 @@ export const namedBy = (text: string, from: string | null, root: string) => {
     ...implied.flatMap(([program, names]) => (programs.some((one) => program.test(one)) ? names : []))
   ]
   return {
-    files: [...new Set(files.flatMap((path) => normal(path) ?? []))],
+    files: [...new Set(files.flatMap((path) => pathFromRoot(path) ?? []))],
     pythonFolders: [...(isPython ? [here] : []), ...(runsPythonHere ? [""] : [])]
   }
 }

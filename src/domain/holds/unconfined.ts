@@ -2,6 +2,7 @@
 
 import type { Loaded } from "./loaded-code.ts"
 import { mayBeLoaded } from "./loaded-code.ts"
+import { isFixture } from "./tests.ts"
 
 const spexAndGit = ["spex.json", "spex.local.json", ".worktreeinclude", ".gitattributes", ".gitmodules", ".lfsconfig"]
 
@@ -13,6 +14,24 @@ const ciAtRoot =
 
 const ciFile =
   /^(jenkinsfile.*|.*\.gitlab-ci\.ya?ml|\.?(travis|drone|woodpecker|cirrus|appveyor|azure-pipelines.*|bitbucket-pipelines|cloudbuild|buildspec)\.ya?ml)$/
+
+/** What an editor, a shell or a debugger runs or obeys as soon as it is opened in the folder. */
+const runsOnOpening = new RegExp(
+  `(^|/)(${[
+    String.raw`\.envrc(\.(?!example|sample).*)?|\.env|\.autoenv.*|\.?mise(\.\w+)?\.toml|\.mise(/.*)?|\.config/mise.*`,
+    String.raw`\.vscode(/(tasks|settings|launch|mcp)\.json)?|[^/]*\.code-workspace|\.devcontainer(\.json|/.*)?`,
+    String.raw`\.(idea|run|zed|helix)(/.*)?|\.cursor(/(mcp|hooks|environment)\.json)?|[^/]*\.sublime-project`,
+    String.raw`\.dir-locals(-2)?\.el|\.(ex|l?vim|nvim|irb|pry|pdb)rc|\.(nvim|lazy)\.lua|\.(gdb|lldb)init|\.rprofile`
+  ].join("|")})$`
+)
+
+/** Files that hold nothing but a package manager's settings: where it downloads from, and what it loads. */
+const packageManagers = new RegExp(
+  `(^|/)(${[
+    String.raw`\.npmrc|\.yarnrc(\.yml)?|\.yarn/(plugins|releases)/.*|\.pnpmfile\.[cm]js|bunfig\.toml|\.cargo(/config(\.toml)?)?`,
+    String.raw`uv\.toml|pip\.(conf|ini)|poetry\.toml|\.bundle(/config)?|\.mvn(/.*)?|gradle/wrapper/.*|nuget\.config`
+  ].join("|")})$`
+)
 
 export interface Guarded {
   /** Names of the files and folders that agents read their settings and instructions from, at any depth. */
@@ -36,6 +55,7 @@ export const needsAPerson = (
     const path = original.toLowerCase()
     return (
       path.split("/").some((part) => names.includes(part) || gitHooks.test(part) || ciFile.test(part)) ||
+      (!isFixture(path) && (runsOnOpening.test(path) || packageManagers.test(path))) ||
       // The slash lets a link that stands in for one of these folders count too.
       ciAtRoot.test(`${path}/`) ||
       /^\.(github|gitea|forgejo)$/.test(path) ||
