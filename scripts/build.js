@@ -36,16 +36,23 @@ const cached = {
   footer: { js: "\n})" },
   supported: { "dynamic-import": false }
 }
+/** The same program, without those folders of src that only other commands need. */
+const program = (name, ...leftOut) =>
+  build({
+    ...cached,
+    entryPoints: { [name]: "src/cli/main.ts" },
+    external: [...common.external, ...leftOut.map((folder) => `../../${folder}/*`)]
+  })
 const bundles = await Promise.all([
-  // The dashboard's bundle is the same program with src/dashboard left in, so no other command pays for that.
-  build({ ...cached, entryPoints: { cli: "src/cli/main.ts" }, external: [...common.external, "../../dashboard/*"] }),
+  program("cli", "dashboard", "mcp"),
   // A hook uses neither of these, and Node sets each up as soon as Effect looks at it.
   build({
     ...cached,
     entryPoints: { hook: "src/cli/hook.ts" },
     define: { "process.stdout": "undefined", performance: "undefined" }
   }),
-  build({ ...cached, entryPoints: { dashboard: "src/cli/main.ts" } }),
+  program("dashboard", "mcp"),
+  program("mcp", "dashboard"),
   build({
     entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((name) => `src/dashboard/ui/${name}`),
     loader: { ".html": "copy", ".svg": "copy" },
@@ -60,7 +67,7 @@ const bundles = await Promise.all([
 ])
 
 const hash = createHash("sha256")
-for (const name of ["cli", "hook", "dashboard"]) hash.update(readFileSync(`${dist}/${name}.cjs`))
+for (const name of ["cli", "hook", "dashboard", "mcp"]) hash.update(readFileSync(`${dist}/${name}.cjs`))
 const binary = await build({
   ...common,
   entryPoints: { spex: "src/cli/bin.ts" },

@@ -27,7 +27,7 @@ const importsOf = ({ path, text }) =>
 const pure = ["effect", "domain"]
 const mayImport = {
   domain: pure,
-  formats: [...pure, "formats", "jsonc-parser", "yaml", "smol-toml", "picomatch"],
+  formats: [...pure, "formats", "jsonc-parser", "yaml", "smol-toml", "picomatch", "markdown-it"],
   services: [...pure, "services"],
   layers: [
     ...pure,

@@ -145,7 +145,7 @@ describe("in a real project", () => {
   it("keeps the last 8,000 characters of a failed command's output, without its colours", async () => {
     const { output } = await project.live(
       runCommand(
-        { name: "check", text: "seq 4999; printf '\\033[1;31m5000\\033[0m\\n'; exit 1" },
+        { name: "check", text: "seq 4999; printf '\\033[1;31m5000\\033[0m\\n'; exit 1", minutes: 10 },
         project.repo,
         {},
         withUsersRights

@@ -19,6 +19,8 @@ import { readLedger } from "../src/layers/git/own-folder/ledger.ts"
 import { pinnedSettings } from "../src/layers/sandbox/pinned.ts"
 import { decodeEvent } from "../src/layers/store/record-file.ts"
 import { liveAt } from "../src/live.ts"
+import { importedBefore } from "../src/programs/backlog/imported.ts"
+import { usageOf } from "../src/programs/observe/pulse.ts"
 import { readManifest } from "../src/programs/config/manifest.ts"
 import { specGate } from "../src/programs/hooks/gates/spec.ts"
 import { closedConversation, closedHistory, closedSession } from "../src/programs/observe/closed.ts"
@@ -165,7 +167,7 @@ describe("the stored sample of", () => {
     ])
   })
 
-  opens("a version 3 record, with its timeline and its spare identity", function* ({ home, store }) {
+  opens("a version 3 record, with its timeline, spare identity, usage, import and verdict", function* ({ home, store }) {
     const [{ stateDir }, from] = [yield* Project, `${home}/third-release`]
     const { id } = JSON.parse(fs.readFileSync(`${from}/record.json`, "utf8")).session
     fs.cpSync(`${from}/record.json`, `${stateDir}/sessions/${id}.json`)
@@ -175,6 +177,15 @@ describe("the stored sample of", () => {
     expect(flat(session)).toMatchObject({ phase: { name: "landed" }, finish: "land", check: { passed: true } })
     expect((yield* store.timeline(id)).map(({ type }) => type)).toEqual(expect.arrayContaining(["sentBack", "landed"]))
     expect(session).toMatchObject(yield* (yield* StoreRepair).identity(id))
+
+    fs.cpSync(`${from}/usage.json`, `${stateDir}/runs/${id}/usage.json`)
+    fs.cpSync(`${from}/imported.json`, `${stateDir}/queue/imported.json`)
+    fs.cpSync(`${from}/verdict.json`, `${stateDir}/verdicts/one/verdict.json`)
+    expect([yield* usageOf(session), yield* importedBefore]).toEqual([
+      { inputTokens: 600, cachedTokens: 0, outputTokens: 60, totalTokens: 660 },
+      new Map([["add a", id]])
+    ])
+    expect(yield* (yield* HookPlane).verdict(`${stateDir}/worktrees/one`)).toEqual({ decision: "approve", note: "Fine." })
   })
 
   opens("the supervisor's receipt", function* ({ home }) {

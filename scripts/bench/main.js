@@ -4,6 +4,7 @@ import { setTimeout as pause } from "node:timers/promises"
 import { parseArgs } from "node:util"
 import { buildRelease, install, pack, scratch } from "../lib/install.js"
 import { bareClient, openWorld } from "../lib/world.js"
+import { timeEvening, timeMorning } from "./backlog.js"
 import { installs, timeCheck } from "./check.js"
 import { timeClaudeTurn } from "./claude.js"
 import { timeBoard } from "./dashboard.js"
@@ -175,6 +176,17 @@ const groups = {
     reportInN("A slot frees, until the model has the next task", 15, await timeHandover(world.entry, rounds)),
 
   queue: async () => reportInN("Queuing a task behind 1,000 others", 5, await timeQueuing(world.entry, rounds, 1000)),
+
+  backlog: async () => {
+    for (const size of [100, 1000]) {
+      const targets = size === 1000 ? { import: 60, report: 15 } : {}
+      for (const time of [timeEvening, timeMorning]) {
+        const { N, ...commands } = await time(world.entry, Math.ceil(rounds / 2), size)
+        for (const [name, spex] of Object.entries(commands))
+          reportInN(`\`${name}\`, ${size.toLocaleString("en")} tasks`, targets[name] ?? null, { N, spex })
+      }
+    }
+  },
 
   notify: async () => {
     for (const [what, ms] of Object.entries(await timeNotify(world.entry, rounds)))

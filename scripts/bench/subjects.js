@@ -1,5 +1,5 @@
 /** The things that are timed. Each subject prepares itself untimed, and gives milliseconds. */
-import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
+import { appendFileSync, copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { setTimeout as pause } from "node:timers/promises"
 import { hookCommand } from "../../src/domain/hook-command.ts"
 import { withFields } from "../../src/domain/record/session.ts"
@@ -50,6 +50,7 @@ export const subjectsOf = (world) => {
     settle,
     node: () => timeRun([process.execPath, "-e", "0"], { cwd: repo, env }),
     ls: () => spex("session", "ls"),
+    spex,
     lsClosed: () => spex("session", "ls", "--closed"),
     emptyHook: () => timeRun(["bash", "--norc", "-c", "cat >/dev/null"], { cwd: repo, env, input: "{}" }),
     idleToolHook: (session, bytes) =>
@@ -123,6 +124,8 @@ export const subjectsOf = (world) => {
       const files = Array.from({ length: count }, () => {
         const copy = crypto.randomUUID()
         mkdirSync(`${stateDir}/runs/${copy}`)
+        for (const name of ["timeline.jsonl", "usage.json"].filter((one) => existsSync(`${stateDir}/runs/${id}/${one}`)))
+          copyFileSync(`${stateDir}/runs/${id}/${name}`, `${stateDir}/runs/${copy}/${name}`)
         writeFileSync(
           `${stateDir}/sessions/${copy}.json`,
           template.replaceAll(id, copy).replace(/"nativeId":"/, `$&${copy}`)

@@ -6,7 +6,7 @@ import { openWorld, supervisorsIn } from "../lib/world.js"
 import { interleave, timeRun } from "./measure.js"
 import { declare, subjectsOf } from "./subjects.js"
 
-const inProject = async (entry, config, measure) => {
+export const inProject = async (entry, config, measure) => {
   const world = await openWorld(entry)
   try {
     world.write(`${world.repo}/spex.json`, JSON.stringify(config))
@@ -17,7 +17,7 @@ const inProject = async (entry, config, measure) => {
   }
 }
 
-const never = () => new Promise(() => {})
+export const never = () => new Promise(() => {})
 
 const queue = async ({ json }, prompt) => {
   const session = await json("session", "new", prompt)

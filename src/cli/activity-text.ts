@@ -17,9 +17,9 @@ const abridged = (text: string, most: number) => {
   return [...lines.slice(0, most), `… ${count(lines.length - most, "more line")}`].join("\n")
 }
 
-export const activityEntry = ({ at, kind, text, detail }: Activity, detailLines = Number.POSITIVE_INFINITY) =>
+export const activityEntry = ({ at, kind, text, detail, state }: Activity, detailLines = Number.POSITIVE_INFINITY) =>
   [
-    `${at === null ? "" : `${clock(at)}  `}${paint(...labels[kind])}`,
+    `${at === null ? "" : `${clock(at)}  `}${paint(...labels[kind])}${state ? paint(state === "running" ? "dim" : "red", ` (${state})`) : ""}`,
     indent(plain(text).trimEnd()),
     ...(detail === null ? [] : [paint("dim", indent(abridged(plain(detail).trimEnd(), detailLines), "    "))])
   ].join("\n")

@@ -1,5 +1,7 @@
-import { type Command, InvalidArgumentError } from "commander"
+import { type Command, InvalidArgumentError, Option } from "commander"
+import type { Schema } from "effect"
 import { Effect } from "effect"
+import { optionsOf } from "../domain/command.ts"
 import type { FileFailed, TextRejected } from "../domain/errors/index.ts"
 import { BadUsage } from "../domain/errors/index.ts"
 import { limits } from "../domain/limits.ts"
@@ -38,8 +40,23 @@ export const positiveNumber = (value: string) => {
   return Number(value)
 }
 
-/** For an option that may be given more than once. */
-export const repeated = (value: string, earlier: ReadonlyArray<string> = []) => [...earlier, unshield(value)]
+/** Gives a command the flags of its program's input. Their values arrive under the names of its fields. */
+export const withOptions = (command: Command, input: Schema.Schema.All) => {
+  for (const { field, flag, description, isList, isNumber, choices } of optionsOf(input)) {
+    const option = Object.assign(new Option(flag, description), { attributeName: () => field })
+    const one = (value: string) => {
+      if (choices.length === 0 || choices.includes(value)) return isNumber ? positiveNumber(value) : unshield(value)
+      throw new InvalidArgumentError(`Allowed choices are ${choices.join(", ")}.`)
+    }
+    if (choices.length > 0) option.choices(choices)
+    const several = (value: string, earlier: ReadonlyArray<unknown> = []) => [
+      ...earlier,
+      ...(choices.length > 0 ? value.split(",") : [value]).map(one)
+    ]
+    command.addOption(!option.required ? option : isList ? option.argParser(several) : option.argParser(one))
+  }
+  return command
+}
 
 /** As with git's `-C`, every other relative path then starts there, that of a later `-C` included. */
 export const enterFolder = (folder: string) => {

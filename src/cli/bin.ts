@@ -1,5 +1,5 @@
 /**
- * The `spex` binary. Start-up is most of a command's cost, so this loads one bundle, for hooks, for the dashboard or
+ * The `spex` binary. Start-up is most of a command's cost, so this loads one bundle, for hooks, the dashboard, `mcp` or
  * for everything else, with V8's compiled code from that command's last run.
  */
 import * as fs from "node:fs"
@@ -14,7 +14,7 @@ const words = commandWords(process.argv.slice(2))
 const [group = "", command = "", , event = ""] = words
 const isHook = group === "internal" && command === "hook"
 const isDashboard = (group === "internal" ? command : group) === "dashboard"
-const bundle = `${__dirname}/${isHook ? "hook" : isDashboard ? "dashboard" : "cli"}.cjs`
+const bundle = `${__dirname}/${isHook ? "hook" : isDashboard ? "dashboard" : group === "mcp" ? group : "cli"}.cjs`
 
 const { SPEX_HOME, XDG_STATE_HOME, HOME, SPEX_DEBUG } = process.env
 

@@ -15,7 +15,8 @@ export const savedWorkLines = ({ rescued, kept }: Pick<Closed, "rescued" | "kept
   )
 ]
 
-const outcomeOf = ({ landed, base, rescued }: ClosedView): Cell => {
+const outcomeOf = ({ landed, reverted, base, rescued }: ClosedView): Cell => {
+  if (reverted !== null) return [`reverted by ${reverted.slice(0, 12)}`, "yellow"]
   if (landed !== null) return [`landed${base === null ? "" : ` on ${base}`} as ${landed.slice(0, 12)}`, "green"]
   return rescued.length > 0 ? ["saved, not landed", "yellow"] : ["nothing to land", "dim"]
 }

@@ -1,4 +1,5 @@
 import { Effect, Either } from "effect"
+import type { ListOptions } from "../programs/observe/sessions.ts"
 import { listSessions } from "../programs/observe/sessions.ts"
 import { inEachRepository, listRepositories } from "../repositories.ts"
 import { Reporter } from "../services/index.ts"
@@ -8,7 +9,7 @@ import { sessionTable } from "./session-text.ts"
 import { oneLine, paint } from "./text.ts"
 
 /** The sessions of every repository. One that can't be read is named, and the rest are still listed. */
-export const globalList = (options: { readonly all?: boolean }) =>
+export const globalList = (options: ListOptions) =>
   Effect.gen(function* () {
     const { notice } = yield* Reporter
     const { repositories, unreadable } = yield* listRepositories(entry)

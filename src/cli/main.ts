@@ -14,6 +14,7 @@ import { addPruneCommand } from "./commands/history.ts"
 import { addInternalCommands } from "./commands/internal.ts"
 import { addLandingCommands } from "./commands/landing.ts"
 import { addMaintenanceCommands } from "./commands/maintenance.ts"
+import { addMcpCommand } from "./commands/mcp.ts"
 import { addObservingCommands } from "./commands/observe.ts"
 import { addProjectCommands } from "./commands/project.ts"
 import { addPullRequestCommand } from "./commands/pull-request.ts"
@@ -63,6 +64,7 @@ addProjectCommands(spex)
 addMaintenanceCommands(spex)
 addCompletionCommands(spex, internal)
 addDashboardCommand(spex)
+addMcpCommand(spex)
 addDemoCommand(spex)
 addInternalCommands(internal)
 

@@ -7,10 +7,17 @@ import { type Colour, indent, oneLine, paint, plain } from "./text.ts"
 export const pullRequestLine = ({ number, url, state, draft }: PullRequest) =>
   `#${number} ${draft && state === "open" ? "draft" : state}  ${oneLine(url)}`
 
-const colours: Record<Check["state"], Colour> = { passed: "green", failed: "red", pending: "yellow", skipped: "dim" }
+const colours: Record<Check["state"], Colour> = {
+  passed: "green",
+  failed: "red",
+  pending: "yellow",
+  skipped: "dim",
+  cancelled: "dim",
+  unknown: "yellow"
+}
 
 const checkLine = ({ name, state, summary, url }: Check) =>
-  `  ${paint(colours[state], state.padEnd(7))}  ${oneLine([name, summary.slice(0, 300), url ?? ""].join(" "))}`
+  `  ${paint(colours[state], state.padEnd(9))}  ${oneLine([name, summary.slice(0, 300), url ?? ""].join(" "))}`
 
 /** A bar marks each line of a comment, so that none can pass for spex's own. */
 export const feedbackSections = ({ checks, comments }: Feedback) => [
@@ -28,7 +35,11 @@ export const publishedText = ({ remote, branch, commit, pushed, opened, pullRequ
       : `${opened ? "Opened" : "Updated"} ${pullRequestLine(pullRequest)}`
   ].join("\n")
 
-export const sentBackText = (sent: Feedback & { readonly id: string }) =>
-  sent.checks.length + sent.comments.length === 0
+export const sentBackText = (sent: Feedback & { readonly id: string; readonly toMerge: string | null }) =>
+  sent.checks.length + sent.comments.length === 0 && sent.toMerge === null
     ? "No check has failed and no comment is new, so nothing was sent."
-    : [`Sent to the worker of ${shortId(sent.id)}:`, ...feedbackSections(sent)].join("\n\n")
+    : [
+        `Sent to the worker of ${shortId(sent.id)}:`,
+        ...(sent.toMerge ? [`Merge ${oneLine(sent.toMerge)}.`] : []),
+        ...feedbackSections(sent)
+      ].join("\n\n")

@@ -40,6 +40,10 @@ const landingCommand = (verb: string, { session, expect, inherited }: Review, { 
 
 const verdict = (review: Review, options: ReviewOptions) => {
   const { head, base, baseHead, landed, commits, conflicts, obstacles } = review
+  const { id, reverted } = review.session
+  const where = `on ${oneLine(base ?? "")} as ${review.landings.map(({ commit }) => commit.slice(0, 12)).join(" and ")}`
+  if (review.showsLanded && reverted) return `This landed ${where}, and ${reverted.slice(0, 12)} has taken it back.`
+  if (review.showsLanded) return `This has landed ${where}. To take it back: spex session revert ${shortId(id)}`
   // The command that is printed deals with the other kinds.
   const inWorktree = obstacles.find(({ kind }) => ["unfinished", "uncommitted", "stray", "diverged"].includes(kind))
   if (inWorktree) return `It can't land yet: ${oneLine(inWorktree.text)}.`

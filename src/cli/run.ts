@@ -83,12 +83,12 @@ const command = commandNamedBy(commandWords(flags))
 /** For a command that reads sessions without being in a repository. */
 export const refuseHere = Effect.provide(refuseInSandbox(command), InstallationLive(entry))
 
-export const runInRepository = (action: Action, innermost = false) =>
-  runAnywhere(
-    Effect.flatMap(liveServices({ cwd: ".", entry, innermost }), (services) =>
-      Effect.provide(Effect.zipRight(refuseInSandbox(command), action), services)
-    )
-  )
+export const inRepository = <A>(action: Effect.Effect<A, SpexError, Services | Scope.Scope>, innermost = false) =>
+  Effect.flatMap(liveServices({ cwd: ".", entry, innermost }), (services) =>
+    Effect.provide(Effect.zipRight(refuseInSandbox(command), action), services)
+  ).pipe(Effect.scoped)
+
+export const runInRepository = (action: Action, innermost = false) => runAnywhere(inRepository(action, innermost))
 
 /** Runs a command in a repository that has been set up. If the supervisor was killed, another is started first. */
 export const run = (action: Action) =>

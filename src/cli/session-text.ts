@@ -4,7 +4,9 @@ import { count, shortId } from "../domain/naming.ts"
 import { askCauseOf, phaseWords } from "../domain/record/phase-text.ts"
 import type { Shown, Status } from "../domain/record/standing.ts"
 import type { TimelineEvent } from "../domain/record/timeline.ts"
+import { deliveryWords } from "../domain/record/timeline.ts"
 import type { SessionView } from "../domain/record/view.ts"
+import { awaitedText, waitingByAwaited } from "../domain/record/view.ts"
 import { pullRequestLine } from "./pull-request-text.ts"
 import { checkText, pauseAdvice, phaseText, waitingText } from "./queue-text.ts"
 import { age, type Cell, type Colour, facts, indent, oneLine, paint, plain, table } from "./text.ts"
@@ -30,9 +32,12 @@ const statusOf = (session: SessionView): readonly [string, Colour] => {
     case "checking":
     case "reviewing":
     case "landing":
+    case "shipping":
       return [phaseWords[phase.name], "cyan"]
     case "held":
       return [landed ? "landed" : "held", "yellow"]
+    case "reverted":
+      return [phase.name, "yellow"]
     case "queued":
     case "working":
     case "asking":
@@ -47,20 +52,27 @@ const livenessOf = ({ liveness, stopped, server }: SessionView): Cell =>
   server === "down" ? ["server down", "red"] : [stopped ? "stopped" : liveness, liveness === "online" ? null : "dim"]
 
 /** What a session waits for, and how its last check went unless it has worked on since. */
-const progressOf = ({ waitingFor, phase, check, checkIsOld }: SessionView) => [
+const progressOf = ({ waitingFor, phase, check, checkIsOld, landed, landedEarlier, reverted }: SessionView) => [
+  ...(landedEarlier ? [`Landed as ${landedEarlier.slice(0, 7)}, with more since.`] : []),
+  ...(reverted ? [`Reverted by ${reverted.slice(0, 7)}.`] : []),
   ...(phase.name === "held" ? [`It is for you to review, as ${holdsText(phase.holds)}.`] : []),
   ...(waitingFor ? [waitingText(waitingFor)] : []),
-  ...(check && !checkIsOld ? [checkText(check)] : [])
+  ...(check && !checkIsOld && !landed && !reverted ? [checkText(check)] : [])
 ]
 
-const remarkOf = (session: SessionView) => {
+const remarkOf = (session: SessionView, waiting: ReadonlyArray<SessionView> | undefined) => {
   const { stuck, note, statusError } = session
   if (stuck) return `${stuck.failures} failures: ${stuck.lastError}`
-  return [...progressOf(session), note ?? statusError?.message ?? ""].join(" ")
+  return [
+    ...progressOf(session),
+    ...(waiting && session.need ? [awaitedText(waiting)] : []),
+    note ?? statusError?.message ?? ""
+  ].join(" ")
 }
 
 export const sessionTable = (sessions: ReadonlyArray<SessionView>) => {
   if (sessions.length === 0) return 'No sessions. Start one with: spex session new "what to do"'
+  const waiting = waitingByAwaited(sessions)
   const rows = sessions.map((session) => [
     shortId(session.id),
     statusOf(session),
@@ -68,7 +80,7 @@ export const sessionTable = (sessions: ReadonlyArray<SessionView>) => {
     livenessOf(session),
     age(session.createdAt),
     session.title,
-    remarkOf(session)
+    remarkOf(session, waiting.get(session.id))
   ])
   const down = sessions.some(({ server }) => server === "down")
   return (
@@ -141,6 +153,7 @@ export const sessionDetails = (session: SessionView, more: ReadonlyArray<readonl
       ["node", session.node],
       ["stacked on", session.stackedOn && shortId(session.stackedOn)],
       ["pull request", session.pullRequest && pullRequestLine(session.pullRequest)],
+      ["issue", session.issue?.url ?? null],
       ["finish", session.finish],
       ["reviewer", session.reviewer],
       ["landed", session.landed],
@@ -175,5 +188,9 @@ export const timelineEntry = (event: TimelineEvent) => {
           ? event.by
           : "notice"
   const images = event.type === "message" && event.images ? `, with ${count(event.images.length, "image")}` : ""
-  return entry(event.at, paint("bold", who) + images, event.text)
+  return entry(
+    event.at,
+    paint("bold", who) + images + (event.delivery ? paint("yellow", ` (${deliveryWords[event.delivery]})`) : ""),
+    event.text
+  )
 }

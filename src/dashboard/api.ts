@@ -5,14 +5,15 @@ import { limits } from "../domain/limits.ts"
 import type { Services } from "../live.ts"
 import { readPullRequest } from "../programs/landing/feedback.ts"
 import { closedIds } from "../programs/observe/closed.ts"
-import { findSessionId, listSessions, showSession } from "../programs/observe/sessions.ts"
+import { findOpenOrClosedId, listSessions, showSession } from "../programs/observe/sessions.ts"
+import { reportSince } from "../programs/schedule/report.ts"
 import { Processes, SessionStore } from "../services/index.ts"
 import { observeBoard } from "./board.ts"
 import { closedInFull, searchClosed } from "./closed.ts"
-import { type CommandName, commandNames, commands } from "./commands.ts"
+import { type CommandName, commandNames, programFor } from "./commands.ts"
 import { bodyOf, bodyText, malformed, notFound, Refusal } from "./guards.ts"
 import { statusOf } from "./problem.ts"
-import { conversationOf, launchOptions, reportSince, requestsShown, reviewOf, specText } from "./reads.ts"
+import { conversationOf, launchOptions, requestsShown, reviewOf, specText } from "./reads.ts"
 import { upload } from "./uploads.ts"
 import { makeWorkspaces, type Workspace } from "./workspaces.ts"
 
@@ -43,6 +44,8 @@ const projectCommands: Partial<Record<CommandName, HttpRouter.PathInput>> = {
   launch: "/api/sessions",
   resumeAll: "/api/resume",
   retryAll: "/api/retry",
+  import: "/api/import",
+  closeLanded: "/api/closeLanded",
   mend: "/api/mend"
 }
 
@@ -61,8 +64,14 @@ export const makeApi = Effect.gen(function* () {
     })
 
   const session = Effect.gen(function* () {
-    const { workspace, selector } = yield* holderOf(Effect.flatMap(SessionStore, ({ ids }) => ids))
-    return { workspace, id: yield* workspace.run(findSessionId(selector)) }
+    const { workspace, selector } = yield* holderOf(
+      Effect.zipWith(
+        Effect.flatMap(SessionStore, ({ ids }) => ids),
+        closedIds,
+        (a, b) => [...a, ...b]
+      )
+    )
+    return { workspace, id: yield* workspace.run(findOpenOrClosedId(selector)) }
   })
 
   const job = Effect.gen(function* () {
@@ -110,7 +119,7 @@ export const makeApi = Effect.gen(function* () {
         const key = headers["idempotency-key"] ?? (yield* newId)
         if (!jobId.test(key)) return yield* badJobId
         const { workspace, id } = name in projectCommands ? { workspace: yield* chosen, id: null } : yield* session
-        yield* Either.mapLeft(commands[name](id ?? "", body), malformed)
+        yield* Either.mapLeft(programFor(name, id ?? "", body), malformed)
         const started = yield* workspace.jobs.start(key, name, id, body)
         if (headers.prefer === "respond-async") return HttpServerResponse.unsafeJson(started, { status: 202 })
         const { result, error } = yield* Effect.fromNullable(yield* workspace.jobs.outcomeOf(key))
@@ -155,7 +164,7 @@ export const makeApi = Effect.gen(function* () {
       "/api/images",
       Effect.flatMap(Effect.all([chosen, bodyOf(limits.imageBytes)]), ([{ run }, bytes]) => run(upload(bytes)))
     ),
-    ofRepository("/api/report", ({ query }) => reportSince(query.since)),
+    ofRepository("/api/report", ({ query }) => reportSince({ since: query.since })),
     ofRepository("/api/launchers", () => launchOptions),
     ofRepository("/api/specs", ({ workspace }) => workspace.specsOf("")),
     ofRepository("/api/specs/:id", ({ id, query }) => specText(id, query)),

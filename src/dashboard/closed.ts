@@ -1,7 +1,7 @@
 /** Closed sessions, as the page asks for them. */
 import { Effect } from "effect"
 import { clip } from "../domain/naming.ts"
-import { withText } from "../domain/record/timeline.ts"
+import { logOf } from "../domain/record/timeline.ts"
 import { closedConversation, closedHistory, closedSession, listClosed } from "../programs/observe/closed.ts"
 import { Archive, logFailureAs } from "../services/index.ts"
 
@@ -20,7 +20,7 @@ export const searchClosed = (search = "") =>
       if (holdsAll(facts, words)) return Effect.succeed(true)
       return Effect.map(logFailureAs("Searching a closed session", [])(archive.timeline(id)), (events) =>
         holdsAll(
-          [...facts, ...events.map(withText).map((event) => (event.type === "status" ? event.note : event.text))],
+          [...facts, ...logOf(events).map((event) => (event.type === "status" ? event.note : event.text))],
           words
         )
       )

@@ -2,7 +2,7 @@
 import { Effect, Either, Schedule } from "effect"
 import { BadUsage } from "../domain/errors/index.ts"
 import { logFailure, Reporter } from "../services/index.ts"
-import { type CommandName, commands } from "./commands.ts"
+import { type CommandName, programFor } from "./commands.ts"
 import { jobRecords } from "./job-record.ts"
 import { problemOf } from "./problem.ts"
 import type { Job, Outcome } from "./protocol.ts"
@@ -29,7 +29,7 @@ export const perform = (jobId: string, body: string) =>
     })
     yield* Effect.forkScoped(Effect.repeat(logFailure("Recording a job's progress")(save), Schedule.spaced(100)))
 
-    const program = commands[job.command as CommandName](job.session ?? "", body)
+    const program = programFor(job.command as CommandName, job.session ?? "", body)
     const outcome = yield* Either.getOrElse(program, (detail) => Effect.fail(new BadUsage({ detail }))).pipe(
       Effect.provideService(Reporter, {
         progress: (progress) => amend(() => ({ progress })),

@@ -1,18 +1,15 @@
 /** What a page needs that no single program gives. */
-import { Cache, Effect, Either, Fiber, type SchemaAST } from "effect"
+import { Cache, Effect, Either, Fiber } from "effect"
 import { approvalId } from "../domain/approval.ts"
-import { BadUsage } from "../domain/errors/index.ts"
+import { literalsOf } from "../domain/command.ts"
 import type { SessionId } from "../domain/ids.ts"
 import type { Launcher } from "../domain/record/launcher.ts"
 import { shownAs } from "../domain/record/phase.ts"
-import { parseTime } from "../formats/point-in-time.ts"
 import { listLaunchers } from "../programs/config/launchers.ts"
 import { loadConfig } from "../programs/config/load.ts"
 import { controlOf, harnessNamed } from "../programs/harness/registry.ts"
 import { type ReviewOptions, review } from "../programs/landing/review.ts"
 import { conversation, findSession } from "../programs/observe/sessions.ts"
-import { now } from "../programs/records/change.ts"
-import { report } from "../programs/schedule/report.ts"
 import { requestsOf } from "../programs/session/approvals.ts"
 import { listSpecs, readSpecIn } from "../programs/specs/list.ts"
 import { parseSpecs, specFilesHere } from "../programs/specs/nodes/load.ts"
@@ -34,10 +31,6 @@ const nodeChoices = Effect.gen(function* () {
   const specs = yield* Effect.flatMap(specFilesHere, parseSpecs)
   return specs.map(({ id, title }) => ({ id, title: title ?? "", claimed: sessions.some(({ node }) => node === id) }))
 })
-
-/** The values that a setting names outright. One that takes any text has none. */
-const literalsOf = (ast: SchemaAST.AST): ReadonlyArray<string> =>
-  ast._tag === "Union" ? ast.types.flatMap(literalsOf) : ast._tag === "Literal" ? [String(ast.literal)] : []
 
 /** Which of the form's fields a launcher's agent has any use for. */
 const withAbilities = <A extends { readonly launcher: Launcher }>(choice: A) =>
@@ -100,15 +93,6 @@ export const specText = (id: string, { path, session }: Readonly<Partial<Record<
     const files =
       session === undefined ? yield* specFilesHere : yield* (yield* Files).specs((yield* findSession(session)).worktree)
     return yield* readSpecIn(path === undefined ? files : files.filter((file) => file.path === path), id)
-  })
-
-/** `since` is written as for the command line. */
-export const reportSince = (text: string | undefined) =>
-  Effect.gen(function* () {
-    const since = text === undefined ? undefined : parseTime(text, new Date(yield* now))
-    if (since === null)
-      return yield* new BadUsage({ detail: `"${text}" is not a past time, such as 8h, 18:00 or a date` })
-    return yield* report({ since })
   })
 
 /** For a read that starts processes: tabs that ask at about the same time get one answer, which none of them can abort. */

@@ -1,5 +1,6 @@
 import { Schema } from "effect"
 import { shellWord, shortId } from "./naming.ts"
+import { Usage } from "./observation.ts"
 import type { Session } from "./record/session.ts"
 import { viewOf } from "./record/view.ts"
 
@@ -15,14 +16,7 @@ export const Closing = Schema.Struct({
   rescued: Schema.Array(Schema.Struct({ ref: Schema.String, nested: MaybeText })),
   /** The folder with the ignored files that the worker made or changed. */
   kept: MaybeText,
-  usage: Schema.NullOr(
-    Schema.Struct({
-      inputTokens: Schema.Number,
-      outputTokens: Schema.Number,
-      totalTokens: Schema.Number,
-      cachedTokens: Schema.optionalWith(Schema.Number, { exact: true })
-    })
-  ),
+  usage: Schema.NullOr(Usage),
   /** Why the agent's side of the conversation is not in the archive. */
   historyError: MaybeText
 })
@@ -49,9 +43,13 @@ export const withRestoreCommands = (root: string, id: string, rescued: Closing["
 }
 
 /** The public shape of a closed session: an open one's fields as they last stood, and what became of its work. */
-export const closedViewOf = (root: string, { session, ...closing }: Archived) => ({
-  ...viewOf(session, { liveness: "offline", server: null, isLanded: closing.landed !== null }),
+export const closedViewOf = (root: string, { session, ...closing }: Archived, revertedBy: string | null = null) => ({
+  ...viewOf(session, {
+    ...{ liveness: "offline", server: null },
+    landing: { isOnBase: session.landing.landed !== null, isAll: closing.landed !== null, revertedBy }
+  }),
   ...closing,
+  ...{ landed: revertedBy === null ? closing.landed : null, need: null },
   closed: true as const,
   rescued: withRestoreCommands(root, session.id, closing.rescued)
 })

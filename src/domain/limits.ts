@@ -6,6 +6,7 @@ export const limits = {
   messageCharacters: 1_048_576,
   noteCharacters: 65_536,
   titleCharacters: 500,
+  importedTasks: 10_000,
   imageBytes: 20 * 1024 * 1024,
   imagesPerMessage: 20,
   /** Prompt files, configuration files, hook files and AGENTS.md. */

@@ -1,3 +1,5 @@
+import { Schema } from "effect"
+
 /** A sub-agent, in the shape of z-code's V4 `SubagentRow`, whatever the harness. Times are Unix milliseconds. */
 export interface SubagentRow {
   readonly kind: "subagent"
@@ -25,16 +27,17 @@ export interface Activity {
   /** How it ended, such as a command's exit code and output. */
   readonly detail: string | null
   /** For a command, an edit or a tool that has not succeeded. */
-  readonly state?: "running" | "failed" | "denied"
+  readonly state?: "running" | "failed" | "denied" | "interrupted"
 }
 
-export interface Usage {
-  readonly inputTokens: number
-  readonly outputTokens: number
-  readonly totalTokens: number
+export const Usage = Schema.Struct({
+  inputTokens: Schema.Number,
+  outputTokens: Schema.Number,
+  totalTokens: Schema.Number,
   /** The part of the input that was read from the model's cache. Absent where the agent doesn't say. */
-  readonly cachedTokens?: number
-}
+  cachedTokens: Schema.optionalWith(Schema.Number, { exact: true })
+})
+export type Usage = typeof Usage.Type
 
 export const addUsage = (a: Usage | null, b: Usage): Usage => ({
   inputTokens: (a?.inputTokens ?? 0) + b.inputTokens,

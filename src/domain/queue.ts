@@ -10,7 +10,8 @@ import {
   isWaiting,
   stands,
   turnStamp,
-  wantsSlot
+  wantsSlot,
+  wasHandedOver
 } from "./record/pending-work.ts"
 import type { Failure } from "./record/queue-state.ts"
 import type { Session } from "./record/session.ts"
@@ -49,6 +50,12 @@ export const pauseReason = (sessions: ReadonlyArray<Session>, now: string) => {
   return null
 }
 
+/** With no `maxActive`, a whole backlog would start at once. */
+export const slotsForImported = 4
+
+const slotsFor = (one: Session) =>
+  one.source !== null && isUnstarted(one) ? slotsForImported : Number.POSITIVE_INFINITY
+
 export interface QueueFacts {
   readonly now: string
   readonly maxActive: number | null
@@ -64,11 +71,12 @@ export interface QueuePlan {
   readonly changesAt: string | null
 }
 
-/** `sessions` are oldest first. Work that has begun goes ahead of tasks that have not. */
+/** `sessions` are in the order of their places. Work that has begun goes ahead of tasks that have not. */
 export const planQueue = (sessions: ReadonlyArray<Session>, { now, maxActive, starting }: QueueFacts): QueuePlan => {
   const taken = sessions.filter((one) => holdsSlot(one) || starting.has(one.id)).length
   const ready = sessions.filter((one) => wantsSlot(one, now) && !starting.has(one.id))
-  const isNew = (one: Session) => isUnstarted(one) && one.queue.failure === null && one.reviews === null
+  const isNew = (one: Session) =>
+    isUnstarted(one) && one.queue.failure === null && one.reviews === null && !wasHandedOver(one)
   const fresh = ready.filter(isNew)
   const reason = fresh.length === 0 ? null : pauseReason(sessions, now)
   const inLine = [...ready.filter((one) => !isNew(one)), ...(reason === null ? fresh : [])]
@@ -77,7 +85,7 @@ export const planQueue = (sessions: ReadonlyArray<Session>, { now, maxActive, st
     ...(reason !== null && holdsSlot(one) ? [provenAt(one)] : [])
   ])
   return {
-    start: inLine.slice(0, maxActive === null ? undefined : Math.max(0, maxActive - taken)),
+    start: inLine.filter((one, index) => taken + index < (maxActive ?? slotsFor(one))),
     pause: reason === null || fresh[0] === undefined ? null : { reason, first: fresh[0].id },
     changesAt: times.filter((time) => time > now).sort()[0] ?? null
   }

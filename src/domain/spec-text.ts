@@ -31,6 +31,8 @@ export const denialReason = (specs: ReadonlyArray<Given>) =>
 
 export const sendBackMessage = (failure: MergeConflict | MergeCheckFailed) => {
   const update = `Run "git merge ${shellWord(failure.branch)}" in your worktree (only if it can't write a folder that your sandbox protects, ask for escalated permissions)`
+  if (failure._tag === "MergeConflict" && failure.paths.length === 0)
+    return `Your work did not land: it has to have what ${failure.branch} has gained since. ${update}, and declare again.`
   return failure._tag === "MergeConflict"
     ? `Your work did not land: it conflicts with ${failure.branch} in these files.\n\n${failure.paths.slice(0, 200).join("\n")}\n\n` +
         `${update}, resolve the conflicts, commit, and declare again.`

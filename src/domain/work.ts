@@ -32,3 +32,15 @@ export const describeUnlanded = ({ ahead, stray, uncommitted, unfinished }: Work
   ]
     .filter(Boolean)
     .join(" and ") || null
+
+/** How a session's last landing stands now. */
+export interface LandingStanding {
+  /** The base's history still has it. */
+  readonly isOnBase: boolean
+  /** It does, and the session has committed nothing since. */
+  readonly isAll: boolean
+  /** The base's commit that takes it back. */
+  readonly revertedBy: string | null
+}
+
+export const notLanded: LandingStanding = { isOnBase: false, isAll: false, revertedBy: null }

@@ -22,8 +22,10 @@ export class Archive extends Context.Tag("spex/Archive")<
     readonly read: (id: SessionId) => Effect.Effect<Archived | null, ArchiveCorrupt>
     readonly timeline: (id: SessionId) => Effect.Effect<ReadonlyArray<StoredEvent>, ArchiveCorrupt>
     readonly history: (id: SessionId) => Effect.Effect<ReadonlyArray<Activity>, ArchiveCorrupt>
-    /** The bytes of a session's archive, and of the ignored files that were kept from its worktree. */
-    readonly size: (id: SessionId) => Effect.Effect<{ readonly archive: number; readonly kept: number }, StoreFailed>
+    /** The bytes of a session's archive and of the ignored files that were kept, and whether a build would make those again. */
+    readonly size: (
+      id: SessionId
+    ) => Effect.Effect<{ readonly archive: number; readonly kept: number; readonly isAllOutput: boolean }, StoreFailed>
     /** Deletes a session's archive and its kept files. */
     readonly remove: (id: SessionId) => Effect.Effect<void, StoreFailed | FileFailed>
   }

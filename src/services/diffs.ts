@@ -56,6 +56,10 @@ export class Diffs extends Context.Tag("spex/Diffs")<
       commit: string,
       paths: ReadonlyArray<string>
     ) => Effect.Effect<ReadonlyMap<string, string>, GitError>
+    /** The commits and the files that lead from one commit to another. */
+    readonly between: (from: string, to: string) => Effect.Effect<Changes, GitError>
+    /** The commit that the session's own work stands on, for work that the base already has. */
+    readonly startOfWork: (checkout: Checkout, head: string) => Effect.Effect<string, GitError>
     readonly oddFiles: (change: Changes & { readonly to: string }) => Effect.Effect<OddFiles, GitError>
     readonly diff: (from: string, to: string) => Effect.Effect<{ text: string; truncated: boolean }, GitError>
   }

@@ -72,6 +72,15 @@ export class Landing extends Context.Tag("spex/Landing")<
       preview: Preview,
       how: Commitment
     ) => Effect.Effect<string, GitError | MessageRejected | NoCheckSandbox>
+    /** Makes the commit that takes a change back on a local branch. With conflicts, or nothing to take back, it is `onto`. */
+    readonly revert: (
+      branch: string,
+      change: { readonly from: string; readonly to: string },
+      how: Commitment
+    ) => Effect.Effect<
+      Pick<Plan, "onto" | "commit"> & Pick<Preview, "conflicts">,
+      GitError | NoMergeTarget | MessageRejected | NoCheckSandbox
+    >
     /** A throwaway commit with the files of `commit`, except that these paths are as they are in `from`. */
     readonly withPathsFrom: (
       commit: string,

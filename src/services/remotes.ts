@@ -12,10 +12,12 @@ import type { Session } from "../domain/record/session.ts"
 import type { Commit } from "./diffs.ts"
 import type { Checkout, GitError } from "./git.ts"
 import type { Commitment, Plan, Preview } from "./landing.ts"
-import type { ConfineHook } from "./sandbox.ts"
 
 /** Work that a branch holds: the session's commit, and the branch's commit that brought it in. */
-export type Arrival = Pick<Plan, "sessionId" | "branch" | "head" | "commit">
+export type Arrival = Pick<Plan, "sessionId" | "branch" | "head" | "commit"> & {
+  /** The branch's commit just before the work, if spex moved it and so knows. */
+  readonly from?: string
+}
 
 /** Git between the user's repository and its remotes. Only `fetch` and `push` use the network. */
 export class Remotes extends Context.Tag("spex/Remotes")<
@@ -27,7 +29,7 @@ export class Remotes extends Context.Tag("spex/Remotes")<
     readonly behind: (
       base: string
     ) => Effect.Effect<{ readonly upstream: string; readonly commits: number } | null, GitError>
-    /** Where the user's branches go: `remote.pushDefault`, or else the given remote. */
+    /** Where the user's branches go: `remote.pushDefault`, their fork of what `gh` has resolved, or else the given remote. */
     readonly pushRemote: (remote: string) => Effect.Effect<string, GitError>
     /** Without credentials. */
     readonly addressOf: (remote: string) => Effect.Effect<string, GitError>
@@ -56,13 +58,18 @@ export class Remotes extends Context.Tag("spex/Remotes")<
       tip: string,
       kept: ReadonlyArray<string>
     ) => Effect.Effect<ReadonlyArray<Omit<Commit, "body"> & { readonly isOwn: boolean }>, GitError>
-    /** From the user's checkout, with their hooks. It is refused unless the remote's branch is still at `expected`. */
+    /** The shell command that runs the user's `pre-push` hook for this push, in any tree. Null if they have none. */
+    readonly prePushCommand: (
+      to: Pick<RemoteBranch, "remote" | "branch">,
+      commit: string,
+      expected: string | null
+    ) => Effect.Effect<string | null, GitError>
+    /** From the user's checkout, with no hook. It is refused unless the remote's branch is still at `expected`. */
     readonly push: (
       to: Pick<RemoteBranch, "remote" | "branch">,
       commit: string,
-      expected: string | null,
-      confineHook: ConfineHook
-    ) => Effect.Effect<void, GitError | PushRefused | NoCheckSandbox>
+      expected: string | null
+    ) => Effect.Effect<void, GitError | PushRefused>
 
     /**
      * Work that was merged, squashed or rebased onto each session's base or its fetched upstream, and that its record

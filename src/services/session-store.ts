@@ -28,7 +28,7 @@ export interface Salvaged {
 }
 
 export interface Listing {
-  /** Oldest first. */
+  /** In the order of their places, which is oldest first unless a task was moved. */
   readonly sessions: ReadonlyArray<Session>
   readonly corrupt: ReadonlyArray<RecordCorrupt>
   /** The sessions that `corrupt` is about. */
@@ -39,6 +39,8 @@ export class SessionStore extends Context.Tag("spex/SessionStore")<
   SessionStore,
   {
     readonly create: (change: Change) => Effect.Effect<void, StoreFailed>
+    /** For queued tasks that nobody knows of yet. The records appear in this order, and share their waits for the disk. */
+    readonly createAll: (changes: ReadonlyArray<Change>) => Effect.Effect<void, StoreFailed>
     readonly read: (id: SessionId) => Effect.Effect<Session, ReadError>
     readonly ids: Effect.Effect<ReadonlyArray<string>, StoreFailed>
     readonly list: Effect.Effect<Listing, StoreFailed>

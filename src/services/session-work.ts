@@ -1,7 +1,8 @@
 import type { Effect } from "effect"
 import { Context } from "effect"
 import type { GitFailed } from "../domain/errors/storage.ts"
-import type { Work } from "../domain/work.ts"
+import type { Session } from "../domain/record/session.ts"
+import type { LandingStanding, Work } from "../domain/work.ts"
 import type { Checkout, GitError } from "./git.ts"
 
 export interface MergeScope {
@@ -20,8 +21,10 @@ export class SessionWork extends Context.Tag("spex/SessionWork")<
     readonly collect: (checkout: Checkout) => Effect.Effect<void, GitError>
     /** The latest commit of each session's branch, if it has one. */
     readonly heads: (checkouts: ReadonlyArray<Checkout>) => Effect.Effect<ReadonlyArray<string | null>, GitFailed>
-    /** Whether each session's last landing is still on its base, with nothing committed since. */
-    readonly stillLanded: (checkouts: ReadonlyArray<Checkout>) => Effect.Effect<ReadonlyArray<boolean>, GitFailed>
+    /** How each session's last landing stands on its base. */
+    readonly landingStates: (
+      checkouts: ReadonlyArray<Checkout & Pick<Session, "createdAt">>
+    ) => Effect.Effect<ReadonlyArray<LandingStanding>, GitFailed>
     /** The files that would conflict with the target's commit, `onto`, and those of `paths` that have conflict markers. */
     readonly unresolved: (
       checkout: Checkout,

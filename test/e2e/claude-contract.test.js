@@ -214,7 +214,7 @@ describeWith(claudeNeeds, "with its sandbox", () => {
       ])
       expect(reading.subagents()).toMatchObject([{ status: "success", childSessionId: expect.any(String) }])
       expect(reading.fault()).toContain("429")
-      expect(reading.usage()).toEqual({ inputTokens: 900, outputTokens: 90, totalTokens: 990 })
+      expect(reading.usage()).toEqual({ inputTokens: 900, outputTokens: 90, totalTokens: 990, cachedTokens: 0 })
     })
 
     it("mergedSendUuids, for messages that waited together", () => {

@@ -158,7 +158,12 @@ describeWith(claudeNeeds, "Claude Code", () => {
       expect((await act("children", session)).rows).toMatchObject([
         { status: "success", childSessionId: expect.any(String) }
       ])
-      expect((await project.show(session)).usage).toEqual({ inputTokens: 600, outputTokens: 60, totalTokens: 660 })
+      expect((await project.show(session)).usage).toEqual({
+        inputTokens: 600,
+        outputTokens: 60,
+        totalTokens: 660,
+        cachedTokens: 0
+      })
     })
 
     it("takes answers to questions, and a yes for the rest of the session", async () => {
@@ -273,7 +278,7 @@ describeWith(claudeNeeds, "Claude Code", () => {
       expect(readFileSync(join(project.home, "hooked"), "utf8")).toBe(`${session.worktree}\n`)
 
       setForUser((own) => ({ ...own, permissions: { deny: ["Bash(curl:*)"] } }))
-      const loop = await project.send(session, "Run a loop", [{ run: "for name in *; do $name; done" }], "--wait")
+      const loop = await project.send(session, "Run a loop", [{ run: "for name in curl *; do $name; done" }], "--wait")
       expect(loop.note).toContain("can't be checked before it runs")
       await act("interrupt", session)
 

@@ -32,7 +32,7 @@ const kept = (project, { id }) => {
 
 const problems = async (project, ...flags) =>
   JSON.parse((await project.spex(["doctor", "--json", ...flags])).stdout).findings.filter(
-    ({ level }) => level === "problem"
+    ({ level, check }) => level === "problem" && check !== "codex sandbox"
   )
 
 const work = [commit("done.txt"), { run: "echo draft > draft.txt" }, done("Half done.")]

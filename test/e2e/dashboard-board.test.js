@@ -3,7 +3,7 @@ import { dirname } from "node:path"
 import { Effect } from "effect"
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest"
 import { newSession } from "../../src/domain/record/session.ts"
-import { standingShownAs } from "../../src/domain/record/standing.ts"
+import { asking, standingShownAs } from "../../src/domain/record/standing.ts"
 import { amend } from "../../src/domain/record/transition.ts"
 import { SessionStore } from "../../src/services/index.ts"
 import { describeInBrowser, gone, launchBrowser, openTab, press, row, says } from "../support/browser.js"
@@ -132,7 +132,7 @@ describeInBrowser("the board", () => {
     }
     expect(streams).toHaveLength(0)
     await first.close()
-    await set(8, { toolFailures: { count: 3, lastError: "no such tool", lastCallId: null } })
+    await set(8, { gates: { toolFailures: { count: 3, lastError: "no such tool", lastCallId: null } } })
     for (const tab of tabs) await says(tab.getByRole("main"), "Stuck: 3 tool calls failed in a row. no such tool")
     expect(streams).toHaveLength(1)
   })
@@ -175,7 +175,7 @@ describeInBrowser("the board", () => {
     await says(page.getByRole("banner"), "Live")
     process.kill(own.pid, "SIGSTOP")
     await says(page.getByRole("alert"), "This page is stale")
-    await set(16, { note: "written meanwhile" })
+    await set(16, { state: { standing: asking("question", "written meanwhile") } })
     process.kill(own.pid, "SIGCONT")
     await says(row(page, "Asking", "Task 16:"), "written meanwhile")
     expect(await page.getByRole("alert").count()).toBe(0)

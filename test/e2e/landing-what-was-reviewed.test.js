@@ -98,7 +98,7 @@ describe("what was sent back", () => {
     await project.sh(addFile("clash.txt", "ours"))
     expect(await sentBack(session, [proposeMerge])).toMatchObject({
       status: "asking",
-      note: expect.stringContaining("still conflicts with main in clash.txt")
+      note: expect.stringContaining("it conflicts with main in clash.txt")
     })
     const marked = await project.nextTurn(session, ["git merge main || git commit -qam Merge", proposeMerge])
     expect(marked).toMatchObject({ status: "asking", note: expect.stringContaining("conflict markers: clash.txt") })

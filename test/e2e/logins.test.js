@@ -84,7 +84,7 @@ describe("a Codex that can't serve", () => {
     JSON.parse((await project.spex(["doctor", "--json"])).stdout).findings.filter(({ level }) => level !== "ok")
 
   it("is refused as too old by new and doctor, before anything is made", async () => {
-    const project = await testProject({ sandbox: false })
+    const project = await testProject()
     const posingAs = (version) =>
       project.wrapCodex(`[ "$1" != --version ] || exec echo codex-cli ${version}\nexec ${codex} "$@"`)
     await posingAs("0.150.0")

@@ -34,11 +34,12 @@ describeWith(claudeNeeds, "a night with every trouble", () => {
     const config = {
       setup: "[ ! -e hang-setup ] || sleep 1000",
       check: "sh test.sh",
-      maxActive: 3,
-      checkMinutes: 0.1,
-      stallMinutes: 0.25
+      maxActive: 3
     }
-    project.write(`${repo}/spex.json`, JSON.stringify(config))
+    // A session keeps the limits that were set as it was queued, so a busy machine cuts no other task short.
+    const limits = { setup: { checkMinutes: 0.1 }, hang: { checkMinutes: 0.1 }, silent: { stallMinutes: 0.15 } }
+    const configure = (more) => project.write(`${repo}/spex.json`, JSON.stringify({ ...config, ...more }))
+    configure()
     const notified = listenForNotifications(project, { hosts: [host] })
     await project.sh(
       "touch list.txt; git add -A; git commit -qm 'Set spex up'; git checkout -qb slow; touch hang-setup; git add -A; git commit -qm Slow; git checkout -q main"
@@ -51,6 +52,7 @@ describeWith(claudeNeeds, "a night with every trouble", () => {
     })
     const queue = async (name, script, ...flags) => {
       const launcher = Object.keys(tasks).length % 2 === 0 ? "codex-headless" : "claude-headless"
+      configure(limits[name])
       tasks[name] = await project.start(`Task ${name}.`, script, "--finish", "land", "--launcher", launcher, ...flags)
     }
     const [dusk, mending, silence] = [hold(), hold(), hold()]

@@ -111,7 +111,7 @@ describe("observing and interrupting real Codex", () => {
     }
     const seen = await observe()
     expect(await project.threadState(session)).toBe("notLoaded")
-    expect(seen.usage).toEqual({ inputTokens: 400, outputTokens: 40, totalTokens: 440 })
+    expect(seen.usage).toEqual({ inputTokens: 400, outputTokens: 40, totalTokens: 440, cachedTokens: 0 })
     expect(seen.lastActivity).toMatchObject({ kind: "message", text: "Done." })
     expect(seen.children.rows).toMatchObject([
       { kind: "subagent", status: "success", summaryText: "Child result.", parentToolCallId: seen.history[1].id },
@@ -163,7 +163,7 @@ describe("observing and interrupting real Codex", () => {
     gate.release()
     await expect.poll(() => own().at(-1)).toMatchObject({ event: "changed", status: "error" })
 
-    await terminal.shows(/error +online +\d+s +アップロード.*… +The turn fai/)
+    await terminal.shows(/error +\d+s +online +\d+s +アップロード.*… +The turn fai/)
     const screen = await terminal.screen()
     expect(screen).toMatch(/^ID .*not shown/s)
     const noteColumns = screen.split("\n").flatMap((line) => /^.*(?=NOTE|The turn fai)/.exec(line) ?? [])

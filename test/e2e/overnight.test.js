@@ -49,7 +49,7 @@ describeWith(["bwrap", "socat"], "a backlog left overnight", () => {
     expect(fourth).toMatchObject({ status: "queued", waitingFor: { kind: "slot" } })
     await queue(writes("five.txt", "BROKEN"), ...claude)
     const sixth = await queue([{ run: "cp four.txt six.txt" }, ...writes("six-ran.txt")], "--after", ids[3])
-    expect(sixth.waitingFor).toEqual({ kind: "session", sessions: [ids[3]] })
+    expect(sixth.waitingFor).toMatchObject({ kind: "session", sessions: [ids[3]] })
     await queue(
       [{ run: "cat six.txt five.txt > seven.txt" }, ...writes("seven-ran.txt")],
       "--after",

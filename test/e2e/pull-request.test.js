@@ -42,7 +42,7 @@ describeWith(["gitea"], "with Gitea", () => {
       { base: "feat/uploads", stackedOn: parent.id }
     ])
     expect((await refused("merge", parent)).tag).toBe("BaseIsRemote")
-    expect((await refused("pr", child)).tag).toBe("NoRemote")
+    expect((await refused("pr", child)).tag).toBe("ParentNotPushed")
     expect((await refused("pr", parent, "--send-back")).tag).toBe("NoPullRequest")
 
     const review = await run("review", parent)
@@ -97,9 +97,9 @@ describeWith(["gitea"], "with Gitea", () => {
     const edited = await colleague(`git pull -q; echo figs > b.txt; ${commitAll}; git push -q; git rev-parse @`)
     await gitea.eventually(async () => expect((await site.pull(1)).head.sha).toBe(edited))
     const squash = await site.merge(1, "squash")
-    expect(await project.show(parent)).toMatchObject({ landed: null, pullRequest: { state: "merged" } })
-    expect((await refused("close", parent)).tag).toBe("UnlandedWork")
-    await project.sh("git fetch -q")
+    // Nobody has fetched, and it still doesn't land a second time.
+    expect(await run("merge", parent)).toMatchObject({ alreadyLanded: true, commit: squash })
+    expect(await project.show(parent)).toMatchObject({ landed: squash, pullRequest: { state: "merged" } })
     expect(await project.json(["session", "ls"])).toMatchObject([
       { landed: squash },
       { base: "origin/main", landed: null }
@@ -132,9 +132,39 @@ describeWith(["gitea"], "with Gitea", () => {
     const { pullRequest } = await run("pr", forked)
     expect((await site.pull(pullRequest.number)).head.repo.owner.login).toBe("reviewer")
     expect(await run("pr", forked)).toMatchObject({ remote: "fork", opened: false, pullRequest })
+
+    // These are the remotes that "gh repo clone" leaves for a fork.
+    await project.sh(`git config --unset remote.pushDefault; git remote rename origin upstream; git remote rename fork origin
+      git config remote.upstream.gh-resolved base; git fetch -q origin; git checkout -qB main origin/main`)
+    const cloned = await run("pr", await finishedWith(project, "touch cloned.txt"))
+    expect([cloned.remote, cloned.base, cloned.pullRequest.url]).toEqual([
+      "origin",
+      "upstream/main",
+      expect.stringContaining("/team/")
+    ])
     await project.sh("rm ~/.git-credentials")
     expect((await refused("pr", forked)).tag).toBe("ForgeLoginNeeded")
     expect(await project.sh(`grep -rlF ${gitea.token} "$SPEX_HOME" "$CODEX_HOME" || true`)).toBe("")
+  })
+})
+
+it("runs pre-push among the session's files, and pushes no commit that the review did not show", async () => {
+  const project = await testProject({ sandbox: false })
+  const { run, refused, again, share } = commandsOf(project)
+  await project.sh("git init -q --bare ../remote.git")
+  await share(`${project.root}/remote.git`)
+  await project.sh("printf '#!/bin/sh\\n! grep BROKEN *.txt' > .git/hooks/pre-push; chmod +x .git/hooks/pre-push")
+  const session = await finishedWith(project, "echo BROKEN > a.txt")
+  expect(await refused("pr", session)).toMatchObject({ tag: "PushRefused", message: expect.stringContaining("BROKEN") })
+
+  await again(session, `echo mended > a.txt && ${commitAll}`)
+  await run("merge", session)
+  await again(session, `echo more > b.txt && ${commitAll}`)
+  await project.sh("echo BROKEN > mine.txt")
+  expect((await refused("pr", session, "--expect", (await run("review", session)).expect)).tag).toBe("PushDiffers")
+  const into = ["--into", "origin/main"]
+  expect(await run("pr", session, ...into, "--expect", (await run("review", session, ...into)).expect)).toMatchObject({
+    pushed: true
   })
 })
 

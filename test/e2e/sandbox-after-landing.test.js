@@ -15,7 +15,8 @@ describe("after a landing that nobody read", () => {
     for (const name of ["commit-msg", "pre-push"]) {
       project.write(
         `${project.repo}/.git/hooks/${name}`,
-        "#!/bin/sh\nsh tools/lint.sh </dev/null && test ! -e REFUSE\n"
+        // The script's name is computed, so nothing tells spex to hold a change to it.
+        `#!/bin/sh\nsh tools/$(echo lint).sh </dev/null && test ! -e ${project.root}/REFUSE\n`
       )
       chmodSync(`${project.repo}/.git/hooks/${name}`, 0o755)
     }
@@ -43,7 +44,7 @@ describe("after a landing that nobody read", () => {
       expectReady(await project.worker([addFile("a.txt"), proposeMerge])),
       await project.worker([addFile("b.txt"), proposeMerge])
     ]
-    await project.sh("touch REFUSE; git push -q --no-verify")
+    await project.sh("touch ../REFUSE; git push -q --no-verify")
     expect(await project.refused("merge", first, "--squash")).toMatchObject({
       tag: "MessageRejected",
       message: expect.stringContaining("lint.sh ran")
@@ -52,7 +53,7 @@ describe("after a landing that nobody read", () => {
       tag: "PushRefused",
       message: expect.stringContaining("lint.sh ran")
     })
-    await project.sh("rm REFUSE")
+    await project.sh("rm ../REFUSE")
     await project.session("pr", second)
     await project.session("merge", first, "--squash")
     expect([await project.sh(`git -C ../remote.git show ${second.branch}:b.txt`), escaped()]).toEqual(["b.txt", false])
@@ -67,9 +68,7 @@ describe("after a landing that nobody read", () => {
     configure(project, { check: "true" })
     const session = await project.worker([planting("tools/lib.sh"), proposeMerge], "--finish", "land")
     expect(await project.session("show", session)).toMatchObject({ status: "awaiting", check: { passed: true } })
-    expect(JSON.stringify(await project.session("log", session))).toContain(
-      "left for you to review, as it changes tools/lib.sh"
-    )
+    expect(JSON.stringify(await project.session("log", session))).toMatch(/runs outside a sandbox.*tools\/lib\.sh/)
     expect([await project.sh("cat tools/lib.sh"), escaped()]).toEqual(["cat", false])
   })
 })

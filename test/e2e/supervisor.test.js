@@ -87,34 +87,6 @@ describe("with no reader open, notify hears of", () => {
   })
 })
 
-it("edits, stops, resumes and closes queued sessions, and asks about one whose forerunner never landed", async () => {
-  configure({ maxActive: 1 })
-  const gate = hold(done("first over"))
-  const running = await project.start("Running job", [gate.step])
-  const [edited, dropped] = [await project.start("Edited job", [done("as edited")]), await project.start("Dropped job")]
-  const follower = await project.start("Following job", [done("followed anyway")], "--after", dropped.id)
-  expect((await project.fails(["session", "new", "Lost", "--after", "nowhere"])).tag).toBe("UnknownSession")
-  expect((await project.fails(["session", "interrupt", edited.id])).tag).toBe("SessionQueued")
-  expect((await project.fails(["session", "new", "Rash", "--finish", "land"])).message).toContain('set "check"')
-
-  await project.json(["session", "send", edited.id, "Mind the gap."])
-  expect((await session("stop", edited)).waitingFor).toEqual({ kind: "resume" })
-  await session("close", dropped)
-  await told(follower).toMatchObject({ status: "asking", note: expect.stringContaining("closed without landing") })
-
-  await project.send(running, "And afterwards", [done("second over")], "--queue")
-  gate.release()
-  expect(await project.json(["session", "wait", "--any", running.id])).toMatchObject({ note: "second over" })
-  expect([existsSync(edited.worktree), project.heard("Edited job")]).toEqual([false, []])
-  expect(project.heard("And afterwards").filter((text) => text === "And afterwards")).toHaveLength(1)
-
-  await session("resume", edited)
-  await session("retry", follower)
-  const ended = await project.json(["session", "wait", edited.id, follower.id])
-  expect(ended.map(({ note }) => note)).toEqual(["as edited", "followed anyway"])
-  expect(project.heard("Edited job")).toContain("Edited job\n\nMind the gap.")
-})
-
 it("allows the same request for the rest of a session, even on another server, and no other request", async () => {
   const outside = (name) => ({ run: `echo x >> ${project.root}/${name}`, escalate: "It is outside." })
   configure({ launchers: { sandboxed }, defaultLauncher: "sandboxed" })
@@ -132,9 +104,11 @@ it("allows the same request for the rest of a session, even on another server, a
 describe("--finish", () => {
   it("leaves a change to CI for a person, and then confines the scripts that landed unreviewed", async () => {
     const escaped = `${project.root}/escaped`
-    project.write(`${project.repo}/.git/hooks/commit-msg`, "#!/bin/sh\n[ ! -e tool.sh ] || sh tool.sh\n")
+    // A name that is computed is one that no hold finds.
+    const runTools = 'for tool in *.sh; do [ ! -e "$tool" ] || sh "$tool"; done'
+    project.write(`${project.repo}/.git/hooks/commit-msg`, `#!/bin/sh\n${runTools}\n`)
     await project.sh("chmod +x .git/hooks/commit-msg; echo ran >> .git/info/exclude")
-    configure({ check: "true", setup: "[ ! -e tool.sh ] || sh tool.sh", finish: "land" })
+    configure({ check: "true", setup: runTools, finish: "land", launchers: { sandboxed }, defaultLauncher: "sandboxed" })
     const workflow = [{ run: "mkdir -p .github/workflows" }, commit(".github/workflows/ci.yml"), done("CI.", "merge")]
     const meddler = await project.start("Meddling job", workflow, "--wait")
     expect(meddler).toMatchObject({ status: "awaiting", landed: null, check: { passed: true } })

@@ -4,7 +4,7 @@ import { Effect, Stream } from "effect"
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest"
 import { zcode } from "../../src/harnesses/zcode/row.ts"
 import { commit, hold } from "../support/project.js"
-import { killSupervisor, storedRecord } from "../support/supervisor.js"
+import { groupedRecord, killSupervisor, storedRecord } from "../support/supervisor.js"
 import { declares, forever, openZcodeProject } from "../support/zcode/project.js"
 
 let project
@@ -303,7 +303,7 @@ describe("observing a run", () => {
     const session = await project.launch("Be watched", script)
     await gate.reached
     const heard = []
-    const following = Stream.unwrap(zcode.observer.follow(record(session), 1)).pipe(
+    const following = Stream.unwrap(zcode.observer.follow(groupedRecord(project, session), 1)).pipe(
       Stream.takeUntil(({ kind }) => kind === "message"),
       Stream.runForEach(({ kind }) => Effect.sync(() => gate.release(heard.push(kind))))
     )
@@ -311,7 +311,9 @@ describe("observing a run", () => {
     expect(heard).toEqual(["tool", "command", "message"])
     await project.quiet()
 
-    const history = [...(await project.live(Stream.runCollect(Stream.unwrap(zcode.observer.history(record(session))))))]
+    const history = [
+      ...(await project.live(Stream.runCollect(Stream.unwrap(zcode.observer.history(groupedRecord(project, session))))))
+    ]
     expect(history.slice(0, 5)).toMatchObject([
       { kind: "prompt", text: "Be watched" },
       { kind: "command", text: "echo hi", detail: "hi" },
@@ -320,8 +322,8 @@ describe("observing a run", () => {
       { kind: "tool", text: "Agent Sub-task" }
     ])
     expect((await project.spex(["session", "log", session.id, "--full"])).stdout).toContain("echo hi")
-    const { usage, lastActivity } = await project.live(zcode.observer.pulse(record(session)))
+    const { usage, lastActivity } = await project.live(zcode.observer.pulse(groupedRecord(project, session)))
     expect(lastActivity.text === long).toBe(true)
-    expect(usage).toEqual({ inputTokens: 60, outputTokens: 30, totalTokens: 90 })
+    expect(usage).toEqual({ inputTokens: 60, cachedTokens: 0, outputTokens: 30, totalTokens: 90 })
   })
 })

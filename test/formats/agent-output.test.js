@@ -4,8 +4,8 @@ import { hookEventNames } from "../../src/domain/hook.ts"
 import { parseHook, patchedFiles } from "../../src/harnesses/shared/claude-family.ts"
 import { packPrompt } from "../../src/harnesses/zcode/prompt.ts"
 import { runEvents } from "../../src/harnesses/zcode/stream.ts"
-import { EventPlaneFake, fakeRunState } from "../../src/layers/fake/runs.ts"
-import { fakeProject, ProjectFake } from "../../src/layers/fake/surroundings.ts"
+
+import { FilesFake, fakeProject, ProjectFake } from "../../src/layers/fake/surroundings.ts"
 import { lineSplitter } from "../../src/layers/node/lines.ts"
 import { makeWorld } from "../../src/testing.ts"
 import { check, cut, madeOf } from "../support/property.js"
@@ -101,7 +101,7 @@ describe("z-code", () => {
       world.files.set(`${fakeProject.stateDir}/runs/id/stream.jsonl`, text)
       const taken = Stream.runCollect(runEvents({ id: "id", agent: { nativeId: null } })).pipe(
         Effect.map(Array.from),
-        Effect.provide([ProjectFake, EventPlaneFake(world, fakeRunState())]),
+        Effect.provide([ProjectFake, FilesFake(world)]),
         Effect.runSync
       )
       expect(taken).toEqual([first, ...rest.filter((one) => one?.sessionId === "own")])

@@ -50,6 +50,10 @@ const fake = async () => {
     check: (_, name, state, summary) => pulls.at(-1).checks.push({ name, state: states[state], summary, url: null }),
     merge: (number) =>
       Object.assign(pulls[number - 1].pull, { state: "merged", mergeCommit: "a".repeat(40) }).mergeCommit,
+    issue: (title, body, label, isByOutsider) =>
+      world.remote.issues.push({ number: ++made, url: `issues/${made}`, title, body, label, isTrusted: !isByOutsider }),
+    needReview: (isNeeded) =>
+      Object.assign(world.remote, { mergeAnswer: isNeeded ? { kind: "needs", what: "review" } : null }),
     expire: () => Object.assign(world.remote, { loggedIn: false })
   }
 }
@@ -60,7 +64,8 @@ const gitea = async (scratch) => {
   const site = await server.repository("project")
   vi.stubEnv("GITEA_TOKEN", `${server.token}\r\n`)
   const expire = () => vi.stubEnv("GITEA_TOKEN", expired)
-  return { ...site, ...overGit(scratch, site.address), place: { kind: "gitea", url: server.url }, expire }
+  const needReview = (isNeeded) => site.protect({ required_approvals: Number(isNeeded) })
+  return { ...site, ...overGit(scratch, site.address), place: { kind: "gitea", url: server.url }, expire, needReview }
 }
 
 const gitHub = async (scratch) => {
@@ -68,19 +73,29 @@ const gitHub = async (scratch) => {
   onTestFinished(site.stop)
   for (const pair of Object.entries({ ...site.env, GH_DEBUG: "api", CLICOLOR_FORCE: "1" })) vi.stubEnv(...pair)
   const expire = () => vi.stubEnv("GH_ENTERPRISE_TOKEN", expired)
-  return { ...site, ...overGit(scratch, site.address), place: { kind: "github", url: site.url }, expire }
+  const needReview = (isNeeded) =>
+    Object.assign(site.rules, isNeeded ? { state: "BLOCKED", review: "REVIEW_REQUIRED" } : { state: "CLEAN" })
+  return { ...site, ...overGit(scratch, site.address), place: { kind: "github", url: site.url }, expire, needReview }
 }
 
+const asking = (site) => (use) =>
+  Effect.flatMap(Forge, (forge) => forge.pullRequests({ ...site.place, owner: "team", name: "project" })).pipe(
+    Effect.flatMap(use),
+    Effect.provide(site.layer),
+    Effect.merge,
+    Effect.runPromise
+  )
+
+const inScratch = (start, test) => () =>
+  Effect.flatMap(scratchRepository, (scratch) => Effect.promise(async () => test(await start(scratch)))).pipe(
+    Effect.scoped,
+    Effect.runPromise
+  )
+
 const keepsTheContract = async (site) => {
-  const ask = (use) =>
-    Effect.flatMap(Forge, (forge) => forge.pullRequests({ ...site.place, owner: "team", name: "project" })).pipe(
-      Effect.flatMap(use),
-      Effect.provide(site.layer),
-      Effect.merge,
-      Effect.runPromise
-    )
+  const ask = asking(site)
   const [source, text] = [
-    { owner: "team", branch: "fix/été#1" },
+    { owner: "team", name: "project", branch: "fix/été#1" },
     { title: "Retry «uploads»", body: "@file\n\n`$(x)`", base: "main" }
   ]
   // Gitea takes a moment to learn of a pushed branch.
@@ -144,6 +159,32 @@ const keepsTheContract = async (site) => {
   expect(await ask((pulls) => pulls.read(2))).toMatchObject({ state: "merged", mergeCommit })
   expect(await ask((pulls) => pulls.findOpen({ ...source, branch: "other-2" }))).toBe(null)
 
+  // Even an administrator's login doesn't go round a review, and no other commit than the one that is named merges.
+  const oldest = await ask((pulls) => pulls.read(1))
+  const merging = (pull) => expect.poll(() => ask((pulls) => pulls.merge(pull, false)), { interval: 300 })
+  await site.needReview(true)
+  await merging(oldest).toMatchObject({ kind: "needs", what: "review" })
+  await ask((pulls) => pulls.disarm(1))
+  await site.needReview(false)
+  site.push("other-1")
+  await merging(oldest).toMatchObject({ kind: "refused" })
+  await expect.poll(async () => (await ask((pulls) => pulls.read(1))).head).not.toBe(oldest.head)
+  expect((await ask((pulls) => pulls.read(1))).state).toBe("open")
+
+  for (const issue of [
+    ["Ours", "Do it.", "agent"],
+    ["Not for agents", "", "other"],
+    ["Theirs", "Please.", "agent", true],
+    ["Later", "", "agent"]
+  ])
+    await site.issue(...issue)
+  expect(await ask((pulls) => pulls.issues("agent"))).toMatchObject([
+    { title: "Ours", body: "Do it.", isTrusted: true, url: expect.stringContaining("issues/") },
+    { title: "Theirs", isTrusted: false },
+    { title: "Later", body: "" }
+  ])
+  expect(await ask((pulls) => pulls.issues("unknown"))).toEqual([])
+
   site.expire()
   const refusal = await ask((pulls) => pulls.findOpen(source))
   expect(refusal._tag).toBe("ForgeLoginNeeded")
@@ -156,12 +197,90 @@ for (const [name, programs, start] of [
   ["the real gh, on a stand-in for GitHub", ["gh"], gitHub]
 ]) {
   describeWith(programs, name, () => {
-    it("opens, finds, updates and reads pull requests, with their checks and comments", () =>
-      Effect.flatMap(scratchRepository, (scratch) =>
-        Effect.promise(async () => keepsTheContract(await start(scratch)))
-      ).pipe(Effect.scoped, Effect.runPromise))
+    it("opens, finds, updates, reads and merges pull requests, and lists issues", inScratch(start, keepsTheContract))
   })
 }
+
+describeWith(["gh"], "what only GitHub does", () => {
+  const source = { owner: "team", name: "fork", branch: "work" }
+  const opened = async (site) => {
+    site.push("work")
+    return asking(site)((pulls) => pulls.open(source, { title: "Work", body: "", base: "main" }, false))
+  }
+
+  it(
+    "gives each job's latest run, with a failure's annotations and the end of its log",
+    inScratch(gitHub, async (site) => {
+      const [ask, pull] = [asking(site), await opened(site)]
+      const lines = [
+        "Run npm test",
+        "\x1b[31mexpected 1 to be 2\x1b[0m",
+        "##[error]Process completed with exit code 1.",
+        "Cleaning up"
+      ]
+      const log = lines.map((line) => `2020-01-01T00:00:00.1234567Z ${line}\r\n`).join("")
+      const annotations = [{ path: "a.test.js", start_line: 7, annotation_level: "failure", message: "Not equal" }]
+      for (const [name, conclusion, more] of [
+        ["lint", "failure"],
+        ["lint", "success"],
+        ["docs", "cancelled"],
+        ["test", "failure", { log, annotations }],
+        ["test", "success", { workflow: 2 }]
+      ])
+        site.job(pull.head, name, conclusion, more)
+      const details = `a.test.js:7: Not equal\nIts log ended:\nRun npm test\nexpected 1 to be 2\n${lines[2]}`
+      expect(await ask((pulls) => pulls.checks(pull.head, true))).toMatchObject([
+        { name: "lint", state: "passed" },
+        { name: "docs", state: "cancelled" },
+        { name: "test", state: "failed", details },
+        { name: "test", state: "passed" }
+      ])
+
+      site.requests.length = 0
+      expect(await ask((pulls) => pulls.checks(pull.head, false))).toHaveLength(4)
+      expect(new Set(site.requests.map(({ status, version }) => `${status} ${version}`))).toEqual(
+        new Set(["304 2022-11-28"])
+      )
+
+      site.rules.isFineGrained = true
+      site.comment(1, "Still here")
+      expect(await ask((pulls) => pulls.feedback(pull))).toMatchObject({
+        checks: [{ state: "unknown" }],
+        comments: [{ text: "Still here" }]
+      })
+    })
+  )
+
+  it(
+    "follows a renamed repository, and merges by itself, by auto-merge or through the queue",
+    inScratch(gitHub, async (site) => {
+      site.rules.isRenamed = true
+      const [ask, pull] = [asking(site), await opened(site)]
+      const merge = (rules, wasArmed = false) =>
+        Object.assign(site.rules, rules) && ask((pulls) => pulls.merge(pull, wasArmed))
+      expect([pull.number, site.pulls[0].head_repo]).toEqual([1, "team/fork"])
+      for (const state of ["DIRTY", "BEHIND"]) expect(await merge({ state })).toEqual({ kind: "outdated" })
+      expect(await merge({ state: "BLOCKED" })).toEqual({ kind: "needs", what: "checks", isArmed: true })
+      expect(site.pulls[0]).toMatchObject({ isArmed: true })
+      await ask((pulls) => pulls.disarm(1))
+      expect(await merge({ state: "CLEAN", hasQueue: true })).toEqual({ kind: "needs", what: "queue", isArmed: true })
+      await ask((pulls) => pulls.disarm(1))
+      expect([(await merge({}, true)).kind, site.pulls[0].isArmed, site.pulls[0].mergedAs]).toEqual([
+        "refused",
+        false,
+        undefined
+      ])
+      expect([await merge({ hasQueue: false }), site.pulls[0].mergedAs]).toEqual([{ kind: "merged" }, pull.head])
+
+      site.rules.limitedFor = 5
+      const { limitedUntil } = await ask((pulls) => pulls.read(1))
+      site.requests.length = 0
+      expect([(await ask((pulls) => pulls.read(1))).limitedUntil, site.requests]).toEqual([limitedUntil, []])
+      site.rules.limitedFor = 0
+      await expect.poll(() => ask((pulls) => pulls.read(1))).toMatchObject({ state: "merged" })
+    })
+  )
+})
 
 it.each([
   ["git@github.com:team/project.git", {}, "github https://github.com team project"],

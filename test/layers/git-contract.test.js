@@ -97,7 +97,10 @@ describe.each([
     yield* landing.forget
 
     const landed = { ...checkout, landing: { landed: { head, commit } } }
-    expect([(yield* git.position(root)).commit, yield* git.stillLanded([landed])]).toEqual([commit, [true]])
+    expect([(yield* git.position(root)).commit, yield* git.landingStates([landed])]).toEqual([
+      commit,
+      [{ isOnBase: true, isAll: true, revertedBy: null }]
+    ])
     expect(yield* landing.preview(landed, head, mainOnly)).toMatchObject({ onto: commit, commits: [] })
     expect(yield* landing.land(plan, [checkout])).toBe(null)
   })

@@ -120,6 +120,9 @@ const open = Effect.gen(function* () {
       const to = commits.map(commit).at(-1)
       sh("git checkout -q main")
       const checkout = {
+        origin: "dispatched",
+        id: "none",
+        worktree: "/none",
         branch: null,
         base: "main",
         baseCommit: null,

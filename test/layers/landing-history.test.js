@@ -56,6 +56,8 @@ const history = fc.record({
   withInherited: fc.boolean()
 })
 
+const noDiff = { text: "", truncated: false }
+
 const play = (repo, { start, steps, into, squash, withInherited }) =>
   Effect.gen(function* () {
     const [worktrees, sessionWork, landing, { stateDir }] = yield* Effect.all([
@@ -121,7 +123,7 @@ const play = (repo, { start, steps, into, squash, withInherited }) =>
           expect(named.filter((name) => !name.startsWith("Merge")).sort()).toEqual(lacked)
         }
         const otherwise = yield* landing.preview(session, head, { ...scope, withInherited: !scope.withInherited })
-        expect(reviewToken(otherwise, null) === reviewToken(preview, null)).toBe(named.length === 0)
+        expect(reviewToken(otherwise, noDiff, null) === reviewToken(preview, noDiff, null)).toBe(named.length === 0)
 
         if (commit === onto) return
         yield* landing.land({ sessionId: id, branch, head, onto, commit }, [session])

@@ -53,8 +53,15 @@ ENABLED = false
   const gitea = (...args) => promisify(execFile)(findOnPath("gitea"), ["--config", config, ...args], options)
   await gitea("migrate")
   const tokens = {}
-  for (const name of ["team", "reviewer"]) {
-    const who = ["--username", name, "--email", `${name}@example.com`, "--admin", "--random-password"]
+  for (const name of ["team", "reviewer", "outsider"]) {
+    const who = [
+      "--username",
+      name,
+      "--email",
+      `${name}@example.com`,
+      `--admin=${name !== "outsider"}`,
+      "--random-password"
+    ]
     const { stdout } = await gitea("admin", "user", "create", ...who, "--must-change-password=false", "--access-token")
     tokens[name] = /[0-9a-f]{40}/.exec(stdout)[0]
   }
@@ -88,6 +95,22 @@ ENABLED = false
         await asReviewer("POST", "forks", {})
         return `${url.replace("//", `//reviewer:${tokens.reviewer}@`)}/reviewer/${name}.git`
       },
+      /** Anyone may read the repository, and so open an issue. */
+      issue: async (title, body, label, isByOutsider) => {
+        const path = `repos/team/${name}`
+        await api("team", "PATCH", path, { private: false })
+        const { number } = await api(isByOutsider ? "outsider" : "team", "POST", `${path}/issues`, { title, body })
+        const known = (await api("team", "GET", `${path}/labels`)).find((one) => one.name === label)
+        const { id } = known ?? (await api("team", "POST", `${path}/labels`, { name: label, color: "#000000" }))
+        await api("team", "POST", `${path}/issues/${number}/labels`, { labels: [id] })
+      },
+      issueNumber: (number) => asReviewer("GET", `issues/${number}`),
+      protect: async (rules) => {
+        await api("team", "PUT", `repos/team/${name}/collaborators/reviewer`, { permission: "write" })
+        await asReviewer("DELETE", "branch_protections/main").catch(() => {})
+        await asReviewer("POST", "branch_protections", { rule_name: "main", ...rules })
+      },
+      approve: (number) => asReviewer("POST", `pulls/${number}/reviews`, { event: "APPROVED" }),
       pull: (number) => asReviewer("GET", `pulls/${number}`),
       edit: (number, changes) => asReviewer("PATCH", `pulls/${number}`, changes),
       comment: (number, body) => asReviewer("POST", `issues/${number}/comments`, { body }),

@@ -20,5 +20,6 @@ export const listenForNotifications = (project, settings = {}) => {
   return () => (existsSync(file) ? readFileSync(file, "utf8").split("\n").slice(0, -1).map(JSON.parse) : [])
 }
 
-export const storedRecord = (project, session) =>
-  flat(JSON.parse(readFileSync(project.recordFile(session), "utf8")).session)
+export const groupedRecord = (project, session) => JSON.parse(readFileSync(project.recordFile(session), "utf8")).session
+
+export const storedRecord = (project, session) => flat(groupedRecord(project, session))

@@ -4,16 +4,16 @@ import { BadUsage, SpawnRefused } from "../../domain/errors/index.ts"
 import { lendTerminal } from "../../layers/node/terminal.ts"
 import { controlOf } from "../../programs/harness/registry.ts"
 import { findSession, showSession } from "../../programs/observe/sessions.ts"
-import { type ApproveOptions, approve, type DenyOptions, deny } from "../../programs/session/approvals.ts"
+import { ApproveOptions, approve, DenyOptions, deny } from "../../programs/session/approvals.ts"
 import { attach } from "../../programs/session/attach.ts"
 import { interrupt } from "../../programs/session/interrupt.ts"
 import { Reporter } from "../../services/index.ts"
-import { subcommand, unshield } from "../arguments.ts"
+import { subcommand, withOptions } from "../arguments.ts"
 import { idOf } from "../named-sessions.ts"
 import { run } from "../run.ts"
+import { sessionSummary } from "../session-text.ts"
+import { forEachNamed } from "../several.ts"
 import { summarised } from "./session.ts"
-
-const requestFlag = ["--request <id>", "answer only if this is the request, as show prints it"] as const
 
 const doing = (text: string) => Effect.flatMap(Reporter, ({ progress }) => progress(text))
 
@@ -34,33 +34,41 @@ const attached = (selector: string) =>
   })
 
 export const addControlCommands = (session: Command) => {
-  subcommand(
+  const approving = subcommand(
     session,
-    "approve <session>",
+    "approve <session...>",
     "allow what it is waiting for",
     "spex session approve 3fa9c1",
     'spex session approve 3fa9c1 --request 5d41402a --answer "Use Postgres"'
   )
-    .option(...requestFlag)
-    .option("--answer <text>", "the answer to a question, or a JSON object for a form", unshield)
-    .option("--for-session", "also allow the very same request whenever it comes again in this session")
-    .action((selector: string, options: ApproveOptions) =>
-      run(
-        Effect.flatMap(idOf(selector), (id) =>
-          Effect.map(Effect.zipRight(doing("Approving"), approve(id, options)), summarised)
-        )
-      )
+  withOptions(approving, ApproveOptions).action((selectors: ReadonlyArray<string>, options: ApproveOptions) =>
+    run(
+      selectors.length > 1 && (options.request ?? options.answer) !== undefined
+        ? new BadUsage({ detail: "--request and --answer are about one session, so name only one" })
+        : forEachNamed(
+            selectors,
+            (id) => Effect.zipRight(doing("Approving"), approve(id, options)),
+            sessionSummary,
+            "was not approved"
+          )
     )
+  )
 
-  subcommand(session, "deny <session>", "refuse what it is waiting for; the turn goes on", "spex session deny 3fa9c1")
-    .option(...requestFlag)
-    .action((selector: string, options: DenyOptions) =>
-      run(
-        Effect.flatMap(idOf(selector), (id) =>
-          Effect.map(Effect.zipRight(doing("Denying"), deny(id, options)), summarised)
-        )
+  withOptions(
+    subcommand(
+      session,
+      "deny <session>",
+      "refuse what it is waiting for; the turn goes on",
+      "spex session deny 3fa9c1"
+    ),
+    DenyOptions
+  ).action((selector: string, options: DenyOptions) =>
+    run(
+      Effect.flatMap(idOf(selector), (id) =>
+        Effect.map(Effect.zipRight(doing("Denying"), deny(id, options)), summarised)
       )
     )
+  )
 
   subcommand(
     session,

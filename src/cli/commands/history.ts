@@ -1,6 +1,8 @@
 import type { Command } from "commander"
 import { Effect } from "effect"
 import { closedConversation, closedHistory, closedSession, listClosed } from "../../programs/observe/closed.ts"
+import type { ListOptions } from "../../programs/observe/sessions.ts"
+import { hasStatus } from "../../programs/observe/sessions.ts"
 import { prune } from "../../programs/session/prune.ts"
 import { Reporter } from "../../services/index.ts"
 import { activityEntry } from "../activity-text.ts"
@@ -17,11 +19,12 @@ export const openOrClosed = (selector: string, open: (id: string) => Action, clo
     onFailure: (error): Action => (error._tag === "UnknownSession" ? closed(selector) : error)
   })
 
-export const listOfClosed = Effect.gen(function* () {
-  const { sessions, corrupt } = yield* listClosed
-  for (const { message } of corrupt) yield* (yield* Reporter).notice(`spex: ${message}`)
-  return shown(sessions, closedTable)
-})
+export const listOfClosed = ({ status }: ListOptions) =>
+  Effect.gen(function* () {
+    const { sessions, corrupt } = yield* listClosed
+    for (const { message } of corrupt) yield* (yield* Reporter).notice(`spex: ${message}`)
+    return shown(sessions.filter(hasStatus(status)), closedTable)
+  })
 
 export const showClosed = (selector: string) => Effect.map(closedSession(selector), (one) => shown(one, closedDetails))
 

@@ -2,16 +2,19 @@ import { type Command, Option } from "commander"
 import { Effect } from "effect"
 import { needsAnswer } from "../../domain/approval.ts"
 import type { SpexError } from "../../domain/errors/index.ts"
+import { sessionsAwaitedBy } from "../../domain/record/phase.ts"
+import { awaitedText } from "../../domain/record/view.ts"
 import { pulse } from "../../programs/observe/pulse.ts"
-import { conversation, listSessions, showSession } from "../../programs/observe/sessions.ts"
+import { conversation, ListOptions, listSessions, showSession } from "../../programs/observe/sessions.ts"
+import { listRecords } from "../../programs/records/damage.ts"
 import { requestsOf } from "../../programs/session/approvals.ts"
 import { Reporter } from "../../services/index.ts"
 import { pulseFacts } from "../activity-text.ts"
-import { subcommand } from "../arguments.ts"
+import { subcommand, withOptions } from "../arguments.ts"
 import { feedbackSections } from "../pull-request-text.ts"
 import { run, runAnywhere, shown } from "../run.ts"
 import { howToAnswer, sessionDetails, sessionTable, timelineEntry } from "../session-text.ts"
-import { plain } from "../text.ts"
+import { oneLine, plain } from "../text.ts"
 import { listOfClosed, logOfClosed, openOrClosed, showClosed } from "./history.ts"
 import { pullRequestReport } from "./pull-request.ts"
 
@@ -38,10 +41,13 @@ const detailed = (id: string) =>
     )
     // Looking for requests may have recorded one that no hook had announced, so the session is read again.
     const session = requests.length > 0 && first.approval === null ? yield* showSession(id) : first
+    const records = session.need === null ? [] : (yield* listRecords).sessions
+    const waiting = records.filter((one) => sessionsAwaitedBy(one).includes(id))
     const others = requests.filter(({ text }) => text !== session.note)
     return shown({ ...session, ...seen, requests, pullRequest: report ?? session.pullRequest }, () =>
       [
         sessionDetails(session, pulseFacts(seen)),
+        ...(waiting.length === 0 ? [] : [oneLine(awaitedText(waiting))]),
         ...(report === null ? [] : feedbackSections(report)),
         ...others.flatMap((one) => [plain(one.text), howToAnswer(id, one.id, needsAnswer(one))])
       ].join("\n\n")
@@ -49,12 +55,21 @@ const detailed = (id: string) =>
   })
 
 export const addObservingCommands = (session: Command) => {
-  subcommand(session, "ls", "list the sessions", "spex session ls --json", "spex session ls --global")
+  withOptions(
+    subcommand(
+      session,
+      "ls",
+      "list the sessions, in the order of the queue",
+      "spex session ls --status asking,error",
+      "spex session ls --global"
+    ),
+    ListOptions
+  )
     .alias("list")
-    .option("--all", "include self-started sessions that ended a while ago")
+
     .addOption(new Option("--closed", "list the closed sessions instead").conflicts("global"))
     .option("--global", "list those of every repository that you have set up, from any folder")
-    .action((options: { all?: true; global?: true; closed?: true }) =>
+    .action((options: ListOptions & { global?: true; closed?: true }) =>
       options.global
         ? runAnywhere(
             Effect.flatMap(
@@ -64,10 +79,13 @@ export const addObservingCommands = (session: Command) => {
           )
         : run(
             Effect.gen(function* () {
-              if (options.closed) return yield* listOfClosed
+              if (options.closed) return yield* listOfClosed(options)
               const { sessions, corrupt } = yield* listSessions(options)
               for (const { message } of corrupt) yield* (yield* Reporter).notice(`spex: ${message}`)
-              return shown(sessions, sessionTable)
+              return shown(
+                sessions,
+                options.status && sessions.length === 0 ? () => "No session has that status." : sessionTable
+              )
             })
           )
     )

@@ -1,28 +1,26 @@
-import { type Command, Option } from "commander"
+import type { Command } from "commander"
 import { Effect, Either } from "effect"
 import { BadUsage, SessionFailed } from "../../domain/errors/index.ts"
 import { shortId } from "../../domain/naming.ts"
-import { FinishMode } from "../../domain/record/instructions.ts"
 import type { SessionView } from "../../domain/record/view.ts"
 import { waitFor } from "../../programs/observe/wait.ts"
-import { type Closed, close } from "../../programs/session/close.ts"
-import { deliver } from "../../programs/session/deliver.ts"
-import { launch } from "../../programs/session/launch.ts"
+import { type Closed, CloseOptions, close, landedSessions } from "../../programs/session/close.ts"
+import { DeliverOptions, deliver } from "../../programs/session/deliver.ts"
+import { LaunchRequest, launch } from "../../programs/session/launch.ts"
 import { resume, resumeAll } from "../../programs/session/resume.ts"
-import type { LaunchInstructions } from "../../programs/session/starting/instructions.ts"
 import { stop } from "../../programs/session/stop.ts"
 import { Reporter } from "../../services/index.ts"
-import { positiveNumber, repeated, subcommand, textFrom, unshield } from "../arguments.ts"
+import { positiveNumber, subcommand, textFrom, withOptions } from "../arguments.ts"
 import { savedWorkLines } from "../closed-text.ts"
 import { idOf } from "../named-sessions.ts"
 import { errorJson, type Outcome, run, shown } from "../run.ts"
 import { sessionSummary } from "../session-text.ts"
-import { forEachNamed } from "../several.ts"
+import { forEachNamed, forEachOf } from "../several.ts"
 import { facts, oneLine } from "../text.ts"
 
 export const summarised = (session: SessionView) => shown(session, sessionSummary)
 
-const waited = (ids: ReadonlyArray<string>, seconds: number | undefined, any = false) =>
+export const waited = (ids: ReadonlyArray<string>, seconds: number | undefined, any = false) =>
   Effect.gen(function* () {
     yield* (yield* Reporter).progress(`Waiting for ${ids.map(shortId).join(", ")}`)
     const sessions = (yield* waitFor(ids, seconds ?? null, { any })).slice(0, any ? 1 : undefined)
@@ -45,52 +43,35 @@ export const resumedEach = (results: Effect.Effect.Success<typeof resumeAll>): O
   return { json, text: () => lines.join("\n") || "No session needs resuming.", failure }
 }
 
-type NewOptions = Partial<Record<"promptFile" | "launcher" | "name" | "base" | "branch" | "model" | "effort", string>> &
-  LaunchInstructions & {
-    image?: ReadonlyArray<string>
-    wait?: true
-    timeout?: number
-  }
+export interface WaitOptions {
+  readonly wait?: true
+  readonly timeout?: number
+}
 
 const timeoutFlag = ["--timeout <seconds>", "give up waiting after this long", positiveNumber] as const
 
-const imageFlag = ["--image <file>", "send this image with it; repeat it for more", repeated] as const
+export const canWait = (command: Command, what = "the agent's turn ends") =>
+  command.option("--wait", `wait until ${what}`).option(...timeoutFlag)
 
-type SendOptions = Pick<NewOptions, "image" | "wait" | "timeout"> & { file?: string; queue?: true }
+export const promptFileFlag = ["--prompt-file <file>", "read the prompt from a file, or - for standard input"] as const
+
+type NewOptions = Omit<LaunchRequest, "prompt"> & WaitOptions & { readonly promptFile?: string }
+type SendOptions = DeliverOptions & WaitOptions & { readonly file?: string }
 
 export const addSessionCommands = (session: Command) => {
-  subcommand(
+  const create = subcommand(
     session,
     "new [prompt]",
     "start an agent on a task, in a worktree of its own",
     'spex session new "Retry failed uploads"',
     "spex session new --prompt-file task.md --base release --wait"
-  )
-    .option("--prompt-file <file>", "read the prompt from a file, or - for standard input")
-    .option("--launcher <name>", "the launcher to use")
-    .option("--model <name>", "the model, instead of the launcher's")
-    .option("--effort <level>", "how hard the model reasons, instead of the launcher's level")
-    .option(...imageFlag)
-    .option("--name <title>", "a title, instead of the prompt's first line", unshield)
-    .option("--base <ref>", "the branch, commit or session to start from")
-    .option("--branch <name>", "the name of its new branch")
-    .option("--after <session>", "start once that session has landed; repeat it for more", repeated)
-    .addOption(
-      new Option("--finish <how>", "what to do with a merge proposal, once it has passed the check").choices([
-        ...FinishMode.literals,
-        "none"
-      ])
-    )
-    .option("--reviewer <launcher>", "have a second agent read the checked change, or none")
-    .option("--max-minutes <n>", "interrupt it after this long in turns", positiveNumber)
-    .option("--max-tokens <n>", "interrupt it after this many tokens", positiveNumber)
-    .option("--wait", "wait until the agent's turn ends")
-    .option(...timeoutFlag)
-    .action((inline: string | undefined, { promptFile, name, wait, timeout, image, ...rest }: NewOptions) =>
+  ).option(...promptFileFlag)
+  canWait(withOptions(create, LaunchRequest)).action(
+    (inline: string | undefined, { promptFile, wait, timeout, ...rest }: NewOptions) =>
       run(
         Effect.gen(function* () {
           const prompt = yield* textFrom("prompt", "--prompt-file", inline, promptFile)
-          const started = yield* launch({ ...rest, prompt, title: name, images: image })
+          const started = yield* launch({ ...rest, prompt })
           if (wait) return yield* waited([started.id], timeout)
           if (started.status === "queued") return summarised(started)
           return shown(
@@ -103,7 +84,7 @@ export const addSessionCommands = (session: Command) => {
           )
         })
       )
-    )
+  )
 
   subcommand(
     session,
@@ -117,28 +98,24 @@ export const addSessionCommands = (session: Command) => {
       run(Effect.flatMap(Effect.forEach(selectors, idOf), (ids) => waited(ids, timeout, any)))
     )
 
-  subcommand(
+  const send = subcommand(
     session,
     "send <session> [text]",
     "steer the running turn, or start the next",
     'spex session send 3fa9c1 "Add a test too"'
-  )
-    .option("--file <file>", "read the message from a file, or - for standard input")
-    .option(...imageFlag)
-    .option("--queue", "keep it for the next turn, instead of steering this one")
-    .option("--wait", "wait until the agent's turn ends")
-    .option(...timeoutFlag)
-    .action((selector: string, inline: string | undefined, options: SendOptions) =>
+  ).option("--file <file>", "read the message from a file, or - for standard input")
+  canWait(withOptions(send, DeliverOptions)).action(
+    (selector: string, inline: string | undefined, options: SendOptions) =>
       run(
         Effect.gen(function* () {
           const id = yield* idOf(selector)
           const text = yield* textFrom("message", "--file", inline, options.file)
           yield* (yield* Reporter).progress("Sending the message")
-          const sent = yield* deliver(id, text, { images: options.image, queue: options.queue })
+          const sent = yield* deliver(id, text, options)
           return options.wait ? yield* waited([id], options.timeout) : summarised(sent)
         })
       )
-    )
+  )
 
   subcommand(
     session,
@@ -165,14 +142,26 @@ export const addSessionCommands = (session: Command) => {
       )
     })
 
-  subcommand(
+  const closing = subcommand(
     session,
-    "close <session...>",
+    "close [session...]",
     "archive it, and remove its worktree and branch",
-    "spex session close 3fa9c1 b07e52"
+    "spex session close 3fa9c1 b07e52",
+    "spex session close --landed"
+  ).option("--landed", "close every session whose work has all landed")
+  withOptions(closing, CloseOptions).action(
+    (selectors: ReadonlyArray<string>, { force, landed }: { force?: true; landed?: true }) =>
+      run(
+        Effect.gen(function* () {
+          if (selectors.length > 0 === (landed ?? false))
+            return yield* new BadUsage({ detail: "Name sessions, or give --landed" })
+          const closeOne = (id: string) => close(id, force === true)
+          if (!landed) return yield* forEachNamed(selectors, closeOne, closedText, "was not closed")
+          const ids = (yield* landedSessions).map(({ id }) => id)
+          return ids.length === 0
+            ? shown([], () => "No open session has landed.")
+            : yield* forEachOf(ids, closeOne, closedText, "was not closed")
+        })
+      )
   )
-    .option("--force", "save unlanded work under refs/spex/ instead of refusing")
-    .action((selectors: ReadonlyArray<string>, { force }: { force?: true }) =>
-      run(forEachNamed(selectors, (id) => close(id, force === true), closedText, "was not closed"))
-    )
 }

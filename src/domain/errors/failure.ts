@@ -16,7 +16,11 @@ type Failure<Tag extends ErrorTag, Facts> = new (
  * Declares an error that carries facts and derives its message. A `sessionId` fact fills in the remedy, and `cause` is
  * the failure that led to this one.
  */
-export const failure = <Tag extends ErrorTag, Facts extends object>(tag: Tag, summarise: (facts: Facts) => string) =>
+export const failure = <Tag extends ErrorTag, Facts extends object>(
+  tag: Tag,
+  // Effect yields an error through its `commit` method, which a fact of that name would hide.
+  summarise: "commit" extends keyof Facts ? never : (facts: Facts) => string
+) =>
   class extends Data.TaggedError(tag)<{ readonly sessionId?: string }> {
     get summary() {
       return summarise(this as unknown as Facts)

@@ -50,3 +50,8 @@ export class NotInSession extends failure(
   "NotInSession",
   (f: { detail: string }) => `spex can't tell which session is declaring: ${f.detail}.`
 ) {}
+
+export class BacklogInvalid extends failure(
+  "BacklogInvalid",
+  (f: { where: string; detail: string }) => `Nothing was queued. ${f.where}: ${sentence(f.detail)}`
+) {}

@@ -130,6 +130,32 @@ export class NoVerdict extends failure(
     `The reviewer (${f.launcher}) gave no verdict: ${sentence(f.detail)}`
 ) {}
 
+const buildOnIt = (later: ReadonlyArray<string>) =>
+  later.length === 0 ? "" : ` This work builds on it: ${listPaths(later)}.`
+
+export class RevertConflict extends failure(
+  "RevertConflict",
+  (f: { branch: string; landed: string; paths: ReadonlyArray<string>; later: ReadonlyArray<string> }) =>
+    `Nothing was taken back: ${f.branch} has changed ${listPaths(f.paths)} again since ${f.landed.slice(0, 12)}.${buildOnIt(f.later)}`
+) {}
+
+export class RevertCheckFailed extends failure(
+  "RevertCheckFailed",
+  (f: FailedCommand & { branch: string; later: ReadonlyArray<string> }) =>
+    `Nothing was taken back.${buildOnIt(f.later)} On ${f.branch} without it, ${ended(f)}`
+) {}
+
+export class NothingToRevert extends failure(
+  "NothingToRevert",
+  (f: { sessionId: string }) => `The base has no work of session ${shortId(f.sessionId)} to take back.`
+) {}
+
+export class AlreadyReverted extends failure(
+  "AlreadyReverted",
+  (f: { sessionId: string; revertedBy: string }) =>
+    `The work of session ${shortId(f.sessionId)} was taken back by ${f.revertedBy.slice(0, 12)}.`
+) {}
+
 export class InheritedCommits extends failure(
   "InheritedCommits",
   (f: { sessionId: string; branch: string; commits: ReadonlyArray<{ id: string; subject: string }> }) =>

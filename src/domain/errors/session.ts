@@ -54,3 +54,13 @@ export class NothingToRetry extends failure(
   "NothingToRetry",
   (f: { sessionId: string; status: string }) => `Session ${shortId(f.sessionId)} has not failed: it is ${f.status}.`
 ) {}
+
+export class SessionStarted extends failure(
+  "SessionStarted",
+  (f: { sessionId: string }) => `Session ${shortId(f.sessionId)} has already started.`
+) {}
+
+export class NothingToWithdraw extends failure(
+  "NothingToWithdraw",
+  (f: { sessionId: string }) => `Session ${shortId(f.sessionId)} has no such message kept for its next turn.`
+) {}

@@ -33,6 +33,8 @@ const packageManagers = new RegExp(
   ].join("|")})$`
 )
 
+export const isCiFile = (path: string) => ciAtRoot.test(path) || ciFile.test(path)
+
 export interface Guarded {
   /** Names of the files and folders that agents read their settings and instructions from, at any depth. */
   readonly agentNames: ReadonlyArray<string>

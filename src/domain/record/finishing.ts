@@ -3,9 +3,11 @@ import type { SpexError } from "../errors/index.ts"
 import { retriedAs } from "../errors/index.ts"
 import type { SessionId } from "../ids.ts"
 import { count, shortId } from "../naming.ts"
-import type { CheckResult, LandedWork, Outcome, SentBack } from "./landing-state.ts"
+import type { Pushed } from "../pull-request.ts"
+import type { CheckResult, LandedChange, LandedWork, Outcome, SentBack } from "./landing-state.ts"
 import { inTurn, isFinishDue, outcomeOf, turnStamp } from "./pending-work.ts"
 import { phaseOf } from "./phase.ts"
+import { comparePlaces } from "./place.ts"
 import type { Session } from "./session.ts"
 import type { Actor } from "./standing.ts"
 import type { Transition } from "./transition.ts"
@@ -17,7 +19,7 @@ import { amend, amendWith, logged, remark, together, when } from "./transition.t
 export const mostSendBacks = 3
 
 /** How the surroundings' faults are waited out: for about half an hour in all. */
-const patience = { attempts: 20, longestSeconds: 120 }
+export const patience = { attempts: 20, longestSeconds: 120 }
 
 const setOutcome = (outcome: Outcome) =>
   amendWith((session) => ({ state: { step: null }, landing: { finishing: { turn: turnStamp(session), outcome } } }))
@@ -30,18 +32,25 @@ export const finishedAs = (outcome: Outcome) =>
 /** Puts the proposal back in line, as if it had just been made. */
 export const finishAfresh = amend({ landing: { finishing: null } })
 
+/** A forge that has asked to be left alone is. */
+export const nextAttemptAt = (error: SpexError, attempts: number, at: string) =>
+  (error._tag === "ForgeFailed" && error.limitedUntil) ||
+  new Date(Date.parse(at) + Math.min(2 ** attempts, patience.longestSeconds) * 1000).toISOString()
+
+export const blockedBy = (error: SpexError, attempts: number) => {
+  const tries = attempts > patience.attempts ? ` It was tried ${attempts} times.` : ""
+  const message = shortened(`Its work could not be finished.${tries} ${error.message}`)
+  return setOutcome({ kind: "blocked", trouble: { tag: error._tag, message }, isWorkersFault: false })
+}
+
 /** A failure that is not the worker's. It is waited out if the taxonomy says so, and otherwise needs a person. */
 export const finishingFailed =
   (error: SpexError): Transition =>
   (session, at) => {
     const [before, tag] = [outcomeOf(session), error._tag]
     const attempts = before?.kind === "delayed" ? before.attempts + 1 : 1
-    if (retriedAs(error) === "never" || attempts > patience.attempts) {
-      const tries = attempts > patience.attempts ? ` It was tried ${attempts} times.` : ""
-      const message = shortened(`Its work could not be finished.${tries} ${error.message}`)
-      return setOutcome({ kind: "blocked", trouble: { tag, message }, isWorkersFault: false })(session, at)
-    }
-    const retryAt = new Date(Date.parse(at) + Math.min(2 ** attempts, patience.longestSeconds) * 1000).toISOString()
+    if (retriedAs(error) === "never" || attempts > patience.attempts) return blockedBy(error, attempts)(session, at)
+    const retryAt = nextAttemptAt(error, attempts, at)
     const trouble = { tag, message: shortened(error.summary) }
     return together(
       setOutcome({ kind: "delayed", attempts, retryAt, trouble }),
@@ -76,13 +85,19 @@ export const checkEnded = (result: Omit<CheckResult, "at">) =>
   amendWith((_, at) => ({ landing: { check: { ...result, at } } }))
 
 /** `isAll` says that the session has committed nothing since `head`. The branch becomes its base. */
-export const workLanded = (branch: string, landed: typeof LandedWork.Type, isAll: boolean, by: Actor) =>
+export const workLanded = (
+  branch: string,
+  landed: typeof LandedWork.Type,
+  change: LandedChange | null,
+  isAll: boolean,
+  by: Actor
+) =>
   together(
     when(
       ({ base, landing }) =>
         landing.landed?.head !== landed.head || landing.landed.commit !== landed.commit || base !== branch,
       amend({ base: branch, landing: { landed, sentBack: null } }),
-      logged({ type: "landed", by, branch, commit: landed.commit })
+      logged({ type: "landed", by, branch, ...landed, ...(change && { change }) })
     ),
     when(
       (session) => isAll && !inTurn(session) && outcomeOf(session)?.kind !== "landed",
@@ -102,10 +117,19 @@ export const moveOffParent = (parent: Session, own: typeof LandedWork.Type | nul
 /** What the remote and the forge have of the session. */
 export const published = (what: Partial<Pick<Session["landing"], "pushed" | "pullRequest">>) => amend({ landing: what })
 
-export const commentsSent = (ids: ReadonlyArray<string>) =>
+export const editPushed = (fields: Partial<Pushed>) =>
+  amendWith(({ landing: { pushed } }) => pushed && { landing: { pushed: { ...pushed, ...fields } } })
+
+export const commentsSent = (versions: ReadonlyArray<string>) =>
   amendWith(
     ({ landing: { pushed } }) =>
-      pushed && { landing: { pushed: { ...pushed, sentComments: [...pushed.sentComments, ...ids] } } }
+      pushed && { landing: { pushed: { ...pushed, sentComments: [...pushed.sentComments, ...versions] } } }
+  )
+
+export const commentsShown = (shownComments: ReadonlyArray<string>) =>
+  when(
+    ({ landing }) => (landing.pushed?.shownComments ?? []).join() !== shownComments.join(),
+    editPushed({ shownComments })
   )
 
 /** Work that was sent back keeps its place for as long as it is on its way here, and waits for nothing else. */
@@ -122,11 +146,13 @@ export const keepsItsPlace = (session: Session) => {
     case "reviewing":
     case "landing":
       return true
+    case "shipping":
     case "asking":
     case "failed":
     case "finished":
     case "held":
     case "landed":
+    case "reverted":
       return false
   }
 }
@@ -136,7 +162,8 @@ const isStackedOn = ({ stack, base }: Session, { id, branch }: Session) => stack
 /** The sessions whose work has to land before this one's, which changes `paths`. */
 export const sessionsAhead = (session: Session, paths: ReadonlyArray<string>, all: ReadonlyArray<Session>) => {
   const changed = new Set(paths)
-  const isEarlier = (other: Session) => session.landing.sentBack === null || other.createdAt < session.createdAt
+  const isEarlier = (other: Session) =>
+    session.landing.sentBack === null || comparePlaces(other.queue.place, session.queue.place) < 0
   const goesFirst = (other: Session) =>
     other.base === session.base &&
     keepsItsPlace(other) &&
@@ -152,7 +179,12 @@ export const sessionsAhead = (session: Session, paths: ReadonlyArray<string>, al
 export const readyToFinish = (sessions: ReadonlyArray<Session>, now: string, onFailingBase: ReadonlySet<SessionId>) => {
   const isReady = (session: Session) => {
     const outcome = outcomeOf(session)
-    if (session.state.step?.by === "user" || onFailingBase.has(session.id) || outcome?.kind === "reviewing")
+    if (
+      session.state.step?.by === "user" ||
+      onFailingBase.has(session.id) ||
+      outcome?.kind === "reviewing" ||
+      outcome?.kind === "shipping"
+    )
       return false
     if (outcome?.kind === "delayed") return outcome.retryAt <= now
     const ahead = outcome?.kind === "behind" ? sessions.filter(({ id }) => outcome.sessions.includes(id)) : []

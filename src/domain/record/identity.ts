@@ -8,8 +8,8 @@ import type { StoredEvent } from "./timeline.ts"
 /** These fields seldom change, so most writes only compare them with the spare copy. */
 export const Identity = Schema.Struct({
   ...Session.omit("revision", "updatedAt", "state", "gates").fields,
-  agent: Session.fields.agent.pick("nativeId", "process"),
-  queue: Session.fields.queue.pick("wasQueued"),
+  agent: Session.fields.agent.pick("nativeId", "process", "earlier"),
+  queue: Session.fields.queue.pick("wasQueued", "place", "followed"),
   landing: Session.fields.landing.pick("landed", "pushed", "pullRequest")
 })
 export type Identity = typeof Identity.Type

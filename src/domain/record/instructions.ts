@@ -19,7 +19,7 @@ export type Pinned = typeof Pinned.Type
 
 export const usualDeadlines = { checkMinutes: 60, stallMinutes: 30 }
 
-export const FinishMode = Schema.Literal("verify", "land", "pr")
+export const FinishMode = Schema.Literal("verify", "land", "pr", "ship")
 export type FinishMode = typeof FinishMode.Type
 
 export const Instructions = Schema.Struct({
@@ -39,7 +39,9 @@ export const Instructions = Schema.Struct({
 export type Instructions = typeof Instructions.Type
 
 export const RetryPolicy = Schema.Struct({
-  attempts: Schema.Int.pipe(Schema.between(0, 100)),
+  attempts: Schema.optionalWith(Schema.Int.pipe(Schema.between(0, 100)), { exact: true }),
+  /** The launcher that takes a session over when its agent's limit won't lift within the hour. */
+  fallback: Schema.optionalWith(Text, { exact: true }),
   delaySeconds: Schema.optionalWith(Schema.Number.pipe(Schema.between(0, 86_400)), { exact: true })
 })
 export type RetryPolicy = typeof RetryPolicy.Type

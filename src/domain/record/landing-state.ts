@@ -56,6 +56,22 @@ const Trouble = Schema.Struct({ tag: Text, message: Text })
 const variant = <Kind extends string, Fields extends Schema.Struct.Fields>(kind: Kind, fields: Fields) =>
   Schema.Struct({ kind: Schema.Literal(kind), ...fields })
 
+/** Its pull request is being followed to its merge. */
+export const Shipping = variant("shipping", {
+  /** `base` is a base on which the same checks fail. */
+  waitsFor: Schema.Literal("checks", "base", "review", "merge"),
+  /** What the forge last showed, and since when it has. */
+  checks: Schema.Array(Schema.Struct({ name: Text, state: Text })),
+  since: Text,
+  /** The forge is not asked before this time, and while it is parked not until a command has read the session. */
+  lookAt: Text,
+  isParked: Schema.Boolean,
+  /** The looks that have failed in a row, and why the last did. */
+  failures: Schema.Number,
+  trouble: Schema.NullOr(Text)
+})
+export type Shipping = typeof Shipping.Type
+
 /** How far the finishing of one proposal has got. */
 export const Outcome = Schema.Union(
   /** Its check fails on the base's commit alone too. */
@@ -65,6 +81,7 @@ export const Outcome = Schema.Union(
   /** `passed` is the commit that has passed the check with this work alone, if one has. */
   variant("reviewing", { reviewer: SessionId, passed: Schema.NullOr(Text) }),
   variant("approved", { passed: Schema.NullOr(Text) }),
+  Shipping,
   variant("delayed", { attempts: Schema.Number, retryAt: Text, trouble: Trouble }),
   variant("blocked", { trouble: Trouble, isWorkersFault: Schema.Boolean }),
   variant("held", { holds: Schema.Array(Hold) }),
@@ -76,6 +93,15 @@ export type Outcome = typeof Outcome.Type
 
 /** The session's commit that was landed, and the base's commit that holds it. */
 export const LandedWork = Schema.Struct({ head: Text, commit: Text })
+
+/** What one landing changed: the difference between two commits. */
+export const LandedChange = Schema.Struct({
+  from: Text,
+  to: Text,
+  size: Schema.Struct({ files: Schema.Number, added: Schema.Number, removed: Schema.Number }),
+  paths: Texts
+})
+export type LandedChange = typeof LandedChange.Type
 
 export const LandingState = Schema.Struct({
   check: Schema.NullOr(CheckResult),

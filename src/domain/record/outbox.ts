@@ -187,6 +187,13 @@ export const keepForNextTurn = (message: Message) =>
     said(message.id, message)
   )
 
+export const withdrawKept = (id: string) =>
+  when(
+    ({ agent }) => agent.forNextTurn.includes(id),
+    amendWith(({ agent }) => ({ agent: { forNextTurn: agent.forNextTurn.filter((other) => other !== id) } })),
+    logged({ type: "withdrawn", by: "user", id })
+  )
+
 export const releaseKept =
   (events: ReadonlyArray<StoredEvent>): Transition =>
   (session, at) =>

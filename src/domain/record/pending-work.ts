@@ -20,6 +20,9 @@ export const firstPrompt = ({ id, agent }: Session) => agent.outbox.find((entry)
 export const isUnstarted = (session: Session) =>
   session.queue.wasQueued && session.agent.nativeId === null && firstPrompt(session)?.state === "queued"
 
+/** Another agent has worked in its worktree, even if the present one has not begun. */
+export const wasHandedOver = ({ agent }: Session) => agent.earlier.length > 0
+
 /** Tells one turn from the next. */
 export const turnStamp = ({ agent, createdAt }: Session) => agent.turn?.at ?? createdAt
 
@@ -45,7 +48,9 @@ export const stallOf = (session: Session) => {
 }
 
 const isStillToFinish = (outcome: Outcome | null) =>
-  outcome === null || ["baseFails", "behind", "reviewing", "approved", "delayed"].includes(outcome.kind)
+  outcome === null ||
+  (outcome.kind === "shipping" && !outcome.isParked) ||
+  ["baseFails", "behind", "reviewing", "approved", "delayed"].includes(outcome.kind)
 
 /** What follows a turn that has ended, with no need of a person. */
 export const nextStep = (session: Session): "message" | "finish" | null => {

@@ -1,5 +1,6 @@
 import type { Hold } from "../holds/hold.ts"
 import type { SessionId } from "../ids.ts"
+import type { Shipping } from "./landing-state.ts"
 import { nextStep, outcomeOf } from "./pending-work.ts"
 import type { Session } from "./session.ts"
 import type { AskCause, Shown, Status } from "./standing.ts"
@@ -10,7 +11,7 @@ import { noteOf } from "./standing.ts"
 export type WaitingFor =
   | { readonly kind: "slot" }
   /** These sessions have to land first. */
-  | { readonly kind: "session"; readonly sessions: ReadonlyArray<SessionId> }
+  | { readonly kind: "session"; readonly sessions: ReadonlyArray<SessionId>; readonly titles?: ReadonlyArray<string> }
   /** `reason` is set if it is the finishing that is tried again. */
   | { readonly kind: "retry"; readonly at: string; readonly attempt: number; readonly reason?: string }
   /** The queue is paused, as other sessions keep failing or asking. */
@@ -21,6 +22,8 @@ export type WaitingFor =
   | { readonly kind: "check" }
   /** The check fails on this commit of the base alone. */
   | { readonly kind: "base"; readonly commit: string }
+  /** The forge: for its checks, a base on which they fail too, a person's review, or its merge. */
+  | ({ readonly kind: "forge" } & Pick<Shipping, "waitsFor" | "checks" | "trouble">)
   /** The queue was halted, by `server stop` or a reboot. */
   | { readonly kind: "halted" }
 
@@ -36,8 +39,11 @@ export type Phase =
   | { readonly name: "checking" }
   | { readonly name: "reviewing" }
   | { readonly name: "landing" }
+  | { readonly name: "shipping"; readonly waitingFor: WaitingFor }
   | { readonly name: "held"; readonly holds: ReadonlyArray<Hold> }
   | { readonly name: "landed" }
+  /** A later commit of the base takes its work back. Only git knows that, so `phaseOf` never gives it. */
+  | { readonly name: "reverted" }
 
 const turnAwaited = ({ state, instructions: { after }, queue: { failure } }: Session): WaitingFor => {
   if (state.stopped) return { kind: "resume" }
@@ -52,6 +58,12 @@ const phaseOnceDone = (session: Session): Phase => {
   const inLine = (waitingFor: WaitingFor): Phase =>
     nextStep(session) === "finish" ? { name: "inLine", waitingFor } : { name: "finished" }
   switch (outcome?.kind) {
+    case "shipping": {
+      const { waitsFor, checks, trouble } = outcome
+      return session.state.stopped
+        ? { name: "finished" }
+        : { name: "shipping", waitingFor: { kind: "forge", waitsFor, checks, trouble } }
+    }
     case "reviewing":
       return { name: nextStep(session) === "finish" ? "reviewing" : "finished" }
     case undefined:
@@ -98,8 +110,10 @@ const statuses: Readonly<Record<Phase["name"], Status>> = {
   checking: "awaiting",
   reviewing: "awaiting",
   landing: "awaiting",
+  shipping: "awaiting",
   held: "awaiting",
-  landed: "awaiting"
+  landed: "awaiting",
+  reverted: "awaiting"
 }
 
 /** Work that can't land shows the cause, and under it the worker's own note. */
@@ -111,3 +125,8 @@ export const shownAs = (session: Session, phase = phaseOf(session)): Shown => {
 }
 
 export const statusOf = (session: Session) => statuses[phaseOf(session).name]
+
+export const sessionsAwaitedBy = (session: Session) => {
+  const phase = phaseOf(session)
+  return "waitingFor" in phase && phase.waitingFor.kind === "session" ? phase.waitingFor.sessions : []
+}

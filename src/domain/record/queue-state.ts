@@ -1,6 +1,7 @@
 /** What the supervisor keeps of a session's turns. */
 
 import { Schema } from "effect"
+import { SessionId } from "../ids.ts"
 
 const Text = Schema.String
 
@@ -21,6 +22,8 @@ export const Failure = Schema.Struct({
   /** How many retries have been arranged since a person last stepped in. */
   retries: Schema.Number,
   retryAt: Schema.NullOr(Text),
+  /** The next turn goes to the launcher of `retry.fallback`. */
+  fallsBack: Schema.optionalWith(Schema.Literal(true), { exact: true }),
   /** A person has acted since the failure, so the failure no longer counts towards pausing the queue. */
   seen: Schema.Boolean
 })
@@ -29,6 +32,10 @@ export type Failure = typeof Failure.Type
 export const QueueState = Schema.Struct({
   /** Its launch was left to the supervisor. */
   wasQueued: Schema.Boolean,
+  /** Sessions are listed, started and landed in this order. See `place.ts`. */
+  place: Schema.Array(Schema.Number),
+  /** The sessions that it was to start after, and that have landed. */
+  followed: Schema.Array(SessionId),
   failure: Schema.NullOr(Failure),
   /** The last time that it went past a limit. Both limits count afresh from there. */
   limitHit: Schema.NullOr(

@@ -23,7 +23,7 @@ const forSurroundings: RetryPolicy = { attempts: 9, delaySeconds: 4 }
 /** When to try again, after this many retries. Null if that could not help, or is not allowed. */
 export const retryTime = ({ kind, resetAt }: FailureCause, retries: number, users: RetryPolicy | null, at: string) => {
   const policy = kind === "surroundings" ? forSurroundings : users
-  if (policy === null || retries >= policy.attempts) return null
+  if (policy === null || retries >= (policy.attempts ?? 0)) return null
   if (kind === "needsCompaction") return at
   if (!passing.includes(kind) && !(kind === "quota" && resetAt !== null)) return null
   if (resetAt !== null && resetAt > at) return resetAt
@@ -31,6 +31,14 @@ export const retryTime = ({ kind, resetAt }: FailureCause, retries: number, user
   const seconds = Math.min(delaySeconds * 2 ** retries, Math.max(delaySeconds, longestBackoffSeconds))
   return new Date(Date.parse(at) + seconds * 1000).toISOString()
 }
+
+const hourMs = 3_600_000
+
+/** A quota with no time may never lift. A rate limit with none is mostly over within minutes. */
+const outlastsTheHour = ({ kind, resetAt }: FailureCause, at: string) =>
+  resetAt === null
+    ? kind === "quota"
+    : (kind === "quota" || kind === "rateLimit") && Date.parse(resetAt) - Date.parse(at) > hourMs
 
 const unknownCause: FailureCause = { kind: "other", resetAt: null }
 
@@ -41,11 +49,14 @@ export const failed =
     const last = session.queue.failure
     const before = last?.retries ?? 0
     const compactingFailed = cause.kind === "needsCompaction" && last?.kind === cause.kind
-    const retryAt = compactingFailed ? null : retryTime(cause, before, policy, at)
+    const hasFallback =
+      (policy?.fallback ?? session.launcher.name) !== session.launcher.name && session.reviews === null
+    const fallsBack = hasFallback && outlastsTheHour(cause, at)
+    const retryAt = fallsBack ? at : compactingFailed ? null : retryTime(cause, before, policy, at)
     const failure = { kind: cause.kind, detail, at, retries: before + (retryAt === null ? 0 : 1), retryAt, seen: false }
     return together(
       stand(retryAt === null ? { kind: "failed", note: detail } : queued(detail)),
-      amend({ queue: { failure }, state: { provisional: null } })
+      amend({ queue: { failure: { ...failure, ...(fallsBack && { fallsBack }) } }, state: { provisional: null } })
     )(session, at)
   }
 

@@ -1,6 +1,7 @@
 import { Schema } from "effect"
 import { NativeId, SessionId, TurnId } from "../ids.ts"
 import { Images } from "../image.ts"
+import { Usage } from "../observation.ts"
 import { ProcessIdentity } from "../process.ts"
 import { Stack } from "../pull-request.ts"
 import { Instructions } from "./instructions.ts"
@@ -68,7 +69,11 @@ const AgentState = Schema.Struct({
   turn: Schema.NullOr(Schema.Struct({ id: Schema.NullOr(TurnId), at: Text })),
   outbox: Schema.Array(Outgoing),
   /** The ids of messages in the timeline that wait for the running turn to end. */
-  forNextTurn: Schema.Array(Text)
+  forNextTurn: Schema.Array(Text),
+  /** The agents that had the session before it was handed over, oldest first. */
+  earlier: Schema.Array(
+    Schema.Struct({ launcher: Launcher, nativeId: Schema.NullOr(NativeId), usage: Schema.NullOr(Usage) })
+  )
 })
 
 const GateState = Schema.Struct({
@@ -80,6 +85,12 @@ const GateState = Schema.Struct({
   /** Spec nodes whose text the agent has been given. */
   specsSeen: Schema.Array(Text)
 })
+
+/** Where an imported task came from. `isTrusted` is false for an issue by someone who can't write to the repository. */
+const Source = Schema.Union(
+  Schema.Struct({ kind: Schema.Literal("list") }),
+  Schema.Struct({ kind: Schema.Literal("issue"), number: Schema.Number, url: Text, isTrusted: Schema.Boolean })
+)
 
 /** The fields at the top are the launch's. Each group below them has one owner. */
 export const Session = Schema.Struct({
@@ -103,6 +114,7 @@ export const Session = Schema.Struct({
   baseCommit: MaybeText,
   stack: Schema.NullOr(Stack),
   node: MaybeText,
+  source: Schema.NullOr(Source),
   /** Set for a reviewer: the session whose work it reads. No list shows a reviewer, and its record ends with its verdict. */
   reviews: Schema.NullOr(SessionId),
   /** The lifecycle's. */
@@ -146,14 +158,12 @@ export const newSession = (facts: Facts & Fields, at: string): Session =>
         createdAt: at,
         updatedAt: at,
         cwd: facts.worktree,
-        ports: null,
-        stack: null,
-        node: null,
-        reviews: null
+        ports: null
       },
+      ...{ stack: null, node: null, source: null, reviews: null },
       ...facts,
       state: { standing: working, provisional: null, approval: null, step: null, stopped: false, since: at },
-      agent: { nativeId: null, process: null, turn: null, outbox: [], forNextTurn: [] },
+      agent: { nativeId: null, process: null, turn: null, outbox: [], forNextTurn: [], earlier: [] },
       gates: { toolFailures: null, hookFailure: null, occurrences: [], specsSeen: [] },
       instructions: {
         after: [],
@@ -164,7 +174,7 @@ export const newSession = (facts: Facts & Fields, at: string): Session =>
         maxTokens: null,
         allowed: []
       },
-      queue: { wasQueued: false, failure: null, limitHit: null, stall: null },
+      queue: { wasQueued: false, place: [Date.parse(at), 0], followed: [], failure: null, limitHit: null, stall: null },
       landing: {
         ...{ check: null, finishing: null, review: null, sentBack: null, timesSentBack: 0 },
         ...{ landed: null, pushed: null, pullRequest: null }

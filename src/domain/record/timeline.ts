@@ -4,7 +4,7 @@ import { Schema } from "effect"
 import { Hold, holdsText } from "../holds/hold.ts"
 import { Images } from "../image.ts"
 import { duration, lastLines } from "../naming.ts"
-import { SendBackCause, Verdict } from "./landing-state.ts"
+import { LandedChange, SendBackCause, Verdict } from "./landing-state.ts"
 import { AskCause, Proposal, Status } from "./standing.ts"
 
 const Text = Schema.String
@@ -41,7 +41,17 @@ export const StoredEvent = Schema.Union(
   }),
   event("pushed", { remote: Text, branch: Text, commit: Text }),
   event("pullRequest", { url: Text }),
-  event("landed", { branch: Text, commit: Text })
+  event("landed", {
+    ...{ branch: Text, commit: Text },
+    head: Schema.optionalWith(Text, { exact: true }),
+    change: Schema.optionalWith(LandedChange, { exact: true })
+  }),
+  event("reverted", { branch: Text, commit: Text }),
+  event("handedOver", { from: Text, to: Text }),
+  /** The message with this id was taken back before the agent had it. */
+  event("withdrawn", { id: Text }),
+  /** A change of phase that is none of status. The report draws these, and `log` leaves them out. */
+  event("phase", { name: Text })
 )
 export type StoredEvent = typeof StoredEvent.Type
 
@@ -62,7 +72,7 @@ export const verdictText = ({ decision, note, launcher, cleared }: Reviewed) =>
 export const flakeText = ({ command, output }: { readonly command: string; readonly output: string }) =>
   `A flake: "${command}" failed once, and passed when it was run again.${output.trim() && ` The failed run ended:\n${lastLines(output)}`}`
 
-const textOf = (one: Exclude<StoredEvent, { type: "status" | "message" }>) => {
+export const eventText = (one: Exclude<StoredEvent, { type: "status" | "message" | "phase" }>) => {
   switch (one.type) {
     case "resumed":
     case "notice":
@@ -81,6 +91,12 @@ const textOf = (one: Exclude<StoredEvent, { type: "status" | "message" }>) => {
       return `Its work could not be finished yet, and is tried again. ${one.message}`
     case "held":
       return `It is checked, and left for you to review, as ${holdsText(one.holds)}.`
+    case "reverted":
+      return `Taken back on ${one.branch} by ${one.commit.slice(0, 12)}.`
+    case "handedOver":
+      return `Handed over from ${one.from} to ${one.to}.`
+    case "withdrawn":
+      return "A queued message was withdrawn."
     case "pushed":
       return `Pushed ${one.commit.slice(0, 12)} to ${one.remote}/${one.branch}.`
     case "pullRequest":
@@ -90,11 +106,65 @@ const textOf = (one: Exclude<StoredEvent, { type: "status" | "message" }>) => {
   }
 }
 
-/** An event as `log` gives it. Each but a status has its sentence as `text`. */
-export const withText = (one: StoredEvent) =>
-  one.type === "status" || one.type === "message" ? one : { ...one, text: textOf(one) }
+/** Each event but a status has its sentence as `text`. */
+export const withText = (one: Exclude<StoredEvent, { type: "phase" }>) =>
+  one.type === "status" || one.type === "message" ? one : { ...one, text: eventText(one) }
 
-export type TimelineEvent = ReturnType<typeof withText>
+/** Set on a message that the agent has not read. */
+type Delivery = "queued" | "unread" | "withdrawn"
+
+export const deliveryWords: Readonly<Record<Delivery, string>> = {
+  queued: "kept for its next turn",
+  unread: "not read by the agent",
+  withdrawn: "withdrawn"
+}
+
+export type TimelineEvent = ReturnType<typeof withText> & { readonly delivery?: Delivery }
+
+/** A timeline as `log` gives it. `agent` is from the session's record, if that can be read. */
+export const logOf = (
+  events: ReadonlyArray<StoredEvent>,
+  agent?: { readonly outbox: ReadonlyArray<{ id: string; state: string }>; readonly forNextTurn: ReadonlyArray<string> }
+) => {
+  const deliveries = new Map<string | null, Delivery>([
+    ...(agent?.forNextTurn ?? []).map((id) => [id, "queued"] as const),
+    ...(agent?.outbox ?? []).flatMap(({ id, state }) =>
+      state === "queued" || state === "steered" ? [[id, "unread"] as const] : []
+    ),
+    ...events.flatMap((one) => (one.type === "withdrawn" ? [[one.id, "withdrawn"] as const] : []))
+  ])
+  return events.flatMap((one, index): ReadonlyArray<TimelineEvent> => {
+    if (one.type === "phase") return []
+    const delivery = one.type === "message" && deliveries.get(one.id)
+    // A prompt has a version for each edit and each agent, and only its last can still be on its way.
+    const isLast =
+      delivery && index === events.findLastIndex((other) => other.type === "message" && other.id === one.id)
+    return [{ ...withText(one), ...(isLast && { delivery }) }]
+  })
+}
+
+/** What the user has asked of the session: the last version of each of their messages, without those withdrawn. */
+export const usersMessages = (events: ReadonlyArray<StoredEvent>) => {
+  const byId = new Map<string, Extract<StoredEvent, { type: "message" }>>()
+  for (const one of events) {
+    if (one.type === "message" && one.by === "user") byId.set(one.id ?? one.at, one)
+    if (one.type === "withdrawn") byId.delete(one.id)
+  }
+  return [...byId.values()]
+}
+
+/** The worker's notes on the work that its latest landing has, or with `isToLand` that its next will. */
+export const accountOf = (events: ReadonlyArray<StoredEvent>, { isToLand }: { readonly isToLand: boolean }) => {
+  const isProposal = (one: StoredEvent) => one.type === "status" && one.proposal === "merge"
+  const upTo = isToLand
+    ? events
+    : events.slice(
+        0,
+        events.findLastIndex(({ type }) => type === "landed")
+      )
+  const before = upTo.slice(0, upTo.findLastIndex(isProposal) + 1)
+  return workersNotes(upTo.slice(before.findLastIndex(({ type }) => type === "landed") + 1).filter(isProposal))
+}
 
 /** Each note with which the worker has finished a turn, oldest first. */
 export const workersNotes = (events: ReadonlyArray<StoredEvent>) => [

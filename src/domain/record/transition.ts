@@ -26,7 +26,10 @@ export const amend =
     const cause = askCauseOf(to)
     const session =
       from.name === to.name && askCauseOf(from) === cause ? after : withFields(after, { state: { since: at } })
-    if (was.status === is.status && was.proposal === is.proposal && was.note === is.note) return { session, events: [] }
+    if (was.status === is.status && was.proposal === is.proposal && was.note === is.note) {
+      const isNews = from.name !== to.name && is.status === "awaiting"
+      return { session, events: isNews ? [{ type: "phase", at, by: "spex", name: to.name }] : [] }
+    }
     const by = is.status === "awaiting" || cause === "question" ? "worker" : "spex"
     return { session, events: [{ type: "status", at, by, ...is, cause }] }
   }

@@ -1,9 +1,15 @@
+import { Struct } from "effect"
 import { approvalId } from "../approval.ts"
 import type { ErrorTag } from "../errors/index.ts"
+import type { SessionId } from "../ids.ts"
+import type { LandingStanding } from "../work.ts"
+import { listPaths } from "../work.ts"
 import { stuckAfter } from "./gate-state.ts"
-import { declarationOf, isUnstarted, nextStep, turnStamp } from "./pending-work.ts"
+import { needOf } from "./need.ts"
+import { declarationOf, isUnstarted, needsSupervisor, nextStep, turnStamp } from "./pending-work.ts"
 import type { Phase } from "./phase.ts"
 import { phaseOf, shownAs } from "./phase.ts"
+import { named } from "./phase-text.ts"
 import { holdsOf } from "./reviewing.ts"
 import type { Liveness, Session } from "./session.ts"
 
@@ -14,18 +20,24 @@ export type ServerHealth = "up" | "down" | null
 export interface Outlook {
   readonly liveness: Liveness
   readonly server: ServerHealth
-  /** The base still has the session's last landing, and the session has committed nothing since. */
-  readonly isLanded: boolean
+  readonly landing: LandingStanding
+  /** Of the sessions that it waits for. */
+  readonly titles?: ReadonlyMap<SessionId, string>
   /** Why no new task starts. */
   readonly pause?: string | null
   readonly isHalted?: boolean
 }
 
-const phaseSeen = (session: Session, { isLanded, pause, isHalted }: Outlook): Phase => {
+const phaseSeen = (session: Session, { landing, titles, pause, isHalted }: Outlook): Phase => {
   const phase = phaseOf(session)
-  if (phase.name === "landed" || phase.name === "finished") return { name: isLanded ? "landed" : "finished" }
-  if (!("waitingFor" in phase) || phase.waitingFor.kind === "resume") return phase
+  if (phase.name === "landed" || phase.name === "finished")
+    return { name: !landing.isAll ? "finished" : landing.revertedBy ? "reverted" : "landed" }
+  if (!("waitingFor" in phase) || !needsSupervisor(session)) return phase
   if (isHalted) return { ...phase, waitingFor: { kind: "halted" } }
+  if (phase.waitingFor.kind === "session") {
+    const { sessions } = phase.waitingFor
+    return { ...phase, waitingFor: { ...phase.waitingFor, titles: sessions.map((id) => titles?.get(id) ?? "") } }
+  }
   const isHeldBack = pause && phase.waitingFor.kind === "slot" && isUnstarted(session)
   return isHeldBack ? { ...phase, waitingFor: { kind: "pause", reason: pause } } : phase
 }
@@ -42,6 +54,8 @@ export const viewOf = (session: Session, outlook: Outlook, phase = phaseSeen(ses
   origin: session.origin,
   ...shownAs(session),
   phase: { ...phase, since: session.state.since },
+  /** What it needs a person for, and how to give that. */
+  need: needOf(session, phase),
   /** What the worker said as it finished. It stays when the work can't land, and the status is `asking`. */
   declaration: declarationOf(session),
   waitingFor: "waitingFor" in phase ? phase.waitingFor : null,
@@ -71,7 +85,17 @@ export const viewOf = (session: Session, outlook: Outlook, phase = phaseSeen(ses
   createdAt: session.createdAt,
   updatedAt: session.updatedAt,
   server: isUnstarted(session) ? null : outlook.server,
-  landed: (outlook.isLanded && session.landing.landed?.commit) || null,
+  landed: (outlook.landing.isAll && !outlook.landing.revertedBy && session.landing.landed?.commit) || null,
+  /** Its last landing, while the base has that and the session has gone on since. */
+  landedEarlier:
+    (outlook.landing.isOnBase &&
+      !outlook.landing.isAll &&
+      !outlook.landing.revertedBy &&
+      session.landing.landed?.commit) ||
+    null,
+  /** The base's commit that takes its last landing back. */
+  reverted: outlook.landing.revertedBy,
+  issue: session.source?.kind === "issue" ? Struct.omit(session.source, "kind") : null,
   /** The session that this one was stacked on. */
   stackedOn: session.stack?.parent ?? null,
   /** The pull request as its forge last reported it. */
@@ -91,3 +115,16 @@ export type SessionView = ReturnType<typeof viewOf>
 /** Whether the session will move on with no help from a person. */
 export const isWorking = ({ status, stopped, next }: SessionView) =>
   status === "active" || (status === "queued" && !stopped) || next !== null
+
+/** By a session's id, those that wait for its work to land. */
+export const waitingByAwaited = (views: ReadonlyArray<SessionView>) => {
+  const waiting = new Map<SessionId, Array<SessionView>>()
+  for (const view of views) {
+    for (const id of view.waitingFor?.kind === "session" ? view.waitingFor.sessions : [])
+      waiting.get(id)?.push(view) ?? waiting.set(id, [view])
+  }
+  return waiting
+}
+
+export const awaitedText = (waiting: ReadonlyArray<Pick<SessionView, "id" | "title">>) =>
+  `${listPaths(waiting.map(({ id, title }) => named(id, title)))} ${waiting.length === 1 ? "waits" : "wait"} for it to land.`

@@ -3,7 +3,9 @@
  * start.
  */
 import { Effect, Schedule, Stream } from "effect"
+import type { Activity } from "../../domain/observation.ts"
 import { addUsage, type Children, type Pulse, type Usage } from "../../domain/observation.ts"
+import { inTurn } from "../../domain/record/pending-work.ts"
 import type { Session } from "../../domain/record/session.ts"
 import { Files } from "../../services/index.ts"
 import { holdersOf, transcriptOf } from "./home.ts"
@@ -21,8 +23,16 @@ const readFile = (file: string | null) =>
 
 export const read = (session: Session) => Effect.flatMap(transcriptOf(session), readFile)
 
+/** For a call that has no result. */
+const asItStands =
+  (session: Session) =>
+  (call: Activity): Activity =>
+    inTurn(session) ? { ...call, detail: "running", state: "running" } : { ...call, state: "interrupted" }
+
 export const history = (session: Session) =>
-  Stream.fromIterableEffect(Effect.map(read(session), ({ entries, unfinished }) => [...entries, ...unfinished()]))
+  Stream.fromIterableEffect(
+    Effect.map(read(session), ({ entries, unfinished }) => [...entries, ...unfinished().map(asItStands(session))])
+  )
 
 /** The file appears a moment after the first turn has begun. */
 const untilSaved = (session: Session) =>
@@ -35,14 +45,21 @@ const untilSaved = (session: Session) =>
   )
 
 export const follow = (session: Session, backlog: number) =>
-  Stream.flatMap(read(session), ({ entries, lines, take }) => {
-    const recent = entries.splice(0).slice(backlog === 0 ? Number.POSITIVE_INFINITY : -backlog)
+  Stream.flatMap(read(session), ({ entries, unfinished, lines, take }) => {
+    const announced = new Set<string>()
+    const begun = () => unfinished().filter(({ id }) => !announced.has(id) && announced.add(id))
+    const recent = [...entries.splice(0), ...begun().map(asItStands(session))].slice(
+      backlog === 0 ? Number.POSITIVE_INFINITY : -backlog
+    )
     const fresh = Stream.flatMap(untilSaved(session), (file) => Stream.drop(linesOf(file ?? "", true), lines))
     return Stream.concat(
       Stream.fromIterable(recent),
       Stream.mapConcat(fresh, (line) => {
         take(line)
-        return entries.splice(0)
+        return [
+          ...entries.splice(0),
+          ...begun().map((call) => ({ ...call, detail: "running", state: "running" }) as const)
+        ]
       })
     )
   })
@@ -57,7 +74,7 @@ export const pulse = (session: Session) =>
     const others = yield* Effect.forEach(names, (name) => readFile(`${folder}/${name}`))
     return {
       usage: [own, ...others].flatMap(({ usage }) => usage() ?? []).reduce<Usage | null>(addUsage, null),
-      lastActivity: own.unfinished().at(-1) ?? own.entries.at(-1) ?? null
+      lastActivity: own.unfinished().map(asItStands(session)).at(-1) ?? own.entries.at(-1) ?? null
     } satisfies Pulse
   })
 

@@ -69,6 +69,16 @@ const tagged = (text: string, tag: string) => new RegExp(`<${tag}>([^<]*)</${tag
 
 const endings: Readonly<Record<string, SubagentRow["status"]>> = { completed: "success", failed: "failed" }
 
+/** Claude Code marks each of these only as an error, and words a call that an interrupt has cut short as a refusal. */
+const failureIn = (detail: string) => {
+  if (detail === declined || /^Permission (to use|for this) .* denied/s.test(detail)) return "denied"
+  return /\[Request interrupted by user|^The user doesn't want to proceed|^\[?Tool (call|execution) (was )?interrupted/m.test(
+    detail
+  )
+    ? "interrupted"
+    : "failed"
+}
+
 /** Folds a transcript's lines into what was said and done, its sub-agents and its tokens. */
 export const makeReading = () => {
   const entries: Array<Activity> = []
@@ -107,7 +117,7 @@ export const makeReading = () => {
     const [call, row] = [calls.get(id), subagents.get(id)]
     const isLaunch = textField(toolUseResult, "status") === "async_launched"
     const detail = isLaunch ? null : wordsOf(content) || null
-    if (call) entries.push({ ...call, detail, ...(is_error && { state: detail === declined ? "denied" : "failed" }) })
+    if (call) entries.push({ ...call, detail, ...(is_error && { state: failureIn(detail ?? "") }) })
     calls.delete(id)
     if (row === undefined) return
     const childSessionId = textField(toolUseResult, "agentId")

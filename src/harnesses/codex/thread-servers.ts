@@ -63,7 +63,10 @@ export const threadServers = (session: Session, user: UserConfig, policy: Sandbo
       })
     const servers = yield* Effect.forEach(yield* serversFor(user, policy), ([name, server]) =>
       Effect.map(settingsOf(name, server), (settings) =>
-        Object.entries(settings).map(([key, value]) => [`mcp_servers.${name}.${key}`, value] as const)
+        // By this variable, "spex mcp" knows that it is serving a worker.
+        Object.entries({ ...settings, ...(server.command && { "env.SPEX_SESSION_ID": session.id }) }).map(
+          ([key, value]) => [`mcp_servers.${name}.${key}`, value] as const
+        )
       )
     )
     const isNotifyFree = user.notify.length === 0 || policy.unconfined.includes(user.notify.join(" "))

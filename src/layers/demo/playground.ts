@@ -4,12 +4,15 @@ import { Effect } from "effect"
 import { type RunOptions, run } from "../node/run.ts"
 import { findOnPath } from "../process/processes.ts"
 import { startScriptedModel } from "./scripted-model.ts"
+import type { Dialect } from "./scripted-steps.ts"
 
 /** What an agent needs to run with no account. */
 export interface ScriptedAgent {
   /** By path under the scratch home. */
   readonly files: (modelUrl: string) => Readonly<Record<string, string>>
-  readonly env: (home: string) => Readonly<Record<string, string>>
+  readonly env: (home: string, modelUrl: string) => Readonly<Record<string, string>>
+  /** Any further API that it needs the model to speak, by the start of its path. */
+  readonly dialects?: Readonly<Record<string, Dialect>>
 }
 
 export interface PlaygroundOptions {
@@ -37,8 +40,8 @@ export const openPlayground = async ({
 }: PlaygroundOptions) => {
   const root = fs.realpathSync(fs.mkdtempSync("/var/tmp/spex-"))
   const [home, repo] = [join(root, "home"), join(root, repositoryName)]
-  const model = await startScriptedModel()
   const agents = [agent, ...others.map((other) => other.agent)]
+  const model = await startScriptedModel(Object.assign({}, ...agents.map(({ dialects }) => dialects)))
   const programs = others.map((other) => other.program)
   const tools = [...programs, findOnPath("git"), process.execPath, program, findOnPath("tmux")].flatMap((path) =>
     path ? [dirname(path)] : []
@@ -49,7 +52,7 @@ export const openPlayground = async ({
     HOME: home,
     SPEX_HOME: join(root, stateName),
     TMUX_TMPDIR: root,
-    ...Object.fromEntries(agents.flatMap((one) => Object.entries(one.env(home))))
+    ...Object.fromEntries(agents.flatMap((one) => Object.entries(one.env(home, model.url))))
   }
 
   const write = (path: string, text: string) => {

@@ -3,7 +3,7 @@ import type { AddressInfo } from "node:net"
 import { json } from "node:stream/consumers"
 import { messagesApi } from "./scripted-messages.ts"
 import { responsesApi } from "./scripted-responses.ts"
-import type { ConversationItem, HttpError, Step } from "./scripted-steps.ts"
+import type { ConversationItem, Dialect, HttpError, Step } from "./scripted-steps.ts"
 
 export type { Step }
 
@@ -26,10 +26,12 @@ const isReply = ({ type, role }: ConversationItem) =>
   type === "function_call" || type === "custom_tool_call" || role === "assistant"
 
 /**
- * A model on loopback that speaks the Responses API and the Messages API. It finds the last user message that holds a
- * cue, and plays that cue's script, one step for each reply since. With nothing left to play, it says "Done."
+ * A model on loopback that speaks the Responses API, the Messages API, and `others` by the start of their paths. It finds
+ * the last user message that holds a cue, and plays that cue's script, one step for each reply since. With nothing left
+ * to play, it says "Done."
  */
-export const startScriptedModel = async () => {
+export const startScriptedModel = async (others: Readonly<Record<string, Dialect>> = {}) => {
+  const dialects = Object.entries({ ...others, "/v1/messages": messagesApi })
   const scripts = new Map<string, Script>()
   const requests: Array<{
     readonly at: number
@@ -58,7 +60,8 @@ export const startScriptedModel = async () => {
 
   const answer = async (request: IncomingMessage) => {
     const body = await json(request)
-    const { events, ...asked } = (request.url?.startsWith("/v1/messages") ? messagesApi : responsesApi)(body)
+    const [, dialect = responsesApi] = dialects.find(([path]) => request.url?.startsWith(path)) ?? []
+    const { events, ...asked } = dialect(body)
     const { input } = asked
     requests.push({ at: performance.now(), authorization: request.headers.authorization, ...asked })
     const id = `r${++answered}`
@@ -67,7 +70,7 @@ export const startScriptedModel = async () => {
     const step = typeof next === "function" ? await next(conversation) : next
     if ("fail" in step) return httpError(step.fail === true ? { status: 500 } : step.fail)
     const text = ("events" in step ? step.events : events(step, { id, conversation, ...settings }))
-      .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
+      .map((event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`)
       .join("")
     return { status: 200, headers: { "content-type": "text/event-stream" }, text }
   }

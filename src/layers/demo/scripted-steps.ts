@@ -48,7 +48,7 @@ export type Dialect = (body: unknown) => {
   readonly input: ReadonlyArray<ConversationItem>
   readonly model: string | undefined
   readonly effort: string | undefined
-  readonly events: (step: Action, reply: Reply) => ReadonlyArray<{ readonly type: string }>
+  readonly events: (step: Action, reply: Reply) => ReadonlyArray<{ readonly type?: string }>
 }
 
 export const taughtCommand = (conversation: string) =>

@@ -13,6 +13,7 @@ export const ArchiveFake = ({ archive, step }: World) =>
     read: (id) => Effect.sync(() => archive.get(id)?.archived ?? null),
     timeline: (id) => Effect.sync(() => archive.get(id)?.timeline ?? []),
     history: (id) => Effect.sync(() => archive.get(id)?.history ?? []),
-    size: (id) => Effect.sync(() => ({ archive: JSON.stringify(archive.get(id) ?? "").length, kept: 0 })),
+    size: (id) =>
+      Effect.sync(() => ({ archive: JSON.stringify(archive.get(id) ?? "").length, kept: 0, isAllOutput: true })),
     remove: (id) => Effect.sync(() => void archive.delete(id))
   })

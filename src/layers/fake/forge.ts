@@ -1,15 +1,18 @@
 import { Effect, Layer } from "effect"
 import { BranchRefused, ForgeFailed, ForgeLoginNeeded, PushRefused } from "../../domain/errors/index.ts"
+import type { MergeAnswer } from "../../domain/pull-request.ts"
 import { Forge, type ForgePull, Remotes } from "../../services/index.ts"
 import type { FakePull } from "./state.ts"
 import type { World } from "./world.ts"
 
-export const ForgeFake = ({ remote, step }: World) =>
+export const ForgeFake = ({ remote, git, step }: World) =>
   Layer.succeed(Forge, {
     pullRequests: ({ url }) => {
+      let requests = 0
       const call = <A>(request: string, act: () => A | undefined) =>
         Effect.gen(function* () {
           yield* step(`forge.${request}`)
+          requests++
           if (!remote.loggedIn) return yield* new ForgeLoginNeeded({ url, detail: "HTTP 401", login: "Log in" })
           if (remote.isDown) return yield* new ForgeFailed({ url, request, detail: "HTTP 502" })
           const answer = act()
@@ -22,6 +25,24 @@ export const ForgeFake = ({ remote, step }: World) =>
         remote.pulls.find((one) => one.branch === branch && one.pull.state === "open")
 
       return Effect.succeed({
+        requestsMade: () => requests,
+        issues: (label) =>
+          call("issues", () => remote.issues.flatMap(({ label: its, ...issue }) => (its === label ? [issue] : []))),
+        checks: (commit) =>
+          call(
+            "checks",
+            () => remote.checks.get(commit) ?? remote.pulls.find((one) => current(one).head === commit)?.checks ?? []
+          ),
+        merge: ({ number, head }) =>
+          on("merge", number, (one): MergeAnswer => {
+            if (current(one).head !== head) return { kind: "refused", detail: "its head has moved" }
+            if (remote.mergeAnswer !== null) return remote.mergeAnswer
+            git.main = git.mergeCommit(git.main, head)
+            remote.branches.set("main", git.main)
+            one.pull = { ...one.pull, head, state: "merged", mergeCommit: git.main }
+            return { kind: "merged" }
+          }),
+        disarm: () => Effect.asVoid(call("disarm", () => null)),
         findOpen: ({ branch }) =>
           call("findOpen", () => {
             const found = openFrom(branch)
@@ -31,7 +52,7 @@ export const ForgeFake = ({ remote, step }: World) =>
           call("open", () => {
             const [head, number] = [remote.branches.get(branch), remote.pulls.length + 1]
             if (head === undefined || openFrom(branch)) return undefined
-            const known = { number, url: `${url}/pull/${number}`, draft, head, mergeCommit: null }
+            const known = { number, url: `${url}/pull/${number}`, draft, head, hasConflicts: false, mergeCommit: null }
             const pull: ForgePull = { ...text, ...known, state: "open" }
             remote.pulls.push({ pull, branch, checks: [], comments: [] })
             return pull
@@ -56,11 +77,12 @@ export const RemotesFake = ({ remote, git, step }: World) =>
     addressOf: () => Effect.succeed("git@github.com:team/project.git"),
     requireNewBranch: (branch) =>
       remote.branches.has(branch) ? new BranchRefused({ branch, problem: "it is taken" }) : Effect.void,
-    holds: () => Effect.succeed(true),
+    holds: (tip, commit) => Effect.sync(() => !/^[0-9a-f]{40}$/.test(tip) || git.historyOf(tip).has(commit)),
     fetch: (_, branch) => Effect.sync(() => remote.branches.get(branch) ?? null),
     lacking: (tip, commits) => Effect.succeed(commits.filter(({ id }) => id !== tip)),
     commitToPush: (_, { head }) => Effect.succeed(head),
     commitsOn: (_, id) => Effect.succeed([{ id, author: "Worker", subject: "Work", isOwn: true }]),
+    prePushCommand: () => Effect.succeed(null),
     push: (to, commit, expected) =>
       Effect.flatMap(step("remotes.push"), () =>
         (remote.branches.get(to.branch) ?? null) === expected

@@ -64,11 +64,13 @@ export const GitFake = ({ git, files, step }: World) => {
             git.worktrees.has(worktree) ? (git.worktrees.get(worktree)?.head ?? baseCommit) : null
           )
         ),
-      stillLanded: (checkouts) =>
+      landingStates: (checkouts) =>
         Effect.sync(() =>
           checkouts.map(({ worktree, landing: { landed } }) => {
-            const isOnMain = landed?.head === git.headOf(worktree) && git.historyOf(git.main).has(landed.commit)
-            return isOnMain || git.worktrees.get(worktree)?.landed === true
+            const isOnMain = git.historyOf(git.main).has(landed?.commit ?? "")
+            const isAll =
+              (isOnMain && landed?.head === git.headOf(worktree)) || git.worktrees.get(worktree)?.landed === true
+            return { isOnBase: isOnMain || isAll, isAll, revertedBy: null }
           })
         ),
       unresolved: (_, head) =>
@@ -94,6 +96,15 @@ export const GitFake = ({ git, files, step }: World) => {
       changes: () => Effect.sync(() => ({ from: git.main, commits: [], files: [] })),
       read: (commit, paths) =>
         Effect.sync(() => new Map(Object.entries(git.filesAt(commit)).filter(([path]) => paths.includes(path)))),
+      startOfWork: ({ baseCommit: start }) => Effect.succeed(start ?? baseCommit),
+      between: (from, to) =>
+        Effect.sync(() => ({
+          from,
+          commits: [],
+          files: git
+            .merge(from, to)
+            .changed.map((path) => ({ path, change: "changed", oldPath: null, added: 1, removed: 0 }) as const)
+        })),
       oddFiles: () => Effect.succeed({ links: [], large: [] }),
       diff: (from, to) =>
         Effect.sync(() => {
@@ -104,8 +115,8 @@ export const GitFake = ({ git, files, step }: World) => {
     Layer.succeed(Git, {
       position: () => command("position", () => ({ branch: "main", commit: git.main })),
       resolveBase: (_, ref) =>
-        ref === null || ref === "main"
-          ? Effect.sync(() => ({ base: "main", baseCommit: git.main }))
+        ref === null || ref === "main" || ref === "origin/main"
+          ? Effect.sync(() => ({ base: ref ?? "main", baseCommit: git.main }))
           : new UnknownBase({ ref }),
       isTracked: () => Effect.succeed(false),
       filesNamed: () => Effect.succeed([]),

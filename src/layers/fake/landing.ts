@@ -35,6 +35,13 @@ export const LandingFake = ({ git, step }: World) => {
       }),
     commit: (_, { head, onto, commits }) =>
       Effect.map(step("landing.plan"), () => (commits.length === 0 ? onto : git.mergeCommit(onto, head))),
+    revert: (_, { from, to }) =>
+      Effect.sync(() => {
+        const [onto, { changed }] = [git.main, git.merge(from, to)]
+        const conflicts = changed.filter((path) => git.filesAt(onto)[path] !== git.filesAt(to)[path])
+        const restored = Object.fromEntries(changed.map((path) => [path, git.filesAt(from)[path] ?? ""]))
+        return { onto, conflicts, commit: git.make([onto], { ...git.filesAt(onto), ...restored }) }
+      }),
     withPathsFrom: (commit, from, paths) =>
       Effect.sync(() => {
         const restored = paths.map((path) => [path, git.filesAt(from)[path] ?? ""])

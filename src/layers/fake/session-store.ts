@@ -1,7 +1,9 @@
 import { Context, Effect, Either, Layer, Queue } from "effect"
 import { RecordCorrupt, StoreFailed } from "../../domain/errors/index.ts"
 import { identityOf } from "../../domain/record/identity.ts"
+import type { Change } from "../../domain/record/transition.ts"
 import { Locks, SessionStore, StoreRepair } from "../../services/index.ts"
+import type { Entry } from "../store/backing.ts"
 import { makeStore } from "../store/make.ts"
 import { fakeStoreState } from "./state.ts"
 import type { World } from "./world.ts"
@@ -17,6 +19,20 @@ export const SessionStoreFake = ({ store, git, step }: World) => {
     const entry = store.entries.get(id)
     return entry === undefined ? null : Either.right(entry)
   }
+
+  const commit = ({ session, events }: Change, pending: Entry["pending"]) =>
+    Effect.flatMap(step("store.commit"), () => {
+      if (store.failingWrites > 0) {
+        store.failingWrites--
+        return new StoreFailed({ path: `${session.id}.json`, detail: "no space left on device" })
+      }
+      const timeline = [...(store.timelines.get(session.id) ?? []), ...events]
+      store.timelines.set(session.id, timeline)
+      store.identities.set(session.id, identityOf(session))
+      store.corrupt.delete(session.id)
+      store.entries.set(session.id, { session, pending, timelineLength: timeline.length })
+      return Effect.sync(changed)
+    })
 
   return Layer.effectContext(
     makeStore({
@@ -40,19 +56,9 @@ export const SessionStoreFake = ({ store, git, step }: World) => {
             [...store.entries.values()].findLast(({ session }) => session.agent.nativeId === nativeId)?.session.id ??
             null
         ),
-      commit: (_, { session, events }, pending) =>
-        Effect.flatMap(step("store.commit"), () => {
-          if (store.failingWrites > 0) {
-            store.failingWrites--
-            return new StoreFailed({ path: `${session.id}.json`, detail: "no space left on device" })
-          }
-          const timeline = [...(store.timelines.get(session.id) ?? []), ...events]
-          store.timelines.set(session.id, timeline)
-          store.identities.set(session.id, identityOf(session))
-          store.corrupt.delete(session.id)
-          store.entries.set(session.id, { session, pending, timelineLength: timeline.length })
-          return Effect.sync(changed)
-        }),
+      createAll: (changes) => Effect.forEach(changes, (change) => commit(change, null), { discard: true }),
+      commit: (_, change, pending) => commit(change, pending),
+
       events: (id) =>
         Effect.sync(() => ({
           events: store.timelines.get(id) ?? [],

@@ -1,5 +1,5 @@
 import type { Archived } from "../../domain/closing.ts"
-import type { Check, Comment } from "../../domain/pull-request.ts"
+import type { Check, Comment, Issue, MergeAnswer } from "../../domain/pull-request.ts"
 import type { Identity } from "../../domain/record/identity.ts"
 import type { StoredEvent } from "../../domain/record/timeline.ts"
 import type { Arrival, ForgePull, Transcript } from "../../services/index.ts"
@@ -21,6 +21,11 @@ export const fakeRemoteState = () => ({
   /** Each branch's commit. */
   branches: new Map([["main", "0".repeat(40)]]),
   pulls: [] as Array<FakePull>,
+  issues: [] as Array<Issue & { readonly label: string }>,
+  /** By commit, the checks that are on no pull request's head. */
+  checks: new Map<string, ReadonlyArray<Check>>(),
+  /** What the forge says when it is asked to merge. Null has it merge. */
+  mergeAnswer: null as MergeAnswer | null,
   loggedIn: true,
   isDown: false,
   /** The work that a fetch has brought onto a base. */

@@ -3,9 +3,10 @@ import { Diffs, GitSettings, Landing, Project } from "../../services/index.ts"
 import { live } from "../live.ts"
 import { oddFiles, readFilesAt, withPathsFrom } from "./blobs.ts"
 import { diffOf } from "./changes.ts"
-import { makeLandingCommit } from "./merge.ts"
+import { makeLandingCommit, makeRevertCommit } from "./merge.ts"
 import { forget, land, recover, requireClear, unfinished } from "./move-base.ts"
-import { changesOf, previewMerge } from "./preview.ts"
+import { changesBetween, changesOf, previewMerge } from "./preview.ts"
+import { startOfWork } from "./provenance.ts"
 import { sandboxLimits, trySigning } from "./sandbox-limits.ts"
 import { inventoryOf, specsAt } from "./specs.ts"
 import { trialTree } from "./trial.ts"
@@ -18,6 +19,7 @@ export const LandingLive = live(
     Landing.of({
       preview: (checkout, head, scope) => previewMerge(project, checkout, head, scope),
       commit: (checkout, preview, how) => makeLandingCommit(project, checkout, preview, how),
+      revert: (branch, { from, to }, how) => makeRevertCommit(project, branch, from, to, how),
       withPathsFrom: (commit, from, paths) => withPathsFrom(project, commit, from, paths),
       requireClear: (plan) => requireClear(project, plan),
       trialTree: (commit, by) => trialTree(project, commit, by),
@@ -37,6 +39,8 @@ export const DiffsLive = live(
       inventory: inventoryOf(project),
       changes: (checkout, head) => changesOf(project, checkout, head),
       read: (commit, paths) => readFilesAt(project, commit, paths),
+      between: (from, to) => changesBetween(project, from, to),
+      startOfWork: (checkout, head) => startOfWork(project, checkout, head),
       oddFiles: (change) => oddFiles(project, change),
       diff: (from, to) => diffOf(project, from, to)
     })

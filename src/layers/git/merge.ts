@@ -3,16 +3,16 @@
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { Effect } from "effect"
-import { GitFailed, MessageRejected } from "../../domain/errors/index.ts"
+import { GitFailed, MessageRejected, NoMergeTarget } from "../../domain/errors/index.ts"
 import { shellWord } from "../../domain/naming.ts"
 import type { Checkout, Commitment, Preview } from "../../services/index.ts"
 import { onFile, withOpen } from "../node/disk.ts"
 import { forgeTokens, neutralEnvironment } from "../node/environment.ts"
 import { run } from "../node/run.ts"
-import { countCommits, git, gitLine } from "./command.ts"
+import { commitOf, countCommits, git, gitLine } from "./command.ts"
 import { readLedger, writeLedger } from "./own-folder/ledger.ts"
 import { ownFolderOf } from "./own-folder/places.ts"
-import { parentFlags } from "./preview.ts"
+import { mergeTrees, parentFlags, scratchCommit } from "./preview.ts"
 import { listCommits } from "./provenance.ts"
 import { type Repository, scratchFolder } from "./repository.ts"
 import { replay, signHistory } from "./rewrite.ts"
@@ -40,23 +40,46 @@ const approved = (repository: Repository, message: string, { confineHook }: Comm
     return yield* onFile(file, () => withOpen(file, flags, (fd) => fs.readFileSync(fd, "utf8")))
   }).pipe(Effect.scoped)
 
+const commitTree = (
+  repository: Repository,
+  tree: string,
+  parents: ReadonlyArray<string>,
+  wordings: ReadonlyArray<string>,
+  how: Commitment
+) =>
+  Effect.gen(function* () {
+    const { root } = repository
+    const input = yield* Effect.firstSuccessOf(wordings.map((one) => approved(repository, one, how)))
+    const sign = (yield* settingsIn(root)).isOn("commit.gpgsign") ? "-S" : "--no-gpg-sign"
+    return (yield* git(root, ["commit-tree", sign, ...parentFlags(parents), tree], { input })).trim()
+  })
+
+const squash = (repository: Repository, onto: string, tree: string, how: Commitment) =>
+  Effect.flatMap(gitLine(repository.root, ["rev-parse", `${onto}^{tree}`]), (unchanged) =>
+    tree === unchanged ? Effect.succeed(onto) : commitTree(repository, tree, [onto], how.squashMessages, how)
+  )
+
+/** A revert is a merge that starts from the change's end, and brings in its start. */
+export const makeRevertCommit = (repository: Repository, branch: string, from: string, to: string, how: Commitment) =>
+  Effect.gen(function* () {
+    const { root } = repository
+    const onto = (yield* commitOf(root, `refs/heads/${branch}`)) ?? (yield* new NoMergeTarget({ branch }))
+    const start = [yield* scratchCommit(root, to, [])]
+    const { tree, conflicts } = yield* mergeTrees(
+      root,
+      yield* scratchCommit(root, onto, start),
+      yield* scratchCommit(root, from, start)
+    )
+    return { onto, conflicts, commit: conflicts.length > 0 ? onto : yield* squash(repository, onto, tree, how) }
+  })
+
 const build = (repository: Repository, preview: Preview, how: Commitment) =>
   Effect.gen(function* () {
     const { root } = repository
     const { head, onto, to: tree, commits } = preview
     if (commits.length === 0) return onto
     const sign = (yield* settingsIn(root)).isOn("commit.gpgsign")
-    const commit = (parents: ReadonlyArray<string>, [message, ...otherWordings]: Commitment["squashMessages"]) =>
-      Effect.gen(function* () {
-        const input = yield* Effect.firstSuccessOf(
-          [message, ...otherWordings].map((one) => approved(repository, one, how))
-        )
-        const args = ["commit-tree", sign ? "-S" : "--no-gpg-sign", ...parentFlags(parents), tree]
-        return (yield* git(root, args, { input })).trim()
-      })
-    const squashed = Effect.flatMap(gitLine(root, ["rev-parse", `${onto}^{tree}`]), (unchanged) =>
-      tree === unchanged ? Effect.succeed(onto) : commit([onto], how.squashMessages)
-    )
+    const squashed = squash(repository, onto, tree, how)
     if (how.squash) return yield* squashed
 
     const history = yield* listCommits(root, [head], [onto])
@@ -67,7 +90,7 @@ const build = (repository: Repository, preview: Preview, how: Commitment) =>
     }
     const tip = sign ? yield* signHistory(root, history, head) : head
     const isFastForward = !how.mustCommit && (yield* countCommits(root, onto, [head])) === 0
-    return isFastForward ? tip : yield* commit([onto, tip], how.mergeMessages)
+    return isFastForward ? tip : yield* commitTree(repository, tree, [onto, tip], how.mergeMessages, how)
   })
 
 /**

@@ -150,8 +150,18 @@ export const changesOf = (repository: Repository, checkout: Checkout, head: stri
     const { inBase } = yield* commitsOfCheckout(repository, checkout)
     const shared = inBase.length === 0 ? null : yield* gitLine(root, ["merge-base", head, ...inBase])
     const from = shared ?? (yield* emptyTree(root))
-    const [commits, files] = yield* Effect.all([listCommits(root, [head], inBase), filesChanged(root, from, head)], {
-      concurrency: 2
-    })
-    return { from, commits: commits.map(shown), files }
+    return yield* changesBetween(repository, from, head, inBase)
   })
+
+export const changesBetween = (
+  { root }: Repository,
+  from: string,
+  to: string,
+  without: ReadonlyArray<string> = [from]
+) =>
+  Effect.zipWith(
+    listCommits(root, [to], without),
+    filesChanged(root, from, to),
+    (commits, files) => ({ from, commits: commits.map(shown), files }),
+    { concurrent: true }
+  )

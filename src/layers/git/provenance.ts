@@ -66,6 +66,9 @@ export const ownAmong = (
     const ledger = folder && readLedger(folder)
     const own = new Set(ledger?.own ?? (yield* guessOwnCommits(repository, checkout, head)))
 
+    const adopted = checkout.stack?.adopted
+    for (const { id } of adopted ? yield* listCommits(root, [adopted], [target]) : []) own.add(id)
+
     // "git rebase" onto a base that was rewritten makes new commits out of the ones that the base dropped.
     const options = folder === null ? {} : { env: borrowing([heldObjects(folder)]) }
     const startedFrom = [...(ledger?.bases ?? []), ...(checkout.baseCommit === null ? [] : [checkout.baseCommit])]
@@ -87,4 +90,20 @@ export const ownAmong = (
       isCopy,
       { negate: true }
     )
+  })
+
+/** The commit that a session's own work, up to `head`, stands on: where it began, last landed, or last merged its base. */
+export const startOfWork = (repository: Repository, checkout: Checkout, head: string) =>
+  Effect.gen(function* () {
+    const { baseCommit, worktree, stack, landing } = checkout
+    const folder = ownFolderOf(repository, worktree)
+    const [ledger, earlier] = [
+      folder && readLedger(folder).own,
+      landing.landed?.head === head ? null : landing.landed?.head
+    ]
+    const start = earlier ?? baseCommit ?? head
+    const history = yield* listCommits(repository.root, [head], [start, ...(stack?.landed ? [stack.landed.head] : [])])
+    const own = history.filter(({ id }) => ledger?.includes(id) ?? true)
+    const takenIn = history.findLast((one) => !own.includes(one) && own.some(({ parents }) => parents.includes(one.id)))
+    return takenIn?.id ?? own[0]?.parents[0] ?? start
   })

@@ -4,7 +4,7 @@ import { Locks, Project, SessionWork } from "../../services/index.ts"
 import { live } from "../live.ts"
 import { onFile } from "../node/disk.ts"
 import { checkedOutIn } from "./commits.ts"
-import { headsOf, stillLanded } from "./heads.ts"
+import { headsOf, landingStates } from "./heads.ts"
 import { ignoredWork } from "./ignored.ts"
 import { collect, fetchIfWhole, isCollected } from "./own-folder/collect.ts"
 import { ownFolderOf } from "./own-folder/places.ts"
@@ -34,7 +34,7 @@ export const SessionWorkLive = live(
     return SessionWork.of({
       collect: collectWork,
       heads: (checkouts) => headsOf(project, checkouts),
-      stillLanded: (checkouts) => stillLanded(project, checkouts),
+      landingStates: (checkouts) => landingStates(project, checkouts),
       unresolved: (checkout, head, scope, paths) =>
         Effect.flatMap(
           Effect.promise(() => import("./preview.ts")),

@@ -36,6 +36,22 @@ export const withOpen = <A>(path: fs.PathLike, flags: string | number, use: (fd:
 
 export const syncFolder = (path: string) => withOpen(path, "r", fs.fsyncSync)
 
+/** Has the disk keep these files and folders. Asked together, it writes them in few trips. */
+export const syncAll = (paths: ReadonlyArray<string>) =>
+  Effect.forEach(
+    paths,
+    (path) =>
+      Effect.acquireUseRelease(
+        onStore(path, () => fs.openSync(path, "r")),
+        (fd) =>
+          Effect.async<void, StoreFailed>((done) =>
+            fs.fsync(fd, (cause) => done(cause ? new StoreFailed({ path, detail: cause.message, cause }) : Effect.void))
+          ),
+        (fd) => Effect.sync(() => fs.closeSync(fd))
+      ),
+    { concurrency: 32, discard: true }
+  )
+
 export const nonce = () => Math.random().toString(36).slice(2)
 
 /** After a crash the file is wholly old or wholly new. */

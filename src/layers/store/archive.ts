@@ -2,6 +2,7 @@
 import * as fs from "node:fs"
 import { basename, dirname, join } from "node:path"
 import { Effect, Either, Schema } from "effect"
+import { isBuildOutput } from "../../domain/build-output.ts"
 import { Closing } from "../../domain/closing.ts"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { ArchiveCorrupt } from "../../domain/errors/index.ts"
@@ -34,7 +35,8 @@ const ActivityLine: Schema.Schema<Activity> = Schema.Struct({
   at: Schema.NullOr(Schema.String),
   kind: Schema.Literal("prompt", "message", "command", "edit", "tool"),
   text: Schema.String,
-  detail: Schema.NullOr(Schema.String)
+  detail: Schema.NullOr(Schema.String),
+  state: Schema.optionalWith(Schema.Literal("running", "failed", "denied", "interrupted"), { exact: true })
 })
 
 const asLines = (items: ReadonlyArray<object>) => items.map((item) => `${JSON.stringify(item)}\n`).join("")
@@ -95,7 +97,16 @@ export const ArchiveLive = live(
       read: (id) => decodeFile(id, fileOf(id, "session.json"), decodeArchived),
       timeline: (id) => decodeFile(id, fileOf(id, "timeline.jsonl"), decodeLines(decodeEvent)),
       history: (id) => decodeFile(id, fileOf(id, "history.jsonl"), decodeLines(jsonDecoder(ActivityLine))),
-      size: (id) => onStore(folderOf(id), () => ({ archive: bytesIn(folderOf(id)), kept: bytesIn(keptOf(id)) })),
+      size: (id) =>
+        onStore(folderOf(id), () => {
+          const kept = [...walk(keptOf(id), ".")]
+          const isAllOutput = kept.every(({ name, stats }) => isBuildOutput(name, (stats.mode & 0o100) !== 0))
+          return {
+            archive: bytesIn(folderOf(id)),
+            kept: kept.reduce((sum, { stats }) => sum + stats.size, 0),
+            isAllOutput
+          }
+        }),
       remove: (id) =>
         Effect.zipRight(
           deleteTrees(keptOf(id)),

@@ -29,6 +29,7 @@ export interface Backing {
     pending: Entry["pending"]
   ) => Effect.Effect<void, StoreFailed>
   /** `committed` is null when the record can't say how much of the timeline counts. */
+  readonly createAll: (changes: ReadonlyArray<Change>) => Effect.Effect<void, StoreFailed>
   readonly events: (id: SessionId, committed: number | null) => Effect.Effect<Salvaged>
   readonly identity: (id: SessionId) => Effect.Effect<Damaged["identity"]>
   readonly evidence: (id: SessionId) => Effect.Effect<Pick<Damaged, "garbled" | "nativeIds">, StoreFailed>

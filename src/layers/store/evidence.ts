@@ -23,7 +23,7 @@ const decodeIdentity = (text: string) =>
   )
 const decodeVersion = jsonDecoder(Schema.Struct({ version: Schema.Number }))
 
-const identityFile = (stateDir: string, id: SessionId) => join(runFolder(stateDir, id), "identity.json")
+export const identityFile = (stateDir: string, id: SessionId) => join(runFolder(stateDir, id), "identity.json")
 
 export const nativeFile = (stateDir: string, nativeId: NativeId) =>
   join(stateDir, "natives", `${encodeURIComponent(nativeId)}.id`)
@@ -32,10 +32,9 @@ export const textIfReadable = (file: string) => Either.getOrNull(Either.try(() =
 
 /** Compares with the file on disk, so any write of the record also replaces a spare copy that is missing or damaged. */
 export const saveIdentity = (stateDir: string, session: Session) =>
-  writeIfChanged(
-    identityFile(stateDir, session.id),
-    `${JSON.stringify({ version: 2, identity: identityOf(session) })}\n`
-  )
+  writeIfChanged(identityFile(stateDir, session.id), identityText(session))
+
+export const identityText = (session: Session) => `${JSON.stringify({ version: 2, identity: identityOf(session) })}\n`
 
 export const readIdentity = (stateDir: string, id: SessionId) => {
   const identity = Either.getOrNull(decodeIdentity(textIfReadable(identityFile(stateDir, id)) ?? ""))

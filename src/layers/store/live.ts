@@ -13,12 +13,16 @@ import {
   makePrivateFolder,
   onStore,
   readText,
+  syncAll,
+  syncFolder,
   writeAtomic,
   writeIfChanged
 } from "../node/disk.ts"
 import { deleteTrees } from "../node/tree.ts"
 import type { Backing, Entry } from "./backing.ts"
 import {
+  identityFile,
+  identityText,
   indexedNativeIds,
   isGarbled,
   keepDamaged,
@@ -31,7 +35,7 @@ import { withdrawSkip, withHints } from "./hints.ts"
 import { lockFolders } from "./lock-folders.ts"
 import { makeStore } from "./make.ts"
 import { decodeRecord, encodeRecord } from "./record-file.ts"
-import { appendEvents, readEvents, rewriteEvents } from "./timeline-file.ts"
+import { appendEvents, readEvents, rewriteEvents, timelineText } from "./timeline-file.ts"
 
 const onDisk = (home: string, stateDir: string): Backing => {
   const records = join(stateDir, "sessions")
@@ -69,6 +73,40 @@ const onDisk = (home: string, stateDir: string): Backing => {
           writeAtomic(recordFile(session.id), encodeRecord({ session, timelineLength, pending }))
         )
       }),
+    // The spare identity is not synced, since any later write of the record mends it.
+    createAll: (changes) => {
+      const ids = changes.map(({ session }) => session.id)
+      const draftOf = (id: SessionId) => join(runFolder(stateDir, id), "record.tmp")
+      const write = onStore(stateDir, () => {
+        for (const { session, events } of changes) {
+          const [{ id }, timeline, mode] = [session, timelineText(events), { mode: 0o600 }]
+          makePrivateFolder(runFolder(stateDir, id))
+          fs.writeFileSync(timelineFile(id), timeline, mode)
+          fs.writeFileSync(identityFile(stateDir, id), identityText(session), mode)
+          fs.writeFileSync(
+            draftOf(id),
+            encodeRecord({ session, timelineLength: Buffer.byteLength(timeline), pending: null }),
+            mode
+          )
+        }
+        makePrivateFolder(records)
+      })
+      const written = [
+        ...ids.flatMap((id) => [timelineFile(id), draftOf(id), runFolder(stateDir, id)]),
+        runFolder(stateDir, "")
+      ]
+      const discard = Effect.sync(() => {
+        for (const id of ids) fs.rmSync(runFolder(stateDir, id), { recursive: true, force: true })
+      })
+      return Effect.zipRight(
+        Effect.tapError(Effect.zipRight(write, syncAll(written)), () => discard),
+        onStore(records, () => {
+          for (const id of ids) fs.renameSync(draftOf(id), recordFile(id))
+          syncFolder(records)
+        })
+      )
+    },
+
     events: (id, committed) => Effect.sync(() => readEvents(timelineFile(id), committed)),
     identity: (id) => Effect.sync(() => readIdentity(stateDir, id)),
     evidence: (id) =>

@@ -2,7 +2,7 @@ import { Clock, Effect, Either } from "effect"
 import { type RecordCorrupt, StoreFailed, TicketLost, UnknownSession } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { shortId } from "../../domain/naming.ts"
-import type { Session } from "../../domain/record/session.ts"
+import { comparePlaces } from "../../domain/record/place.ts"
 import { advance, type Change, type Transition } from "../../domain/record/transition.ts"
 import { Locks, ProcessProbe, SessionStore, StoreRepair, type Ticket } from "../../services/index.ts"
 import type { Backing, Entry } from "./backing.ts"
@@ -101,6 +101,7 @@ export const makeStore = (backing: Backing) =>
     const store = SessionStore.of({
       salvage,
       create: (change) => writing(change.session.id, backing.commit(null, change, null)),
+      createAll: (changes) => backing.createAll(changes),
       read: (id) => Effect.map(entry(id), ({ session }) => session),
       ids: backing.ids,
       list: Effect.gen(function* () {
@@ -112,11 +113,11 @@ export const makeStore = (backing: Backing) =>
             return one && Either.isLeft(one) ? [damagedAs(id, one.left)] : []
           })
         )
-        const order = (session: Session) => session.createdAt + session.id
+
         return {
           sessions: loaded
             .flatMap((one) => (one && Either.isRight(one) ? [one.right.session] : []))
-            .sort((a, b) => (order(a) < order(b) ? -1 : 1)),
+            .sort((a, b) => comparePlaces(a.queue.place, b.queue.place) || (a.id < b.id ? -1 : 1)),
           corrupt: damaged.map(({ error }) => error),
           damaged
         }

@@ -10,7 +10,8 @@ import { decodeEvent } from "./record-file.ts"
 
 const newline = 0x0a
 
-const asLines = (events: ReadonlyArray<StoredEvent>) => events.map((event) => `${JSON.stringify(event)}\n`).join("")
+export const timelineText = (events: ReadonlyArray<StoredEvent>) =>
+  events.map((event) => `${JSON.stringify(event)}\n`).join("")
 
 const endsLine = (fd: number, length: number) => {
   const last = Buffer.alloc(1)
@@ -30,7 +31,7 @@ export const appendEvents = (file: string, committed: number, events: ReadonlyAr
   const length = withOpen(file, "a+", (fd) => {
     if (endsLine(fd, committed)) fs.ftruncateSync(fd, committed)
     else fs.writeFileSync(fd, endsLine(fd, fs.fstatSync(fd).size) ? gapLine : `\n${gapLine}`)
-    fs.writeFileSync(fd, asLines(events))
+    fs.writeFileSync(fd, timelineText(events))
     fs.fsyncSync(fd)
     return fs.fstatSync(fd).size
   })
@@ -67,7 +68,7 @@ export const readEvents = (file: string, committed: number | null): Salvaged => 
 
 /** Gives the new length. */
 export const rewriteEvents = (file: string, events: ReadonlyArray<StoredEvent>) => {
-  const text = asLines(events)
+  const text = timelineText(events)
   makePrivateFolder(dirname(file))
   writeAtomic(file, text)
   return Buffer.byteLength(text)

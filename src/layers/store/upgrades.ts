@@ -29,8 +29,9 @@ export const identityFromVersion1 = (old: Stored) => {
   return {
     ...pick(old, "id", "createdAt", "title", "launcher", "origin", "worktree", "cwd", "ports"),
     ...pick(old, "branch", "base", "baseCommit", "stack", "node"),
+    source: null,
     reviews: null,
-    agent: pick(old, "nativeId", "process"),
+    agent: { ...pick(old, "nativeId", "process"), earlier: [] },
     instructions: {
       after: queuedLaunch.after ?? [],
       finish: fieldsOf(old.finish).mode ?? null,
@@ -40,7 +41,7 @@ export const identityFromVersion1 = (old: Stored) => {
       maxTokens: budget.tokens ?? null,
       allowed: old.allowed ?? []
     },
-    queue: { wasQueued: old.queuedLaunch !== null },
+    queue: { wasQueued: old.queuedLaunch !== null, place: [Date.parse(String(old.createdAt)) || 0, 0], followed: [] },
     landing: pick(old, "landed", "pushed", "pullRequest")
   }
 }

@@ -5,7 +5,7 @@ import { type ConfigInvalid, UnknownLauncher } from "../../domain/errors/index.t
 import type { Launcher } from "../../domain/record/launcher.ts"
 import { atMost, firstLoosening } from "../../domain/shared-limits.ts"
 import { invalidAt } from "../../formats/json-text.ts"
-import { type Harness, Harnesses, logFailureAs } from "../../services/index.ts"
+import { type Harness, Harnesses, logFailureAs, Processes } from "../../services/index.ts"
 import type { ConfigFile, LoadedConfig } from "./load.ts"
 import { readManifest } from "./manifest.ts"
 
@@ -103,6 +103,13 @@ export const resolveLauncher = (config: LoadedConfig, name: string | undefined) 
     const file = [config.files.local, config.files.shared].find((one) => one?.settings.defaultLauncher !== undefined)
     if (name !== undefined || !file) return new UnknownLauncher({ launcher: name ?? "", known })
     return invalidAt(file.json, ["defaultLauncher"], `"defaultLauncher" must be one of ${known.join(", ")}`)
+  })
+
+/** A launcher that the supervisor can start later, whatever its own `PATH` is. */
+export const launcherForLater = (config: LoadedConfig, name: string | undefined) =>
+  Effect.gen(function* () {
+    const launcher = yield* resolveLauncher(config, name)
+    return { ...launcher, command: yield* (yield* Processes).resolve(launcher.command) }
   })
 
 /** The command for setting a surface up or checking it: the user's private choice if they made one, else the row's. */

@@ -16,9 +16,7 @@ import type { Session } from "../../domain/record/session.ts"
 import type { Actor } from "../../domain/record/standing.ts"
 import { normalisePattern, whyUnusable } from "../../formats/code-pattern.ts"
 import { invalidAt, type JsonText, parseJson, valueAt } from "../../formats/json-text.ts"
-import { Files, Git, Harnesses, Notifier, Project } from "../../services/index.ts"
-import { queueSettings } from "../records/queue-files.ts"
-import { pinSandbox } from "../sandbox/confinement.ts"
+import { Files, Git, Harnesses, Project } from "../../services/index.ts"
 
 /** One file's settings, with its text so that an error can name a line. */
 export interface ConfigFile {
@@ -81,15 +79,6 @@ export const loadConfig = Effect.zipWith(
     files: { shared, local }
   })
 )
-
-/** Keeps in the store what hooks and the supervisor go by. An agent may be able to write the checkout's files. */
-export const pinSettings = (config: ProjectConfig) =>
-  Effect.gen(function* () {
-    const { notify = null, maxActive = null, retry = null } = config
-    yield* (yield* Notifier).pin(notify)
-    yield* queueSettings.write(maxActive || retry ? { maxActive, retry } : null)
-    yield* pinSandbox(config)
-  })
 
 /** The commands that a person's own command runs: today's. */
 const currentCommands = Effect.map(loadConfig, pinnedFrom)

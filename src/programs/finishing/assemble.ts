@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import type { Hold } from "../../domain/holds/hold.ts"
-import { reviewerCanClear } from "../../domain/holds/hold.ts"
+import { holdsBySource, reviewerCanClear } from "../../domain/holds/hold.ts"
 import { shortId } from "../../domain/naming.ts"
 import { obstaclesTo, refusalFor } from "../../domain/obstacles.ts"
 import { finishedAs, sessionsAhead } from "../../domain/record/finishing.ts"
@@ -14,6 +14,7 @@ import type { Plan, Preview } from "../../services/index.ts"
 import { Diffs, Landing, logFailure, logFailureAs, SessionStore } from "../../services/index.ts"
 import type { Findings } from "../holds/find.ts"
 import { findHolds, pathsIn } from "../holds/find.ts"
+import { fetchBase } from "../landed/forge.ts"
 import { withLandings } from "../landed/record.ts"
 import { isForTheWorker, queueSendBack } from "../landing/send-back.ts"
 import { planFor, recordAlreadyLanded } from "../landing/steps/plan.ts"
@@ -54,7 +55,8 @@ const wasApproved = ({ landing }: Session) => landing.review?.verdict?.decision 
 /** What the rules and the reviewer have to say of a change. */
 const judge = (session: Session, preview: Preview, commands: Pinned) =>
   Effect.gen(function* () {
-    const { holds, tests } = yield* findHolds(preview, commands)
+    const { holds: inChange, tests } = yield* findHolds(preview, commands, session.instructions.finish === "ship")
+    const holds = [...holdsBySource(session), ...inChange]
     const diff = wasApproved(session) && (yield* (yield* Diffs).diff(preview.from, preview.to))
     const isReviewed = diff && isApproved(session, preview.head, changeDigest(diff, preview.to), holds)
     // A pull request is read by a person, so only what would run with the forge's rights holds it.
@@ -75,11 +77,13 @@ const carFor = (taken: Session, cars: ReadonlyArray<Car>, commands: Pinned) =>
     const session = yield* withLandings(taken.id)
     if (!isStillDue(taken)(session)) return null
     const [head, { finish }, last] = [yield* headToLand(session, undefined), session.instructions, cars.at(-1)]
+    if (finish === "ship") yield* fetchBase(session)
     const scope = { into: null, withInherited: false, ...(last && { onto: last.commit }) }
     const preview = yield* landing.preview(session, head, scope)
     const paths = pathsIn(preview.files)
 
-    const ahead = finish === "land" ? sessionsAhead(session, paths, (yield* store.list).sessions) : []
+    const ahead =
+      finish === "land" || finish === "ship" ? sessionsAhead(session, paths, (yield* store.list).sessions) : []
     const away = ahead.filter(({ id }) => !cars.some(({ sessionId }) => sessionId === id)).map(({ id }) => id)
     if (away.length > 0) return yield* Effect.as(settle(session, finishedAs({ kind: "behind", sessions: away })), null)
 

@@ -5,6 +5,7 @@ import { checkEnded } from "../../domain/record/finishing.ts"
 import type { Pinned } from "../../domain/record/instructions.ts"
 import { outcomeOf } from "../../domain/record/pending-work.ts"
 import type { Session, SessionStep } from "../../domain/record/session.ts"
+import { beginShipping } from "../../domain/record/shipping.ts"
 import { beginStep, hasStep } from "../../domain/record/steps.ts"
 import { logged, when } from "../../domain/record/transition.ts"
 import { nextTrainStep } from "../../domain/train.ts"
@@ -22,7 +23,7 @@ import { checkLocks } from "../sandbox/warm-cache.ts"
 import type { Car } from "./assemble.ts"
 import { assemble, tellLanded, withHolds } from "./assemble.ts"
 import { blame } from "./blame.ts"
-import { gitWithin, isStillDue, settleAndTell, troubleOf } from "./outcomes.ts"
+import { gitWithin, isStillDue, settle, settleAndTell, troubleOf } from "./outcomes.ts"
 import { startReview } from "./reviewer.ts"
 
 /** Checks the work that waits, and lands it, pushes it, or hands it back. */
@@ -54,8 +55,7 @@ const land = (cars: ReadonlyArray<Car>, last: Car, owner: StepOwner) =>
       plan,
       cars.map(({ session }) => session)
     )
-    const record = (landed: Landed) =>
-      Effect.zipRight(recordLanding(landed, "spex", cars.slice(0, -1)), tellLanded(cars))
+    const record = (landed: Landed) => Effect.zipRight(recordLanding(landed, "spex", cars), tellLanded(cars))
     return (yield* Effect.uninterruptible(Effect.tap(move, (landed) => landed && record(landed)))) !== null
   }).pipe(
     Effect.scoped,
@@ -69,12 +69,13 @@ const leave = (car: Car, commands: Pinned, owner: StepOwner) =>
     const { session, head } = car
     const holds = car.holds.filter(({ kind }) => session.instructions.finish !== "pr" || kind === "unconfined")
     if (holds.length > 0) return yield* settleAndTell(session, { kind: "held", holds })
-    if (session.instructions.finish === "pr") {
+    const { finish } = session.instructions
+    if (finish === "pr" || finish === "ship") {
       yield* enterStep([car], owner, "landing")
       const push = publish(session.id, { expect: head, ownOnly: car.leavesOutInherited }, "spex")
       yield* push.pipe(gitWithin(commands, "push"), unlessCalledOff([session.id], owner, "landing"))
     }
-    yield* settleAndTell(session, { kind: "finished" })
+    yield* finish === "ship" ? settle(session, beginShipping) : settleAndTell(session, { kind: "finished" })
   })
 
 /** A forge that failed to answer is no reason to run the check again. */

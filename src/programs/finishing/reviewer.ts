@@ -32,7 +32,7 @@ import { pulse } from "../observe/pulse.ts"
 import { change, now } from "../records/change.ts"
 import { callOff } from "../records/steps.ts"
 import { removeReviewer } from "../session/closing/reviewer.ts"
-import { freshId } from "../session/launch.ts"
+import { freshId } from "../session/starting/terms.ts"
 import type { Car } from "./assemble.ts"
 import { settle } from "./outcomes.ts"
 

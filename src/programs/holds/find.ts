@@ -7,11 +7,12 @@ import { leadsOut } from "../../domain/holds/loaded-code.ts"
 import type { Followed } from "../../domain/holds/scripts.ts"
 import { followCommands } from "../../domain/holds/scripts.ts"
 import { belongsToTests, holdsTests, isFixture } from "../../domain/holds/tests.ts"
+import { isCiFile } from "../../domain/holds/unconfined.ts"
 import { folderOf } from "../../domain/naming.ts"
 import type { Commands } from "../../domain/project-commands.ts"
 import { loadMatcher, normalisePattern } from "../../formats/code-pattern.ts"
 import type { ChangedFile, Changes, Preview } from "../../services/index.ts"
-import { Diffs, foldersDownTo } from "../../services/index.ts"
+import { Diffs, foldersDownTo, Git } from "../../services/index.ts"
 import { loadConfig } from "../config/load.ts"
 import { guardedFilesIn, hookCommands } from "./unconfined.ts"
 
@@ -52,13 +53,25 @@ const followIn = <Name extends string>(
     }
   })
 
+/** For work that the forge's CI checks, what its steps run is part of what the check is. */
+const ciFilesAt = (commit: string) =>
+  Effect.gen(function* () {
+    const named = yield* (yield* Git).filesNamed(commit, /\.ya?ml$/)
+    const paths = named.map((entry) => entry.slice(entry.indexOf("\t") + 1)).filter(isCiFile)
+    return [...(yield* (yield* Diffs).read(commit, paths)).values()]
+  })
+
 export interface Findings {
   readonly holds: ReadonlyArray<Hold>
   /** The tests, helpers and fixtures that the change adds or alters, and those of them that the base has. */
   readonly tests: { readonly all: ReadonlyArray<string>; readonly altered: ReadonlyArray<string> }
 }
 
-export const findHolds = (change: Changes & Pick<Preview, "to" | "head">, { setup, check }: Commands) =>
+export const findHolds = (
+  change: Changes & Pick<Preview, "to" | "head">,
+  { setup, check }: Commands,
+  isShipped = false
+) =>
   Effect.gen(function* () {
     const [{ from, to, files }, diffs, config] = [change, yield* Diffs, yield* loadConfig]
     const parts = yield* Effect.promise(() => import("../../formats/settings-parts.ts"))
@@ -67,12 +80,17 @@ export const findHolds = (change: Changes & Pick<Preview, "to" | "head">, { setu
       yield* matcherFor(config.protect),
       yield* matcherFor(config.tests)
     ]
-    const commands = [setup, check].filter((text) => text !== null)
+    const inCi = isShipped ? yield* ciFilesAt(from) : []
+    const commands = [
+      setup,
+      check,
+      ...inCi.flatMap((text) => parts.commandsUnder(text, /^(run|script|commands?)$/))
+    ].filter((text) => text !== null)
     const { byHooks, byCheck } = yield* followIn(from, paths, { byHooks: yield* hookCommands, byCheck: commands })
 
     const rules = {
       hooks: [...parts.unconfinedParts, ...parts.scriptParts(byHooks)],
-      check: check === null ? [] : parts.checkParts(byCheck)
+      check: check === null && !isShipped ? [] : parts.checkParts(byCheck)
     }
     const withParts = paths.filter((path) => !isFixture(path) && parts.hasPart([...rules.hooks, ...rules.check], path))
     const [before, after, { links, large }] = yield* Effect.all(

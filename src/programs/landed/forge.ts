@@ -2,10 +2,10 @@ import { Effect } from "effect"
 import { NoRemote } from "../../domain/errors/index.ts"
 import { forgeOf } from "../../domain/forge-address.ts"
 import type { PullRequest } from "../../domain/pull-request.ts"
-import { published } from "../../domain/record/finishing.ts"
+import { editPushed, published } from "../../domain/record/finishing.ts"
 import type { Session } from "../../domain/record/session.ts"
 import type { Transition } from "../../domain/record/transition.ts"
-import { Forge, type ForgePull, Remotes } from "../../services/index.ts"
+import { Forge, type ForgePull, logFailure, Remotes } from "../../services/index.ts"
 import { loadPrivateConfig } from "../config/load.ts"
 import { change } from "../records/change.ts"
 
@@ -22,6 +22,13 @@ export const upstreamOf = (base: string) =>
       upstream === null ? new NoRemote({ detail: `The branch ${base} has no remote` }) : Effect.succeed(upstream)
     )
   )
+
+/** Brings the fetched copy of a session's base up to date, if its base is a remote's branch. */
+export const fetchBase = ({ base }: Pick<Session, "base">) =>
+  Effect.gen(function* () {
+    const upstream = base === null ? null : yield* (yield* Remotes).upstreamOf(base)
+    if (upstream?.name === base) yield* (yield* Remotes).fetch(upstream.remote, upstream.branch)
+  })
 
 export const summaryOf = ({ number, url, state, draft }: ForgePull): PullRequest => ({ number, url, state, draft })
 
@@ -46,5 +53,20 @@ export const refreshPullRequest = ({ id, landing: { pushed, pullRequest } }: Ses
       })(latest, at)
     }
     yield* change(id, record)
+    // Otherwise it would read as unlanded until the user next fetches.
+    if (next.mergedAs !== null && !(yield* (yield* Remotes).holds(pushed.target.name, next.mergedAs))) {
+      yield* (yield* Remotes)
+        .fetch(pushed.target.remote, pushed.target.branch)
+        .pipe(logFailure("Fetching a merged pull request"))
+    }
     return { pulls, pull }
+  })
+
+/** Takes back the request that the forge merge a session's pull request by itself. */
+export const disarm = ({ id, landing: { pushed, pullRequest } }: Session) =>
+  Effect.gen(function* () {
+    if (!pushed?.isArmed) return
+    if (pullRequest?.state === "open")
+      yield* (yield* pullRequestsOn(pushed.target.remote))?.disarm(pullRequest.number) ?? Effect.void
+    yield* change(id, editPushed({ isArmed: false }))
   })

@@ -2,16 +2,16 @@ import { Duration, Effect } from "effect"
 import { shortId } from "../../domain/naming.ts"
 import type { Actor } from "../../domain/record/standing.ts"
 import { listPaths } from "../../domain/work.ts"
-import type { Arrival, Landed } from "../../services/index.ts"
-import { Landing, Locks, Reporter } from "../../services/index.ts"
+import type { Plan } from "../../services/index.ts"
+import { type Landed, Landing, Locks, Reporter } from "../../services/index.ts"
 import { recordArrival } from "./record.ts"
 
 /** A base is moved by one process at a time, and each first finishes a move that was killed. */
 
-/** `earlier` are the sessions whose work went along, ahead of the plan's own. */
-export const recordLanding = ({ leftAlone, ...arrival }: Landed, by: Actor, earlier: ReadonlyArray<Arrival> = []) =>
+/** `plans` are those that the move has carried out. After a kill, only the last session's is known, and not where it began. */
+export const recordLanding = ({ leftAlone, ...arrival }: Landed, by: Actor, plans?: ReadonlyArray<Plan>) =>
   Effect.gen(function* () {
-    for (const one of [...earlier, arrival]) yield* recordArrival(one, by)
+    for (const one of plans?.map((plan) => ({ ...plan, from: plan.onto })) ?? [arrival]) yield* recordArrival(one, by)
     yield* (yield* Landing).forget
     if (leftAlone.length === 0) return
     const paths = listPaths(leftAlone)

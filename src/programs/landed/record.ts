@@ -7,9 +7,11 @@ import { withFields } from "../../domain/record/session.ts"
 import type { Actor } from "../../domain/record/standing.ts"
 import { when } from "../../domain/record/transition.ts"
 import type { Arrival } from "../../services/index.ts"
-import { Landing, logFailure, Remotes, SessionStore, SessionWork } from "../../services/index.ts"
+import { Landing, logFailure, logFailureAs, Remotes, SessionStore, SessionWork } from "../../services/index.ts"
 import { change } from "../records/change.ts"
-import { stillLanded } from "../records/views.ts"
+import { landingStatesOf } from "../records/views.ts"
+import { refreshPullRequest } from "./forge.ts"
+import { measured, rangeOfWork } from "./landings.ts"
 
 /** Recording that work has landed, whether spex merged it or found it on the base. */
 
@@ -37,12 +39,14 @@ export const moveStacked = (parent: Session) =>
  * The branch that took the work becomes the session's base, which is what its work is measured against. The record is
  * written last, so that whoever finds the landing after a kill moves the stacked sessions too.
  */
-export const recordArrival = ({ sessionId, branch, head, commit }: Arrival, by: Actor) =>
+export const recordArrival = ({ sessionId, branch, head, commit, from }: Arrival, by: Actor) =>
   Effect.gen(function* () {
     const session = yield* (yield* SessionStore).read(sessionId)
     yield* moveStacked(withFields(session, { base: branch, landing: { landed: { head, commit } } }))
     const [latest = null] = yield* (yield* SessionWork).heads([session])
-    yield* change(sessionId, workLanded(branch, { head, commit }, (latest ?? head) === head, by))
+    const range = from === undefined ? rangeOfWork(session, head) : Effect.succeed({ from, to: commit })
+    const made = yield* Effect.flatMap(range, measured).pipe(logFailureAs("Measuring what has landed", null))
+    yield* change(sessionId, workLanded(branch, { head, commit }, made, (latest ?? head) === head, by))
   }).pipe(
     // A damaged record must not hold up other merges. Once it is mended, its work is found to have landed.
     Effect.catchTag("UnknownSession", "RecordCorrupt", () => Effect.void)
@@ -80,8 +84,8 @@ export const withArrivals = (sessions: ReadonlyArray<Session>) =>
     const settle = Effect.gen(function* () {
       for (let round = 0; round < mostRounds; round++) {
         const idle = current.filter((one) => !inTurn(one) && !isUnstarted(one) && one.state.step === null)
-        const landed = yield* stillLanded(idle)
-        if (!(yield* recordArrivals(idle.filter((one) => !landed.has(one))))) return
+        const stateOf = yield* landingStatesOf(idle)
+        if (!(yield* recordArrivals(idle.filter((one) => !stateOf(one).isAll)))) return
         current = yield* Effect.forEach(current, (one) => Effect.orElseSucceed(store.read(one.id), () => one))
       }
     })
@@ -109,6 +113,16 @@ export const landingOf = Effect.fn("landingOf")(function* (id: SessionId) {
   const session = yield* withLandings(id)
   const [{ base }, { landed }] = [session, session.landing]
   if (landed === null || base === null || inTurn(session)) return null
-  const [holds] = yield* (yield* SessionWork).stillLanded([session])
-  return holds ? { branch: base, commit: landed.commit } : null
+  const [state] = yield* (yield* SessionWork).landingStates([session])
+  return state?.isAll && state.revertedBy === null ? { branch: base, commit: landed.commit } : null
 })
+
+/** If the forge has merged the work, or reviewers changed it before they squashed it, only the forge can say that it has landed. */
+export const withLatestLanding = (session: Session) =>
+  Effect.gen(function* () {
+    if (session.origin !== "dispatched") return session
+    const { pullRequest, landed } = session.landing
+    if (pullRequest?.state === "open" || (pullRequest?.state === "merged" && landed === null))
+      yield* refreshPullRequest(session).pipe(Effect.timeout("15 seconds"), logFailure("Reading a pull request"))
+    return yield* withLandings(session.id)
+  })

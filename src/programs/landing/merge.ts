@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { pinnedFrom } from "../../domain/config.ts"
-import { BadUsage, BaseMoved, HeadMoved, MergeCheckFailed } from "../../domain/errors/index.ts"
+import { AlreadyReverted, BadUsage, BaseMoved, HeadMoved, MergeCheckFailed } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { checkText, limits } from "../../domain/limits.ts"
 import { shortId } from "../../domain/naming.ts"
@@ -10,9 +10,11 @@ import { parseExpected } from "../../domain/review-token.ts"
 import { Landing, Locks, Reporter, SessionStore, Supervisor } from "../../services/index.ts"
 import { loadConfig } from "../config/load.ts"
 import { finishKilledLanding, lockLanding, recordLanding } from "../landed/landing-lock.ts"
+import { withLatestLanding } from "../landed/record.ts"
 import { showSession } from "../observe/sessions.ts"
 import { change } from "../records/change.ts"
 import { endStepWithScope, stepOwner, unlessCalledOff } from "../records/steps.ts"
+import { landingStatesOf } from "../records/views.ts"
 import { pinSandbox } from "../sandbox/confinement.ts"
 import { type Closed, closeHeld } from "../session/close.ts"
 import { scopeOf } from "./review.ts"
@@ -20,8 +22,6 @@ import { isForTheWorker, sendBackNow } from "./send-back.ts"
 import { checkMerged, recordPassOnBase, warmUp } from "./steps/check.ts"
 import { type MergeOptions, planFor, recordAlreadyLanded } from "./steps/plan.ts"
 import { headToLand, refuseObstacles, tokenFor } from "./steps/ready.ts"
-
-export type { MergeOptions }
 
 export interface Merged {
   readonly id: SessionId
@@ -61,6 +61,8 @@ const checkAndLand = (id: SessionId, head: string, options: MergeOptions, token:
       const plan = yield* planFor(session, preview, options)
       const result = { id, base: branch, head, commit: plan.commit, alreadyLanded: false, checked: command !== null }
       if (plan.commit === onto) {
+        const { revertedBy } = (yield* landingStatesOf([session]))(session)
+        if (revertedBy) return yield* new AlreadyReverted({ sessionId: id, revertedBy })
         const commit = yield* recordAlreadyLanded(session, plan, "user")
         return { ...result, commit, alreadyLanded: true, checked: false }
       }
@@ -76,7 +78,7 @@ const checkAndLand = (id: SessionId, head: string, options: MergeOptions, token:
         if (failed !== null) return yield* new MergeCheckFailed({ ...failed, branch, onto })
       }
       yield* progress(`Moving ${branch}`)
-      const move = Effect.tap(landing.land(plan, [session]), (one) => one && recordLanding(one, "user"))
+      const move = Effect.tap(landing.land(plan, [session]), (one) => one && recordLanding(one, "user", [plan]))
       if ((yield* Effect.uninterruptible(move)) !== null) {
         if (command !== null) yield* recordPassOnBase(plan.commit, commands)
         return result
@@ -94,7 +96,8 @@ const mergeHeld = (id: SessionId, options: MergeOptions, onHead: (head: string) 
     yield* showSession(id)
     yield* (yield* Locks).acquireTicket(id)
     yield* finishKilledLanding("user")
-    const head = yield* headToLand(yield* (yield* SessionStore).read(id), expected?.head)
+    const session = yield* withLatestLanding(yield* (yield* SessionStore).read(id))
+    const head = yield* headToLand(session, expected?.head)
     onHead(head)
     yield* pinSandbox(yield* loadConfig)
     // The supervisor leaves a session alone while a person merges it, and may have ended meanwhile.

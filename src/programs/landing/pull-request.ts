@@ -1,13 +1,22 @@
-import { Effect } from "effect"
-import { BadUsage, HeadMoved, NoMergeTarget, NoRemote } from "../../domain/errors/index.ts"
+import { Effect, Schema, Struct } from "effect"
+import { switchOption } from "../../domain/command.ts"
+import {
+  BadUsage,
+  endingOf,
+  HeadMoved,
+  NoMergeTarget,
+  NoRemote,
+  ParentNotPushed,
+  PushRefused
+} from "../../domain/errors/index.ts"
 import { parseRemote } from "../../domain/forge-address.ts"
 import type { SessionId } from "../../domain/ids.ts"
-import { clip, fingerprint, shortId } from "../../domain/naming.ts"
+import { clip, fingerprint, lastLines, shortId } from "../../domain/naming.ts"
 import type { PullRequest, Pushed } from "../../domain/pull-request.ts"
 import { published } from "../../domain/record/finishing.ts"
-import { declarationOf } from "../../domain/record/pending-work.ts"
 import type { Session } from "../../domain/record/session.ts"
 import type { Actor } from "../../domain/record/standing.ts"
+import { workersNotes } from "../../domain/record/timeline.ts"
 import { logged, together, when } from "../../domain/record/transition.ts"
 import { parseExpected } from "../../domain/review-token.ts"
 import { listPaths } from "../../domain/work.ts"
@@ -21,23 +30,23 @@ import {
   Reporter,
   SessionStore
 } from "../../services/index.ts"
-import { pullRequestsOn, refreshPullRequest, summaryOf, upstreamOf } from "../landed/forge.ts"
+import { disarm, pullRequestsOn, refreshPullRequest, summaryOf, upstreamOf } from "../landed/forge.ts"
 import { finishKilledLanding } from "../landed/landing-lock.ts"
 import { withLandings } from "../landed/record.ts"
 import { showSession } from "../observe/sessions.ts"
 import { change } from "../records/change.ts"
-import { hookConfinement } from "../sandbox/confinement.ts"
-import { type ReviewOptions, scopeOf } from "./review.ts"
-import { commitmentFor } from "./steps/plan.ts"
-import { type Inheritance, parentOf, planPush } from "./steps/push.ts"
+import { scopeOf } from "./review.ts"
+import { runPrePush } from "./steps/check.ts"
+import { ChangeOptions, commitmentFor, issueLine } from "./steps/plan.ts"
+import { parentOf, planPush } from "./steps/push.ts"
 import { headToLand, tokenFor } from "./steps/ready.ts"
 
-export interface PullRequestOptions extends Omit<ReviewOptions, "diff">, Inheritance {
-  /** Push only what a review showed, by its `expect`. */
-  readonly expect?: string | undefined
-  /** Opens a new pull request as a draft. One that is already open stays as it is. */
-  readonly draft?: boolean | undefined
-}
+export const PullRequestOptions = Schema.Struct({
+  ...ChangeOptions.fields,
+  /** One that is already open stays as it is. */
+  draft: switchOption("--draft", "open it as a draft")
+})
+export type PullRequestOptions = typeof PullRequestOptions.Type
 
 export interface Published {
   readonly id: SessionId
@@ -64,9 +73,9 @@ const reviewedHead = (session: Session, options: PullRequestOptions) =>
   Effect.gen(function* () {
     const expected = options.expect === undefined ? null : yield* parseExpected(options.expect)
     const head = yield* headToLand(session, expected?.head)
-    if (!expected?.token) return head
+    if (!expected?.token) return { head, shown: null }
     const preview = yield* (yield* Landing).preview(session, head, scopeOf(options))
-    if (expected.token === (yield* tokenFor(session, preview))) return head
+    if (expected.token === (yield* tokenFor(session, preview))) return { head, shown: preview.commits }
     return yield* new HeadMoved({ sessionId: session.id, expected: head, head })
   })
 
@@ -95,7 +104,12 @@ const describe = (
 ) =>
   Effect.gen(function* () {
     const title = clip(session.title.replace(/\s+/g, " ").trim(), titleCharacters)
-    const body = declarationOf(session)?.note?.trim() ?? ""
+    // After a person's message, the worker's note describes the whole change. After spex's own, it says only what it mended.
+    const { events } = yield* (yield* SessionStore).salvage(session.id)
+    const notes = workersNotes(
+      events.slice(events.findLastIndex(({ type, by }) => type === "message" && by === "user") + 1)
+    )
+    const body = [...notes, issueLine(session)].filter(Boolean).join("\n\n")
     const [base, described] = [pushed.target.branch, fingerprint(`${title}\n${body}`)]
     const changes = {
       ...(described !== pushed.described && { title, ...(body !== "" && { body }) }),
@@ -129,7 +143,7 @@ export const publish = Effect.fn("publish")(function* (id: SessionId, options: P
   }
   yield* locks.acquireTicket(id)
   yield* finishKilledLanding(by)
-  const head = yield* reviewedHead(yield* store.read(id), options)
+  const { head, shown } = yield* reviewedHead(yield* store.read(id), options)
 
   yield* progress("Asking the remote")
   const session = yield* catchUpWithRemote(yield* store.read(id))
@@ -137,11 +151,13 @@ export const publish = Effect.fn("publish")(function* (id: SessionId, options: P
   const target = base === null ? (session.landing.pushed?.target ?? null) : yield* upstreamOf(base)
   if (target === null || target.branch === branch) return yield* new NoMergeTarget({ branch: base })
   const remote = yield* remotes.pushRemote(target.remote)
-  const source = { owner: parseRemote(yield* remotes.addressOf(remote)).owner, branch }
+  const source = { ...Struct.pick(parseRemote(yield* remotes.addressOf(remote)), "owner", "name"), branch }
   // The forge is asked first, so that a missing login is found before anything is pushed.
   const pulls = yield* pullRequestsOn(target.remote)
   const existing = pulls && (yield* pulls.findOpen(source))
   if ((yield* remotes.fetch(target.remote, target.branch)) === null) {
+    const parent = yield* parentOf(session)
+    if (parent?.branch === target.branch) return yield* new ParentNotPushed({ sessionId: id, parent: parent.id })
     return yield* new NoRemote({ detail: `The remote ${target.remote} has no branch ${target.branch} to land on` })
   }
   const onRemote = yield* remotes.fetch(remote, branch)
@@ -151,7 +167,8 @@ export const publish = Effect.fn("publish")(function* (id: SessionId, options: P
     head,
     place,
     options,
-    yield* commitmentFor(session, target.branch, {})
+    yield* commitmentFor(session, target.branch, {}),
+    shown
   )
   const pushed = {
     described: null,
@@ -161,10 +178,22 @@ export const publish = Effect.fn("publish")(function* (id: SessionId, options: P
     commit,
     target,
     onto,
-    mergedAs: null
+    mergedAs: null,
+    ...(commit !== onRemote && { isArmed: false })
   }
-  yield* progress(`Pushing to ${remote}`)
-  if (commit !== onRemote) yield* remotes.push({ remote, branch }, commit, onRemote, yield* hookConfinement)
+  if (commit !== onRemote) {
+    const hook = yield* remotes.prePushCommand({ remote, branch }, commit, onRemote)
+    const failed = hook === null ? null : yield* runPrePush(session, commit, hook, by)
+    if (failed !== null) {
+      const detail = [`${failed.command} ${endingOf(failed)}.`, lastLines(failed.output), failed.advice]
+        .filter(Boolean)
+        .join("\n")
+      return yield* new PushRefused({ remote, detail, cause: failed.cause })
+    }
+    yield* disarm(session)
+    yield* progress(`Pushing to ${remote}`)
+    yield* remotes.push({ remote, branch }, commit, onRemote)
+  }
   const isNews = commit !== session.landing.pushed?.commit
   yield* change(
     id,

@@ -1,5 +1,6 @@
-import { Effect } from "effect"
-import { holdText } from "../../domain/holds/hold.ts"
+import { Effect, Schema, Struct } from "effect"
+import { switchOption, textOption } from "../../domain/command.ts"
+import { holdsBySource, holdText } from "../../domain/holds/hold.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { obstaclesTo, obstacleText } from "../../domain/obstacles.ts"
 import { shownAs } from "../../domain/record/phase.ts"
@@ -10,17 +11,18 @@ import type { Preview } from "../../services/index.ts"
 import { Diffs, Landing, type MergeScope, SessionStore, SessionWork } from "../../services/index.ts"
 import { commandsFor } from "../config/load.ts"
 import { findHolds } from "../holds/find.ts"
+import { landingsOf, storyOf } from "../landed/landings.ts"
+import { closedSession } from "../observe/closed.ts"
 import { showSession } from "../observe/sessions.ts"
 import { ownership, parseSpecs } from "../specs/nodes/load.ts"
 import { changesSinceBase, overlayFrom } from "../specs/nodes/overlay.ts"
 
-export interface ReviewOptions {
-  readonly diff?: boolean | undefined
-  /** The branch to land on, instead of the session's base. */
-  readonly into?: string | undefined
-  /** Also take the commits that the session holds but did not make, and that the target lacks. */
-  readonly withInherited?: boolean | undefined
-}
+export const ReviewOptions = Schema.Struct({
+  diff: switchOption("--diff", "include the whole diff"),
+  into: textOption("--into <branch>", "show what this branch would get, instead of the base"),
+  withInherited: switchOption("--with-inherited", "include the commits that it holds but did not make")
+})
+export type ReviewOptions = typeof ReviewOptions.Type
 
 export const scopeOf = ({ into, withInherited = false }: ReviewOptions): MergeScope => ({
   into: into?.replace(/^refs\/heads\//, "") ?? null,
@@ -30,14 +32,18 @@ export const scopeOf = ({ into, withInherited = false }: ReviewOptions): MergeSc
 /** One kind is known only from a check, and so is taken from the record. A broken configuration doesn't stop a review. */
 const holdsToShow = (session: Session, preview: Preview) =>
   Effect.gen(function* () {
-    const find = Effect.flatMap(commandsFor(session, "user"), (commands) => findHolds(preview, commands))
+    const find = Effect.flatMap(commandsFor(session, "user"), (commands) =>
+      findHolds(preview, commands, session.instructions.finish === "ship")
+    )
     const recorded = holdsOf(session)
     const found = yield* Effect.catchTag(find, "ConfigInvalid", () => Effect.succeed(null))
-    return found === null ? recorded : [...found.holds, ...recorded.filter(({ kind }) => kind === "testsChanged")]
+    return found === null
+      ? recorded
+      : [...holdsBySource(session), ...found.holds, ...recorded.filter(({ kind }) => kind === "testsChanged")]
   })
 
-/** All that a person needs to decide on a merge: the very change that its target would get. It runs nothing of the worker's. */
-export const review = Effect.fn("review")(function* (id: SessionId, options: ReviewOptions = {}) {
+/** The very change that the target would get. */
+const reviewPending = Effect.fn("reviewPending")(function* (id: SessionId, options: ReviewOptions) {
   const [landing, diffs, sessionWork] = yield* Effect.all([Landing, Diffs, SessionWork])
   const view = yield* showSession(id)
   const session = yield* (yield* SessionStore).read(id)
@@ -97,6 +103,67 @@ export const review = Effect.fn("review")(function* (id: SessionId, options: Rev
       .filter(({ nodes }) => nodes.length > 0),
     diff: options.diff ? diff.text : null,
     diffTruncated: options.diff === true && diff.truncated
+  }
+})
+
+const nothingPending = {
+  ...{
+    head: null,
+    expect: null,
+    holds: [],
+    obstacles: [],
+    baseIsRemote: false,
+    baseHead: null,
+    commits: [],
+    inherited: []
+  },
+  ...{
+    files: [],
+    uncommitted: [],
+    stray: 0,
+    unfinished: [],
+    ignored: [],
+    conflicts: [],
+    overlay: [],
+    changedWithoutSpec: []
+  },
+  diffTruncated: false
+}
+
+const reviewClosed = (id: SessionId, { diff }: ReviewOptions) =>
+  Effect.map(
+    closedSession(id),
+    (session): Effect.Effect.Success<ReturnType<typeof reviewPending>> => ({
+      ...nothingPending,
+      ...{ session, head: session.head, base: session.base, diff: diff ? "" : null },
+      landed: (session.landed ?? session.reverted) !== null
+    })
+  )
+
+/**
+ * All that a person needs to decide on a merge. Where nothing is left to land, it shows what has landed, also of a closed
+ * session. It runs nothing of the worker's.
+ */
+export const review = Effect.fn("review")(function* (id: SessionId, options: ReviewOptions = {}) {
+  const pending = yield* Effect.catchTag(reviewPending(id, options), "UnknownSession", () => reviewClosed(id, options))
+  const { landed, landedEarlier, reverted } = pending.session
+  if ((landed ?? landedEarlier ?? reverted) === null) return { ...pending, landings: [], showsLanded: false }
+  const [diffs, { session, events }] = [yield* Diffs, yield* storyOf(id)]
+  const landings = yield* landingsOf(session, events)
+  const summary = landings.map((one) => Struct.pick(one, "commit", "size"))
+  if (pending.commits.length > 0 || options.into !== undefined)
+    return { ...pending, landings: summary, showsLanded: false }
+  const changes = yield* Effect.forEach(landings, ({ from, to }) => diffs.between(from, to))
+  const texts = options.diff ? yield* Effect.forEach(landings, ({ from, to }) => diffs.diff(from, to)) : []
+  return {
+    ...pending,
+    landings: summary,
+    /** `commits`, `files` and `diff` are those of its landings. */
+    showsLanded: true,
+    commits: changes.flatMap(({ commits }) => commits),
+    files: changes.flatMap(({ files }) => files),
+    diff: options.diff ? texts.map(({ text }) => text).join("") : null,
+    diffTruncated: texts.some(({ truncated }) => truncated)
   }
 })
 

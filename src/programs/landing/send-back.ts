@@ -1,6 +1,7 @@
-import { Effect } from "effect"
-import type { ChangesRequested } from "../../domain/errors/index.ts"
-import { MergeCheckFailed, MergeConflict } from "../../domain/errors/index.ts"
+import { Effect, Schema } from "effect"
+import type { ChangesRequested, ForgeChecksFailed } from "../../domain/errors/index.ts"
+import { BadUsage, MergeCheckFailed, MergeConflict } from "../../domain/errors/index.ts"
+import { forgeChecksMessage } from "../../domain/feedback-text.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { countsAgainstWorker, givenUpOn, mostSendBacks, sendingBack } from "../../domain/record/finishing.ts"
 import type { SentBack } from "../../domain/record/landing-state.ts"
@@ -30,12 +31,21 @@ type Rejected = Pick<SentBack, "head" | "withInherited"> & { readonly paths?: Re
 /** Far more than a task changes. */
 const mostPaths = 1000
 
-const causes = { MergeConflict: "conflict", MergeCheckFailed: "check", ChangesRequested: "review" } as const
+const causes = {
+  MergeConflict: "conflict",
+  MergeCheckFailed: "check",
+  ForgeChecksFailed: "check",
+  ChangesRequested: "review"
+} as const
 
-type Cause = WorkersFailure | ChangesRequested
+type Cause = WorkersFailure | ForgeChecksFailed | ChangesRequested
 
 const messageFor = (failure: Cause) =>
-  failure._tag === "ChangesRequested" ? reviseMessage(failure.note) : sendBackMessage(failure)
+  failure._tag === "ChangesRequested"
+    ? reviseMessage(failure.note)
+    : failure._tag === "ForgeChecksFailed"
+      ? forgeChecksMessage(failure.checks)
+      : sendBackMessage(failure)
 
 const factsOf = (failure: Cause, { head, withInherited, paths = [] }: Rejected): SentBack => ({
   cause: causes[failure._tag],
@@ -62,17 +72,20 @@ export const queueSendBack = (session: Session, failure: Cause, rejected: Reject
   })
 
 /** Why a session's commit can't land on a branch: these files conflict, or else this check failed. */
-export interface SendBackRequest {
-  readonly head: string
-  readonly into: string
-  readonly withInherited?: boolean | undefined
-  readonly conflicts?: ReadonlyArray<string> | undefined
-  readonly check?: { readonly command: string; readonly exitCode: number; readonly output: string } | undefined
-}
+export const SendBackRequest = Schema.Struct({
+  head: Schema.String,
+  into: Schema.String,
+  withInherited: Schema.optional(Schema.Boolean),
+  conflicts: Schema.optional(Schema.Array(Schema.String)),
+  check: Schema.optional(Schema.Struct({ command: Schema.String, exitCode: Schema.Number, output: Schema.String }))
+})
+export type SendBackRequest = typeof SendBackRequest.Type
 
 /** Hands the worker what a review or an earlier merge found. Unlike `merge` with `sendBack`, this can never land anything. */
 export const sendBack = Effect.fn("sendBack")(function* (id: SessionId, request: SendBackRequest) {
   const { head, into, withInherited = false, conflicts = [], check } = request
+  if (conflicts.length > 0 === (check !== undefined))
+    return yield* new BadUsage({ detail: 'Give either "conflicts" or "check"' })
   const failure = check
     ? new MergeCheckFailed({ ...check, branch: into })
     : new MergeConflict({ branch: into, paths: conflicts })

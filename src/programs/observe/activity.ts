@@ -2,15 +2,14 @@
 import { Effect, Stream } from "effect"
 import type { SessionId } from "../../domain/ids.ts"
 import { SessionStore } from "../../services/index.ts"
-import { observed } from "./pulse.ts"
+import { historyOf, observed } from "./pulse.ts"
 import { showSession } from "./sessions.ts"
 import { pollMs } from "./wait.ts"
 
 export { pulse } from "./pulse.ts"
 
 /** Everything so far, oldest first, read a page at a time. */
-export const history = (id: SessionId) =>
-  Stream.unwrap(Effect.flatMap(observed(id), ({ session, observer }) => observer.history(session)))
+export const history = (id: SessionId) => Stream.unwrap(Effect.map(observed(id), ({ session }) => historyOf(session)))
 
 const closed = (id: SessionId) =>
   Effect.flatMap(SessionStore, (store) => Effect.forever(Effect.delay(store.read(id), pollMs))).pipe(

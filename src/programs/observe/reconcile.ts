@@ -4,12 +4,14 @@ import { Effect } from "effect"
 import type { SessionId } from "../../domain/ids.ts"
 import { isFinishDue, isUnstarted, mayBeInTurn, outcomeOf } from "../../domain/record/pending-work.ts"
 import type { Session } from "../../domain/record/session.ts"
+import { shippingOf, unpark } from "../../domain/record/shipping.ts"
 import type { ServerHealth, SessionView } from "../../domain/record/view.ts"
 import type { AskError, Harness, SessionDriver, TurnState } from "../../services/index.ts"
-import { asRecorded, Harnesses, Locks, Supervisor } from "../../services/index.ts"
+import { asRecorded, Harnesses, Locks, logFailure, Supervisor } from "../../services/index.ts"
 import { driverIn } from "../harness/registry.ts"
 import { withArrivals } from "../landed/record.ts"
 import { onFailingBase } from "../records/base-results.ts"
+import { change, summonSupervisor } from "../records/change.ts"
 import { withoutDeadStep } from "../records/steps.ts"
 import { recordTurnState } from "../records/turn-state.ts"
 import { withoutStoring } from "../records/unstored.ts"
@@ -83,3 +85,11 @@ export const readSessions = Effect.fn("readSessions")(function* (records: Readon
 /** Brings these sessions up to date, and gives them as the user sees them. */
 export const reconcile = (sessions: ReadonlyArray<Session>, thorough = false) =>
   Effect.map(readSessions(sessions, thorough), (readings) => readings.map(({ view }) => view))
+
+/** Has the supervisor look again at the pull requests that were waiting for a person when it last did. */
+export const pickUpPullRequests = (sessions: ReadonlyArray<Session>) =>
+  Effect.forEach(
+    sessions.filter((one) => shippingOf(one)?.isParked),
+    ({ id }) => Effect.flatMap(change(id, unpark), summonSupervisor).pipe(logFailure("Taking up a pull request again")),
+    { discard: true }
+  )

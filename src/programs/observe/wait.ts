@@ -5,7 +5,7 @@ import { shortId } from "../../domain/naming.ts"
 import type { SessionView } from "../../domain/record/view.ts"
 import { isWorking } from "../../domain/record/view.ts"
 import { Locks, Reporter, SessionStore, Supervisor } from "../../services/index.ts"
-import { readSessions } from "./reconcile.ts"
+import { pickUpPullRequests, readSessions } from "./reconcile.ts"
 
 /** A write to a record ends a wait at once. With the supervisor dead, a failed turn is found by asking this often. */
 export const pollMs = 500
@@ -39,6 +39,7 @@ export const waitFor = Effect.fn("waitFor")(function* (
   const deadline = (yield* Clock.currentTimeMillis) + (seconds ?? Number.POSITIVE_INFINITY) * 1000
   let failures = 0
   let said: ReadonlyArray<string> = []
+  yield* pickUpPullRequests((yield* store.list).sessions)
   for (let poll = 1; ; poll++) {
     const readings = yield* readSessions(yield* Effect.forEach(ids, store.read), isThorough(poll))
     // While a ticket is held, a process that has ended is about to be accounted for.

@@ -3,6 +3,7 @@
 import { Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { RetryPolicy } from "../../domain/record/instructions.ts"
+import { Launcher } from "../../domain/record/launcher.ts"
 import { queueFolder } from "../../domain/state-paths.ts"
 import { Files, logFailureAs, Project } from "../../services/index.ts"
 
@@ -32,7 +33,11 @@ export const storedValue = <A extends object, I>(name: string, schema: Schema.Sc
 /** `maxActive` and `retry`, as the configuration stood when the user last asked for work. */
 export const queueSettings = storedValue(
   "settings.json",
-  Schema.Struct({ maxActive: Schema.NullOr(Schema.Number), retry: Schema.NullOr(RetryPolicy) })
+  Schema.Struct({
+    maxActive: Schema.NullOr(Schema.Number),
+    retry: Schema.NullOr(RetryPolicy),
+    fallback: Schema.optional(Launcher)
+  })
 )
 
 export const queuePause = storedValue("pause.json", Schema.Struct({ reason: Schema.String }))

@@ -1,33 +1,59 @@
 import { Effect } from "effect"
 import { inTurn, isWaiting, needsSupervisor } from "../../domain/record/pending-work.ts"
+import { sessionsAwaitedBy } from "../../domain/record/phase.ts"
 import type { Session } from "../../domain/record/session.ts"
 import { type ServerHealth, viewOf } from "../../domain/record/view.ts"
-import { logFailureAs, SessionWork, Supervisor } from "../../services/index.ts"
+import type { LandingStanding } from "../../domain/work.ts"
+import { notLanded } from "../../domain/work.ts"
+import { logFailureAs, SessionStore, SessionWork, Supervisor } from "../../services/index.ts"
 import { driverOf, livenessOf } from "../harness/registry.ts"
 import { queuePause } from "./queue-files.ts"
 
-/**
- * A record keeps its last landing, which a later merge builds on. A session reads as landed only while the base has
- * that landing and the session has committed nothing since.
- */
-export const stillLanded = (sessions: ReadonlyArray<Session>) =>
+/** A record keeps its last landing, which a later merge builds on. Only git can say how that stands now. */
+export const landingStatesOf = (sessions: ReadonlyArray<Session>) =>
   Effect.gen(function* () {
-    const landed = sessions.filter((session) => session.landing.landed !== null && !inTurn(session))
-    const holds =
+    const landed = sessions.filter((session) => session.landing.landed !== null)
+    const states =
       landed.length === 0
         ? []
-        : yield* (yield* SessionWork).stillLanded(landed).pipe(logFailureAs("Checking what has landed", []))
-    return new Set(landed.filter((_, index) => holds[index]))
+        : yield* (yield* SessionWork).landingStates(landed).pipe(logFailureAs("Checking what has landed", []))
+    const bySession = new Map(landed.map((session, index) => [session, states[index] ?? notLanded]))
+    return (session: Session): LandingStanding => {
+      const state = bySession.get(session) ?? notLanded
+      return inTurn(session) ? { ...state, isAll: false } : state
+    }
+  })
+
+/** The titles of the sessions that these wait for. */
+const titlesAwaitedBy = (sessions: ReadonlyArray<Session>) =>
+  Effect.gen(function* () {
+    const [store, titles] = [yield* SessionStore, new Map(sessions.map(({ id, title }) => [id, title]))]
+    for (const id of new Set(sessions.flatMap(sessionsAwaitedBy))) {
+      if (!titles.has(id))
+        titles.set(id, yield* Effect.match(store.read(id), { onSuccess: ({ title }) => title, onFailure: () => "" }))
+    }
+    return titles
   })
 
 /** Finds out once what all of these sessions' views need. A command that is about to start a supervisor leaves `isHalted` out. */
 const viewerOf = (sessions: ReadonlyArray<Session>, isHalted = false) =>
   Effect.map(
-    Effect.all([stillLanded(sessions), sessions.some(isWaiting) ? queuePause.read : Effect.succeed(null)]),
-    ([landed, pause]) =>
+    Effect.all([
+      landingStatesOf(sessions),
+      titlesAwaitedBy(sessions),
+      sessions.some(isWaiting) ? queuePause.read : Effect.succeed(null)
+    ]),
+    ([stateOf, titles, pause]) =>
       (session: Session, server: ServerHealth) =>
         Effect.map(livenessOf(session), (liveness) =>
-          viewOf(session, { liveness, server, isLanded: landed.has(session), pause: pause?.reason ?? null, isHalted })
+          viewOf(session, {
+            liveness,
+            server,
+            landing: stateOf(session),
+            titles,
+            pause: pause?.reason ?? null,
+            isHalted
+          })
         )
   )
 

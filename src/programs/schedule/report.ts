@@ -1,16 +1,27 @@
-import { Effect, Struct } from "effect"
+import { Effect, Schema, Struct } from "effect"
 import type { ClosedView } from "../../domain/closing.ts"
+import { textOption } from "../../domain/command.ts"
 import type { FailedCommand } from "../../domain/errors/index.ts"
+import { BadUsage } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
+import { shortId } from "../../domain/naming.ts"
 import type { Usage } from "../../domain/observation.ts"
+import type { LandedChange } from "../../domain/record/landing-state.ts"
+import type { Need } from "../../domain/record/need.ts"
+import type { Phase } from "../../domain/record/phase.ts"
+import { waitingSentence } from "../../domain/record/phase-text.ts"
+import { isListed } from "../../domain/record/reviewing.ts"
+import type { Session } from "../../domain/record/session.ts"
+import { odditiesIn, phasesIn } from "../../domain/record/story.ts"
 import type { StoredEvent } from "../../domain/record/timeline.ts"
-import { withText } from "../../domain/record/timeline.ts"
-import { isWorking, type SessionView } from "../../domain/record/view.ts"
+import { accountOf, logOf } from "../../domain/record/timeline.ts"
+import { isWorking, type SessionView, waitingByAwaited } from "../../domain/record/view.ts"
 import { workingMillis } from "../../domain/record/working-time.ts"
+import { parseTime } from "../../formats/point-in-time.ts"
 import { Archive, logFailureAs, SessionStore } from "../../services/index.ts"
-import { listClosed } from "../observe/closed.ts"
-import { pulse } from "../observe/pulse.ts"
-import { listSessions } from "../observe/sessions.ts"
+import { closedViews, readArchives } from "../observe/closed.ts"
+import { usageOf } from "../observe/pulse.ts"
+import { pickUpPullRequests, reconcile } from "../observe/reconcile.ts"
 import { onFailingBase } from "../records/base-results.ts"
 import { now } from "../records/change.ts"
 import { listRecords } from "../records/damage.ts"
@@ -19,10 +30,38 @@ import { queuePause } from "../records/queue-files.ts"
 export interface ReportEntry
   extends Pick<
     SessionView,
-    "id" | "title" | "status" | "phase" | "proposal" | "base" | "landed" | "check" | "waitingFor" | "holds"
+    | "id"
+    | "title"
+    | "status"
+    | "phase"
+    | "proposal"
+    | "base"
+    | "landed"
+    | "check"
+    | "waitingFor"
+    | "holds"
+    | "need"
+    | "reverted"
+    | "pullRequest"
   > {
   /** What the session needs a person for, or its note. */
   readonly reason: string | null
+  readonly isClosed: boolean
+  /** Its last landing: the base's commit, when, how much it changed, and the worker's notes on it, oldest first. */
+  readonly landing: {
+    readonly commit: string
+    readonly at: string
+    readonly size: LandedChange["size"] | null
+    readonly account: ReadonlyArray<string>
+    /** The session has gone on since. */
+    readonly hasMore: boolean
+  } | null
+  /** A sentence for each thing that did not go smoothly. */
+  readonly oddities: ReadonlyArray<string>
+  /** Each phase that it has been in, with when that began. */
+  readonly phases: ReadonlyArray<{ readonly name: Phase["name"]; readonly at: string }>
+  /** The sessions that can't go on until its work has landed. */
+  readonly awaitedBy: ReadonlyArray<Pick<SessionView, "id" | "title">>
   /** The runs of the check that failed, and then passed on the same commit. */
   readonly flakes: ReadonlyArray<{ readonly command: string; readonly output: string }>
   /** What its reviewer said, oldest first. */
@@ -44,6 +83,7 @@ export interface Report {
   /** Why the queue is paused. */
   readonly paused: string | null
   readonly failingBases: ReadonlyArray<FailingBase>
+  /** A session that has landed work and gone on is here and in one of the other lists too. */
   readonly landed: ReadonlyArray<ReportEntry>
   /** Sessions that wait for a person, however long they have been waiting. */
   readonly needsYou: ReadonlyArray<ReportEntry>
@@ -57,12 +97,10 @@ type Timeline = ReadonlyArray<StoredEvent>
 
 const dayMs = 86_400_000
 
-const landedAt = (events: Timeline) => events.findLast(({ type }) => type === "landed")?.at
-
 /** For finished work, the events since the proposal say what the supervisor did with the work. */
 const reasonFor = ({ status, note }: SessionView, events: Timeline) => {
   const since = status === "awaiting" ? events.slice(events.findLastIndex(({ type }) => type === "status") + 1) : []
-  const told = since.map(withText).flatMap((event) => {
+  const told = logOf(since).flatMap((event) => {
     const isTold =
       event.type === "notice" || event.type === "held" || event.type === "pushed" || event.type === "pullRequest"
     return isTold && event.text ? [event.text] : []
@@ -70,88 +108,122 @@ const reasonFor = ({ status, note }: SessionView, events: Timeline) => {
   return [...told, ...(note === null ? [] : [note])].join("\n") || null
 }
 
-const failingBases = Effect.gen(function* () {
-  const { sessions } = yield* listRecords
-  const failures = yield* onFailingBase(sessions)
-  const byBase = new Map<string, FailingBase>()
-  for (const { id, base } of sessions) {
-    const failure = failures.get(id)
-    if (failure && base !== null) byBase.set(base, { base, ...Struct.omit(failure, "times") })
-  }
-  return [...byBase.values()]
-})
+const failingBasesOf = (sessions: ReadonlyArray<Session>) =>
+  Effect.gen(function* () {
+    const failures = yield* onFailingBase(sessions)
+    const byBase = new Map<string, FailingBase>()
+    for (const { id, base } of sessions) {
+      const failure = failures.get(id)
+      if (failure && base !== null) byBase.set(base, { base, ...Struct.omit(failure, "times") })
+    }
+    return [...byBase.values()]
+  })
 
-const entryOf = (view: SessionView, events: Timeline, usage: Usage | null, time: string): ReportEntry => {
-  const { createdAt } = view
-  const seconds = Math.round(workingMillis(createdAt, events, createdAt, time) / 1000)
+const lastLandingOf = (view: SessionView, events: Timeline): ReportEntry["landing"] => {
+  const [event, commit] = [events.findLast((one) => one.type === "landed"), view.landed ?? view.landedEarlier]
+  if (commit === null && view.reverted === null) return null
+  const account = event ? accountOf(events, { isToLand: false }) : []
   return {
-    ...Struct.pick(
-      view,
-      "id",
-      "title",
-      "status",
-      "phase",
-      "proposal",
-      "base",
-      "landed",
-      "check",
-      "waitingFor",
-      "holds"
-    ),
+    commit: commit ?? event?.commit ?? "",
+    at: event?.at ?? view.updatedAt,
+    size: event?.change?.size ?? null,
+    account: account.length > 0 || view.note === null ? account : [view.note],
+    hasMore: view.landedEarlier !== null
+  }
+}
+
+const entryOf = (view: SessionView | ClosedView, events: Timeline, usage: Usage | null, time: string) => {
+  const { createdAt } = view
+  const shown = Struct.pick(view, "id", "title", "status", "phase", "proposal", "base", "landed", "check", "waitingFor")
+  return {
+    ...{ ...shown, ...Struct.pick(view, "holds", "need", "reverted", "pullRequest"), isClosed: "closed" in view },
+    landing: lastLandingOf(view, events),
+    oddities: odditiesIn(events),
+    phases: phasesIn(createdAt, events, view),
     verdicts: events.flatMap((event) => (event.type === "verdict" ? [Struct.omit(event, "type", "by")] : [])),
     reason: reasonFor(view, events),
     flakes: events.flatMap((event) => (event.type === "flake" ? [Struct.pick(event, "command", "output")] : [])),
     usage,
-    seconds
+    seconds: Math.round(workingMillis(createdAt, events, createdAt, time) / 1000)
   }
 }
 
-const usageOf = (id: SessionId) =>
-  Effect.map(pulse(id), ({ usage }) => usage).pipe(
-    Effect.timeout("20 seconds"),
-    logFailureAs("Reading a session's usage", null)
-  )
+/** The sessions that wait, directly or not, for work that won't land until a person acts. */
+const stuckBehind = (
+  views: ReadonlyArray<SessionView>,
+  waiting: ReadonlyMap<SessionId, ReadonlyArray<SessionView>>
+) => {
+  const causes = views.filter(({ need, phase }) => need !== null || phase.name === "reverted")
+  const stuck = new Set(causes.flatMap(({ id }) => waiting.get(id) ?? []))
+  for (const { id } of stuck) for (const one of waiting.get(id) ?? []) stuck.add(one)
+  return stuck
+}
+
+const needOfStuck = ({ id, waitingFor }: SessionView): Need => ({
+  kind: "failure",
+  cause: `${waitingFor ? waitingSentence(waitingFor, String) : ""} That won't happen until you act.`,
+  remedies: [{ action: "close", command: `spex session close ${shortId(id)}` }]
+})
 
 /** What has landed since a time, which is a day ago unless it is given, and how everything else stands. */
 export const report = Effect.fn("report")(function* (options: { readonly since?: Date | undefined } = {}) {
-  const [store, time] = yield* Effect.all([SessionStore, now])
+  const [store, archive, time] = yield* Effect.all([SessionStore, Archive, now])
   const since = (options.since ?? new Date(Date.parse(time) - dayMs)).toISOString()
-  type Group = Exclude<keyof Report, "since" | "paused" | "failingBases">
+  const isLaunched = (one: Session) => one.origin === "dispatched" && isListed(one)
+  const records = (yield* listRecords).sessions.filter(isLaunched)
+  const open = yield* Effect.zipLeft(reconcile(records), pickUpPullRequests(records))
+  const waiting = waitingByAwaited(open)
+  const stuck = stuckBehind(open, waiting)
+  const groups = { landed: [], needsYou: [], working: [], closed: [] } as Record<
+    "landed" | "needsYou" | "working" | "closed",
+    Array<ReportEntry>
+  >
 
-  const ofOpen = (view: SessionView) =>
-    Effect.gen(function* () {
-      if (view.landed !== null && view.updatedAt < since) return []
-      const { events } = yield* store.salvage(view.id)
-      const hasLanded = view.phase.name === "landed"
-      if (hasLanded && (landedAt(events) ?? view.updatedAt) < since) return []
-      const group: Group = isWorking(view) ? "working" : hasLanded ? "landed" : "needsYou"
-      return [{ group, entry: entryOf(view, events, view.nativeId === null ? null : yield* usageOf(view.id), time) }]
-    }).pipe(Effect.catchTag("UnknownSession", () => Effect.succeed([])))
+  const recent = (yield* readArchives).archived.filter(
+    ({ session, closedAt }) => isLaunched(session) && closedAt >= since
+  )
+  for (const view of yield* closedViews(recent)) {
+    const events = yield* archive.timeline(view.id).pipe(logFailureAs("Reading an archive", []))
+    const entry = { ...entryOf(view, events, view.usage, view.closedAt), waitingFor: null, awaitedBy: [] }
+    if (entry.landing !== null && entry.landing.at >= since) groups.landed.push(entry)
+    if (entry.landing?.hasMore ?? true) groups.closed.push(entry)
+  }
 
-  const ofClosed = (view: ClosedView) =>
-    Effect.gen(function* () {
-      const events = yield* (yield* Archive).timeline(view.id).pipe(logFailureAs("Reading an archive", []))
-      if (view.landed !== null && (landedAt(events) ?? view.closedAt) < since) return []
-      const group: Group = view.landed === null ? "closed" : "landed"
-      return [{ group, entry: entryOf({ ...view, waitingFor: null }, events, view.usage, view.closedAt) }]
-    })
+  const isOver = ({ phase }: SessionView) => phase.name === "landed" || phase.name === "reverted"
+  const usages = yield* Effect.forEach(
+    records,
+    (record, index) =>
+      open[index] && isOver(open[index]) && record.updatedAt < since ? Effect.succeed(null) : usageOf(record),
+    { concurrency: 4 }
+  )
+  for (const [index, view] of open.entries()) {
+    if (isOver(view) && view.updatedAt < since) continue
+    const story = yield* Effect.catchTag(store.salvage(view.id), "UnknownSession", () => Effect.succeed(null))
+    if (story === null) continue
+    const awaitedBy = (waiting.get(view.id) ?? []).map(({ id, title }) => ({ id, title }))
+    const entry = { ...entryOf(view, story.events, usages[index] ?? null, time), awaitedBy }
+    if (entry.landing !== null && entry.landing.at >= since) groups.landed.push(entry)
+    if (stuck.has(view)) groups.needsYou.push({ ...entry, need: needOfStuck(view) })
+    else if (isWorking(view) || !isOver(view)) groups[view.need === null ? "working" : "needsYou"].push(entry)
+  }
 
-  const isLaunched = ({ origin }: SessionView) => origin === "dispatched"
-  const open = (yield* listSessions()).sessions.filter(isLaunched)
-  const closed = (yield* listClosed).sessions.filter((one) => isLaunched(one) && one.closedAt >= since)
-  const entries = [
-    ...(yield* Effect.forEach(closed, ofClosed)),
-    ...(yield* Effect.forEach(open, ofOpen, { concurrency: 4 }))
-  ].flat()
-  const inGroup = (name: Group) => entries.flatMap(({ group, entry }) => (group === name ? [entry] : []))
   const isPaused = open.some(({ waitingFor }) => waitingFor?.kind === "pause")
-  return {
-    since,
-    paused: isPaused ? ((yield* queuePause.read)?.reason ?? null) : null,
-    failingBases: yield* failingBases,
-    landed: inGroup("landed"),
-    needsYou: inGroup("needsYou"),
-    working: inGroup("working"),
-    closed: inGroup("closed")
-  } satisfies Report
+  groups.landed.sort((a, b) => ((a.landing?.at ?? "") < (b.landing?.at ?? "") ? -1 : 1))
+  const paused = isPaused ? ((yield* queuePause.read)?.reason ?? null) : null
+  return { since, paused, failingBases: yield* failingBasesOf(records), ...groups } satisfies Report
 })
+
+export const ReportOptions = Schema.Struct({
+  since: textOption("--since <time>", "such as 8h, 18:00, yesterday or a date; a day ago by default")
+})
+
+/** `since` is written as for the command line. */
+export const reportSince = ({ since: text }: typeof ReportOptions.Type) =>
+  Effect.gen(function* () {
+    const since = text === undefined ? undefined : parseTime(text, new Date(yield* now))
+    if (since === null)
+      return yield* new BadUsage({
+        detail: `"${text}" is not a past time, such as 8h, 18:00, yesterday or 2030-01-31T18:00`
+      })
+    return yield* report({ since })
+  })

@@ -1,4 +1,5 @@
-import { Effect } from "effect"
+import { Effect, Schema } from "effect"
+import { textOption } from "../../domain/command.ts"
 import { NothingToRetry, SessionStopped } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { finishAfresh } from "../../domain/record/finishing.ts"
@@ -9,14 +10,18 @@ import type { Session } from "../../domain/record/session.ts"
 import type { Transition } from "../../domain/record/transition.ts"
 import { together, when } from "../../domain/record/transition.ts"
 import { HookPlane, SessionStore, Supervisor } from "../../services/index.ts"
+import { launcherForLater } from "../config/launchers.ts"
+import { loadConfig } from "../config/load.ts"
 import { controlOf, driverOf } from "../harness/registry.ts"
 import { reconcile } from "../observe/reconcile.ts"
 import { showSession } from "../observe/sessions.ts"
 import { forgetBaseFailures } from "../records/base-results.ts"
 import { change } from "../records/change.ts"
 import { listRecords } from "../records/damage.ts"
+import { callOff } from "../records/steps.ts"
 import { freshView } from "../records/views.ts"
-import { steppingIn } from "../session/step-in.ts"
+import { handOver } from "../session/hand-over.ts"
+import { stepIn, steppingIn } from "../session/step-in.ts"
 
 const hasFailed = (session: Session) =>
   !session.state.stopped &&
@@ -34,18 +39,23 @@ const tryAgain = (
   id: SessionId,
   mayRunTurn: (session: Session) => boolean,
   orByWorkersFault: boolean,
-  stepIn: Transition
+  afresh: Transition
 ) =>
   Effect.flatMap(
     change(
       id,
       together(
-        when(mayRunTurn, stepIn, requeue),
-        when((session) => isStuckLanding(session, orByWorkersFault), stepIn, finishAfresh)
+        when(mayRunTurn, afresh, requeue),
+        when((session) => isStuckLanding(session, orByWorkersFault), afresh, finishAfresh)
       )
     ),
     freshView
   )
+
+export const RetryOptions = Schema.Struct({
+  launcher: textOption("--launcher <launcher>", "hand it to this agent, with its task, notes, commits and loose files")
+})
+export type RetryOptions = typeof RetryOptions.Type
 
 const startSupervisor = Effect.gen(function* () {
   yield* (yield* HookPlane).install
@@ -56,8 +66,13 @@ const startSupervisor = Effect.gen(function* () {
  * Continues a failed session as soon as there is a slot, or puts work that could not land back in line. It also starts a
  * session that was to follow work which never landed.
  */
-export const retry = Effect.fn("retry")(function* (id: SessionId) {
+export const retry = Effect.fn("retry")(function* (id: SessionId, { launcher }: RetryOptions = {}) {
   const { status, stopped } = yield* showSession(id)
+  if (launcher !== undefined) {
+    yield* callOff(id, ({ state }) => state.step?.name !== "preparing")
+    yield* handOver(id, yield* launcherForLater(yield* loadConfig, launcher), "user")
+    return yield* Effect.zipLeft(Effect.flatMap(stepIn(id), freshView), startSupervisor)
+  }
   const session = yield* (yield* SessionStore).read(id)
   const may = (one: Session) => hasFailed(one) || (isUnstarted(one) && !one.state.stopped && !inTurn(one))
   const isLanding = isStuckLanding(session, true)
@@ -72,7 +87,7 @@ export const retry = Effect.fn("retry")(function* (id: SessionId) {
 export const retryAll = Effect.gen(function* () {
   yield* reconcile((yield* listRecords).sessions.filter(inTurn))
   const sessions = (yield* listRecords).sessions.filter(isListed)
-  const stepIn = yield* steppingIn
+  const afresh = yield* steppingIn
   const due = yield* Effect.filter(sessions, (session) =>
     Effect.map(
       driverOf(session),
@@ -83,11 +98,11 @@ export const retryAll = Effect.gen(function* () {
   // The other sessions get today's configuration first, before the pause is lifted and they can start.
   const others = sessions.filter((one) => !due.includes(one) && (isWaiting(one) || one.queue.failure !== null))
   yield* Effect.forEach([...others.filter(isWaiting), ...others.filter((one) => !isWaiting(one))], ({ id }) =>
-    change(id, stepIn)
+    change(id, afresh)
   )
   yield* forgetBaseFailures
   return yield* Effect.zipLeft(
-    Effect.forEach(due, ({ id }) => tryAgain(id, hasFailed, false, stepIn)),
+    Effect.forEach(due, ({ id }) => tryAgain(id, hasFailed, false, afresh)),
     startSupervisor
   )
 })

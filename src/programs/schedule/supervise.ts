@@ -10,9 +10,12 @@ import { readyToFinish } from "../../domain/record/finishing.ts"
 import { hasLiveTurn, holdsSlot, isFinishDue, needsSupervisor, outcomeOf } from "../../domain/record/pending-work.ts"
 import { reviewsToEnd } from "../../domain/record/reviewing.ts"
 import type { Session } from "../../domain/record/session.ts"
+import { isArmedInVain, shippingOf } from "../../domain/record/shipping.ts"
 import { logFailure, logFailureAs, SessionStore, Supervisor } from "../../services/index.ts"
 import { finishWork } from "../finishing/finish.ts"
 import { endReview } from "../finishing/reviewer.ts"
+import { followPullRequest } from "../finishing/ship.ts"
+import { disarm } from "../landed/forge.ts"
 import { onFailingBase } from "../records/base-results.ts"
 import { notify, now } from "../records/change.ts"
 import { listRecords } from "../records/damage.ts"
@@ -52,8 +55,9 @@ export const supervise = Effect.gen(function* () {
   const starting = makeDuties("Starting a turn of", wakeUp)
   const finishing = makeDuties("Finishing the work of", wakeUp)
   const endingReviews = makeDuties("Ending the review by", wakeUp)
+  const shipping = makeDuties("Following the pull request of", wakeUp)
   const keepingAwake = makeDuties("Holding off sleep for", Effect.void)
-  const isBusy = () => [watching, starting, finishing, endingReviews].some((duties) => duties.ids().size > 0)
+  const isBusy = () => [watching, starting, finishing, endingReviews, shipping].some((duties) => duties.ids().size > 0)
   const releaseDependents = makeDependencyCheck()
   const watched = new Map<SessionId, { readonly nudges: Queue.Queue<void>; revision: number }>()
 
@@ -80,6 +84,24 @@ export const supervise = Effect.gen(function* () {
       )
     })
 
+  const disarmTried = new Set<string>()
+
+  /** Gives the times of the later looks. `begun` are the sessions that were being looked at as the records were read. */
+  const followPullRequests = (sessions: ReadonlyArray<Session>, time: string, begun: ReadonlySet<SessionId>) =>
+    Effect.gen(function* () {
+      const times: Array<string> = []
+      for (const session of sessions.filter(({ id }) => !begun.has(id))) {
+        const [{ id, revision }, lookAt] = [session, isFinishDue(session) && shippingOf(session)?.lookAt]
+        if (lookAt && lookAt > time) times.push(lookAt)
+        else if (lookAt) yield* shipping.start(id, followPullRequest(session))
+        else if (isArmedInVain(session) && !disarmTried.has(`${id}@${revision}`)) {
+          disarmTried.add(`${id}@${revision}`)
+          yield* shipping.start(id, disarm(session))
+        }
+      }
+      return times
+    })
+
   /** A `new` may be taking a slot at this moment, so the slots are counted again under the lock. */
   const fillSlots = Effect.gen(function* () {
     const begun = starting.ids()
@@ -94,19 +116,24 @@ export const supervise = Effect.gen(function* () {
   /** Gives how long to wait for something to happen, or null once this process has retired. */
   const pass = Effect.gen(function* () {
     // A duty that ends while the records are being read may have written something that this reading lacks.
-    const begun = starting.ids()
+    const [begun, followed] = [starting.ids(), shipping.ids()]
     const [wasBusy, wasFinishing] = [isBusy(), finishing.ids().size > 0]
     const [sessions, time] = [yield* Effect.flatMap(records, Effect.forEach(withoutDeadStep)), yield* now]
     yield* followTurns(sessions)
     for (const [reviewer, id] of reviewsToEnd(sessions)) yield* endingReviews.start(reviewer, endReview(id, reviewer))
-    const retryTimes = wasFinishing ? [] : yield* finishReadyWork(sessions, time)
+    const retryTimes = [
+      ...(wasFinishing ? [] : yield* finishReadyWork(sessions, time)),
+      ...(yield* followPullRequests(sessions, time, followed))
+    ]
     if (yield* releaseDependents(sessions)) return 0
     const plan = yield* planFor(sessions, begun)
     yield* publishPause(plan)
     if (plan.start.length > 0) yield* fillSlots
     const [changesAt] = [...retryTimes, ...(plan.changesAt === null ? [] : [plan.changesAt])].sort()
     const hasWork =
-      sessions.some(holdsSlot) || starting.ids().size + finishing.ids().size > 0 || changesAt !== undefined
+      sessions.some(holdsSlot) ||
+      starting.ids().size + finishing.ids().size + shipping.ids().size > 0 ||
+      changesAt !== undefined
     yield* hasWork
       ? keepingAwake.start("work", Effect.scoped(Effect.zipRight(supervisor.holdOffSleep, Effect.never)))
       : keepingAwake.cancel("work")

@@ -1,4 +1,4 @@
-import { Effect, Either } from "effect"
+import { Effect, Either, Schema } from "effect"
 import {
   type AgentRequest,
   announcingThread,
@@ -12,6 +12,7 @@ import {
   requestId,
   requestText
 } from "../../domain/approval.ts"
+import { switchOption, textOption } from "../../domain/command.ts"
 import { BadUsage, NoApprovalPending } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { checkText, limits } from "../../domain/limits.ts"
@@ -29,17 +30,18 @@ import { freshView } from "../records/views.ts"
 import { openLine } from "./agent/line.ts"
 import { sendMessage } from "./agent/outbox.ts"
 
-export interface DenyOptions {
-  /** The id of the request that the user saw. Without it, the one that the session last showed is meant. */
-  readonly request?: string | undefined
-}
+export const DenyOptions = Schema.Struct({
+  /** Without it, the one that the session last showed is meant. */
+  request: textOption("--request <id>", "answer only if this is the request, as show prints it")
+})
+export type DenyOptions = typeof DenyOptions.Type
 
-export interface ApproveOptions extends DenyOptions {
-  /** For a question or a form. */
-  readonly answer?: string | undefined
-  /** Also allow the very same request whenever it comes again in this session. */
-  readonly forSession?: boolean | undefined
-}
+export const ApproveOptions = Schema.Struct({
+  ...DenyOptions.fields,
+  answer: textOption("--answer <text>", "the answer to a question, or a JSON object for a form"),
+  forSession: switchOption("--for-session", "also allow the very same request whenever it comes again in this session")
+})
+export type ApproveOptions = typeof ApproveOptions.Type
 
 /** Every request that the session waits on, in full. The note holds only one. */
 export const requestsOf = Effect.fn("requestsOf")(function* (id: SessionId) {

@@ -1,13 +1,15 @@
-import { Effect } from "effect"
+import { Effect, Schema } from "effect"
 import { withRestoreCommands } from "../../domain/closing.ts"
+import { switchOption } from "../../domain/command.ts"
 import { UnlandedWork } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
+import { named } from "../../domain/record/phase-text.ts"
 import type { Session } from "../../domain/record/session.ts"
+import { isWorking } from "../../domain/record/view.ts"
 import { describeUnlanded } from "../../domain/work.ts"
 import {
   HookPlane,
   Locks,
-  logFailure,
   Project,
   Reporter,
   type Rescued,
@@ -17,9 +19,10 @@ import {
   Supervisor,
   Worktrees
 } from "../../services/index.ts"
-import { refreshPullRequest } from "../landed/forge.ts"
+import { disarm } from "../landed/forge.ts"
 import { finishKilledLanding } from "../landed/landing-lock.ts"
-import { moveStacked, withLandings } from "../landed/record.ts"
+import { moveStacked, withLatestLanding } from "../landed/record.ts"
+import { listSessions } from "../observe/sessions.ts"
 import { callOff } from "../records/steps.ts"
 import { stopServerIfLast } from "./agent/on-server.ts"
 import { stopAgent } from "./agent/stop-agent.ts"
@@ -45,6 +48,7 @@ const saveAndRemoveWorktree = Effect.fn("saveAndRemoveWorktree")(function* (sess
   })
   // The work is checked twice: now, so that a refusal disturbs nothing, and again when the worker can no longer write.
   if (!force) yield* checkedWork
+  yield* disarm(session)
   yield* stopAgent(session, "user")
   yield* worktrees.unlock(session)
   yield* worktrees.migrate(session)
@@ -77,32 +81,38 @@ const letGo = (session: Session) =>
     return saved
   })
 
-/** If reviewers changed the work before they squashed it, only the forge can say that it has landed. */
-const withLatestLanding = (session: Session) =>
-  Effect.gen(function* () {
-    if (session.origin !== "dispatched") return session
-    yield* (yield* Worktrees).requireOurs(session)
-    if (session.landing.pullRequest?.state === "open") {
-      yield* refreshPullRequest(session).pipe(Effect.timeout("15 seconds"), logFailure("Reading a pull request"))
-    }
-    return yield* withLandings(session.id)
-  })
-
 /** The record goes last, so that a close that was killed can be run again. The caller holds the ticket. */
 export const closeHeld = Effect.fn("closeHeld")(function* (id: SessionId, force: boolean) {
   const store = yield* SessionStore
   if (force) yield* replaceIfDamaged(id)
   yield* finishKilledLanding("user")
-  const session = yield* withLatestLanding(yield* store.read(id))
-  const { rescued, kept } =
+  const open = yield* store.read(id)
+  if (open.origin === "dispatched") yield* (yield* Worktrees).requireOurs(open)
+  const session = yield* withLatestLanding(open)
+  const { rescued, kept, landed } =
     session.origin === "dispatched" ? yield* saveAndRemoveWorktree(session, force) : yield* letGo(session)
+  const waiting =
+    landed === null ? (yield* store.list).sessions.filter(({ instructions }) => instructions.after.includes(id)) : []
   yield* store.remove(id)
+  for (const { id: other, title } of waiting)
+    yield* (yield* Reporter).notice(
+      `${named(other, title)} was to start after it, and now asks whether to start anyway.`
+    )
   yield* dismissReviewerOf(session)
   yield* stopServerIfLast(session)
   yield* (yield* Supervisor).wake
   const { root } = yield* Project
   return { id, closed: true, rescued: withRestoreCommands(root, id, rescued), kept } satisfies Closed
 })
+
+export const CloseOptions = Schema.Struct({
+  force: switchOption("--force", "save unlanded work under refs/spex/ instead of refusing")
+})
+
+/** The open sessions whose work has all landed, and that have nothing more under way. */
+export const landedSessions = Effect.map(listSessions({ status: ["landed"] }), ({ sessions }) =>
+  sessions.filter((one) => one.origin === "dispatched" && !isWorking(one))
+)
 
 /** Removes a session, and leaves its archive. Work that hasn't landed stops it, or with `force` is first saved under `refs/spex/`. */
 export const close = Effect.fn("close")(function* (id: SessionId, force: boolean) {

@@ -1,8 +1,9 @@
-import { Effect } from "effect"
-import { BadUsage } from "../../domain/errors/index.ts"
+import { Effect, Schema } from "effect"
+import { switchOption, textOption } from "../../domain/command.ts"
+import { BadUsage, NothingToWithdraw } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { checkText, limits } from "../../domain/limits.ts"
-import { keepForNextTurn, queuedIn, revise } from "../../domain/record/outbox.ts"
+import { keepForNextTurn, queuedIn, revise, withdrawKept } from "../../domain/record/outbox.ts"
 import { hasLiveTurn, isUnstarted, isWaiting, nextStep } from "../../domain/record/pending-work.ts"
 import { requeue } from "../../domain/record/retry.ts"
 import type { Session } from "../../domain/record/session.ts"
@@ -13,17 +14,16 @@ import { controlOf, harnessOf } from "../harness/registry.ts"
 import { change } from "../records/change.ts"
 import { freshView } from "../records/views.ts"
 import { resumeIfUnmigrated } from "./agent/fenced-resume.ts"
-import { keepImages, readImages } from "./agent/images.ts"
+import { imagesOption, keepImages, readImages } from "./agent/images.ts"
 import { catchUp, openLine } from "./agent/line.ts"
 import { sendMessage } from "./agent/outbox.ts"
 import { stepIn, steppingIn } from "./step-in.ts"
 
-export interface DeliverOptions {
-  /** Paths of image files that go with the message. */
-  readonly images?: ReadonlyArray<string> | undefined
-  /** If a turn is running or is waiting to, keep the message for the turn after it. */
-  readonly queue?: boolean | undefined
-}
+export const DeliverOptions = Schema.Struct({
+  images: imagesOption,
+  queue: switchOption("--queue", "keep it for the next turn, instead of steering this one")
+})
+export type DeliverOptions = typeof DeliverOptions.Type
 
 /** Adds to the prompt of a session that has not started, and puts it back in line if it had dropped out. */
 const addToPrompt = (id: SessionId, text: string, imageData: ReadonlyArray<ImageData>) =>
@@ -77,4 +77,21 @@ export const deliver = Effect.fn("deliver")(function* (
   return yield* freshView(
     yield* sendMessage(line, sessionId, { text, images: yield* keepImages(sessionId, imageData) })
   )
+}, Effect.scoped)
+
+export const WithdrawOptions = Schema.Struct({
+  message: textOption("--message <id>", "the message's id in log --json, instead of the latest")
+})
+
+/** Takes back a message that is kept for the next turn. */
+export const withdrawMessage = Effect.fn("withdrawMessage")(function* (
+  id: SessionId,
+  { message }: typeof WithdrawOptions.Type = {}
+) {
+  // Whoever hands the kept messages over holds the ticket.
+  yield* (yield* Locks).acquireTicket(id)
+  const { forNextTurn } = (yield* (yield* SessionStore).read(id)).agent
+  const kept =
+    forNextTurn.findLast((one) => one === (message ?? one)) ?? (yield* new NothingToWithdraw({ sessionId: id }))
+  return yield* freshView(yield* change(id, withdrawKept(kept)))
 }, Effect.scoped)

@@ -1,59 +1,36 @@
-import { Cause, Effect } from "effect"
+import { Cause, Effect, Schema } from "effect"
+import { textOption } from "../../domain/command.ts"
 import { PaneFailed } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { checkText, limits } from "../../domain/limits.ts"
-import { branchName, headline, shortId } from "../../domain/naming.ts"
+import { headline, shortId } from "../../domain/naming.ts"
 import type { Message } from "../../domain/record/outbox.ts"
 import { promise } from "../../domain/record/outbox.ts"
 import { firstPrompt, stands } from "../../domain/record/pending-work.ts"
-import { newSession, type Session } from "../../domain/record/session.ts"
+import type { Session } from "../../domain/record/session.ts"
 import { beginPreparing, enqueue } from "../../domain/record/steps.ts"
 import { together } from "../../domain/record/transition.ts"
-import { withSpec } from "../../domain/spec-text.ts"
-import { worktreePath } from "../../domain/state-paths.ts"
-import {
-  GitSettings,
-  HookPlane,
-  Locks,
-  Processes,
-  Project,
-  Reporter,
-  SessionStore,
-  Supervisor
-} from "../../services/index.ts"
-import { resolveLauncher } from "../config/launchers.ts"
-import { loadConfig, pinSettings } from "../config/load.ts"
-import { requireInitialised } from "../config/manifest.ts"
-import { harnessNamed } from "../harness/registry.ts"
+import { GitSettings, HookPlane, Locks, Processes, Reporter, SessionStore, Supervisor } from "../../services/index.ts"
+import { pinSettings } from "../config/pin.ts"
 import { now } from "../records/change.ts"
 import type { StepOwner } from "../records/steps.ts"
 import { stepOwner } from "../records/steps.ts"
 import { freshView } from "../records/views.ts"
-import { claimIn, createClaiming } from "../specs/nodes/claim.ts"
-import { readImages } from "./agent/images.ts"
+import { createClaiming } from "../specs/nodes/claim.ts"
 import { lockServerUse } from "./agent/on-server.ts"
-import { chooseBase, reserveBranch } from "./starting/base.ts"
+import { reserveBranch } from "./starting/base.ts"
 import { startFirstTurn } from "./starting/first-turn.ts"
-import type { LaunchInstructions } from "./starting/instructions.ts"
-import { instructionsFor, sessionsToAwait } from "./starting/instructions.ts"
-import { type LaunchOptions, reserveFor, startingFolder, withOverrides } from "./starting/options.ts"
+import { reserveFor } from "./starting/options.ts"
 import { hasFreeSlot, lockSlots } from "./starting/slots.ts"
+import { freshId, TaskOptions, termsFor, withClaim } from "./starting/terms.ts"
 
-export interface LaunchRequest extends LaunchOptions, LaunchInstructions {
-  readonly prompt: string
-  readonly launcher?: string | undefined
-  readonly title?: string | undefined
-  /** A branch, a remote's branch, a commit, or a session to stack on. */
-  readonly base?: string | undefined
-  /** The name of the session's new branch. */
-  readonly branch?: string | undefined
-}
-
-/** The short id names a worktree and a folder of refs, so it has to be unique too. */
-export const freshId = Effect.gen(function* () {
-  const taken = new Set((yield* (yield* SessionStore).ids).map(shortId))
-  return yield* Effect.repeat((yield* Processes).newId, { while: (id) => taken.has(shortId(id)) })
+export const LaunchRequest = Schema.Struct({
+  prompt: Schema.String.annotations({ description: "the task, in full" }),
+  title: textOption("--name <title>", "a title, instead of the prompt's first line"),
+  branch: textOption("--branch <name>", "the name of its new branch"),
+  ...TaskOptions.fields
 })
+export type LaunchRequest = typeof LaunchRequest.Type
 
 /**
  * If the prompt was never sent, the record goes too, unless the driver has reported the failure to it or the session has
@@ -92,30 +69,29 @@ const createRecord = (
 
 /** Starts a session, or queues it if it has to wait for a slot or for another session. */
 export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
-  const [locks, store, gitSettings, project, { progress, notice }] = yield* Effect.all([
+  const [locks, store, gitSettings, { progress, notice }] = yield* Effect.all([
     Locks,
     SessionStore,
     GitSettings,
-    Project,
+
     Reporter
   ])
   const prompt = yield* checkText("prompt", request.prompt, limits.messageCharacters)
   const title =
     request.title === undefined ? headline(prompt) : yield* checkText("title", request.title, limits.titleCharacters)
-  const config = yield* loadConfig
-  const chosen = yield* withOverrides(yield* resolveLauncher(config, request.launcher), request)
-  const { driver, surface, launchOneShot } = yield* harnessNamed(chosen.harness)
-  const imageData = yield* readImages(yield* harnessNamed(chosen.harness), request.images)
-  yield* requireInitialised(surface.id)
-  const tree = project.inSessionTree ? project.root : project.tree
-  const base = yield* chooseBase(tree, request.base)
+  const {
+    config,
+    launcher: chosen,
+    harness,
+    images: imageData,
+    after,
+    specs,
+    draft: draftOf
+  } = yield* termsFor(request)
+  const { driver, launchOneShot } = harness
   if (request.branch !== undefined) yield* reserveBranch(request.branch)
-  const claim = yield* claimIn(prompt, request.base === undefined ? { tree } : { commit: base.baseCommit })
-  const text = claim === null ? prompt : withSpec(prompt, claim, limits.messageCharacters)
-
+  const { text, node } = yield* withClaim(prompt, specs)
   const id = yield* freshId
-  const instructions = yield* instructionsFor(request, { id, launcher: chosen, ...base }, config)
-  const after = yield* sessionsToAwait(request)
   const mayStart = after.length === 0 && (yield* hasFreeSlot(config.maxActive))
 
   const ticket = yield* locks.acquireTicket(id)
@@ -132,15 +108,8 @@ export const launch = Effect.fn("launch")(function* (request: LaunchRequest) {
   for (const { detail, remedy } of yield* gitSettings.sandboxLimits) yield* notice(`${detail} ${remedy}`)
 
   const { ports, images } = yield* reserveFor(id, imageData, mayStart)
-  const place = {
-    ports,
-    cwd: yield* startingFolder(worktreePath(project.stateDir, id), base.baseCommit),
-    worktree: worktreePath(project.stateDir, id),
-    branch: request.branch ?? branchName(config.branchPrefix ?? "spex", id, title),
-    node: claim?.id ?? null
-  }
-  const draft = newSession(
-    { id, title, launcher, origin: "dispatched", ...place, ...base, instructions: { ...instructions, after } },
+  const draft = draftOf(
+    { id, title, launcher, ports, node, ...(request.branch !== undefined && { branch: request.branch }) },
     yield* now
   )
   const first = { id, text, images }

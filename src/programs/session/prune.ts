@@ -22,7 +22,7 @@ export interface ClosedUse {
   readonly bytes: { readonly archive: number; readonly kept: number; readonly rescued: number }
   /** The refs with its unlanded work that are still there. */
   readonly refs: ReadonlyArray<string>
-  /** The session has saved refs or kept ignored files, of which there is no other copy. */
+  /** The session has saved refs or kept ignored files, of which there is no other copy. What a build made of landed work is neither. */
   readonly holdsWork: boolean
 }
 
@@ -41,9 +41,11 @@ const diskUse = Effect.gen(function* () {
     Effect.gen(function* () {
       const archived = yield* archive.read(id).pipe(logFailureAs("Reading an archive", null))
       const refs = (archived?.rescued ?? []).map(({ ref }) => ref).filter((ref) => saved.has(ref))
-      const bytes = { ...(yield* archive.size(id)), rescued: refs.length === 0 ? 0 : yield* savedWork.savedBytes(refs) }
+      const { isAllOutput, ...size } = yield* archive.size(id)
+      const keepsWork = size.kept > 0 && !(isAllOutput && archived?.landed)
+      const bytes = { ...size, rescued: refs.length === 0 ? 0 : yield* savedWork.savedBytes(refs) }
       const [title, closedAt] = [archived?.session.title ?? null, archived?.closedAt ?? null]
-      return { id, title, closedAt, bytes, refs, holdsWork: refs.length > 0 || bytes.kept > 0 } satisfies ClosedUse
+      return { id, title, closedAt, bytes, refs, holdsWork: refs.length > 0 || keepsWork } satisfies ClosedUse
     })
   )
   return uses.sort((a, b) => ((a.closedAt ?? "") < (b.closedAt ?? "") ? -1 : 1))

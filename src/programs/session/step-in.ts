@@ -4,7 +4,8 @@ import type { SessionId } from "../../domain/ids.ts"
 import { repin, steppedIn } from "../../domain/record/retry.ts"
 import { together } from "../../domain/record/transition.ts"
 import { logFailureAs, SessionStore } from "../../services/index.ts"
-import { loadConfig, pinSettings } from "../config/load.ts"
+import { loadConfig } from "../config/load.ts"
+import { pinSettings } from "../config/pin.ts"
 import { change } from "../records/change.ts"
 
 /**

@@ -1,6 +1,7 @@
 import { Effect } from "effect"
 import type { SessionId } from "../../domain/ids.ts"
 import { Locks, SessionStore } from "../../services/index.ts"
+import { disarm } from "../landed/forge.ts"
 import { callOff } from "../records/steps.ts"
 import { freshView } from "../records/views.ts"
 import { stopAgent } from "./agent/stop-agent.ts"
@@ -13,5 +14,6 @@ export const stop = Effect.fn("stop")(function* (id: SessionId) {
   yield* locks.acquireTicket(id)
   const stopped = yield* stopAgent(yield* store.read(id), "user")
   yield* dismissReviewerOf(stopped)
+  yield* disarm(stopped)
   return yield* freshView(stopped)
 }, Effect.scoped)

@@ -13,7 +13,7 @@ import { lastLooked } from "../state/storage.ts"
 import { waitingWords } from "../state/waiting.ts"
 import { Note } from "./session/conversation.tsx"
 
-const Entry = ({ entry, board, repository }: { entry: ReportEntry; board: Board; repository: string }) => {
+const Entry = ({ entry, repository }: { entry: ReportEntry; repository: string }) => {
   const { title, landed, base, check, reason, usage, seconds } = entry
   return (
     <li class="row">
@@ -34,7 +34,7 @@ const Entry = ({ entry, board, repository }: { entry: ReportEntry; board: Board;
           )}
         </div>
         <div class="soft">
-          {waitingWords(entry, board.sessions)}
+          {waitingWords(entry)}
           {reason !== null && <Note status={entry.status} cause={askCauseOf(entry.phase)} note={clip(reason, 600)} />}
         </div>
       </div>
@@ -77,7 +77,7 @@ const OfRepository = ({ board, repository, since }: { board: Board; repository: 
                   </h2>
                   <ul>
                     {report[part].map((entry) => (
-                      <Entry key={entry.id} entry={entry} board={board} repository={repository} />
+                      <Entry key={entry.id} entry={entry} repository={repository} />
                     ))}
                   </ul>
                 </section>

@@ -9,7 +9,8 @@ const finishes = {
   none: "Leave it for me to review",
   verify: "Run the check",
   land: "Run the check, then merge",
-  pr: "Run the check, then open a pull request"
+  pr: "Run the check, then open a pull request",
+  ship: "Open a pull request, and follow it to its merge"
 }
 
 /** When a new session starts, and what becomes of its work while nobody is watching. */

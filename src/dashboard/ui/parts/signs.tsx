@@ -54,7 +54,11 @@ export const NodeName = ({ id }: { id: string }) => (
   </span>
 )
 
-const finishes = { verify: "checks itself", land: "lands itself", pr: "opens its own PR" }
+const finishes = { verify: "checks itself", land: "lands itself", pr: "opens its own PR", ship: "ships itself" }
+
+/** A draft that was closed is closed. */
+export const pullState = ({ state, draft }: NonNullable<SessionView["pullRequest"]>) =>
+  draft && state === "open" ? "draft" : state
 
 /** A turn that is running, or is waiting to, will still get to them. */
 export const hasUnread = ({ unread, status }: SessionView) => unread > 0 && status !== "active" && status !== "queued"
@@ -67,7 +71,7 @@ export const signsOf = (session: SessionView) => {
   return [
     approval && ["asking", askCauseOf(phase) === "answer" ? "needs an answer" : "needs approval"],
     proposal && !isOver && [proposal === "merge" ? "review" : "stopped", `proposes ${proposal}`],
-    pullRequest && ["landed", `PR #${pullRequest.number} ${pullRequest.draft ? "draft" : pullRequest.state}`],
+    pullRequest && ["landed", `PR #${pullRequest.number} ${pullState(pullRequest)}`],
     check &&
       !session.checkIsOld && [
         check.passed ? "review" : "error",

@@ -1,5 +1,4 @@
 import { holdsText } from "../../../domain/holds/hold.ts"
-import { shortId } from "../../../domain/naming.ts"
 import { waitingSentence } from "../../../domain/record/phase-text.ts"
 import type { SessionView } from "../../protocol.ts"
 
@@ -15,14 +14,14 @@ const underWay: Partial<Record<SessionView["phase"]["name"], string>> = {
 }
 
 /** What a session waits for, or what is about to be done with it. Null if it is neither. */
-export const waitingWords = (
-  { waitingFor, phase, next = null }: Pick<SessionView, "waitingFor" | "phase"> & Partial<Pick<SessionView, "next">>,
-  sessions: ReadonlyArray<SessionView>
-) => {
-  const session = (id: string) => `"${sessions.find((one) => one.id === id)?.title ?? shortId(id)}"`
+export const waitingWords = ({
+  waitingFor,
+  phase,
+  next = null
+}: Pick<SessionView, "waitingFor" | "phase"> & Partial<Pick<SessionView, "next">>) => {
   // The board says once why the queue is paused.
   if (waitingFor?.kind === "pause") return "Waits, as the queue is paused."
-  if (waitingFor !== null) return waitingSentence(waitingFor, { session, time: clock })
+  if (waitingFor !== null) return waitingSentence(waitingFor, clock)
   if (next === "message") return "Its queued message goes next."
   return phase.name === "held"
     ? `Held for you to review, as ${holdsText(phase.holds)}.`

@@ -47,6 +47,38 @@ const approvedOrDenied = yesOrNo(
 )
 
 const withoutNulls = (value: unknown) => JSON.stringify(value, (_, one: unknown) => one ?? undefined)
+/** What is asked for, in words. A part that spex doesn't know stays as JSON, so that nothing is granted unseen. */
+const permissionsText = (permissions: unknown) => {
+  const {
+    network,
+    fileSystem: { read, write, entries, ...otherFiles } = {},
+    ...rest
+  } = JSON.parse(withoutNulls(permissions))
+  const isWhole = withoutNulls(network) === '{"enabled":true}'
+  // Codex gives each plain path twice: in `read` or `write`, and among the entries.
+  const further = [entries ?? []]
+    .flat()
+    .filter(
+      (one) =>
+        ![read, write].flat().includes(one?.path?.path) ||
+        (one.access === "write") !== [write].flat().includes(one.path.path)
+    )
+  const unknown = {
+    ...rest,
+    ...otherFiles,
+    ...(!isWhole && { network }),
+    ...(further.length > 0 && { entries: further })
+  }
+  return [
+    isWhole && "use of the network",
+    read?.length > 0 && `reading ${read.join(", ")}`,
+    write?.length > 0 && `writing ${write.join(", ")}`,
+    withoutNulls(unknown) !== "{}" && withoutNulls(unknown)
+  ]
+    .filter(Boolean)
+    .join("; ")
+}
+
 const term = (label: string, value: string | null | undefined) => (value ? [`${label}: ${value}`] : [])
 
 /** Fills in an edit's request with the changes that it would make. */
@@ -70,7 +102,7 @@ const kinds: { readonly [M in RequestMethod]: (params: RequestParams<M>, id: str
       terms: [
         ...(p.kind === "writeStdin" ? ["This is input for a command that is already running."] : []),
         ...term("Host", p.networkApprovalContext?.host),
-        ...term("Also grants", p.additionalPermissions ? withoutNulls(p.additionalPermissions) : null)
+        ...term("Also grants", p.additionalPermissions ? permissionsText(p.additionalPermissions) : null)
       ]
     }),
     reply: acceptOrDecline
@@ -88,7 +120,7 @@ const kinds: { readonly [M in RequestMethod]: (params: RequestParams<M>, id: str
   "item/permissions/requestApproval": (p) => ({
     request: request(p.threadId, [p.turnId, p.itemId], {
       kind: "permissions",
-      subject: `these permissions for the rest of the turn: ${withoutNulls(p.permissions)}`,
+      subject: `these permissions for the rest of the turn: ${permissionsText(p.permissions)}`,
       reason: p.reason ?? null
     }),
     reply: yesOrNo(

@@ -19,22 +19,37 @@ const hasFetched = ({ commonDir }: Repository) =>
 
 const on = (remote: string, branch: string): RemoteBranch => ({ remote, branch, name: `${remote}/${branch}` })
 
+/** `resolved` is the remote that `gh` opens pull requests on. After `gh repo clone` of a fork, it is not `origin`. */
+export const readRemotes = ({ root }: Repository) =>
+  Effect.map(gitLine(root, ["config", "-z", "--get-regexp", String.raw`^remote\.`]), (out) => {
+    const settings = fields(out ?? "").map((entry) => /^remote\.(?:(.*)\.)?([^.\n]+)(?:\n(.*))?$/.exec(entry) ?? [])
+    const lastWith = (key: string) => settings.findLast(([, , its]) => its === key)
+    return {
+      remotes: [...new Set(settings.flatMap(([, name, key]) => (name && key === "url" ? [name] : [])))].sort(),
+      resolved: settings.find(([, , key, value]) => key === "gh-resolved" && value === "base")?.[1] ?? null,
+      pushDefault: lastWith("pushdefault")?.[3] || null
+    }
+  })
+
 /** Every branch and every session's ref, with two processes however many there are. */
-export const readBranches = ({ root }: Repository) =>
+export const readBranches = (repository: Repository) =>
   Effect.gen(function* () {
     const format = "--format=%(refname) %(objectname) %(upstream:remotename) %(upstream:remoteref)"
-    const [listed, named] = yield* Effect.all(
-      [git(root, ["for-each-ref", format, "refs/heads", "refs/remotes", "refs/spex"]), git(root, ["remote"])],
+    const [listed, { remotes, resolved }] = yield* Effect.all(
+      [
+        git(repository.root, ["for-each-ref", format, "refs/heads", "refs/remotes", "refs/spex"]),
+        readRemotes(repository)
+      ],
       { concurrency: 2 }
     )
-    const remotes = fields(named, "\n")
+
     const refs = new Map(
       fields(listed, "\n").map((line) => {
         const [ref = "", commit = "", remote = "", merge = ""] = line.split(" ")
         return [ref, { commit, remote, merge }]
       })
     )
-    const upstreamOf = (base: string) => {
+    const trackedBy = (base: string) => {
       const local = refs.get(`refs/heads/${base}`)
       if (local !== undefined && remotes.includes(local.remote) && local.merge.startsWith("refs/heads/")) {
         return on(local.remote, local.merge.slice("refs/heads/".length))
@@ -43,6 +58,12 @@ export const readBranches = ({ root }: Repository) =>
       if (owner !== undefined) return on(owner, base.slice(owner.length + 1))
       const usual = remotes.length === 1 ? remotes[0] : remotes.find((remote) => remote === "origin")
       return usual === undefined ? null : on(usual, base)
+    }
+    const upstreamOf = (base: string) => {
+      const tracked = trackedBy(base)
+      const isOnFork =
+        tracked?.remote === "origin" && resolved !== null && refs.has(`refs/remotes/${resolved}/${tracked.branch}`)
+      return isOnFork ? on(resolved, tracked.branch) : tracked
     }
     return { remotes, names: [...refs.keys()], upstreamOf, tipOf: (ref: string) => refs.get(ref)?.commit ?? null }
   })

@@ -2,8 +2,8 @@ import { Effect } from "effect"
 import { withoutCredentials } from "../../../domain/forge-address.ts"
 import { Project, Remotes } from "../../../services/index.ts"
 import { live } from "../../live.ts"
-import { git, gitLine } from "../command.ts"
-import { behind, holds, readBranches, requireNewBranch } from "./branches.ts"
+import { git } from "../command.ts"
+import { behind, holds, readBranches, readRemotes, requireNewBranch } from "./branches.ts"
 
 const publish = Effect.promise(() => import("./publish.ts"))
 const search = Effect.promise(() => import("./arrivals.ts"))
@@ -15,7 +15,11 @@ export const RemotesLive = live(
       upstreamOf: (base) => Effect.map(readBranches(project), ({ upstreamOf }) => upstreamOf(base)),
       behind: (base) => behind(project, base),
       pushRemote: (remote) =>
-        Effect.map(gitLine(project.root, ["config", "remote.pushDefault"]), (chosen) => chosen || remote),
+        Effect.map(
+          readRemotes(project),
+          ({ pushDefault, resolved, remotes }) =>
+            pushDefault ?? (remote === resolved && remotes.includes("origin") ? "origin" : remote)
+        ),
       addressOf: (remote) =>
         Effect.map(git(project.root, ["remote", "get-url", "--", remote]), (url) => withoutCredentials(url.trim())),
       requireNewBranch: (branch) => requireNewBranch(project, branch),
@@ -24,6 +28,7 @@ export const RemotesLive = live(
       lacking: (...args) => Effect.flatMap(publish, (code) => code.lacking(project, ...args)),
       commitToPush: (...args) => Effect.flatMap(publish, (code) => code.commitToPush(project, ...args)),
       commitsOn: (...args) => Effect.flatMap(publish, (code) => code.commitsOn(project, ...args)),
+      prePushCommand: (...args) => Effect.flatMap(publish, (code) => code.prePushCommand(project, ...args)),
       push: (...args) => Effect.flatMap(publish, (code) => code.push(project, ...args)),
       arrivals: (sessions) => Effect.flatMap(search, ({ arrivals }) => arrivals(project, sessions))
     })

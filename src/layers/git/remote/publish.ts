@@ -7,17 +7,18 @@ import { MergeConflict, PushRefused, RemoteFailed } from "../../../domain/errors
 import { withoutCredentials } from "../../../domain/forge-address.ts"
 import { shellWord } from "../../../domain/naming.ts"
 import type { RemoteBranch } from "../../../domain/pull-request.ts"
-import type { Checkout, Commit, Commitment, ConfineHook, Preview } from "../../../services/index.ts"
+import type { Checkout, Commit, Commitment, Preview } from "../../../services/index.ts"
+import { onFile, readText } from "../../node/disk.ts"
+import { isProgram } from "../../process/processes.ts"
 import { commitOf, fields, git, gitResult } from "../command.ts"
 import { makeLandingCommit } from "../merge.ts"
 import { readLedger, writeLedger } from "../own-folder/ledger.ts"
 import { ownFolderOf } from "../own-folder/places.ts"
 import { listCommits } from "../provenance.ts"
 import type { Repository } from "../repository.ts"
-import { scratchFolder } from "../repository.ts"
 import { signHistory } from "../rewrite.ts"
 import { settingsIn } from "../user-settings.ts"
-import { confinedHook, runHook } from "../users-hooks.ts"
+import { hooksFolderOf } from "../users-hooks.ts"
 
 /** A trace that the user has turned on would print the credentials. */
 const untraced = { GIT_TRACE: "0", GIT_TRACE_CURL: "0", GIT_CURL_VERBOSE: undefined }
@@ -99,13 +100,12 @@ export const commitToPush = (
 
 type Target = Pick<RemoteBranch, "remote" | "branch">
 
-/** Runs a command that pushes, in the user's checkout and with their hooks. */
 /** Git's own words for a remote that is down or out of reach, which a hook or a rule's refusal doesn't have. */
 const outOfReach =
   /^(fatal: unable to access .*(error: (5\d\d|429)|Could not resolve|Failed to connect|timed out)|ssh: (connect to host|Could not resolve)|error: RPC failed; (HTTP 5\d\d|curl))/m
 
 const pushing = ({ root }: Repository, remote: string, args: ReadonlyArray<string>) =>
-  gitResult(root, args, { ownHooks: true, env: untraced, config: ["advice.pushUpdateRejected=false"] }).pipe(
+  gitResult(root, args, { env: untraced, config: ["advice.pushUpdateRejected=false"] }).pipe(
     Effect.flatMap(({ exitCode, stdout, stderr }) =>
       exitCode === 0 ? Effect.void : Effect.fail({ detail: stdout + stderr })
     ),
@@ -115,47 +115,36 @@ const pushing = ({ root }: Repository, remote: string, args: ReadonlyArray<strin
     })
   )
 
-/**
- * Runs `pre-push` in a sandbox, if it needs one, and says whether it did. Git LFS uploads from that hook, which takes the
- * user's login, so it is then done apart.
- */
-const ranConfinedHook = (
+/** Git LFS's own hook only uploads, which takes the user's login and is done apart. */
+const isOnlyLfs = (script: string) =>
+  script.split("\n").every((line) => /^\s*(#|$|command -v git-lfs|git lfs pre-push)/.test(line))
+
+export const prePushCommand = (
   repository: Repository,
   { remote, branch }: Target,
   commit: string,
-  expected: string | null,
-  confineHook: ConfineHook
+  expected: string | null
 ) =>
   Effect.gen(function* () {
-    const hook = yield* confinedHook(repository, "pre-push", yield* scratchFolder(repository), confineHook)
-    if (hook === null) return false
+    const folder = yield* hooksFolderOf(repository)
+    const file = join(folder, "pre-push")
+    // husky has a file for every hook, which runs the user's own one folder up if that is there.
+    const script = folder.endsWith(".husky/_") ? join(folder, "../pre-push") : file
+    if (!isProgram(file) || isOnlyLfs((yield* onFile(script, () => readText(script))) ?? "")) return null
     const address = withoutCredentials(
       (yield* git(repository.root, ["remote", "get-url", "--push", "--", remote])).trim()
     )
     const line = [commit, commit, `refs/heads/${branch}`, expected ?? "0".repeat(commit.length)].join(" ")
-    const command = `printf '%s\\n' ${shellWord(line)} | GIT_LFS_SKIP_PUSH=1 ${[hook.file, remote, address].map(shellWord).join(" ")}`
-    const { exitCode, output } = yield* runHook(repository, command, hook.sandbox)
-    if (exitCode !== 0)
-      return yield* new PushRefused({ remote, detail: lastWords(output || "the pre-push hook refused") })
-    const { values } = yield* settingsIn(repository.root)
+    return `printf '%s\\n' ${shellWord(line)} | GIT_LFS_SKIP_PUSH=1 ${[file, remote, address].map(shellWord).join(" ")}`
+  })
+
+export const push = (repository: Repository, { remote, branch }: Target, commit: string, expected: string | null) =>
+  Effect.gen(function* () {
+    const [{ values }, ref] = [yield* settingsIn(repository.root), `refs/heads/${branch}`]
     const usesLfs =
       [...values.keys()].some((name) => name.startsWith("filter.lfs.")) &&
       fs.existsSync(join(repository.commonDir, "lfs/objects"))
     if (usesLfs) yield* pushing(repository, remote, ["lfs", "push", "--", remote, commit])
-    return true
-  }).pipe(Effect.scoped)
-
-/** The user's `pre-push` hook runs, since it may look for secrets, and is what uploads Git LFS files. */
-export const push = (
-  repository: Repository,
-  to: Target,
-  commit: string,
-  expected: string | null,
-  confineHook: ConfineHook
-) =>
-  Effect.gen(function* () {
-    const ref = `refs/heads/${to.branch}`
     const flags = ["--no-follow-tags", "--recurse-submodules=check", `--force-with-lease=${ref}:${expected ?? ""}`]
-    if (yield* ranConfinedHook(repository, to, commit, expected, confineHook)) flags.push("--no-verify")
-    yield* pushing(repository, to.remote, ["push", ...flags, "--", to.remote, `${commit}:${ref}`])
+    yield* pushing(repository, remote, ["push", ...flags, "--", remote, `${commit}:${ref}`])
   })

@@ -10,10 +10,12 @@ import type { Actor } from "../../../domain/record/standing.ts"
 import { sessionVariables } from "../../../domain/variables.ts"
 import type { Plan, WarmCache } from "../../../services/index.ts"
 import { Landing, logFailure, Project, Reporter, Sandbox, ToolCaches } from "../../../services/index.ts"
-import { loadConfig } from "../../config/load.ts"
+import { commandsFor, loadConfig } from "../../config/load.ts"
+import { lockLanding } from "../../landed/landing-lock.ts"
 import { recordBaseResult } from "../../records/base-results.ts"
+import type { Command } from "../../sandbox/commands.ts"
 import { checkoutHook, runCheckoutHook, runCommand } from "../../sandbox/commands.ts"
-import { withUsersRights } from "../../sandbox/confinement.ts"
+import { pinSandbox, withUsersRights } from "../../sandbox/confinement.ts"
 import { dependenciesOfBase, keepUnlessInUse } from "../../sandbox/warm-cache.ts"
 import { addLocalFiles } from "../../session/worktree/prepare.ts"
 
@@ -26,10 +28,12 @@ interface Run {
   readonly by: Actor
   /** Set if the run is to fill the warm cache. */
   readonly fills: WarmCache | null
+  /** A git hook to run in place of `check`. */
+  readonly hook?: Command
 }
 
 /** The tree gets all that a session's worktree does. Gives the command that failed, if one did. */
-const runInTrialTree = ({ commit, commands, session, by, fills }: Run) =>
+const runInTrialTree = ({ commit, commands, session, by, fills, hook: usersHook }: Run) =>
   Effect.gen(function* () {
     const [sandboxes, caches, { root }] = yield* Effect.all([Sandbox, ToolCaches, Project])
     const tree = yield* (yield* Landing).trialTree(commit, by)
@@ -50,7 +54,10 @@ const runInTrialTree = ({ commit, commands, session, by, fills }: Run) =>
         ? Effect.succeed(null)
         : runCommand({ name, text, minutes: commands.checkMinutes }, tree, env, sandbox)
     }
-    const failed = (yield* attempt("setup")) ?? (yield* attempt("check"))
+    const last = usersHook
+      ? runCommand(usersHook, tree, env, policy.unconfined.includes(usersHook.name) ? withUsersRights : sandbox)
+      : attempt("check")
+    const failed = (yield* attempt("setup")) ?? (yield* last)
     // What a failed run has downloaded is as good as any.
     if (fills !== null && !isFree) yield* keepUnlessInUse(tree, fills, by)
     return failed
@@ -96,8 +103,17 @@ export const warmUp = ({ onto, branch }: Pick<Plan, "onto" | "branch">, commands
   })
 
 /** Gives the command that failed on a merged commit, if one did. */
-export const checkMerged = (session: Session, commit: string, commands: Pinned, by: Actor) =>
+export const checkMerged = (session: Session | null, commit: string, commands: Pinned, by: Actor) =>
   runInTrialTree({ commit, commands, session, by, fills: null })
+
+/** Runs the user's `pre-push` hook among the files that are to be pushed, since such a hook tests whatever is around it. */
+export const runPrePush = (session: Session, commit: string, script: string, by: Actor) =>
+  Effect.gen(function* () {
+    if (by === "user") yield* Effect.zipRight(lockLanding(by), Effect.flatMap(loadConfig, pinSandbox))
+    const commands = yield* commandsFor(session, by)
+    const hook = { name: "pre-push", text: "the pre-push hook", script, minutes: commands.checkMinutes }
+    return yield* runInTrialTree({ commit, commands, session, by, fills: null, hook })
+  }).pipe(Effect.scoped)
 
 /** What has passed and landed is the base. */
 export const recordPassOnBase = (commit: string, commands: Pinned) =>

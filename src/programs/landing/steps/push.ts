@@ -1,9 +1,16 @@
 /** Working out what a session may push, and where. */
 import { Effect } from "effect"
-import { InheritedCommits, NothingToMerge, PushRefused, RemoteDiverged } from "../../../domain/errors/index.ts"
+import {
+  InheritedCommits,
+  NothingToMerge,
+  PushDiffers,
+  PushRefused,
+  RemoteDiverged
+} from "../../../domain/errors/index.ts"
 import type { RemoteBranch } from "../../../domain/pull-request.ts"
 import type { Session } from "../../../domain/record/session.ts"
 import { listPaths } from "../../../domain/work.ts"
+import type { Commit } from "../../../services/index.ts"
 import { type Commitment, Landing, Remotes, SessionStore } from "../../../services/index.ts"
 
 export interface Inheritance {
@@ -28,13 +35,17 @@ const asOnRemote = (session: Session) =>
     return { ...session, stack: { parent: parent.id, landed: { head, commit } } }
   })
 
-/** `published` is where the session's branch stands on the remote. Both it and the target have been fetched. */
+/**
+ * `published` is where the session's branch stands on the remote. Both it and the target have been fetched. `shown` are
+ * the commits of the review that the push is pinned to, if it is.
+ */
 export const planPush = (
   session: Session,
   head: string,
   place: { readonly target: RemoteBranch; readonly remote: string; readonly published: string | null },
   { ownOnly, withInherited = false }: Inheritance,
-  how: Commitment
+  how: Commitment,
+  shown: ReadonlyArray<Commit> | null
 ) =>
   Effect.gen(function* () {
     const [landing, remotes] = yield* Effect.all([Landing, Remotes])
@@ -53,6 +64,14 @@ export const planPush = (
     const preview = own.inherited.length === 0 || ownOnly ? own : yield* previewOf(true)
     const { onto, conflicts } = preview
     if (preview.commits.length === 0) return yield* new NothingToMerge({ sessionId })
+    const unseen = shown === null ? [] : preview.commits.filter(({ id }) => !shown.some((one) => one.id === id))
+    const news = published === null ? unseen : yield* remotes.lacking(published, unseen)
+    if (news.length > 0)
+      return yield* new PushDiffers({
+        sessionId,
+        target: target.name,
+        commits: listPaths(news.map(({ subject }) => `"${subject}"`))
+      })
 
     // A first push takes over nobody's branch, even one that it would only add to.
     if (pushed === null && published !== null) {

@@ -9,18 +9,20 @@ import { Archive, Git, logFailureAs, Project, Remotes, SessionStore } from "../.
 import { landingOf } from "../../landed/record.ts"
 import { change } from "../../records/change.ts"
 
-type Fate = { readonly branch: string | null; readonly commit: string } | "open" | "closed"
+type Fate = { readonly branch: string | null; readonly commit: string } | "open" | { readonly closed: string }
 
 const closedFate = (id: SessionId) =>
   Effect.gen(function* () {
     // A damaged record is not listed, but its session is still open.
     if ((yield* (yield* SessionStore).ids).includes(id)) return "open"
     const archived = yield* (yield* Archive).read(id).pipe(logFailureAs("Reading an archive", null))
-    return archived?.landed ? { branch: archived.session.base, commit: archived.landed } : "closed"
+    return archived?.landed
+      ? { branch: archived.session.base, commit: archived.landed }
+      : { closed: archived?.session.title ?? "a session" }
   })
 
 /** Work that landed on a remote may not be on the local branch yet. The session then starts from the remote's. */
-const baseHolding = ({ base }: Session, { branch, commit }: Exclude<Fate, string>) =>
+const baseHolding = ({ base }: Session, { branch, commit }: Extract<Fate, { commit: string }>) =>
   Effect.gen(function* () {
     if (base === null || !branch?.endsWith(`/${base}`)) return base
     const { baseCommit } = yield* (yield* Git).resolveBase((yield* Project).root, base)
@@ -30,8 +32,8 @@ const baseHolding = ({ base }: Session, { branch, commit }: Exclude<Fate, string
 const release = (session: Session, awaited: SessionId, fate: Exclude<Fate, "open">) =>
   Effect.gen(function* () {
     const step =
-      fate === "closed"
-        ? forerunnerClosed(awaited, session.id)
+      "closed" in fate
+        ? forerunnerClosed(awaited, fate.closed, session.id)
         : forerunnerLanded(awaited, yield* baseHolding(session, fate))
     yield* change(session.id, step)
   })

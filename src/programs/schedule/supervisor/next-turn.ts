@@ -13,11 +13,13 @@ import type { TurnOutcome } from "../../../domain/turn-outcome.ts"
 import { AgentReports, HookPlane, Locks, logFailure, SessionStore } from "../../../services/index.ts"
 import { controlOf } from "../../harness/registry.ts"
 import { change, now } from "../../records/change.ts"
+import { queueSettings } from "../../records/queue-files.ts"
 import { stepOwner } from "../../records/steps.ts"
 import { reportOutcome, retryPolicyFor } from "../../records/turn-outcome.ts"
 import { fencedResume, resumeIfUnmigrated } from "../../session/agent/fenced-resume.ts"
 import { openLine, prepareForTurn } from "../../session/agent/line.ts"
 import { redeliver, sendMessage } from "../../session/agent/outbox.ts"
+import { handOver } from "../../session/hand-over.ts"
 import { startFirstTurn } from "../../session/starting/first-turn.ts"
 
 /** Gives a session the turn that it has been waiting for. Each step reads the record afresh, under its ticket. */
@@ -93,7 +95,9 @@ const laterTurn = (session: Session) =>
 /** After an error that passes soon, the session keeps its place, and the next plan says whether it still wants a turn. */
 export const takeNextTurn = (session: Session) =>
   Effect.gen(function* () {
-    if (isUnstarted(session)) yield* firstTurn(session.id)
+    const fallback = session.queue.failure?.fallsBack && (yield* queueSettings.read)?.fallback
+    if (fallback) yield* handOver(session.id, fallback, "spex")
+    if (fallback || isUnstarted(session)) yield* firstTurn(session.id)
     else yield* laterTurn(session)
   }).pipe(
     Effect.catchTag("CalledOff", "SessionStopped", "UnknownSession", () => Effect.void),

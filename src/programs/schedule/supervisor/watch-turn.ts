@@ -6,13 +6,14 @@ import { decisionText, isAllowedForSession, isRecorded } from "../../../domain/a
 import type { SessionId } from "../../../domain/ids.ts"
 import { shortId } from "../../../domain/naming.ts"
 import { approvalAnswered } from "../../../domain/record/lifecycle.ts"
-import { hasLiveTurn } from "../../../domain/record/pending-work.ts"
+import { hasLiveTurn, mayBeInTurn, stands } from "../../../domain/record/pending-work.ts"
 import { isListed } from "../../../domain/record/reviewing.ts"
 import type { Session } from "../../../domain/record/session.ts"
 import { logged, remark, together, when } from "../../../domain/record/transition.ts"
 import type { Driver } from "../../../services/index.ts"
 import { asRecorded, Locks, logFailureAs, ProcessProbe, SessionStore } from "../../../services/index.ts"
 import { harnessOf } from "../../harness/registry.ts"
+import { keepUsage } from "../../observe/pulse.ts"
 import { change } from "../../records/change.ts"
 import { recordTurnState } from "../../records/turn-state.ts"
 import { openLine } from "../../session/agent/line.ts"
@@ -128,4 +129,8 @@ export const watchTurn = (id: SessionId, nudges: Queue.Queue<void>) =>
       yield* Effect.timeoutOption(nudges, Math.min(patienceMs, longestSleepMs))
       session = yield* store.read(id)
     }
+    const hasEnded =
+      !session.state.stopped && !mayBeInTurn(session) && stands(session, "done", "asking") && isListed(session)
+    // If the agent is slow to say, the report asks it instead.
+    if (hasEnded) yield* Effect.either(Effect.timeout(keepUsage(session), "5 seconds"))
   }).pipe(Effect.catchTag("UnknownSession", () => Effect.void))

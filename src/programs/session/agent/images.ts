@@ -1,8 +1,11 @@
 import { Effect } from "effect"
+import { listOption } from "../../../domain/command.ts"
 import { ImageRejected, OptionUnsupported } from "../../../domain/errors/index.ts"
 import type { SessionId } from "../../../domain/ids.ts"
 import { limits } from "../../../domain/limits.ts"
 import { Files, type Harness, type ImageData, Images, logFailure, SessionStore } from "../../../services/index.ts"
+
+export const imagesOption = listOption("--image <file>", "send this image with it; repeat it for more")
 
 /** Reads and checks a message's images, and stores nothing. */
 export const readImages = ({ id: harness, driver }: Harness, paths: ReadonlyArray<string> = []) =>

@@ -3,14 +3,13 @@ import type { Closing } from "../../../domain/closing.ts"
 import type { SessionId } from "../../../domain/ids.ts"
 import type { Session } from "../../../domain/record/session.ts"
 import { Archive, logFailureAs, Reporter, SessionStore } from "../../../services/index.ts"
-import { harnessOf } from "../../harness/registry.ts"
+import { historyOf, pulseOf } from "../../observe/pulse.ts"
 import { now } from "../../records/change.ts"
 
 const agentsSide = (session: Session) =>
   Effect.gen(function* () {
-    const { observer } = yield* harnessOf(session)
-    const history = Chunk.toReadonlyArray(yield* Stream.runCollect(yield* observer.history(session)))
-    const pulse = yield* observer.pulse(session).pipe(logFailureAs("Reading a session's usage", null))
+    const history = Chunk.toReadonlyArray(yield* Stream.runCollect(historyOf(session)))
+    const pulse = yield* pulseOf(session).pipe(logFailureAs("Reading a session's usage", null))
     return { history, usage: pulse?.usage ?? null }
   }).pipe(
     Effect.timeoutFail({ duration: "1 minute", onTimeout: () => ({ summary: "The agent did not answer in time." }) })

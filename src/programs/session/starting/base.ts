@@ -1,11 +1,13 @@
 /** Where a new session starts, and what its branch is called. */
-import { Effect, Either } from "effect"
+import { Effect, Either, Struct } from "effect"
 import { BranchRefused, UnknownBase } from "../../../domain/errors/index.ts"
 import { count, fingerprint, shortId } from "../../../domain/naming.ts"
+import { isUnstarted, wasHandedOver } from "../../../domain/record/pending-work.ts"
 import type { Session } from "../../../domain/record/session.ts"
 import { select } from "../../../domain/selector.ts"
 import { Git, Locks, logFailureAs, Remotes, Reporter, SessionStore } from "../../../services/index.ts"
 import { landingOf } from "../../landed/record.ts"
+import { showSession } from "../../observe/sessions.ts"
 
 /** A name that git knows keeps its meaning, unless it is a session's short id, which git may take for a commit's. */
 const sessionNamed = (ref: string, inGit: { readonly base: string | null } | null) =>
@@ -22,29 +24,42 @@ const sessionNamed = (ref: string, inGit: { readonly base: string | null } | nul
     return sessions.find(({ id }) => id === chosen.id)
   })
 
-/** `ref` is a branch, a remote's branch, a commit, or a session to stack on. Without one, it is where `tree` stands. */
-export const chooseBase = (tree: string, ref: string | undefined) =>
+/**
+ * `ref` is a branch, a remote's branch, a commit, or a session to stack on. Without one, it is where `tree` stands. A
+ * session that has not started has nothing to stack on, and is given as one to start `after`.
+ */
+export const chooseBase = (tree: string, ref: string | undefined, { isQuiet }: { readonly isQuiet: boolean }) =>
   Effect.gen(function* () {
     const git = yield* Git
     const resolved = git.resolveBase(tree, ref ?? null)
     const inGit = yield* Effect.catchTag(resolved, "UnknownBase", () => Effect.succeed(null))
     const parent = ref === undefined ? undefined : yield* sessionNamed(ref, inGit)
+    if (parent !== undefined && isUnstarted(parent) && !wasHandedOver(parent))
+      return {
+        ...Struct.pick(parent, "base"),
+        baseCommit: parent.baseCommit ?? "HEAD",
+        stack: null,
+        after: [parent.id]
+      }
     if (parent !== undefined) {
       // This also brings the parent's latest commit into the repository.
       const landing = yield* landingOf(parent.id)
       const stack: Session["stack"] = landing === null ? { parent: parent.id, landed: null } : null
-      return { ...(yield* git.resolveBase(tree, landing?.branch ?? parent.branch)), stack }
+      const start = yield* git.resolveBase(tree, landing?.branch ?? parent.branch)
+      // A failed session will never land, so the new one takes its work along to its base.
+      if (stack === null || (yield* showSession(parent.id)).status !== "error") return { ...start, stack, after: [] }
+      return { ...start, base: parent.base, stack: { ...stack, adopted: start.baseCommit }, after: [] }
     }
     const chosen = inGit ?? (yield* resolved)
     const { base } = chosen
     const lag =
       base && (yield* (yield* Remotes).behind(base).pipe(logFailureAs("Comparing the base with its upstream", null)))
-    if (lag) {
+    if (lag && !isQuiet) {
       yield* (yield* Reporter).notice(
         `${base} is ${count(lag.commits, "commit")} behind ${lag.upstream}. To start from there, give --base ${lag.upstream}.`
       )
     }
-    return { ...chosen, stack: null }
+    return { ...chosen, stack: null, after: [] }
   })
 
 /**

@@ -1,7 +1,7 @@
-import { Effect } from "effect"
+import { Effect, Struct } from "effect"
 import { CalledOff } from "../../../domain/errors/index.ts"
 import type { Message } from "../../../domain/record/outbox.ts"
-import { firstPrompt } from "../../../domain/record/pending-work.ts"
+import { firstPrompt, wasHandedOver } from "../../../domain/record/pending-work.ts"
 import type { Session } from "../../../domain/record/session.ts"
 import { endStep, placeAt } from "../../../domain/record/steps.ts"
 import type { StartError, Step, Ticket } from "../../../services/index.ts"
@@ -10,7 +10,7 @@ import { harnessOf } from "../../harness/registry.ts"
 import { change } from "../../records/change.ts"
 import type { StepOwner } from "../../records/steps.ts"
 import { unlessCalledOff } from "../../records/steps.ts"
-import { discardWorktree, prepareWorktree } from "../worktree/prepare.ts"
+import { discardWorktree, isPrepared, prepareWorktree, refitWorktree } from "../worktree/prepare.ts"
 import { reservePorts } from "./options.ts"
 
 /** Starting a session's first turn, for a person's `new` and for the supervisor. The caller holds the ticket. */
@@ -21,9 +21,12 @@ const placeAfterWaiting = (waiting: Session) =>
     const { id, base } = waiting
     const launcher = yield* (yield* harnessOf(waiting)).driver.preflight(waiting.launcher)
     yield* (yield* HookPlane).install
+    if (wasHandedOver(waiting))
+      return yield* change(id, placeAt({ ...Struct.pick(waiting, "baseCommit", "ports"), launcher }))
     // An earlier attempt may have been killed.
     yield* discardWorktree(waiting)
-    const { baseCommit } = base === null ? waiting : yield* (yield* Git).resolveBase((yield* Project).root, base)
+    const { baseCommit } =
+      base === null || waiting.stack?.adopted ? waiting : yield* (yield* Git).resolveBase((yield* Project).root, base)
     return yield* change(id, placeAt({ launcher, baseCommit, ports: waiting.ports ?? (yield* reservePorts(id)) }))
   })
 
@@ -43,7 +46,12 @@ export const startFirstTurn = ({ session: taken, owner, ticket, prompt, start }:
     const { id } = taken
     const prepare = Effect.gen(function* () {
       const session = owner.by === "spex" ? yield* placeAfterWaiting(taken) : taken
-      yield* prepareWorktree(session, owner.by === "spex" ? "waited" : "new", owner.by)
+      if (wasHandedOver(session) && (yield* isPrepared(session))) return yield* refitWorktree(session)
+      yield* prepareWorktree(
+        session,
+        wasHandedOver(session) ? "again" : owner.by === "spex" ? "waited" : "new",
+        owner.by
+      )
     })
     yield* unlessCalledOff([id], owner, "preparing")(prepare)
     const session = yield* change(id, endStep(owner))
@@ -54,7 +62,7 @@ export const startFirstTurn = ({ session: taken, owner, ticket, prompt, start }:
     Effect.onError(() =>
       Effect.gen(function* () {
         const session = yield* (yield* SessionStore).read(taken.id)
-        if (firstPrompt(session)?.state === "queued") yield* discardWorktree(session)
+        if (firstPrompt(session)?.state === "queued" && !wasHandedOver(session)) yield* discardWorktree(session)
       }).pipe(logFailure("Removing a half-made worktree"))
     )
   )

@@ -1,54 +1,76 @@
 /** What a launch leaves for the supervisor to do. Whatever could not be carried out is refused at once. */
 
 import { Effect, Schema } from "effect"
+import { listOption, option, switchOption, textOption } from "../../../domain/command.ts"
 import type { ProjectConfig } from "../../../domain/config.ts"
-import { pinnedFrom } from "../../../domain/config.ts"
+import { pinnedFrom, privateConfigFile } from "../../../domain/config.ts"
 import { BadUsage, OptionUnsupported } from "../../../domain/errors/index.ts"
+import type { SessionId } from "../../../domain/ids.ts"
 import { shortId } from "../../../domain/naming.ts"
 import type { Instructions } from "../../../domain/record/instructions.ts"
 import { FinishMode } from "../../../domain/record/instructions.ts"
+import { isUnstarted } from "../../../domain/record/pending-work.ts"
+import { placeBetween } from "../../../domain/record/place.ts"
+import { isListed } from "../../../domain/record/reviewing.ts"
 import type { Session } from "../../../domain/record/session.ts"
-import { Harnesses, Processes, Sandbox } from "../../../services/index.ts"
-import { resolveLauncher } from "../../config/launchers.ts"
+import { Harnesses, Sandbox } from "../../../services/index.ts"
+import { launcherForLater } from "../../config/launchers.ts"
 import type { LoadedConfig } from "../../config/load.ts"
 import { requireInitialised } from "../../config/manifest.ts"
 import { harnessNamed } from "../../harness/registry.ts"
-import { upstreamOf } from "../../landed/forge.ts"
+import { pullRequestsOn, upstreamOf } from "../../landed/forge.ts"
 import { landingOf } from "../../landed/record.ts"
 import { closedSession } from "../../observe/closed.ts"
 import { findSessionId } from "../../observe/sessions.ts"
+import { listRecords } from "../../records/damage.ts"
 
-export interface LaunchInstructions {
-  /** Selectors of the sessions that have to land first. */
-  readonly after?: ReadonlyArray<string> | undefined
-  /** What to do with a merge proposal. Without it, `finish` in spex.local.json holds. */
-  readonly finish?: FinishMode | "none" | undefined
-  /** The launcher of a second agent that reads the checked change, or "none". Without it, the configuration's holds. */
-  readonly reviewer?: string | undefined
-  readonly maxMinutes?: number | undefined
-  readonly maxTokens?: number | undefined
-}
+export const LaunchInstructions = Schema.Struct({
+  after: listOption("--after <session>", "start once that session has landed; repeat it for more"),
+  first: switchOption("--first", "put it at the front of the queue"),
+  /** Without it, `finish` in spex.local.json holds. */
+  finish: option(
+    "--finish <how>",
+    "what to do with a merge proposal, once it has passed the check",
+    Schema.Literal(...FinishMode.literals, "none")
+  ),
+  reviewer: textOption("--reviewer <launcher>", "have a second agent read the checked change, or none"),
+  maxMinutes: option("--max-minutes <n>", "interrupt it after this long in turns", Schema.Positive),
+  maxTokens: option("--max-tokens <n>", "interrupt it after this many tokens", Schema.Int.pipe(Schema.positive()))
+})
+export type LaunchInstructions = typeof LaunchInstructions.Type
 
 const closedOne = (selector: string) =>
   Effect.flatMap(closedSession(selector), ({ id, landed }) =>
     landed === null
       ? new BadUsage({ detail: `Session ${shortId(id)} was closed without landing, so nothing can start after it` })
-      : Effect.succeed([])
+      : Effect.succeed({ id, hasLanded: true })
   )
 
-/**
- * The sessions of `after` that have yet to land. Each exists before the session that waits for it, so there can be no
- * cycle.
- */
-export const sessionsToAwait = ({ after = [] }: LaunchInstructions) =>
-  Effect.forEach(after, (selector) =>
+/** Of the sessions that a task is to start after, those that have yet to land, and those that have. */
+export const sessionsToAwait = (selectors: ReadonlyArray<string>) =>
+  Effect.forEach(selectors, (selector) =>
     findSessionId(selector).pipe(
-      Effect.flatMap((id) => Effect.map(landingOf(id), (landing) => (landing === null ? [id] : []))),
+      Effect.flatMap((id) => Effect.map(landingOf(id), (landing) => ({ id, hasLanded: landing !== null }))),
       Effect.catchTag("UnknownSession", () => closedOne(selector))
     )
-  ).pipe(Effect.map((ids) => [...new Set(ids.flat())]))
+  ).pipe(
+    Effect.map((all) => {
+      const idsOf = (landed: boolean) => [
+        ...new Set(all.flatMap(({ id, hasLanded }) => (hasLanded === landed ? [id] : [])))
+      ]
+      return { after: idsOf(false), followed: idsOf(true) }
+    })
+  )
 
-type Subject = Pick<Session, "id" | "launcher" | "base" | "stack">
+/** The place just ahead of this session, or with null of every task that waits to start. Null if there is none. */
+export const placeAhead = (of: SessionId | null) =>
+  Effect.map(listRecords, ({ sessions }) => {
+    const index = sessions.findIndex((one) => (of === null ? isUnstarted(one) && isListed(one) : one.id === of))
+    const next = sessions[index]
+    return next ? placeBetween(sessions[index - 1]?.queue.place ?? null, next.queue.place) : null
+  })
+
+type Subject = Pick<Session, "base" | "stack">
 
 const requireFinishable = (mode: FinishMode, session: Subject, { check }: ProjectConfig) =>
   Effect.gen(function* () {
@@ -62,20 +84,25 @@ const requireFinishable = (mode: FinishMode, session: Subject, { check }: Projec
       })
     }
     if (mode === "pr" && session.stack === null) yield* upstreamOf(session.base)
+    // This also finds a missing `gh` or token now, and not in the night.
+    if (mode === "ship" && (yield* pullRequestsOn((yield* upstreamOf(session.base)).remote)) === null)
+      return yield* new BadUsage({
+        detail: `--finish ship needs a forge that spex knows, so set "forge" in ${privateConfigFile}`
+      })
     if (check !== undefined) yield* (yield* Sandbox).prove
   })
 
-const reviewerNamed = (name: string, config: LoadedConfig) =>
+export const reviewerNamed = (name: string, config: LoadedConfig) =>
   Effect.gen(function* () {
-    const launcher = yield* resolveLauncher(config, name)
+    const launcher = yield* launcherForLater(config, name)
     const { id, driver, surface, headless } = yield* harnessNamed(launcher.harness)
     if (!driver.capabilities.messages)
       return yield* new OptionUnsupported({ harness: id, problem: "takes no messages, and so can't be the reviewer" })
     yield* requireInitialised(surface.id)
     // Nobody looks at a reviewer's terminal, so it runs without one where its agent can.
     const plain = (yield* Harnesses).rows.find((row) => !headless && row.headless && row.surface === surface)
-    const command = yield* (yield* Processes).resolve(launcher.command)
-    return { ...launcher, harness: plain?.id ?? id, command }
+
+    return { ...launcher, harness: plain?.id ?? id }
   })
 
 /** The instructions as a record has them. The configuration gives the defaults. */

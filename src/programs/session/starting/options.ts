@@ -1,5 +1,6 @@
 /** What a launch adds to its record and its first message, so that any process can start the session from those. */
 import { Effect, Schema } from "effect"
+import { textOption } from "../../../domain/command.ts"
 import { OptionUnsupported } from "../../../domain/errors/index.ts"
 import type { SessionId } from "../../../domain/ids.ts"
 import type { Launcher } from "../../../domain/record/launcher.ts"
@@ -14,15 +15,16 @@ import {
   SessionStore
 } from "../../../services/index.ts"
 import { harnessNamed } from "../../harness/registry.ts"
-import { keepImages } from "../agent/images.ts"
+import { imagesOption, keepImages } from "../agent/images.ts"
 
-export interface LaunchOptions {
-  /** `model` and `effort` replace the launcher's settings of the same names. */
-  readonly model?: string | undefined
-  readonly effort?: string | undefined
-  /** Paths of image files that go with the prompt. */
-  readonly images?: ReadonlyArray<string> | undefined
-}
+export const LaunchOptions = Schema.Struct({
+  launcher: textOption("--launcher <launcher>", "the launcher to use"),
+  model: textOption("--model <name>", "the model, instead of the launcher's"),
+  effort: textOption("--effort <level>", "how hard the model reasons, instead of the launcher's level"),
+  images: imagesOption,
+  base: textOption("--base <ref>", "the branch, commit or session to start from")
+})
+export type LaunchOptions = typeof LaunchOptions.Type
 
 export const withOverrides = (launcher: Launcher, { model, effort }: LaunchOptions) =>
   Effect.gen(function* () {

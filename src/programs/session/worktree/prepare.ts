@@ -16,6 +16,7 @@ import {
 import { commandsFor } from "../../config/load.ts"
 import { harnessOf } from "../../harness/registry.ts"
 import { materializeWorktree } from "../../project-files/materialize.ts"
+import { refreshGitFolder } from "../../records/refresh-git-folder.ts"
 import { warmFromSetup } from "../../sandbox/warm-cache.ts"
 import type { Occasion } from "./setup.ts"
 import { requireUsersSettings, runSetup } from "./setup.ts"
@@ -77,6 +78,18 @@ export const prepareWorktree = Effect.fn("prepareWorktree")(function* (
   yield* worktrees.refresh(session)
   yield* files.write(file, "")
 })
+
+/** Gets a worktree ready for an agent that takes it over. The last one's sandbox did not guard this one's settings. */
+export const refitWorktree = (session: Session) =>
+  Effect.gen(function* () {
+    yield* (yield* Worktrees).migrate(session)
+    const [{ uncommitted }, ignored] = yield* Effect.flatMap(SessionWork, ({ work, ignoredWork }) =>
+      Effect.all([work(session), ignoredWork(session)])
+    )
+    yield* requireUsersSettings(session, "again", yield* policyOfSession(session), [...uncommitted, ...ignored])
+    yield* materializeWorktree((yield* harnessOf(session)).surface, session)
+    yield* refreshGitFolder(session)
+  })
 
 /** Removes the worktree with its caches, and then the branch if it is at `head`. */
 export const removeWorktree = (session: Session, head: string | null) =>

@@ -32,8 +32,16 @@ const startsFromUsersCode = ({ id, stack, base, baseCommit }: Session) =>
     return !others.some((one) => one.id !== id && one.origin === "dispatched" && base.endsWith(`/${one.branch}`))
   })
 
-/** An agent runs what its settings name before any sandbox is there, so it never starts with settings that a worker wrote. */
-export const requireUsersSettings = (session: Session, occasion: Occasion, policy: SandboxPolicy) =>
+/**
+ * An agent runs what its settings name before any sandbox is there, so it never starts with settings that a worker
+ * wrote. `loose` are the worktree's files that no commit has.
+ */
+export const requireUsersSettings = (
+  session: Session,
+  occasion: Occasion,
+  policy: SandboxPolicy,
+  loose: ReadonlyArray<string> = []
+) =>
   Effect.gen(function* () {
     const [sessionWork, git, { surface }, isUsers] = yield* Effect.all([
       SessionWork,
@@ -48,9 +56,9 @@ export const requireUsersSettings = (session: Session, occasion: Occasion, polic
     const changedSince = (from: string) => git.changedSince(from, head, within(surface.startupSettings.map(topFolder)))
     const sinceBase = isUsers ? yield* changedSince(session.baseCommit ?? "HEAD") : null
     const settings = within(surface.startupSettings)
-    const entries = (yield* changedSince("HEAD")).filter(
+    const committed = (yield* changedSince("HEAD")).filter((path) => sinceBase?.includes(path) ?? true)
+    const entries = [...committed, ...loose.map((path) => path.replace(/\/$/, ""))].filter(
       (path) =>
-        (sinceBase?.includes(path) ?? true) &&
         !policy.unconfined.includes(path) &&
         // A link may stand in for a folder above the settings.
         settings.some(

@@ -1,5 +1,6 @@
 import { Effect } from "effect"
 import { NodeClaimed } from "../../../domain/errors/index.ts"
+import type { SessionId } from "../../../domain/ids.ts"
 import { firstPromptIn } from "../../../domain/record/identity.ts"
 import type { Change } from "../../../domain/record/transition.ts"
 import { worktreePath } from "../../../domain/state-paths.ts"
@@ -31,18 +32,20 @@ const mayHold = ({ id, identity }: Damaged, node: string) =>
     return yield* (yield* Files).exists(worktreePath((yield* Project).stateDir, id))
   })
 
+/** The caller holds the lock `claims`. `own` is the session that wants the node, if it has a record. */
+export const requireUnclaimed = (node: string, own: SessionId | null = null) =>
+  Effect.gen(function* () {
+    const { sessions, damaged } = yield* (yield* SessionStore).list
+    const holder = sessions.find((session) => session.node === node && session.id !== own)
+    if (holder !== undefined) return yield* new NodeClaimed({ node, sessionId: holder.id, title: holder.title })
+    const [suspect] = yield* Effect.filter(damaged, (one) => mayHold(one, node))
+    if (suspect !== undefined) return yield* suspect.error
+  })
+
 /** The record is the claim, so it ends exactly when the session does. */
 export const createClaiming = (created: Change) =>
   Effect.gen(function* () {
-    const [locks, store] = yield* Effect.all([Locks, SessionStore])
     const { node } = created.session
-    if (node !== null) {
-      yield* locks.lock("claims", "1 minute")
-      const { sessions, damaged } = yield* store.list
-      const holder = sessions.find((session) => session.node === node)
-      if (holder !== undefined) return yield* new NodeClaimed({ node, sessionId: holder.id, title: holder.title })
-      const [suspect] = yield* Effect.filter(damaged, (one) => mayHold(one, node))
-      if (suspect !== undefined) return yield* suspect.error
-    }
-    yield* store.create(created)
+    if (node !== null) yield* Effect.zipRight((yield* Locks).lock("claims", "1 minute"), requireUnclaimed(node))
+    yield* (yield* SessionStore).create(created)
   }).pipe(Effect.scoped)

@@ -110,7 +110,7 @@ export const BoardPage = ({ board }: { board: Board }) => {
                 key={session.id}
                 session={session}
                 place={repositoryName(board, session.repository)}
-                waiting={waitingWords(session, sessions)}
+                waiting={waitingWords(session)}
                 job={jobs.get(session.id)}
               />
             ))}

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks"
 import type { Published, PullRequestReport, SessionView } from "../../../protocol.ts"
 import { JobStatus } from "../../parts/job.tsx"
 import { link } from "../../parts/markdown.tsx"
+import { pullState } from "../../parts/signs.tsx"
 import { Await } from "../../parts/states.tsx"
 import { exactly, shortCommit } from "../../parts/text.tsx"
 import { useRoute } from "../../state/api.ts"
@@ -46,7 +47,7 @@ export const Publish = ({ session: { id, pullRequest }, reviewed, disabled }: Pu
   )
 }
 
-const tones = { passed: "review", failed: "error", pending: "working", skipped: "stopped" }
+const tones = { passed: "review", failed: "error", pending: "working", skipped: "stopped", cancelled: "stopped", unknown: "asking" }
 const verdicts = { approved: "approved", changesRequested: "asks for changes" }
 
 /** Only the comments on screen are sent, so that nobody else's words reach the agent unread. */
@@ -115,7 +116,7 @@ export const PullRequestCard = ({ session }: { session: SessionView }) =>
     <section class="card" aria-label="Pull request">
       <h2>
         {link(session.pullRequest.url, `Pull request #${session.pullRequest.number}`)}
-        <span class="badge stopped">{session.pullRequest.draft ? "draft" : session.pullRequest.state}</span>
+        <span class="badge stopped">{pullState(session.pullRequest)}</span>
       </h2>
       <Report session={session} />
     </section>

@@ -7,7 +7,6 @@ import { hasUnread, Liveness, NodeName, Signs, Standing } from "../../parts/sign
 import { Busy, Failure, Notice } from "../../parts/states.tsx"
 import { Age, uncoloured } from "../../parts/text.tsx"
 import { useRoute, withQuery } from "../../state/api.ts"
-import { live } from "../../state/live.ts"
 import { useRepository } from "../../state/repository.ts"
 import { reviewPath, sessionPath } from "../../state/router.ts"
 import { waitingWords } from "../../state/waiting.ts"
@@ -58,7 +57,7 @@ const Warnings = ({ session }: { session: SessionView }) => {
 const Session = ({ session, reviewing }: { session: SessionView; reviewing: boolean }) => {
   const conversation = useRoute<Conversation>(`/sessions/${session.id}/conversation`, JSON.stringify(session))
   const { specPath } = useRepository()
-  const waiting = waitingWords(session, live.use().board?.sessions ?? [])
+  const waiting = waitingWords(session)
   const refusal = conversation.value?.refusal
   return (
     <>
