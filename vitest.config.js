@@ -23,6 +23,8 @@ export default defineConfig(({ mode }) => ({
     reporters: ["default", new EveryTagRaised()],
     // Loading Effect afresh for each file would take a second each time.
     isolate: false,
+    // With fewer to keep, the pool ends an idle worker's busy neighbour.
+    minWorkers: 3,
     maxWorkers: 3
   }
 }))

@@ -17,7 +17,7 @@ import { SandboxLive } from "./layers/sandbox/live.ts"
 import { ToolCachesLive } from "./layers/sandbox/tool-folders.ts"
 import { ArchiveLive } from "./layers/store/archive.ts"
 import { StoreRepairLive } from "./layers/store/live.ts"
-import { makeAgentReports } from "./programs/records/turn-state.ts"
+import { makeAgentReports } from "./programs/hooks/agent-reports.ts"
 import { AgentReports, type FailureLog, Harnesses } from "./services/index.ts"
 
 /** Every live service, for the repository around `place.cwd`. One that is in `swapped` is used instead of its own. */

@@ -7,23 +7,22 @@ import { describe, expect, it } from "@effect/vitest"
 import { ConfigProvider, Effect, Layer } from "effect"
 import { jobRecords } from "../src/dashboard/job-record.ts"
 import { fingerprint } from "../src/domain/naming.ts"
-import { withFields } from "../src/domain/record/session.ts"
 import { withText } from "../src/domain/record/timeline.ts"
 import { amend, remark } from "../src/domain/record/transition.ts"
-import { runFiles, stored } from "../src/harnesses/claude/stored.ts"
+import { runFiles } from "../src/harnesses/claude/run-files.ts"
+import { stored } from "../src/harnesses/shared/keeper/stored.ts"
 import { pulse } from "../src/harnesses/zcode/activity.ts"
 import { registeredCommand, unregister } from "../src/harnesses/zcode/plugin.ts"
-import { outcome } from "../src/harnesses/zcode/run.ts"
 import { decodeInstalled } from "../src/layers/git/ignored.ts"
 import { readLedger } from "../src/layers/git/own-folder/ledger.ts"
 import { pinnedSettings } from "../src/layers/sandbox/pinned.ts"
 import { decodeEvent } from "../src/layers/store/record-file.ts"
 import { liveAt } from "../src/live.ts"
 import { importedBefore } from "../src/programs/backlog/imported.ts"
-import { usageOf } from "../src/programs/observe/pulse.ts"
 import { readManifest } from "../src/programs/config/manifest.ts"
 import { specGate } from "../src/programs/hooks/gates/spec.ts"
 import { closedConversation, closedHistory, closedSession } from "../src/programs/observe/closed.ts"
+import { usageOf } from "../src/programs/observe/pulse.ts"
 import { baseResults } from "../src/programs/records/base-results.ts"
 import { queuePause, queueSettings } from "../src/programs/records/queue-files.ts"
 import {
@@ -167,26 +166,34 @@ describe("the stored sample of", () => {
     ])
   })
 
-  opens("a version 3 record, with its timeline, spare identity, usage, import and verdict", function* ({ home, store }) {
-    const [{ stateDir }, from] = [yield* Project, `${home}/third-release`]
-    const { id } = JSON.parse(fs.readFileSync(`${from}/record.json`, "utf8")).session
-    fs.cpSync(`${from}/record.json`, `${stateDir}/sessions/${id}.json`)
-    for (const name of ["timeline.jsonl", "identity.json"])
-      fs.cpSync(`${from}/${name}`, `${stateDir}/runs/${id}/${name}`)
-    const session = yield* store.read(id)
-    expect(flat(session)).toMatchObject({ phase: { name: "landed" }, finish: "land", check: { passed: true } })
-    expect((yield* store.timeline(id)).map(({ type }) => type)).toEqual(expect.arrayContaining(["sentBack", "landed"]))
-    expect(session).toMatchObject(yield* (yield* StoreRepair).identity(id))
+  opens(
+    "a version 3 record, with its timeline, spare identity, usage, import and verdict",
+    function* ({ home, store }) {
+      const [{ stateDir }, from] = [yield* Project, `${home}/third-release`]
+      const { id } = JSON.parse(fs.readFileSync(`${from}/record.json`, "utf8")).session
+      fs.cpSync(`${from}/record.json`, `${stateDir}/sessions/${id}.json`)
+      for (const name of ["timeline.jsonl", "identity.json"])
+        fs.cpSync(`${from}/${name}`, `${stateDir}/runs/${id}/${name}`)
+      const session = yield* store.read(id)
+      expect(flat(session)).toMatchObject({ phase: { name: "landed" }, finish: "land", check: { passed: true } })
+      expect((yield* store.timeline(id)).map(({ type }) => type)).toEqual(
+        expect.arrayContaining(["sentBack", "landed"])
+      )
+      expect(session).toMatchObject(yield* (yield* StoreRepair).identity(id))
 
-    fs.cpSync(`${from}/usage.json`, `${stateDir}/runs/${id}/usage.json`)
-    fs.cpSync(`${from}/imported.json`, `${stateDir}/queue/imported.json`)
-    fs.cpSync(`${from}/verdict.json`, `${stateDir}/verdicts/one/verdict.json`)
-    expect([yield* usageOf(session), yield* importedBefore]).toEqual([
-      { inputTokens: 600, cachedTokens: 0, outputTokens: 60, totalTokens: 660 },
-      new Map([["add a", id]])
-    ])
-    expect(yield* (yield* HookPlane).verdict(`${stateDir}/worktrees/one`)).toEqual({ decision: "approve", note: "Fine." })
-  })
+      fs.cpSync(`${from}/usage.json`, `${stateDir}/runs/${id}/usage.json`)
+      fs.cpSync(`${from}/imported.json`, `${stateDir}/queue/imported.json`)
+      fs.cpSync(`${from}/verdict.json`, `${stateDir}/verdicts/one/verdict.json`)
+      expect([yield* usageOf(session), yield* importedBefore]).toEqual([
+        { inputTokens: 600, cachedTokens: 0, outputTokens: 60, totalTokens: 660 },
+        new Map([["add a", id]])
+      ])
+      expect(yield* (yield* HookPlane).verdict(`${stateDir}/worktrees/one`)).toEqual({
+        decision: "approve",
+        note: "Fine."
+      })
+    }
+  )
 
   opens("the supervisor's receipt", function* ({ home }) {
     const receipt = fs.readFileSync(`${home}/second-release/supervisor.json`, "utf8")
@@ -272,22 +279,22 @@ describe("the stored sample of", () => {
     expect((yield* read(id)).job).toMatchObject({ command: "close", outcome: { error: { tag: "UnlandedWork" } } })
   })
 
-  opens("a z-code run's output, waiting shell and exit code", function* ({ store }) {
+  opens("a z-code run's output", function* ({ store }) {
     const session = yield* store.read(zcodeId)
     expect(yield* pulse(session)).toMatchObject({
       usage: { inputTokens: 30, outputTokens: 15, totalTokens: 45 },
       lastActivity: { kind: "message", text: "ok" }
     })
-    expect((yield* outcome(withFields(session, { agent: { nativeId: null } }))).detail).toContain("exit code 0")
   })
 
   opens("a Claude Code turn's owner, order and state", function* ({ home }) {
     const { folder } = yield* runFiles(codexId)
     fs.cpSync(`${home}/claude-turn`, folder, { recursive: true })
-    const { run, kind } = yield* stored.owner.read(codexId)
-    const order = yield* stored.order.read(codexId)
+    const place = { agent: { id: "claude" }, session: { id: codexId } }
+    const { run, kind } = yield* stored.owner.read(place)
+    const order = yield* stored.order.read(place)
     expect([kind, order]).toMatchObject(["keeper", { run, instruction: { message: { text: "Tag the release" } } }])
-    expect(yield* stored.turn.read(codexId)).toMatchObject({
+    expect(yield* stored.turn.read(place)).toMatchObject({
       run,
       obeyed: order.id,
       requests: [{ request: { input: { command: "git push --tags" } } }]

@@ -9,7 +9,8 @@ export const timeEvening = (entry, rounds, size) =>
   inProject(entry, { maxActive: 1 }, async (world, timed) => {
     world.model.on("The long task", [never])
     const { id } = await world.json("session", "new", "The long task")
-    const item = (_, n) => `- [ ] Mend part ${n}\n  It fails on input ${n}.${n % 10 === 9 ? `\n  After: Mend part ${n - 1}` : ""}\n`
+    const item = (_, n) =>
+      `- [ ] Mend part ${n}\n  It fails on input ${n}.${n % 10 === 9 ? `\n  After: Mend part ${n - 1}` : ""}\n`
     world.write(`${world.root}/backlog.md`, Array.from({ length: size }, item).join(""))
     const records = () => readdirSync(`${world.stateDir}/sessions`).filter((name) => !name.startsWith(id))
     // The supervisor reads the queue after each write, which would slow whatever is timed next.

@@ -1,5 +1,15 @@
 /** The things that are timed. Each subject prepares itself untimed, and gives milliseconds. */
-import { appendFileSync, copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
+import {
+  appendFileSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync
+} from "node:fs"
 import { setTimeout as pause } from "node:timers/promises"
 import { hookCommand } from "../../src/domain/hook-command.ts"
 import { withFields } from "../../src/domain/record/session.ts"
@@ -124,7 +134,9 @@ export const subjectsOf = (world) => {
       const files = Array.from({ length: count }, () => {
         const copy = crypto.randomUUID()
         mkdirSync(`${stateDir}/runs/${copy}`)
-        for (const name of ["timeline.jsonl", "usage.json"].filter((one) => existsSync(`${stateDir}/runs/${id}/${one}`)))
+        for (const name of ["timeline.jsonl", "usage.json"].filter((one) =>
+          existsSync(`${stateDir}/runs/${id}/${one}`)
+        ))
           copyFileSync(`${stateDir}/runs/${id}/${name}`, `${stateDir}/runs/${copy}/${name}`)
         writeFileSync(
           `${stateDir}/sessions/${copy}.json`,

@@ -1,5 +1,6 @@
 import { Effect } from "effect"
 import { InSandbox } from "../domain/errors/index.ts"
+import { runVariable } from "../domain/variables.ts"
 import { registry } from "../harnesses/registry.ts"
 import { firstProgram, isReadOnly } from "../layers/process/confinement.ts"
 import { Installation } from "../services/index.ts"
@@ -18,7 +19,7 @@ export const refuseInSandbox = (command: string) =>
   Effect.gen(function* () {
     const agents = registry.rows
       .map(({ surface }) => surface)
-      .filter(({ sessionVariable }) => process.env[sessionVariable])
+      .filter(({ sessionVariable }) => process.env[sessionVariable ?? runVariable])
     if (agents.length === 0 || worksInSandbox.test(command)) return
     // The variables that a sandbox sets prove nothing: a command that was approved to run outside it has them too.
     const first = yield* firstProgram

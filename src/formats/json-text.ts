@@ -5,6 +5,7 @@ import {
   getNodeValue,
   type Node,
   type ParseError,
+  parse,
   parseTree,
   printParseErrorCode
 } from "jsonc-parser"
@@ -25,6 +26,16 @@ const repeatedKey = (node: Node): Node | undefined => {
   const seen = new Set<unknown>()
   const keys = node.type === "object" ? (node.children ?? []).flatMap((property) => property.children?.[0] ?? []) : []
   return keys.find(({ value }) => seen.size === seen.add(value).size) ?? node.children?.map(repeatedKey).find(Boolean)
+}
+
+/** For an agent's own settings, which may have comments and spare commas. */
+export const parseLenientJson = (file: string, text: string): Either.Either<unknown, ConfigInvalid> => {
+  const errors: Array<ParseError> = []
+  const value: unknown = parse(text.replace(/^\ufeff/, " "), errors, {
+    allowTrailingComma: true,
+    allowEmptyContent: true
+  })
+  return errors[0] ? Either.left(invalid(file, text, errors[0].offset, "it is not valid JSON")) : Either.right(value)
 }
 
 export const parseJson = (file: string, text: string): Either.Either<JsonText, ConfigInvalid> => {

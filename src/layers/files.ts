@@ -44,6 +44,7 @@ export const FilesLive = live(
     Files.of({
       read: (path) => onFile(path, () => read(path)),
       write: (path, text, how) => onFile(path, () => write(path, text, how?.isProgram ? 0o700 : 0o644)),
+      append: (path, text) => onFile(path, () => fs.appendFileSync(path, text)),
       remove: (path, upTo) =>
         onFile(path, () => {
           fs.rmSync(path, { force: true })

@@ -2,7 +2,13 @@
 
 import type { Scope } from "effect"
 import type { AgentRequest } from "../domain/approval.ts"
-import type { ProcessUnproven, SessionWorking, ThreadLocked, ThreadUnloaded } from "../domain/errors/index.ts"
+import type {
+  NoControlChannel,
+  ProcessUnproven,
+  SessionWorking,
+  ThreadLocked,
+  ThreadUnloaded
+} from "../domain/errors/index.ts"
 import type { NativeId, TurnId } from "../domain/ids.ts"
 import type { Message } from "../domain/record/outbox.ts"
 import type { Fields, Session } from "../domain/record/session.ts"
@@ -72,5 +78,5 @@ export interface Control {
     lasting: Scope.Scope
   ) => Step<Fence, PrepareResumeError, Scope.Scope>
   /** The attachment is good for as long as the scope lasts. */
-  readonly attach: (session: Session) => Step<Attachment, LoadError | SessionWorking, Scope.Scope>
+  readonly attach: (session: Session) => Step<Attachment, LoadError | SessionWorking | NoControlChannel, Scope.Scope>
 }

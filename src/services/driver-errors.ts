@@ -11,6 +11,7 @@ import type {
   HooksWouldNotRun,
   LaunchFailed,
   LoginChanged,
+  LoginUnusable,
   NoAgentSandbox,
   NoControlChannel,
   NotLoggedIn,
@@ -45,7 +46,14 @@ export type ProgramError = CommandMissing | SpawnRefused | AgentKilled | Profile
 
 /** The agent could run, but not as a governed session. */
 export type UnfitError =
-  AgentTooOld | NotLoggedIn | LoginChanged | HooksWouldNotRun | NoAgentSandbox | ConfigInvalid | WouldRunUnconfined
+  | AgentTooOld
+  | NotLoggedIn
+  | LoginChanged
+  | LoginUnusable
+  | HooksWouldNotRun
+  | NoAgentSandbox
+  | ConfigInvalid
+  | WouldRunUnconfined
 
 /** Starting a server that sessions share, or going on with one. */
 export type ServerError = SocketLost | ServerMismatch | TicketHeld

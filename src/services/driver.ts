@@ -21,12 +21,16 @@ import type { TurnState } from "./turn-state.ts"
 
 /** What a driver can do. Programs and the drivers' test suite go by these, and infer nothing else. */
 export interface Capabilities {
-  /** A session takes further messages, and can be interrupted, resumed and attached to. */
+  /** A session takes further messages, and can be interrupted and resumed. */
   readonly messages: boolean
+  /** The agent reads a message in the middle of its work. Otherwise the driver keeps it until the agent stops. */
+  readonly steers: boolean
   /** A message, the first included, may have `images`. */
   readonly images: boolean
   /** A request waits until a person answers it through spex. Otherwise the agent denies it, or asks in its own terminal. */
   readonly approvals: boolean
+  /** A command that a person approves can write outside the sandbox. */
+  readonly leavesSandbox: boolean
   /** The driver tells the agent its duties. Otherwise the SessionStart hook does. */
   readonly givesContract: boolean
   /** The driver records which process runs a session. Otherwise each prompt's hook does. */

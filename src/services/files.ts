@@ -15,6 +15,8 @@ export class Files extends Context.Tag("spex/Files")<
       text: string,
       how?: { readonly isProgram: boolean }
     ) => Effect.Effect<void, FileFailed>
+    /** Adds to the end of a log whose folder exists. */
+    readonly append: (path: string, text: string) => Effect.Effect<void, FileFailed>
     /** Removes a file, and then the folders that this leaves empty below `upTo`. */
     readonly remove: (path: string, upTo: string) => Effect.Effect<void, FileFailed>
     readonly makeFolder: (path: string) => Effect.Effect<void, FileFailed>

@@ -31,7 +31,8 @@ export interface UserChange {
 export interface Surface {
   /** The id that its hooks dispatch, and that a self-started session is recorded under. */
   readonly id: string
-  readonly hooksFile: string
+  /** Null for an agent that is governed only when spex starts it, with its gates called by its driver. */
+  readonly hooksFile: string | null
   readonly hooks: ReadonlyArray<HookBinding>
   /** A folder that a linked worktree must have for the main checkout's hooks to run there. */
   readonly anchor: string | null
@@ -49,18 +50,22 @@ export interface Surface {
     /** Below the user's home, unless the variable names another place. */
     readonly usual: string
     readonly variable: string | null
+    /** Its path below the variable's folder, if it is not that folder itself. */
+    readonly below?: string
     /** The entries to hide, where `*` stands for any text. Skills, plugins and hooks' scripts stay readable. */
     readonly secrets: ReadonlyArray<string>
     /** Further files to hide, in the user's home itself. */
     readonly filesBeside?: ReadonlyArray<string>
+    /** And below the user's folder for settings. */
+    readonly filesInSettings?: ReadonlyArray<string>
   }
   readonly skillsFolder: string
   /** The driver gives a session spex's skill, so a worktree that lacks it gets no copy. */
   readonly driverGivesSkill?: boolean
   /** Null when the harness reads no slash commands from a project. */
   readonly commandsFolder: string | null
-  /** Holds the harness's session id in the agent's shell. */
-  readonly sessionVariable: string
+  /** Holds the harness's session id in the agent's shell, if anything does. */
+  readonly sessionVariable: string | null
   /** What process 1 is called inside the agent's sandbox, if that has processes of its own. */
   readonly sandboxProgram?: string
   /** Whether a hook's inherited `SPEX_SESSION_ID` can be believed. It can't where one process serves many sessions. */

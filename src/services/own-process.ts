@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import type { SessionId } from "../domain/ids.ts"
 import type { Liveness, Session } from "../domain/record/session.ts"
 import type { TurnOutcome } from "../domain/turn-outcome.ts"
-import type { SessionDriver } from "./driver.ts"
+import type { Capabilities, SessionDriver } from "./driver.ts"
 import type { AskError } from "./driver-errors.ts"
 import type { Step } from "./driver-step.ts"
 import { ProcessProbe } from "./process-probe.ts"
@@ -19,6 +19,12 @@ export const processLiveness = ({
   if (stopped) return Effect.succeed("offline")
   if (process === null) return Effect.succeed("unknown")
   return Effect.flatMap(ProcessProbe, (probe) => Effect.map(probe.verify(process), (verdict) => livenessOf[verdict]))
+}
+
+/** What spex can do with an agent that it knows only by its hooks. */
+export const hooksAlone: Capabilities = {
+  ...{ messages: false, steers: false, images: false, approvals: false, leavesSandbox: false },
+  ...{ givesContract: false, tracksProcess: false }
 }
 
 export const neverBegan: TurnOutcome = {

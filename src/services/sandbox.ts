@@ -29,8 +29,34 @@ export interface SandboxUse {
   }
 }
 
+/** What an agent that has no sandbox of its own gets beyond the policy, as it runs whole inside spex's. */
+export interface AgentRights {
+  /** A folder of the session's that it can write. */
+  readonly state: string
+  /** By path below `state`, the user's files that it finds there. A link opens nothing that is hidden. */
+  readonly links: Readonly<Record<string, string>>
+  /** What it reads, even if that is hidden. */
+  readonly readable: ReadonlyArray<string>
+  readonly variables: Readonly<Record<string, string>>
+  /** The variables that hold its login. */
+  readonly keptVariables: ReadonlyArray<string>
+  /** Answers one request on the channel, a socket that `channelVariable` leads to. */
+  readonly answer: (request: string) => Effect.Effect<string>
+  /**
+   * Puts each of its commands in a second sandbox, which has none of these rights. Null for an agent whose commands
+   * can't be told from itself, and which keeps the user's network.
+   */
+  readonly commands: {
+    /** Gets a `bash` and a `git` that enter that sandbox, and is put first on the agent's `PATH`. */
+    readonly programs: string
+    readonly variables: Readonly<Record<string, string>>
+    /** The agent alone reaches these. */
+    readonly modelHosts: ReadonlyArray<string>
+  } | null
+}
+
 export interface OpenSandbox {
-  /** Gives the shell command that runs `command` inside, in the folder `cwd`. */
+  /** Gives the shell command that runs `command` inside, in the folder `cwd`. Words after it are `command`'s arguments. */
   readonly confine: (command: string, cwd: string) => string
   /** What to change, if the sandbox may be why a command failed with this output. */
   readonly advise: (output: string) => string | null
@@ -98,6 +124,10 @@ export class Sandbox extends Context.Tag("spex/Sandbox")<
     readonly open: (
       policy: SandboxPolicy,
       use?: SandboxUse
+    ) => Effect.Effect<OpenSandbox, NoCheckSandbox | FileFailed, Scope.Scope>
+    readonly openForAgent: (
+      policy: SandboxPolicy,
+      rights: AgentRights
     ) => Effect.Effect<OpenSandbox, NoCheckSandbox | FileFailed, Scope.Scope>
   }
 >() {}

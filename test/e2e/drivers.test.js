@@ -60,7 +60,7 @@ const suiteFor =
     })
 
     it("reads error after a turn that the model fails", async () => {
-      const session = await start("Meet a fault", [{ fail: true }])
+      const session = await start("Meet a fault", [{ fail: { status: 400 } }])
       expect(await refused("wait", session, "--timeout", "120")).toBe("SessionFailed")
       expect((await project.show(session)).status).toBe("error")
       if (capabilities.messages) {
@@ -149,7 +149,7 @@ const suiteFor =
       })
     })
 
-    it.runIf(capabilities.approvals)("waits for a person, and does only what they allow", async () => {
+    it.runIf(capabilities.leavesSandbox)("waits for a person, and does only what they allow", async () => {
       const [allowed, denied] = ["allowed", "denied"].map((name) => join(project.home, name))
       const touch = (path) => ({ run: `touch ${path}`, escalate: "It lies outside" })
       const session = await start("Ask twice", [touch(allowed), touch(denied), declares("answered")])

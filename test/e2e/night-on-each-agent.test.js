@@ -4,7 +4,7 @@ import { chmodSync, cpSync, existsSync, readFileSync, rmSync } from "node:fs"
 import { dirname } from "node:path"
 import { Effect } from "effect"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
-import { release } from "../../src/harnesses/claude/owner.ts"
+import { claudeHeadless } from "../../src/harnesses/claude/row.ts"
 import { Strays } from "../../src/services/index.ts"
 import { configure } from "../support/landing.js"
 import { claudeNeeds, describeWith } from "../support/needs.js"
@@ -167,7 +167,11 @@ describeWith(
       process.kill(storedRecord(project, session).process.pid, "SIGKILL")
       const blind = { carrying: () => Effect.succeed([]) }
       await project.live(
-        Effect.provideService(release(JSON.parse(readFileSync(project.recordFile(session))).session), Strays, blind)
+        Effect.provideService(
+          claudeHeadless.driver.release(JSON.parse(readFileSync(project.recordFile(session))).session),
+          Strays,
+          blind
+        )
       )
       expect(project.processes().filter(({ command }) => command.includes(session.nativeId))).toEqual([])
       gate.release()

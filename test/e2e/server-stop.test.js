@@ -56,7 +56,7 @@ it("spares the command of a session that is resumed while it records the turns t
       })
     })
   )
-  expect(await stopping).toEqual({ stopped: true, interrupted: [cut.id] })
+  expect(await stopping).toMatchObject({ stopped: true, interrupted: [cut.id] })
   await sending
   await expect.poll(isServing).toBe(true)
   expect((await project.show(idle)).status).toBe("active")

@@ -108,7 +108,13 @@ describe("--finish", () => {
     const runTools = 'for tool in *.sh; do [ ! -e "$tool" ] || sh "$tool"; done'
     project.write(`${project.repo}/.git/hooks/commit-msg`, `#!/bin/sh\n${runTools}\n`)
     await project.sh("chmod +x .git/hooks/commit-msg; echo ran >> .git/info/exclude")
-    configure({ check: "true", setup: runTools, finish: "land", launchers: { sandboxed }, defaultLauncher: "sandboxed" })
+    configure({
+      check: "true",
+      setup: runTools,
+      finish: "land",
+      launchers: { sandboxed },
+      defaultLauncher: "sandboxed"
+    })
     const workflow = [{ run: "mkdir -p .github/workflows" }, commit(".github/workflows/ci.yml"), done("CI.", "merge")]
     const meddler = await project.start("Meddling job", workflow, "--wait")
     expect(meddler).toMatchObject({ status: "awaiting", landed: null, check: { passed: true } })

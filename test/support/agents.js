@@ -11,7 +11,12 @@ const onScriptedModel = (harness) => async () => {
 const writeTool = (file) => ({ tool: "Write", input: { file_path: file, content: "new\n" } })
 
 /** The programs that a row needs, by its id. */
-export const programsOf = { codex: ["tmux"], "claude-headless": claudeNeeds }
+export const programsOf = {
+  codex: ["tmux"],
+  "claude-headless": claudeNeeds,
+  opencode: ["opencode"],
+  gemini: ["gemini"]
+}
 
 /** By the id of the agent's surface. */
 export const agents = {
@@ -20,6 +25,11 @@ export const agents = {
     writes: (file) => ({ run: `apply_patch <<'E'\n*** Begin Patch\n*** Add File: ${file}\n+new\n*** End Patch\nE` })
   },
   claude: { open: onScriptedModel("claude"), writes: writeTool },
+  opencode: {
+    open: onScriptedModel("opencode"),
+    writes: (filePath) => ({ tool: "write", input: { filePath, content: "new\n" } })
+  },
+  gemini: { open: onScriptedModel("gemini"), writes: (file) => ({ ...writeTool(file), tool: "write_file" }) },
   zcode: {
     open: async () => {
       const project = await openZcodeProject()

@@ -98,7 +98,8 @@ export const startGitHub = async (folder) => {
     if (pathname.startsWith("/logs/")) return [200, runs[pathname.slice(6) - 1].log]
     if (below === "issues") return [200, page(issues.filter(({ labels }) => labels[0].name === query.get("labels")))]
     if (kind === "pulls" && key === undefined) {
-      if (method === "GET") return [200, openFrom(query.get("head")).map((pull) => ({ ...shown(pull), mergeable: undefined }))]
+      if (method === "GET")
+        return [200, openFrom(query.get("head")).map((pull) => ({ ...shown(pull), mergeable: undefined }))]
       const branch = body.head.replace("team:", "")
       if (tipOf(branch) === "" || openFrom(body.head).length > 0) {
         return [422, { message: "Validation Failed", errors: [{ resource: "PullRequest", code: "invalid" }] }]

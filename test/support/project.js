@@ -9,8 +9,10 @@ import { scriptedClaude } from "../../src/harnesses/claude/scripted.ts"
 import { scriptedCodex } from "../../src/harnesses/codex/scripted.ts"
 import { openPlayground } from "../../src/layers/demo/playground.ts"
 import { textOf } from "../../src/layers/demo/scripted-model.ts"
+import { findOnPath } from "../../src/layers/process/processes.ts"
 import { liveAt } from "../../src/live.ts"
 import { AppServer } from "../../src/services/index.ts"
+import { scriptedAcpAgents } from "./acp-agents.js"
 import { borrowCodeCache, shareCodeCache } from "./code-cache.js"
 import { claudeNeeds, needs } from "./needs.js"
 import { killAll, processesIn } from "./processes.js"
@@ -79,10 +81,15 @@ export const openProject = async ({
 } = {}) => {
   if (harness.includes("claude")) needs(claudeNeeds)
   const agent = scriptedCodex(`${sandbox ? "" : 'sandbox_mode = "danger-full-access"\n'}${codexSettings}`, modelName)
-  const others = harness.includes("claude") ? [{ program: claude, agent: scriptedClaude }] : []
+  const acp = harness.split(",").filter((name) => name in scriptedAcpAgents)
+  needs(acp)
+  const others = [
+    ...(harness.includes("claude") ? [{ program: claude, agent: scriptedClaude }] : []),
+    ...acp.map((name) => ({ program: findOnPath(name), agent: scriptedAcpAgents[name] }))
+  ]
   const playground = await openPlayground({ entry, program: codex, agent, others, ...options })
   const { root, env, model } = playground
-  if (others.length === 0) {
+  if (!harness.includes("claude")) {
     // npm links a `claude` beside `codex`, which works only if its install script has run. This one never does.
     playground.write(`${root}/no-claude/claude`, "#!/bin/sh\nexit 1\n")
     chmodSync(`${root}/no-claude/claude`, 0o755)

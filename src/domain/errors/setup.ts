@@ -22,6 +22,11 @@ export class CommandMissing extends failure(
   (f: { command: string }) => `The program "${f.command}" was not found.`
 ) {}
 
+export class LoginUnusable extends failure(
+  "LoginUnusable",
+  (f: { agent: string; why: string }) => `${f.agent}'s login can't be used in the sandbox: ${sentence(f.why)}`
+) {}
+
 export class NotLoggedIn extends failure(
   "NotLoggedIn",
   (f: { login: string; ignored?: string }) =>

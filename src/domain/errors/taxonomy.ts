@@ -79,6 +79,7 @@ export const taxonomy = {
   AgentTooOld: row("setup", 'Upgrade it. If a server is running, then run "spex server restart".'),
   ProfileUnsupported: row("setup", `Take it out of the launcher's command, and name it as the launcher's "profile".`),
   NotLoggedIn: row("setup", "Log in, then run the command again."),
+  LoginUnusable: row("setup", "Log in with an API key instead, or choose another launcher."),
   LoginChanged: row("setup", 'Once no turn is running, run "spex server restart" and then the command again.'),
   InSandbox: row("setup", "It has to be run in the developer's own terminal."),
   HooksWouldNotRun: row("setup", 'Put that right, then run "spex init".'),

@@ -105,6 +105,17 @@ export const reachOf = ({ hosts, registries, expose }: SandboxSettings, found: R
   )
 })
 
+/** Tells the sandbox's start-up script which hosts need more than the proxy's variables. */
+export const hostVariables = (hosts: ReadonlyArray<string>) => {
+  const onLoopback = hosts.filter((host) => isLoopback(partsOf(host).name) && partsOf(host).port !== null)
+  return {
+    SPEX_LOOPBACK_HOSTS: onLoopback.join(" "),
+    SPEX_PROXIED_ADDRESSES: hosts
+      .filter((host) => isAddress(partsOf(host).name) && !onLoopback.includes(host))
+      .join(" ")
+  }
+}
+
 export const policyOf = (facts: Facts): SandboxPolicy => {
   const { tree, folders, cache, temp, git, agentFolders, settings } = facts
   const { hosts, logins } = reachOf(settings, facts.registries)
@@ -113,7 +124,6 @@ export const policyOf = (facts: Facts): SandboxPolicy => {
     facts.credentials,
     agentFolders.map(({ path }) => path)
   )
-  const onLoopback = hosts.filter((host) => isLoopback(partsOf(host).name) && partsOf(host).port !== null)
   return {
     tree,
     writesTree: !facts.isReviewers,
@@ -136,10 +146,7 @@ export const policyOf = (facts: Facts): SandboxPolicy => {
       ...facts.variables,
       ...git.variables,
       TMPDIR: temp,
-      SPEX_LOOPBACK_HOSTS: onLoopback.join(" "),
-      SPEX_PROXIED_ADDRESSES: hosts
-        .filter((host) => isAddress(partsOf(host).name) && !onLoopback.includes(host))
-        .join(" ")
+      ...hostVariables(hosts)
     },
     keptVariables: logins,
     hosts,

@@ -6,7 +6,7 @@ const inHome = [
   ...[".netrc", ".git-credentials", ".pgpass", ".my.cnf", ".pypirc", ".gem/credentials", ".cache/huggingface/token"],
   ...[".aws", ".azure", ".oci", ".kube", ".s3cfg", ".boto", ".fly", ".wrangler", ".docker/config.json"],
   ...[".vault-token", ".terraformrc", ".terraform.d/credentials.tfrc.json", ".pulumi/credentials.json"],
-  ...[".gemini", ".local/share/opencode", ".bash_history", ".zsh_history", ".local/share/fish/fish_history"],
+  ...[".bash_history", ".zsh_history", ".local/share/fish/fish_history"],
   ...[".mozilla", "Library/Cookies", "Library/Application Support/Google/Chrome", "Library/Application Support/Firefox"]
 ]
 

@@ -16,8 +16,7 @@ import {
   streamVariables
 } from "./protocol.ts"
 
-/** `order` is the keeper's own event, so that it has one queue to wait on. */
-export type Event = Output | { readonly type: "exit"; readonly exit: Exit } | { readonly type: "order" }
+type Event = Output | { readonly type: "exit"; readonly exit: Exit }
 
 /** How long Claude Code gets to save the conversation and exit, once it has been asked to. */
 const exitPatience = "10 seconds"

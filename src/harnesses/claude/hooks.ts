@@ -1,16 +1,11 @@
 import { Config, Effect } from "effect"
 import { runVariable } from "../../domain/variables.ts"
 import type { HookBinding, Surface } from "../../services/index.ts"
+import { keptRunPrefix } from "../shared/keeper/names.ts"
 
 export const surfaceId = "claude"
 export const sessionVariable = "CLAUDE_CODE_SESSION_ID"
 export const settingsFolder = ".claude"
-
-/** The `spex internal` command that keeps one turn's process. */
-export const keeperCommand = "claude-turn"
-
-/** How a run's id starts when a keeper reads the agent's output. */
-export const keptRunPrefix = "turn-"
 
 /** The hooks that every session needs. */
 export const gateBindings: ReadonlyArray<HookBinding> = [

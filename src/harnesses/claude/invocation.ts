@@ -23,11 +23,10 @@ import { currentCommand } from "../shared/program.ts"
 import { storedText } from "../shared/stored.ts"
 import { conversationsIn, homeOf, homeVariable, usualHome } from "./home.ts"
 import { bindings, gateBindings, settingsFolder, surfaceId } from "./hooks.ts"
-import { protectedFolders } from "./owner.ts"
+import { protectedFolders, runFiles } from "./run-files.ts"
 import { sandboxSettings } from "./sandbox.ts"
 import { serversFor } from "./servers.ts"
 import { shellStart } from "./shell-start.ts"
-import { runFiles } from "./stored.ts"
 import { helpersAway, pluginsToSwitchOff, requireWrappableHooks } from "./unwrapped.ts"
 import {
   hookInMainCheckout,

@@ -1,17 +1,15 @@
 import { Effect, Schema } from "effect"
 import { atMost } from "../../domain/shared-limits.ts"
-import { type Harness, inspectEach } from "../../services/index.ts"
+import type { Harness } from "../../services/index.ts"
 import { parseHook, renderReply } from "../shared/claude-family.ts"
+import { keptDriver } from "../shared/keeper/driver.ts"
 import { model } from "../shared/settings.ts"
-import { bindings, isLeftToDriver, keeperCommand, sessionVariable, settingsFolder, surfaceId } from "./hooks.ts"
+import { bindings, isLeftToDriver, sessionVariable, settingsFolder, surfaceId } from "./hooks.ts"
 
 // Every hook loads this row and needs none of these modules, so they are loaded on demand.
 const checking = Effect.promise(() => import("./preflight.ts"))
-const starting = Effect.promise(() => import("./start-turn.ts"))
-const owning = Effect.promise(() => import("./owner.ts"))
-const inspecting = Effect.promise(() => import("./inspect.ts"))
-const controlling = Effect.promise(() => import("./control.ts"))
-const keeping = Effect.promise(() => import("./keeper.ts"))
+const inspecting = Effect.promise(() => import("./elsewhere.ts"))
+const kept = Effect.promise(async () => (await import("./kept.ts")).keptClaude)
 const trying = Effect.promise(() => import("./trials.ts"))
 const observing = Effect.promise(() => import("./observer.ts"))
 
@@ -74,20 +72,13 @@ export const claudeHeadless: Harness = {
     distrust: () => Effect.succeed([])
   },
   driver: {
-    capabilities: { messages: true, images: true, approvals: true, givesContract: true, tracksProcess: true },
+    ...keptDriver(surfaceId, kept),
+    capabilities: {
+      ...{ messages: true, steers: true, images: true, approvals: true, leavesSandbox: true },
+      ...{ givesContract: true, tracksProcess: true }
+    },
     preflight: (launcher) => Effect.flatMap(checking, ({ preflight }) => preflight(launcher)),
-    start: (launch) => Effect.flatMap(starting, ({ start }) => start(launch)),
-    liveness: ({ state: { stopped } }) => Effect.succeed(stopped ? "offline" : "online"),
-    inspect: inspectEach((session) => Effect.flatMap(inspecting, ({ turnStateOf }) => turnStateOf(session))),
-    release: (session) => Effect.flatMap(owning, ({ release }) => release(session)),
-    control: Effect.map(controlling, ({ control }) => control),
-    server: null,
-    events: null,
-    runInSandbox: (session, script) => Effect.flatMap(trying, ({ runInSandbox }) => runInSandbox(session, script)),
-    internalCommands: {
-      [keeperCommand]: (id, [run = "", conversation = ""]) =>
-        Effect.flatMap(keeping, ({ keepTurn }) => keepTurn({ id, run, isSaved: conversation === "saved" }))
-    }
+    runInSandbox: (session, script) => Effect.flatMap(trying, ({ runInSandbox }) => runInSandbox(session, script))
   },
   observer: {
     children: (session) => Effect.flatMap(observing, ({ children }) => children(session)),

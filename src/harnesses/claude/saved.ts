@@ -20,10 +20,5 @@ export const isConversationSaved = (session: Session) =>
  */
 const savedId = (id: string) => new RegExp(`(?:uuid":|"mergedSendUuids":\\[[^\\]]*)"${id}"`)
 
-export const savedMessages = (session: Session) =>
-  Effect.flatMap(transcriptOf(session), (transcript) =>
-    Effect.filter(
-      session.agent.outbox.map(({ id }) => id),
-      (id) => holds(transcript, savedId(id))
-    )
-  )
+export const savedAmong = (session: Session, ids: ReadonlyArray<string>) =>
+  Effect.flatMap(transcriptOf(session), (transcript) => Effect.filter(ids, (id) => holds(transcript, savedId(id))))

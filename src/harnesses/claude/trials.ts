@@ -6,13 +6,14 @@ import { shellWord } from "../../domain/naming.ts"
 import type { Session } from "../../domain/record/session.ts"
 import { observingVariable } from "../../domain/variables.ts"
 import { Files, Installation, logFailure, Processes, Project } from "../../services/index.ts"
+import { clearRun } from "../shared/keeper/owner.ts"
 import { type Connection, connect, requireHooks, requireSandbox } from "./connection.ts"
 import { bindings, sessionVariable, surfaceId } from "./hooks.ts"
 import { configured, hookSettings } from "./invocation.ts"
-import { clearRun } from "./owner.ts"
+import { keptClaude } from "./kept.ts"
 import { requireLogin, requireSandboxTools } from "./preflight.ts"
 import { userLine } from "./protocol.ts"
-import { runFiles } from "./stored.ts"
+import { runFiles } from "./run-files.ts"
 import { merged } from "./user-settings.ts"
 
 const trialFlags = ["--no-session-persistence", "--strict-mcp-config"]
@@ -99,7 +100,7 @@ export const runInSandbox = (session: Session, script: string) =>
       Effect.forEach(
         [command, scriptFile, outputFile, place.settings, place.shellStart, place.wrapper, place.servers],
         (path) => files.remove(path, stateDir)
-      ).pipe(Effect.zipLeft(clearRun(session, run)), logFailure("Clearing up after a trial"))
+      ).pipe(Effect.zipLeft(clearRun({ agent: keptClaude, session }, run)), logFailure("Clearing up after a trial"))
     )
     yield* requireSandboxTools
     // The trial has no conversation, so it declares for its worktree.

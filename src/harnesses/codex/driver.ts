@@ -24,7 +24,10 @@ const startingBy = (standBy: NonNullable<Driver["standBy"]>): Pick<Driver, "star
 
 /** A session is its record and its thread, with no process of its own. */
 export const threadDriver: Driver = {
-  capabilities: { messages: true, images: true, approvals: true, givesContract: true, tracksProcess: true },
+  capabilities: {
+    ...{ messages: true, steers: true, images: true, approvals: true, leavesSandbox: true },
+    ...{ givesContract: true, tracksProcess: true }
+  },
   preflight: (launcher) => Effect.flatMap(launching, ({ preflight }) => preflight(launcher)),
   ...startingBy((ticket) => Effect.flatMap(launching, ({ standBy }) => standBy(ticket))),
   liveness: ({ state: { stopped } }) => Effect.succeed(stopped ? "offline" : "online"),

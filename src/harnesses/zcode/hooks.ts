@@ -3,8 +3,8 @@ import type { HookBinding } from "../../services/index.ts"
 export const surfaceId = "zcode"
 export const defaultCommand = ["zcode"]
 
-/** The `spex internal` command that a run's waiting shell calls once z-code has exited. */
-export const runEndedCommand = "run-ended"
+/** A launcher's `sandbox` that switches it off, in the same words as for Codex. */
+export const noSandbox = "danger-full-access"
 
 /** z-code has no Notification, StopFailure or Interrupt, and one unknown event can void a whole file. */
 export const bindings: ReadonlyArray<HookBinding> = [

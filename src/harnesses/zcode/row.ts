@@ -1,8 +1,9 @@
 import { Effect, Schema } from "effect"
 import { NoControlChannel } from "../../domain/errors/index.ts"
-import { type Harness, inspectEach, processLiveness } from "../../services/index.ts"
+import { type Harness, hooksAlone, processLiveness } from "../../services/index.ts"
 import { parseHook, renderReply } from "../shared/claude-family.ts"
-import { bindings, defaultCommand, runEndedCommand, surfaceId } from "./hooks.ts"
+import { keptDriver } from "../shared/keeper/driver.ts"
+import { bindings, defaultCommand, noSandbox, surfaceId } from "./hooks.ts"
 
 // Every hook loads this row and needs none of these modules, so they are loaded on demand.
 const plugin = Effect.promise(() => import("./plugin.ts"))
@@ -20,11 +21,18 @@ export const zcode: Harness = {
     mode: {
       schema: Schema.Literal("plan", "build", "edit", "guarded", "yolo"),
       description: "z-code's permission mode. Only spex.local.json may say yolo."
+    },
+    sandbox: {
+      schema: Schema.Literal("workspace-write", noSandbox),
+      description: "z-code runs in spex's own, unless spex.local.json says danger-full-access."
     }
   },
-  tightestSettings: { mode: "plan" },
+  tightestSettings: { mode: "plan", sandbox: "workspace-write" },
   sharedLimits: {
-    policies: { mode: { plan: "plan", build: "build", edit: "edit", guarded: "guarded" } },
+    policies: {
+      mode: { plan: "plan", build: "build", edit: "edit", guarded: "guarded" },
+      sandbox: { "workspace-write": "workspace-write" }
+    },
     harmlessOption: null
   },
   headless: true,
@@ -36,7 +44,7 @@ export const zcode: Harness = {
     hooks: bindings,
     anchor: null,
     contractFile: "AGENTS.md",
-    // It has no sandbox for a worker to get out of.
+    // Whatever it starts is in the sandbox with it.
     startupSettings: [],
     userFolder: { usual: ".zcode", variable: null, secrets: ["*"] },
     skillsFolder: ".zcode/skills",
@@ -50,19 +58,15 @@ export const zcode: Harness = {
     distrust: () => Effect.flatMap(plugin, ({ unregister }) => unregister)
   },
   driver: {
-    capabilities: { messages: false, images: false, approvals: false, givesContract: false, tracksProcess: false },
+    ...keptDriver(
+      surfaceId,
+      Effect.map(run, ({ keptZcode }) => keptZcode)
+    ),
+    capabilities: hooksAlone,
     preflight: (launcher) => Effect.flatMap(run, ({ preflight }) => preflight(launcher)),
-    start: ({ session, prompt }) => Effect.flatMap(run, ({ start }) => start(session, prompt.text)),
     liveness: processLiveness,
-    inspect: inspectEach((session) => Effect.flatMap(run, ({ turnStateOf }) => turnStateOf(session))),
-    release: (session) => Effect.flatMap(run, ({ release }) => release(session)),
     control: Effect.suspend(() => new NoControlChannel({ refusal })),
-    server: null,
-    events: null,
-    runInSandbox: null,
-    internalCommands: {
-      [runEndedCommand]: (id) => Effect.flatMap(run, ({ reportExit }) => reportExit(id))
-    }
+    runInSandbox: null
   },
   observer: {
     children: (session) => Effect.flatMap(subagents, ({ children }) => children(session)),

@@ -1,36 +1,37 @@
-/** One detached `zcode --prompt`, from its launch to its exit. */
+/** One `zcode --prompt`, from its launch to its exit. */
 
-import { Effect, Schedule, Schema } from "effect"
-import { NoControlChannel } from "../../domain/errors/index.ts"
-import type { SessionId } from "../../domain/ids.ts"
-import { ProcessIdentity } from "../../domain/process.ts"
+import { Deferred, Effect, Either } from "effect"
+import { shellWord } from "../../domain/naming.ts"
 import type { Launcher } from "../../domain/record/launcher.ts"
-import { inTurn } from "../../domain/record/pending-work.ts"
 import type { Session } from "../../domain/record/session.ts"
 import type { TurnOutcome } from "../../domain/turn-outcome.ts"
 import { observingVariable, runVariable, sessionVariables } from "../../domain/variables.ts"
-import { tellEnded, tellRecord } from "../../services/agent-reports.ts"
+import type { Exit, Hosted } from "../../services/index.ts"
 import {
+  AgentHost,
+  AgentReports,
   asRecorded,
   endedAs,
   Files,
   HookPlane,
-  neverBegan,
+  logFailureAs,
   Processes,
   ProcessProbe,
   Project,
   policyOfSession,
+  Sandbox,
   SessionStore,
-  Strays,
   workingFolder
 } from "../../services/index.ts"
-import { readStored, storedText } from "../shared/stored.ts"
-import { runEndedCommand } from "./hooks.ts"
+import { parseHook, renderReply } from "../shared/claude-family.ts"
+import { heldBy } from "../shared/keeper/owner.ts"
+import type { Keeper, KeptAgent, KeptTurn } from "../shared/keeper/protocol.ts"
+import { stored } from "../shared/keeper/stored.ts"
+import { surfaceId } from "./hooks.ts"
 import { requirePlugin } from "./plugin.ts"
 import { packPrompt } from "./prompt.ts"
-import { runFiles } from "./stored.ts"
-
-const Waiter = Schema.Struct({ version: Schema.Literal(1), ...ProcessIdentity.fields })
+import { runFiles } from "./run-files.ts"
+import { enclose, isSandboxed, refusal, withoutSandbox } from "./sandbox.ts"
 
 /** z-code's own default is `yolo`. */
 const defaultMode = "guarded"
@@ -38,123 +39,118 @@ const defaultMode = "guarded"
 /** Nobody is there to answer the first three, and the last would start a second top-level worker in the worktree. */
 const withheldTools = "AskUserQuestion EnterPlanMode ExitPlanMode CreateSession"
 
-/** Only a parent learns an exit code, so a shell stays to note it, and then becomes the command that reports it. */
-const waiterScript = (spex: string) =>
-  `file=$1 root=$2; shift 2; "$@"; echo $? >"$file"; cd "$root" && exec ${spex} internal ${runEndedCommand} "$${runVariable}" >/dev/null`
-
-export const preflight = Effect.fn("preflight")(function* (launcher: Launcher) {
-  const command = yield* (yield* Processes).resolve(launcher.command)
+export const preflight = Effect.fn("preflight")(function* (given: Launcher) {
+  const command = yield* (yield* Processes).resolve(given.command)
+  const launcher = { ...given, command, settings: { mode: defaultMode, sandbox: "workspace-write", ...given.settings } }
   yield* requirePlugin
-  return { ...launcher, command, settings: { mode: defaultMode, ...launcher.settings } }
+  if (isSandboxed(launcher)) yield* Effect.mapError((yield* Sandbox).prove, refusal(launcher))
+  return launcher
 })
 
-export const start = Effect.fn("start")(function* (session: Session, prompt: string) {
-  const { id, launcher, worktree } = session
-  const [files, { root }, run] = yield* Effect.all([Files, Project, runFiles(id)])
-  const { text, parts } = packPrompt(prompt)
-  const attachments = yield* Effect.forEach(parts, (part, index) => {
-    const path = `${run.folder}/task-${String(index + 1).padStart(3, "0")}.txt`
-    return Effect.as(files.write(path, part), `--attach=${path}`)
-  })
-  const agent = [
-    ...launcher.command,
-    ...[
-      "--cwd",
-      yield* workingFolder(session),
-      "--mode",
-      launcher.settings.mode ?? defaultMode,
-      "--output-format",
-      "stream-json",
-      "--no-color"
-    ],
-    // With sub-agents in the background, the turn would reach its Stop gate before their work was done.
-    ...["--agent-always-background", "off", `--disallowed-tools=${withheldTools}`],
-    ...attachments,
-    `--prompt=${text}`
-  ]
-  yield* (yield* Processes).spawnDetached(
-    {
-      argv: ["/bin/sh", "-c", waiterScript((yield* HookPlane).workerCommand), "spex", run.exit, root, ...agent],
-      cwd: worktree,
-      // z-code fills unset variables from the repository's `.env`, which must not be able to switch the hooks off.
-      // Its tools use the caches that `setup` used.
-      env: {
-        ...(yield* policyOfSession(session)).variables,
-        ...sessionVariables(session, root),
-        [runVariable]: id,
-        [observingVariable]: ""
-      },
-      stdout: run.stream,
-      stderr: run.errors
-    },
-    // The shell stands for the run until z-code's first hook names the exact process. The prompt is never sent again.
-    (process) =>
-      Effect.zipRight(
-        files.write(run.waiter, storedText({ version: 1, ...process })),
-        tellRecord(id, { kind: "runsAs", process }, { kind: "lookedFor", checked: [id], saved: new Set([id]) })
-      )
-  )
-})
-
-/** The waiting shell is ended first, or it would report z-code's end as a failure. */
-export const release = Effect.fn("release")(function* ({ id, agent: { process } }: Session) {
-  const { terminate } = yield* Processes
-  const waiter = yield* readStored((yield* runFiles(id)).waiter, Waiter)
-  if (process !== null && process.group !== waiter?.pid && (yield* (yield* ProcessProbe).verify(process)) !== "dead") {
-    const refusal = `Someone has resumed this session in a z-code that spex did not start (process ${process.pid}); end that first.`
-    return yield* new NoControlChannel({ refusal })
-  }
-  yield* terminate([waiter, process].filter((one) => one !== null))
-  yield* terminate(yield* (yield* Strays).carrying(runVariable, id))
-})
-
-/**
- * z-code's exit code, or null if the waiting shell was killed too. A reader can find z-code gone just before the shell
- * has written the code.
- */
-const exitCode = (id: string) =>
+const argumentsFor = (session: Session, prompt: string) =>
   Effect.gen(function* () {
-    const [files, probe, run] = yield* Effect.all([Files, ProcessProbe, runFiles(id)])
-    const waiter = yield* readStored(run.waiter, Waiter)
-    const written = Effect.map(files.read(run.exit), (text) => (text?.endsWith("\n") ? Number(text) : null))
-    const settled = Effect.gen(function* () {
-      return (yield* written) !== null || waiter === null || (yield* probe.verify(waiter)) !== "alive"
+    const [files, { task }, { text, parts }] = [yield* Files, yield* runFiles(session.id), packPrompt(prompt)]
+    const attachments = yield* Effect.forEach(parts, (part, index) => {
+      const path = `${task}/task-${String(index + 1).padStart(3, "0")}.txt`
+      return Effect.as(files.write(path, part), `--attach=${path}`)
     })
-    yield* Effect.timeoutOption(Effect.repeat(settled, { until: Boolean, schedule: Schedule.spaced(20) }), "2 seconds")
-    return yield* written
+    return [
+      ...["--cwd", yield* workingFolder(session), "--mode", session.launcher.settings.mode ?? defaultMode],
+      ...["--output-format", "stream-json", "--no-color"],
+      // With sub-agents in the background, the turn would reach its Stop gate before their work was done.
+      ...["--agent-always-background", "off", `--disallowed-tools=${withheldTools}`],
+      ...[...attachments, `--prompt=${text}`]
+    ]
   })
+
+/** Gives the step that answers a hook from inside the sandbox. A worker can send these too, so none reaches another session. */
+const makeHookAnswer = (id: string) =>
+  Effect.map(
+    Effect.all([SessionStore, AgentReports]),
+    ([store, reports]) =>
+      (payload: string) =>
+        Effect.gen(function* () {
+          const [event, { agent }] = [Either.getOrNull(parseHook(payload)), yield* store.read(id)]
+          if (event === null || (event.name === "UserPromptSubmit" && agent.turn !== null)) return ""
+          if (agent.nativeId === null && (yield* store.findNative(event.nativeId)) === null)
+            yield* reports.learned(id, { kind: "runsAs", nativeId: event.nativeId })
+          else if (agent.nativeId !== event.nativeId) return ""
+          return renderReply(event.name, yield* reports.gate(id, { ...event, transcript: null }))
+        }).pipe(logFailureAs("Answering a hook", ""))
+  )
 
 const signals: Readonly<Record<number, string>> = { 129: "SIGHUP", 130: "SIGINT", 137: "SIGKILL", 143: "SIGTERM" }
 
-const describeExit = (code: number | null) =>
-  code === null
-    ? "z-code was killed, or the machine went down, before it finished."
-    : `z-code ended with exit code ${code}${code in signals ? ` (${signals[code]})` : ""}.`
-
-export const outcome = Effect.fn("outcome")(function* (session: Session) {
-  const [code, { errors }] = yield* Effect.all([exitCode(session.id), runFiles(session.id)])
-  const governed = session.agent.nativeId !== null
-  if (code === 0 && governed) {
-    const detail = 'z-code ended without passing the Stop gate. Run "spex doctor" to check the hooks.'
-    return { kind: "interrupted", detail } satisfies TurnOutcome
-  }
-  // No gate saw this run, so nothing that it claims can count.
-  if (!governed) yield* (yield* HookPlane).retract(session)
-  const said = yield* Effect.orElseSucceed((yield* Files).read(errors), () => `Its output is in ${errors}.`)
-  const ungoverned = 'It fired no hook, so anything that it did was ungoverned. Run "spex doctor" to check the hooks.'
-  const detail = [describeExit(code), said?.trim().slice(-2000), !governed && ungoverned].filter(Boolean).join("\n")
-  return { kind: "failed", detail } satisfies TurnOutcome
-})
-
-export const turnStateOf = (session: Session) =>
+const outcomeOf = (session: Session, { exitCode, errors }: Exit) =>
   Effect.gen(function* () {
-    if (session.agent.process === null) return endedAs(neverBegan)
-    const hasExited = (yield* (yield* ProcessProbe).verify(session.agent.process)) === "dead"
-    return hasExited ? endedAs(yield* outcome(session)) : asRecorded
+    const isGoverned = session.agent.nativeId !== null
+    if (exitCode === 0 && isGoverned) {
+      const detail = 'z-code ended without passing the Stop gate. Run "spex doctor" to check the hooks.'
+      return { kind: "interrupted", detail } satisfies TurnOutcome
+    }
+    // No gate saw this run, so nothing that it claims can count.
+    if (!isGoverned) yield* (yield* HookPlane).retract(session)
+    const lines = [
+      `z-code ended with exit code ${exitCode}${exitCode in signals ? ` (${signals[exitCode]})` : ""}.`,
+      errors,
+      !isGoverned && 'It fired no hook, so anything that it did was ungoverned. Run "spex doctor" to check the hooks.',
+      !isGoverned &&
+        isSandboxed(session.launcher) &&
+        `The sandbox may be the cause. ${withoutSandbox(session.launcher)}.`
+    ]
+    return { kind: "failed", detail: lines.filter(Boolean).join("\n") } satisfies TurnOutcome
   })
 
-/** Run by the waiting shell, so that a failure is recorded and announced with nobody watching. */
-export const reportExit = Effect.fn("reportExit")(function* (id: SessionId) {
-  const session = yield* (yield* SessionStore).read(id)
-  if (inTurn(session)) yield* tellEnded(id, yield* outcome(session))
-})
+const begin = (session: Session, { run, started }: Keeper) =>
+  Effect.gen(function* () {
+    const [{ root }, { stream }, child] = yield* Effect.all([Project, runFiles(session.id), Deferred.make<Hosted>()])
+    return {
+      send: ({ text }) =>
+        Effect.gen(function* () {
+          const argv = [...session.launcher.command, ...(yield* argumentsFor(session, text))]
+          const script = yield* enclose(session, yield* makeHookAnswer(session.id))
+          // z-code fills unset variables from the repository's `.env`, which must not be able to switch the hooks off.
+          // Its tools use the caches that `setup` used.
+          const env = {
+            ...{ ...(yield* policyOfSession(session)).variables, ...sessionVariables(session, root) },
+            ...{ [runVariable]: run, [observingVariable]: "" }
+          }
+          const redirected = ["/bin/sh", "-c", `exec </dev/null >${shellWord(stream)}; ${script}`, "spex", ...argv]
+          const hosted = yield* (yield* AgentHost).start({ argv: redirected, cwd: session.worktree, env }, () => {})
+          yield* started(hosted.pid)
+          return yield* Deferred.succeed(child, hosted)
+        }),
+      ...{ answer: () => Effect.void, interrupt: Effect.void, close: Effect.void },
+      progress: () => ({ requests: [], retrying: null, finished: [], isOver: false }),
+      ended: Effect.gen(function* () {
+        const exit = yield* (yield* Deferred.await(child)).exited
+        return yield* outcomeOf(yield* (yield* SessionStore).read(session.id), exit)
+      })
+    } satisfies KeptTurn
+  })
+
+/** A person can take a finished run up again in a z-code of their own, whose prompt hook records that process. */
+const ownProcessOf = (session: Session) =>
+  Effect.gen(function* () {
+    const [{ process }, owner] = [session.agent, yield* stored.owner.read({ agent: { id: surfaceId }, session })]
+    if (process === null || process.group === owner?.process.pid) return null
+    return { pid: process.pid, isAlive: (yield* (yield* ProcessProbe).verify(process)) !== "dead" }
+  })
+
+export const keptZcode: KeptAgent = {
+  id: surfaceId,
+  name: "z-code",
+  begin,
+  conversation: null,
+  elsewhere: {
+    requireNobody: (session) =>
+      Effect.flatMap(ownProcessOf(session), (found) =>
+        found?.isAlive ? heldBy(session, `A z-code that spex did not start (process ${found.pid})`) : Effect.void
+      ),
+    turnState: (session) =>
+      Effect.map(ownProcessOf(session), (found) => {
+        if (found === null) return null
+        return found.isAlive ? asRecorded : endedAs({ kind: "failed", detail: "z-code ended in the middle of a turn." })
+      })
+  }
+}

@@ -3,7 +3,7 @@ import { Effect, Either, Schema, Stream } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import type { Session } from "../../domain/record/session.ts"
 import { Files } from "../../services/index.ts"
-import { runFiles } from "./stored.ts"
+import { runFiles } from "./run-files.ts"
 
 const RunEvent = Schema.Struct({
   type: Schema.String,

@@ -9,6 +9,7 @@ import type { Session } from "../../domain/record/session.ts"
 import { EventPlane, Processes, Project, processLiveness } from "../../services/index.ts"
 import { registeredCommand } from "./plugin.ts"
 import { type Item, replayedChildren, storedChildren } from "./protocol.ts"
+import { enclose, isSandboxed } from "./sandbox.ts"
 import type { RunEvent } from "./stream.ts"
 import { runEvents, textAt } from "./stream.ts"
 
@@ -97,7 +98,14 @@ export const children = Effect.fn("children")(function* (session: Session) {
   const askServer = Effect.gen(function* () {
     if (nativeId === null) return yield* Effect.fail("no hook has given z-code's id for this session")
     const program = yield* serverCommand(session)
-    const ask = yield* (yield* EventPlane).connect([...program, "app-server", "--stdio"])
+    // A sandboxed run keeps its conversation where its worker can write, so that is opened only in the sandbox.
+    const enclosed = ["/bin/sh", "-c", yield* enclose(session, () => Effect.succeed("")), "spex"]
+    const ask = yield* (yield* EventPlane).connect([
+      ...(isSandboxed(session.launcher) ? enclosed : []),
+      ...program,
+      "app-server",
+      "--stdio"
+    ])
     known = overlay(known, (yield* storedChildren(ask, nativeId)).map(rowOf), (streamed, stored) =>
       stored.status === "running"
         ? { ...streamed, ...stored, status: streamed.status, summaryText: streamed.summaryText }

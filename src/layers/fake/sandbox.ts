@@ -14,6 +14,7 @@ export const SandboxFake = ({ sandbox }: World) => {
   const prove = Effect.suspend(() =>
     sandbox.works ? Effect.succeed("/bin/bwrap") : new NoCheckSandbox({ detail: "the fake has none" })
   )
+  const opened = Effect.as(prove, { confine: (command: string) => `confined: ${command}`, advise: () => null })
   return Layer.merge(
     Layer.succeed(Sandbox, {
       pin: (settings) =>
@@ -56,7 +57,8 @@ export const SandboxFake = ({ sandbox }: World) => {
         ),
       prove,
       reserve: () => Effect.succeed(true),
-      open: () => Effect.as(prove, { confine: (command) => `confined: ${command}`, advise: () => null })
+      open: () => opened,
+      openForAgent: () => opened
     }),
     Layer.succeed(ToolCaches, {
       warm: Effect.sync(() => sandbox.warm),

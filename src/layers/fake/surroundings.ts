@@ -26,6 +26,7 @@ export const FilesFake = ({ files, fileWatchers }: World) =>
         files.set(path, text)
         for (const tell of fileWatchers) tell(path)
       }),
+    append: (path, text) => Effect.sync(() => void files.set(path, (files.get(path) ?? "") + text)),
     remove: (path) => Effect.sync(() => void files.delete(path)),
     makeFolder: () => Effect.void,
     exists: (path) => Effect.sync(() => [...files.keys()].some((one) => one === path || one.startsWith(`${path}/`))),

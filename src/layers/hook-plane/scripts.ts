@@ -1,6 +1,6 @@
 import { refusalExitCode } from "../../domain/hook.ts"
 import { shellWord } from "../../domain/naming.ts"
-import { observingVariable } from "../../domain/variables.ts"
+import { channelVariable, observingVariable } from "../../domain/variables.ts"
 
 interface Places {
   readonly home: string
@@ -21,15 +21,20 @@ echo "spex: Node or spex has moved. Run 'spex doctor --fix'." >&2
 exit 127
 `
 
+/** A hook in the sandbox can't reach the store, so the run's keeper answers for it. */
+const relay =
+  'const keeper = net.connect("socket"); keeper.pipe(process.stdout); keeper.write(fs.readFileSync(0) + "\\0")'
+
 /**
  * What every hook runs, with the harness and the event as arguments. It only skips work that could change nothing,
  * using shell built-ins alone; each decision is made by the program that it starts.
  */
-export const hookScript = ({ home }: Places) => `# Written by spex, version 1.
+export const hookScript = ({ home, node }: Places) => `# Written by spex, version 1.
 home=${shellWord(home)}
 skip() { exec cat >/dev/null; }
 
 [ -z "$${observingVariable}" ] || skip
+[ -z "$${channelVariable}" ] || { cd "$${channelVariable}" && NODE_OPTIONS= exec ${shellWord(node)} -e ${shellWord(relay)}; }
 cd -P . 2>/dev/null || skip
 tree=
 case $PWD in

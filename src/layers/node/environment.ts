@@ -6,7 +6,7 @@ const repositoryVariable =
 
 /** Variables that name an agent's session, its sandbox or its terminal. */
 const sessionVariable =
-  /^(SPEX|CODEX|ZCODE|CLAUDE)(_CODE)?_(SESSION_ID|RUN_ID|OBSERVING|THREAD_ID|TOOL_CALL_ID|PROJECT_DIR|SANDBOX.*)$|^SPEX_(MAIN_CHECKOUT|PORT|PORT_LAST)$|^CLAUDE(CODE|_PID|_EFFORT|_CODE_(ENTRYPOINT|CHILD_.*|MESSAGING_.*|SESSION_ATTENDED))$|^TMUX(_PANE)?$/
+  /^(SPEX|CODEX|ZCODE|CLAUDE)(_CODE)?_(SESSION_ID|RUN_ID|OBSERVING|THREAD_ID|TOOL_CALL_ID|PROJECT_DIR|SANDBOX.*)$|^SPEX_(CHANNEL|MAIN_CHECKOUT|PORT|PORT_LAST)$|^CLAUDE(CODE|_PID|_EFFORT|_CODE_(ENTRYPOINT|CHILD_.*|MESSAGING_.*|SESSION_ATTENDED))$|^TMUX(_PANE)?$/
 
 /** For a child that is the user's own tool, and runs nothing of a worker's. */
 export const forgeTokens = (): NodeJS.ProcessEnv =>

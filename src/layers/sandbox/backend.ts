@@ -8,6 +8,8 @@ export interface Enclosure {
   readonly sockets: string
   /** The user's whole network. */
   readonly network: boolean
+  /** A second sandbox is to be made inside it. */
+  readonly holdsAnother?: boolean
   /** Folders to lay over others, for a backend that `hasLayers`. Writes go to `upper`, and `work` is the kernel's. */
   readonly layers: ReadonlyArray<{
     readonly at: string
@@ -25,6 +27,8 @@ export interface Backend {
   readonly socketsAt: string | null
   /** The words before the command's own. */
   readonly enclose: (enclosure: Enclosure) => ReadonlyArray<string>
+  /** The words that make a sandbox inside one of these, with other sockets and with more paths hidden. Null if it can't. */
+  readonly encloseAgain: ((sockets: string, hidden: ReadonlyArray<string>) => ReadonlyArray<string>) | null
   /** The temp folder's path inside. */
   readonly tempOf: (policy: SandboxPolicy) => string
 }

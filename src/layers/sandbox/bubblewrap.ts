@@ -14,10 +14,19 @@ import type { Backend, Enclosure } from "./backend.ts"
  * With no capabilities, not even root can mount anything writable again. Every process ends with the command, and none
  * shares the user's terminal session, through which it could type into their shell.
  */
-const isolation = [
-  ...["--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--die-with-parent", "--new-session"],
-  ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+const apart = [
+  "--unshare-user",
+  "--unshare-pid",
+  "--unshare-ipc",
+  "--cap-drop",
+  "ALL",
+  "--die-with-parent",
+  "--new-session"
 ]
+const isolation = [...apart, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+
+/** Root can make no sandbox inside another as itself, and no new `/proc` there. The outer one's processes stay closed to it. */
+const isRoot = () => process.getuid?.() === 0
 
 const socketsAt = "/dev/spex"
 
@@ -115,7 +124,13 @@ export const bubblewrap = (program: string, hasLayers: boolean): Backend => ({
   tempOf: () => "/tmp",
   enclose: (enclosure) => [
     ...[program, ...isolation, ...(enclosure.network ? [] : ["--unshare-net"])],
+    ...(enclosure.holdsAnother && isRoot() ? ["--uid", "1000"] : []),
     ...[...mountsFor(enclosure), "--ro-bind", enclosure.sockets, socketsAt]
+  ],
+  encloseAgain: (sockets, hidden) => [
+    ...[program, ...apart, "--unshare-net", "--dev-bind", "/", "/", "--dev", "/dev"],
+    ...(isRoot() ? [] : ["--proc", "/proc"]),
+    ...["--ro-bind", sockets, socketsAt, ...hidden.flatMap(hide).flatMap(([, , args]) => args)]
   ]
 })
 

@@ -38,7 +38,10 @@ export const credentialsHere = (rows: ReadonlyArray<Harness>) =>
   present([
     ...credentialStores(homedir(), settingsFolders()),
     ...movedBy.flatMap((name) => process.env[name]?.split(delimiter).filter(isAbsolute) ?? []),
-    ...rows.flatMap(({ surface }) => surface.userFolder.filesBeside?.map((name) => join(homedir(), name)) ?? [])
+    ...rows.flatMap(({ surface: { userFolder } }) => [
+      ...(userFolder.filesBeside ?? []).map((name) => join(homedir(), name)),
+      ...(userFolder.filesInSettings ?? []).flatMap((name) => settingsFolders().map((folder) => join(folder, name)))
+    ])
   ]).filter((path) => !isInside(realPath(homedir()), path) && !path.startsWith("/dev/"))
 
 /**
@@ -47,9 +50,10 @@ export const credentialsHere = (rows: ReadonlyArray<Harness>) =>
  */
 export const agentFoldersHere = (rows: ReadonlyArray<Harness>, launcher: Launcher | null): ReadonlyArray<AgentFolder> =>
   [...new Set(rows.map(({ surface }) => surface))].flatMap((surface) => {
-    const { variable, usual, secrets } = surface.userFolder
+    const { variable, below = "", usual, secrets } = surface.userFolder
+    const moved = variable && process.env[variable]
     const isOwn = rows.some((row) => row.id === launcher?.harness && row.surface === surface)
-    const named = [join(homedir(), usual), variable && process.env[variable], isOwn && launcher?.settings.home]
+    const named = [join(homedir(), usual), moved && join(moved, below), isOwn && launcher?.settings.home]
     return present(named.flatMap((path) => path || [])).map((path) => ({
       path,
       expected: secrets.flatMap((name) => (name.includes("*") ? [] : [join(path, name)])),

@@ -102,7 +102,7 @@ export const SandboxLive = live(
               store: home,
               registries
             },
-            agentNames: surface ? [topFolder(surface.hooksFile), ...(surface.programSettings ?? [])] : [],
+            agentNames: surface ? [topFolder(surface.skillsFolder), ...(surface.programSettings ?? [])] : [],
             agentFolders: agentFoldersHere(rows, launcher),
             credentials: credentialsHere(rows),
             needed: neededHere(installation, stateDir),
@@ -168,7 +168,12 @@ export const SandboxLive = live(
         ),
       prove: Effect.flatMap(opening, ({ prove }) => Effect.map(prove(surroundings), ({ program }) => program)),
       reserve: (path) => onFile(path, () => reserve(path)),
-      open: (policy, use = {}) => Effect.flatMap(opening, ({ open }) => open(surroundings, policy, use))
+      open: (policy, use = {}) => Effect.flatMap(opening, ({ open }) => open(surroundings, policy, use)),
+      openForAgent: (policy, rights) =>
+        Effect.flatMap(
+          Effect.promise(() => import("./whole-agent.ts")),
+          ({ openForAgent }) => openForAgent(surroundings, policy, rights)
+        )
     })
   })
 )

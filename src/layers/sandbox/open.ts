@@ -34,7 +34,7 @@ const isRunning = (pid: number) =>
   unless(["ESRCH"], () => unless(["EPERM"], () => process.kill(pid, 0)) ?? true) !== null
 
 /** Each folder is named after its process, so that those of killed commands can be cleared away. */
-const scratchFor = ({ stateDir }: Surroundings) =>
+export const scratchFor = ({ stateDir }: Surroundings) =>
   Effect.gen(function* () {
     const all = join(stateDir, "exec")
     const left = (yield* onFile(all, () => listFolder(all))).filter(
@@ -109,7 +109,7 @@ const proxyVariables = (port: number) => {
   }
 }
 
-const openNetwork = ({ socketsAt }: Backend, sockets: string, { hosts }: SandboxPolicy) =>
+export const openNetwork = ({ socketsAt }: Backend, sockets: string, { hosts }: SandboxPolicy) =>
   Effect.gen(function* () {
     const { serveProxy } = yield* Effect.promise(() => import("./proxy.ts"))
     const address = socketsAt === null ? { host: "127.0.0.1", port: 0 } : { path: yield* socketPath(sockets, "proxy") }
@@ -129,10 +129,11 @@ const removePlaceholders = (paths: ReadonlyArray<string>) =>
     )
   ).pipe(logFailure("Removing a sandbox's placeholders"))
 
-export const open = (surroundings: Surroundings, wanted: SandboxPolicy, use: SandboxUse) =>
+/** With `outer`, the backend has just been proven, and is to make a second sandbox inside this one. */
+export const open = (surroundings: Surroundings, wanted: SandboxPolicy, use: SandboxUse, outer?: Backend) =>
   Effect.gen(function* () {
     const scratch = yield* scratchFor(surroundings)
-    const backend = yield* findBackend(scratch, surroundings.bundled)
+    const backend = outer ?? (yield* findBackend(scratch, surroundings.bundled))
     const { policy, layers } = yield* prepareFolders(surroundings, backend, scratch, wanted, use)
     const [sockets, network] = [join(scratch, "sockets"), use.network === true]
     // A profile is text that the system interprets, so the very one that is to be used is tried too.
@@ -151,13 +152,13 @@ export const open = (surroundings: Surroundings, wanted: SandboxPolicy, use: San
 
     const hiddenVariables = secretsIn(process.env, policy.keptVariables)
     const variables = { ...policy.variables, ...proxy?.variables, TMPDIR: backend.tempOf(policy), SPEX_PROXY_SET: "" }
-    const inside = `cd "$2" || exit; . ${shellWord(`${scriptsFolder(surroundings.home)}/start.sh`)}; ${relay}; exec /bin/sh -c "$1"`
+    const inside = `cd "$2" || exit; . ${shellWord(`${scriptsFolder(surroundings.home)}/start.sh`)}; ${relay}; command=$1; shift 2; exec /bin/sh -c "$command" /bin/sh "$@"`
     return {
       confine: (command, cwd) => {
         const argv = [
           // The secrets go first, since a command can read the environment of the sandbox's own first process.
           ...["/usr/bin/env", ...hiddenVariables.flatMap((name) => ["-u", name])],
-          ...backend.enclose({ policy, sockets, network, layers }),
+          ...backend.enclose({ policy, sockets, network, layers, holdsAnother: outer !== undefined }),
           ...["/usr/bin/env", ...Object.entries(variables).map((pair) => pair.join("="))],
           ...["/bin/sh", "-c", inside, "spex", command, cwd]
         ]

@@ -68,6 +68,7 @@ export const seatbelt: Backend = {
   program: sandboxExec,
   hasLayers: false,
   socketsAt: null,
+  encloseAgain: null,
   tempOf: ({ temp }) => temp,
   enclose: (enclosure) => {
     const { text, parameters } = seatbeltProfile(enclosure)

@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { NoControlChannel } from "../../domain/errors/index.ts"
 import type { SessionDriver, Surface } from "../../services/index.ts"
-import { asRecorded, endedAs, inspectEach, processLiveness } from "../../services/index.ts"
+import { asRecorded, endedAs, hooksAlone, inspectEach, processLiveness } from "../../services/index.ts"
 
 const refuse = Effect.suspend(
   () =>
@@ -14,7 +14,7 @@ const agentGone = endedAs({ kind: "interrupted", detail: "The agent ended in the
 
 /** The driver for any agent that the user started. spex sees only its hooks, and whether its process still runs. */
 export const selfStartedDriver = (surface: Surface): SessionDriver => ({
-  capabilities: { messages: false, images: false, approvals: false, givesContract: false, tracksProcess: false },
+  capabilities: hooksAlone,
   liveness: processLiveness,
   inspect: inspectEach((session) =>
     Effect.gen(function* () {

@@ -61,7 +61,7 @@ export const hookCommands = Effect.gen(function* () {
     [...names.flat().filter((path) => !path.endsWith(".sample")), `${root}/.envrc`],
     (path) => Effect.all([Effect.orElseSucceed(realPath(path), () => path), textOf(path)])
   )
-  const settings = [...hookSettings, ...(yield* surfaceRows).map(({ surface }) => surface.hooksFile)]
+  const settings = [...hookSettings, ...(yield* surfaceRows).flatMap(({ surface }) => surface.hooksFile ?? [])]
   const given = yield* Effect.forEach(settings, (name) => textOf(`${root}/${name}`))
   return [
     ...scripts.flatMap(([path, text]) =>
@@ -77,11 +77,14 @@ export const guardedFilesIn = (paths: ReadonlyArray<string>) =>
     const [files, { root }, { notify, launchers }] = yield* Effect.all([Files, Project, loadConfig])
     const surfaces = (yield* surfaceRows).map(({ surface }) => surface)
     const hooks = yield* (yield* GitSettings).hooksFolder
-    const agentHooks = yield* Effect.forEach(surfaces, ({ hooksFile }) => files.read(`${root}/${hooksFile}`))
+    const agentHooks = yield* Effect.forEach(
+      surfaces.flatMap(({ hooksFile }) => hooksFile ?? []),
+      (name) => files.read(`${root}/${name}`)
+    )
 
     return needsAPerson(paths, {
-      agentNames: surfaces.flatMap(({ hooksFile, contractFile, skillsFolder, otherSettings = [] }) =>
-        [hooksFile, contractFile, skillsFolder, ...otherSettings].map(topFolder)
+      agentNames: surfaces.flatMap(({ contractFile, skillsFolder, otherSettings = [] }) =>
+        [contractFile, skillsFolder, ...otherSettings].map(topFolder)
       ),
       hooksFolder: hooks.startsWith(`${root}/`) ? hooks.slice(root.length + 1) : null,
       words: [notify ?? "", JSON.stringify(launchers), ...agentHooks.map((text) => text ?? "")].flatMap(wordsIn),

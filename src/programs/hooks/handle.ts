@@ -1,6 +1,7 @@
 import { Cause, Effect, Either } from "effect"
 import { BadUsage, isSpexError } from "../../domain/errors/index.ts"
 import type { HookEvent, HookReply } from "../../domain/hook.ts"
+import type { SessionId } from "../../domain/ids.ts"
 import { hookFailed, sawOccurrence } from "../../domain/record/gate-state.ts"
 import type { Session } from "../../domain/record/session.ts"
 import { type Harness, HookPlane, SessionStore, Supervisor } from "../../services/index.ts"
@@ -72,6 +73,15 @@ const replyTo = (surfaceRow: Harness, event: HookEvent, launchedAs: string | nul
     if (session === null) return isReopening(event) && (yield* isInitialised) ? yield* teach(null) : null
     if (!(yield* isFirstToSee(session, event))) return null
     return yield* runGate(gates[event.name], session, event, yield* ownRow(session, surfaceRow))
+  })
+
+/** For an event that a driver passes on. Whatever the event says, it is about this session. */
+export const gateOf = (id: SessionId, event: HookEvent) =>
+  Effect.gen(function* () {
+    const session = yield* (yield* SessionStore).read(id)
+    if (!(yield* isFirstToSee(session, event))) return null
+    const reply = yield* runGate(gates[event.name], session, event, yield* harnessOf(session))
+    return yield* Effect.as((yield* Supervisor).revive, reply)
   })
 
 export interface HookResult {

@@ -26,7 +26,7 @@ export const checkoutEdits = (surfaces: ReadonlyArray<Surface>) =>
     const markers = ["<!-- spex:begin -->", "<!-- spex:end -->"] as const
     const edits = surfaces.flatMap(
       (surface): ReadonlyArray<Edit> => [
-        hooksEdit(`${root}/${surface.hooksFile}`, surface),
+        ...(surface.hooksFile === null ? [] : [hooksEdit(`${root}/${surface.hooksFile}`, surface)]),
         blockEdit(`${root}/${surface.contractFile}`, "tells agents to declare", markers, contractBlock),
         ownFile(`${skillFolder(surface, root)}/SKILL.md`, "teaches the workflow", skill),
         ...Object.entries(surface.commandsFolder === null ? {} : slashCommands).map(([name, text]) =>

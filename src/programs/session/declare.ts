@@ -10,7 +10,8 @@ import { surfaceRows } from "../harness/registry.ts"
 const declarer = (agent: string | null) =>
   Effect.gen(function* () {
     const rows = (yield* surfaceRows).map(({ surface }) => surface).filter(({ id }) => agent === null || id === agent)
-    const set = yield* Effect.forEach(rows, ({ id, sessionVariable }) =>
+    const named = rows.flatMap(({ id, sessionVariable }) => (sessionVariable === null ? [] : [{ id, sessionVariable }]))
+    const set = yield* Effect.forEach(named, ({ id, sessionVariable }) =>
       Effect.map(
         Effect.orElseSucceed(Config.string(sessionVariable), () => ""),
         (nativeId) => ({ id, nativeId })

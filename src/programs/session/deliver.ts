@@ -3,14 +3,14 @@ import { switchOption, textOption } from "../../domain/command.ts"
 import { BadUsage, NothingToWithdraw } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { checkText, limits } from "../../domain/limits.ts"
-import { keepForNextTurn, queuedIn, revise, withdrawKept } from "../../domain/record/outbox.ts"
+import { hasUnreadSteer, keepForNextTurn, queuedIn, revise, withdrawKept } from "../../domain/record/outbox.ts"
 import { hasLiveTurn, isUnstarted, isWaiting, nextStep } from "../../domain/record/pending-work.ts"
 import { requeue } from "../../domain/record/retry.ts"
 import type { Session } from "../../domain/record/session.ts"
 import { together, when } from "../../domain/record/transition.ts"
 import type { ImageData } from "../../services/index.ts"
-import { HookPlane, Locks, Processes, SessionStore, Supervisor } from "../../services/index.ts"
-import { controlOf, harnessOf } from "../harness/registry.ts"
+import { HookPlane, Locks, Processes, Reporter, SessionStore, Supervisor } from "../../services/index.ts"
+import { controlOf, driverOf, harnessOf } from "../harness/registry.ts"
 import { change } from "../records/change.ts"
 import { freshView } from "../records/views.ts"
 import { resumeIfUnmigrated } from "./agent/fenced-resume.ts"
@@ -74,9 +74,10 @@ export const deliver = Effect.fn("deliver")(function* (
   yield* (yield* HookPlane).install
   yield* Effect.addFinalizer(() => Effect.flatMap(Supervisor, ({ ensure }) => ensure))
   yield* catchUp(line, session)
-  return yield* freshView(
-    yield* sendMessage(line, sessionId, { text, images: yield* keepImages(sessionId, imageData) })
-  )
+  const sent = yield* sendMessage(line, sessionId, { text, images: yield* keepImages(sessionId, imageData) })
+  if (hasUnreadSteer(sent, null) && !(yield* driverOf(sent)).capabilities.steers)
+    yield* (yield* Reporter).notice("This agent can't be steered, so the message is queued until it next stops.")
+  return yield* freshView(sent)
 }, Effect.scoped)
 
 export const WithdrawOptions = Schema.Struct({

@@ -36,7 +36,7 @@ it.scopedLive.each([
       networkApprovalContext: { host: "example.com" },
       additionalPermissions: { network: { enabled: true } }
     },
-    shows: /example\.com.*enabled/s,
+    shows: /example\.com.*use of the network/s,
     yes: { decision: "accept" },
     no: { decision: "decline" }
   },

@@ -86,6 +86,7 @@ const checkBlockArrives = (row: Harness, check: string) =>
 export const checkHookRuns = (row: Harness) =>
   Effect.gen(function* () {
     const { surface } = row
+    if (surface.hooksFile === null) return []
     const { root, stateDir } = yield* Project
     const check = `${surface.id} hook`
     const argv = ["/bin/sh", "-c", hookCommand(surface.id, "Stop")]

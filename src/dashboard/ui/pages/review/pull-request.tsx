@@ -47,7 +47,14 @@ export const Publish = ({ session: { id, pullRequest }, reviewed, disabled }: Pu
   )
 }
 
-const tones = { passed: "review", failed: "error", pending: "working", skipped: "stopped", cancelled: "stopped", unknown: "asking" }
+const tones = {
+  passed: "review",
+  failed: "error",
+  pending: "working",
+  skipped: "stopped",
+  cancelled: "stopped",
+  unknown: "asking"
+}
 const verdicts = { approved: "approved", changesRequested: "asks for changes" }
 
 /** Only the comments on screen are sent, so that nobody else's words reach the agent unread. */

@@ -1,16 +1,19 @@
 /** What is kept beside a session's record. The worker's sandbox hides the folder. */
 
 import { Effect, Schema } from "effect"
-import type { SessionId } from "../../domain/ids.ts"
-import { Image } from "../../domain/image.ts"
-import { ProcessIdentity } from "../../domain/process.ts"
-import { FailureKind } from "../../domain/record/queue-state.ts"
-import { runFolder } from "../../domain/state-paths.ts"
-import { Files, Project } from "../../services/index.ts"
-import { readStored, storedText } from "../shared/stored.ts"
-import { Asked, Fields } from "./protocol.ts"
+import { Image } from "../../../domain/image.ts"
+import { ProcessIdentity } from "../../../domain/process.ts"
+import { FailureKind } from "../../../domain/record/queue-state.ts"
+import { runFolder } from "../../../domain/state-paths.ts"
+import { Files, Project } from "../../../services/index.ts"
+import { readStored, storedText } from "../stored.ts"
 
 const Text = Schema.String
+
+/** A request or a response in the agent's own form. */
+const Fields = Schema.Record({ key: Text, value: Schema.Unknown })
+export type Fields = typeof Fields.Type
+
 const version = Schema.Literal(1)
 
 /** The process that holds the conversation, or last did: a turn's keeper, or `attach`. Only a ticket's holder writes it. */
@@ -57,7 +60,7 @@ export const Turn = Schema.Struct({
   run: Text,
   /** The last order that was carried out. */
   obeyed: Schema.NullOr(Text),
-  requests: Schema.Array(Asked),
+  requests: Schema.Array(Fields),
   retrying: Schema.NullOr(Text),
   /** The messages that the agent has finished with. One that a hook refused is among them, though it is not saved. */
   finished: Schema.Array(Text),
@@ -68,31 +71,27 @@ export const Turn = Schema.Struct({
 })
 export type Turn = typeof Turn.Type
 
-/** A keeper's Claude Code, which outlives a keeper that is killed. Not every system can find it by its environment. */
+/** A keeper's agent, which outlives a keeper that is killed. Not every system can find it by its environment. */
 const Child = Schema.Struct({ version, run: Text, process: ProcessIdentity })
 
-export const runFiles = (id: SessionId) =>
-  Effect.map(Project, ({ stateDir }) => {
-    const folder = `${runFolder(stateDir, id)}/claude`
-    return {
-      folder,
-      owner: `${folder}/owner.json`,
-      child: `${folder}/child.json`,
-      order: `${folder}/order.json`,
-      turn: `${folder}/turn.json`,
-      settings: `${folder}/settings.json`,
-      shellStart: `${folder}/shell-start.sh`,
-      wrapper: `${folder}/wrapper.sh`,
-      servers: `${folder}/servers.json`,
-      log: `${folder}/keeper.log`
-    }
-  })
+/** One agent's part of one session. A session that is handed over has several. */
+export interface Place {
+  readonly agent: { readonly id: string }
+  readonly session: { readonly id: string }
+}
 
-const storedAs = <A, I>(name: "owner" | "child" | "order" | "turn", schema: Schema.Schema<A, I>) => ({
-  read: (id: SessionId) => Effect.flatMap(runFiles(id), (run) => readStored(run[name], schema)),
-  write: (id: SessionId, value: A & object) =>
-    Effect.flatMap(Effect.all([Files, runFiles(id)]), ([files, run]) => files.write(run[name], storedText(value)))
-})
+export const keptFolder = ({ agent, session }: Place) =>
+  Effect.map(Project, ({ stateDir }) => `${runFolder(stateDir, session.id)}/${agent.id}`)
+
+const storedAs = <A, I>(name: string, schema: Schema.Schema<A, I>) => {
+  const file = (place: Place) => Effect.map(keptFolder(place), (folder) => `${folder}/${name}.json`)
+  return {
+    file,
+    read: (place: Place) => Effect.flatMap(file(place), (path) => readStored(path, schema)),
+    write: (place: Place, value: A & object) =>
+      Effect.flatMap(Effect.all([Files, file(place)]), ([files, path]) => files.write(path, storedText(value)))
+  }
+}
 
 export const stored = {
   owner: storedAs("owner", Owner),
@@ -102,5 +101,5 @@ export const stored = {
 }
 
 /** Null until that run's keeper has written anything. */
-export const turnOf = (id: SessionId, run: string) =>
-  Effect.map(stored.turn.read(id), (turn) => (turn?.run === run ? turn : null))
+export const turnOf = (place: Place, run: string) =>
+  Effect.map(stored.turn.read(place), (turn) => (turn?.run === run ? turn : null))
