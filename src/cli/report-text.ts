@@ -1,6 +1,6 @@
 import { endingOf } from "../domain/errors/index.ts"
 import { clip, count, duration, headline, shortId } from "../domain/naming.ts"
-import { needHeadings } from "../domain/record/need.ts"
+import { needHeadings } from "../domain/record/phase-text.ts"
 import { awaitedText } from "../domain/record/view.ts"
 import type { FailingBase, Report, ReportEntry } from "../programs/schedule/report.ts"
 import { pullRequestLine } from "./pull-request-text.ts"

@@ -1,9 +1,12 @@
 import { HttpRouter, HttpServerRequest, HttpServerResponse } from "@effect/platform"
 import { Effect, Either, Stream } from "effect"
+import { jsonDecoder } from "../domain/decode.ts"
 import type { SessionId } from "../domain/ids.ts"
 import { limits } from "../domain/limits.ts"
 import type { Services } from "../live.ts"
+import { ImportRequest, importTasks } from "../programs/backlog/import.ts"
 import { readPullRequest } from "../programs/landing/feedback.ts"
+import { revert } from "../programs/landing/revert.ts"
 import { closedIds } from "../programs/observe/closed.ts"
 import { findOpenOrClosedId, listSessions, showSession } from "../programs/observe/sessions.ts"
 import { reportSince } from "../programs/schedule/report.ts"
@@ -13,7 +16,7 @@ import { closedInFull, searchClosed } from "./closed.ts"
 import { type CommandName, commandNames, programFor } from "./commands.ts"
 import { bodyOf, bodyText, malformed, notFound, Refusal } from "./guards.ts"
 import { statusOf } from "./problem.ts"
-import { conversationOf, launchOptions, requestsShown, reviewOf, specText } from "./reads.ts"
+import { conversationOf, launchOptions, requestsShown, reviewOf, specText, trainOf } from "./reads.ts"
 import { upload } from "./uploads.ts"
 import { makeWorkspaces, type Workspace } from "./workspaces.ts"
 
@@ -165,6 +168,16 @@ export const makeApi = Effect.gen(function* () {
       Effect.flatMap(Effect.all([chosen, bodyOf(limits.imageBytes)]), ([{ run }, bytes]) => run(upload(bytes)))
     ),
     ofRepository("/api/report", ({ query }) => reportSince({ since: query.since })),
+    ofRepository("/api/train", () => trainOf),
+    ofSession("/revert", (id) => revert(id, { dryRun: true })),
+    route(
+      "POST",
+      "/api/import/preview",
+      Effect.gen(function* () {
+        const given = yield* Either.mapLeft(jsonDecoder(ImportRequest)(yield* bodyText), malformed)
+        return yield* (yield* chosen).run(importTasks({ ...given, dryRun: true }))
+      })
+    ),
     ofRepository("/api/launchers", () => launchOptions),
     ofRepository("/api/specs", ({ workspace }) => workspace.specsOf("")),
     ofRepository("/api/specs/:id", ({ id, query }) => specText(id, query)),

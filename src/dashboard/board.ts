@@ -27,8 +27,10 @@ const watchWorkspace = (repository: string, { jobs, services }: Workspace) => {
     )
   )
   const summaries = Effect.map(jobs.list, (all) =>
-    all.map(({ output: _, outputCut: __, request: { prompt, check, ...request }, ...job }) => ({
+    all.map(({ output: _, outputCut: __, request: { prompt, check, list, only, ...request }, ...job }) => ({
       ...job,
+      // The board has the sessions that an import made already.
+      ...(job.command === "import" && job.outcome?.result !== undefined && { outcome: { result: {} } }),
       request,
       repository
     }))

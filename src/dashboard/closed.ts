@@ -10,7 +10,7 @@ const holdsAll = (texts: ReadonlyArray<string | null>, words: ReadonlyArray<stri
   return words.every((word) => text.includes(word))
 }
 
-/** Those that have every word of the search among their facts or in their conversation. */
+/** Those that have every word of the search among their facts, in their conversation, or in what their agent said and did. */
 export const searchClosed = (search = "") =>
   Effect.gen(function* () {
     const [{ sessions }, archive] = yield* Effect.all([listClosed, Archive])
@@ -18,12 +18,13 @@ export const searchClosed = (search = "") =>
     return yield* Effect.filter(sessions, ({ id, title, note, branch, node, harness, landed }) => {
       const facts = [id, title, note, branch, node && `#${node}`, harness, landed]
       if (holdsAll(facts, words)) return Effect.succeed(true)
-      return Effect.map(logFailureAs("Searching a closed session", [])(archive.timeline(id)), (events) =>
-        holdsAll(
-          [...facts, ...logOf(events).map((event) => (event.type === "status" ? event.note : event.text))],
-          words
+      return Effect.gen(function* () {
+        const events = logOf(yield* archive.timeline(id))
+        const told = [...facts, ...events.map((event) => (event.type === "status" ? event.note : event.text))]
+        return (
+          holdsAll(told, words) || holdsAll([...told, ...(yield* closedHistory(id)).map(({ text }) => text)], words)
         )
-      )
+      }).pipe(logFailureAs("Searching a closed session", false))
     })
   })
 

@@ -11,6 +11,8 @@ export interface Problem {
   readonly summary?: string
   /** For a merge that the worker could put right. */
   readonly rejection?: Rejection
+  /** The target's commit that the merge was tried on. */
+  readonly onto?: string
   /** Each session that a command for several failed for. */
   readonly failures?: ReadonlyArray<Problem & { readonly id: string; readonly title: string }>
 }
@@ -31,7 +33,14 @@ const rejectionIn = (error: SpexError): Rejection | undefined => {
 /** A failure as `--json` would print it, and the parts of it that a page acts on. */
 export const problemFrom = (error: SpexError): Problem => {
   const rejection = rejectionIn(error)
-  return { tag: error._tag, message: error.message, summary: error.summary, ...(rejection && { rejection }) }
+  const onto = error._tag === "MergeConflict" || error._tag === "MergeCheckFailed" ? error.onto : undefined
+  return {
+    tag: error._tag,
+    message: error.message,
+    summary: error.summary,
+    ...(rejection && { rejection }),
+    ...(onto && { onto })
+  }
 }
 
 export const problemOf = (cause: Cause.Cause<unknown>): Problem => {

@@ -5,15 +5,17 @@ import type { SessionView } from "../domain/record/view.ts"
 import type { readSpec } from "../programs/specs/list.ts"
 import type { closedInFull } from "./closed.ts"
 import type { Problem } from "./problem.ts"
-import type { conversationOf, launchOptions, requestsShown, reviewOf, specTree } from "./reads.ts"
+import type { conversationOf, launchOptions, requestsShown, reviewOf, specTree, trainOf } from "./reads.ts"
 
 export type { ClosedView } from "../domain/closing.ts"
 export type { Field, Form } from "../domain/form.ts"
 export type { Activity, Children } from "../domain/observation.ts"
 export type { TimelineEvent } from "../domain/record/timeline.ts"
+export type { Imported, PlannedTask } from "../programs/backlog/import.ts"
 export type { PullRequestReport } from "../programs/landing/feedback.ts"
 export type { Merged } from "../programs/landing/merge.ts"
 export type { Published } from "../programs/landing/pull-request.ts"
+export type { Reverted } from "../programs/landing/revert.ts"
 export type { Report, ReportEntry } from "../programs/schedule/report.ts"
 export type { Closed } from "../programs/session/close.ts"
 export type { SpecNode } from "../programs/specs/list.ts"
@@ -29,6 +31,7 @@ export type ClosedSession = Read<typeof closedInFull>
 export type Conversation = Read<typeof conversationOf>
 export type Review = Read<typeof reviewOf>
 export type SpecTree = Effect.Effect.Success<typeof specTree>
+export type Train = Effect.Effect.Success<typeof trainOf>
 export type SpecText = Read<typeof readSpec>
 export type PendingRequest = Read<typeof requestsShown>[number]
 export type LaunchOptions = Effect.Effect.Success<typeof launchOptions>

@@ -1,19 +1,24 @@
 /** What a page needs that no single program gives. */
-import { Cache, Effect, Either, Fiber } from "effect"
+import { Cache, Effect, Either, Fiber, Option, Struct } from "effect"
 import { approvalId } from "../domain/approval.ts"
 import { literalsOf } from "../domain/command.ts"
+import type { Setting } from "../domain/config.ts"
 import type { SessionId } from "../domain/ids.ts"
 import type { Launcher } from "../domain/record/launcher.ts"
 import { shownAs } from "../domain/record/phase.ts"
 import { listLaunchers } from "../programs/config/launchers.ts"
 import { loadConfig } from "../programs/config/load.ts"
+import { readManifest } from "../programs/config/manifest.ts"
 import { controlOf, harnessNamed } from "../programs/harness/registry.ts"
 import { type ReviewOptions, review } from "../programs/landing/review.ts"
 import { conversation, findSession } from "../programs/observe/sessions.ts"
+import { baseResults } from "../programs/records/base-results.ts"
+import { checkLog } from "../programs/records/check-log.ts"
+import { listRecords } from "../programs/records/damage.ts"
 import { requestsOf } from "../programs/session/approvals.ts"
 import { listSpecs, readSpecIn } from "../programs/specs/list.ts"
 import { parseSpecs, specFilesHere } from "../programs/specs/nodes/load.ts"
-import { Files, Git, Project, Remotes, Reporter, SessionStore } from "../services/index.ts"
+import { Diffs, Files, Git, Harnesses, Project, Remotes, Reporter, SessionStore } from "../services/index.ts"
 
 /** The note conversation, and why nothing can be added to it from here, if that is so. */
 export const conversationOf = (id: SessionId) =>
@@ -32,22 +37,32 @@ const nodeChoices = Effect.gen(function* () {
   return specs.map(({ id, title }) => ({ id, title: title ?? "", claimed: sessions.some(({ node }) => node === id) }))
 })
 
-/** Which of the form's fields a launcher's agent has any use for. */
-const withAbilities = <A extends { readonly launcher: Launcher }>(choice: A) =>
-  Effect.map(harnessNamed(choice.launcher.harness), ({ settings: { model, effort }, driver }) => ({
-    ...choice,
-    takes: {
-      model: model ? literalsOf(model.schema.ast) : null,
-      effort: effort ? literalsOf(effort.schema.ast) : null,
-      images: driver.capabilities.images
+/**
+ * Which of the form's fields a launcher's agent has any use for, and whether the picker lists it unasked. It leaves out an
+ * agent that is not set up, and a headless launcher whose agent has another.
+ */
+const withAbilities = <A extends { readonly launcher: Launcher; readonly headless: boolean }>(choice: A) =>
+  Effect.gen(function* () {
+    const [{ settings, driver, surface }, { rows }] = [yield* harnessNamed(choice.launcher.harness), yield* Harnesses]
+    const hasInterface = rows.some((row) => row.surface === surface && !row.headless)
+    const valuesOf = (setting: Setting | undefined) => (setting ? literalsOf(setting.schema.ast) : null)
+    return {
+      ...choice,
+      isSetUp: (yield* readManifest).surfaces.includes(surface.id),
+      isListed: !(choice.headless && hasInterface),
+      takes: {
+        ...{ model: valuesOf(settings.model), effort: valuesOf(settings.effort) },
+        ...Struct.pick(driver.capabilities, "images", "messages")
+      }
     }
-  }))
+  })
 
 export const launchOptions = Effect.gen(function* () {
   const [config, git, { root, tree, inSessionTree }] = yield* Effect.all([loadConfig, Git, Project])
   return {
     launchers: yield* Effect.forEach(yield* listLaunchers(config), withAbilities),
     finish: config.finish ?? null,
+    reviewer: config.reviewer ?? null,
     showHeadless: config.showHeadless ?? false,
     base: (yield* git.position(inSessionTree ? root : tree)).branch,
     // A project whose specs can't be read can still start a session.
@@ -55,13 +70,36 @@ export const launchOptions = Effect.gen(function* () {
   }
 })
 
-/** A review, the command that a merge would have to pass, and whether there is a remote to push to instead. */
+/** So many paths fit on any command line. With more, the whole diff is taken. */
+const mostPaths = 200
+
+/**
+ * A review, the command that a merge would have to pass, and the remote's branch that it could be pushed for instead. `drift`
+ * is the diff from the merged files to the session's own, by which a comment's lines are numbered.
+ */
 export const reviewOf = (id: SessionId, options: ReviewOptions) =>
   Effect.gen(function* () {
     const [found, { check }, remotes] = yield* Effect.all([review(id, options), loadConfig, Remotes])
     const upstream = found.base === null ? null : yield* remotes.upstreamOf(found.base)
-    return { ...found, check: check ?? null, hasRemote: upstream !== null && found.session.origin === "dispatched" }
+    const { merged, head, files, diff, showsLanded, session } = found
+    const paths = files.length > mostPaths ? [] : files.map(({ path }) => path)
+    const drift = diff && merged && head && !showsLanded ? (yield* (yield* Diffs).diff(merged, head, paths)).text : ""
+    const remote = session.origin === "dispatched" ? (upstream?.name ?? null) : null
+    return { ...found, drift, check: check ?? null, hasRemote: remote !== null, upstream: remote }
   })
+
+/** What the supervisor's check is printing, and how the check stands on each base that unattended work is for. */
+export const trainOf = Effect.gen(function* () {
+  const [{ sessions }, results, git, { root }] = yield* Effect.all([listRecords, baseResults, Git, Project])
+  const names = new Set(sessions.flatMap(({ base, instructions }) => (instructions.finish !== null && base) || []))
+  const bases = yield* Effect.forEach(names, (base) =>
+    Effect.map(Effect.option(git.resolveBase(root, base)), (tip) => {
+      const result = results.find(({ commit }) => commit === Option.getOrNull(tip)?.baseCommit)
+      return result ? [{ base, commit: result.commit, failure: result.failure }] : []
+    })
+  )
+  return { output: yield* checkLog, bases: bases.flat() }
+})
 
 /** What the agent says that it waits on. Where it can't be asked, the record's own request stands in for that. */
 export const requestsShown = (id: SessionId) =>

@@ -4,6 +4,7 @@ import {
   InheritedCommits,
   MergeConflict,
   NothingToMerge,
+  ParentNotLanded,
   SessionQueued,
   SessionWorking,
   UncommittedWork
@@ -11,6 +12,7 @@ import {
 import { count } from "./naming.ts"
 import type { SendBackCause } from "./record/landing-state.ts"
 import { inTurn, isUnstarted, isWaiting } from "./record/pending-work.ts"
+import { named } from "./record/phase-text.ts"
 import type { Session } from "./record/session.ts"
 import type { Work } from "./work.ts"
 import { listPaths } from "./work.ts"
@@ -37,6 +39,8 @@ export type Obstacle =
   | { readonly kind: "unchanged"; readonly cause: SendBackCause }
   | { readonly kind: "empty" }
   | { readonly kind: "remoteBase"; readonly branch: string }
+  /** Its target is the branch of the open session that it is stacked on. */
+  | { readonly kind: "parent"; readonly id: string; readonly title: string }
   | { readonly kind: "inherited"; readonly branch: string; readonly commits: ReadonlyArray<CommitSubject> }
 
 /** What the target would get. */
@@ -57,6 +61,8 @@ export interface LandingFacts {
   readonly session?: Session
   readonly work?: Work
   readonly merging?: Merging | null
+  /** The open session that it is stacked on. */
+  readonly parent?: Pick<Session, "id" | "title" | "branch"> | null
   /** The caller has said whether inherited commits land or are left out. */
   readonly settlesInherited?: boolean
 }
@@ -92,10 +98,14 @@ export const obstaclesTo = ({
   session,
   work,
   merging,
+  parent,
   settlesInherited = false
 }: LandingFacts): ReadonlyArray<Obstacle> => [
   ...(session ? inSession(session) : []),
   ...(work ? inWorktree(work) : []),
+  ...(parent && parent.branch === merging?.branch
+    ? [{ kind: "parent", id: parent.id, title: parent.title } as const]
+    : []),
   ...(merging ? inMerging(merging, settlesInherited) : []),
   // A close that was killed may have removed the branch of work that has landed.
   ...only(work?.ahead === 0 && !work.landed && !(work.head === null && session?.landing.landed), { kind: "empty" })
@@ -126,6 +136,8 @@ export const obstacleText = (obstacle: Obstacle) => {
       return "the branch has no commits ahead of its base"
     case "remoteBase":
       return `${obstacle.branch} is a remote's branch, so the work lands through a pull request`
+    case "parent":
+      return `it is stacked on ${named(obstacle.id, obstacle.title)}, so land the parent first`
     case "inherited":
       return `it holds commits that it did not make and ${obstacle.branch} lacks: ${listPaths(obstacle.commits.map(({ subject }) => subject))}`
   }
@@ -156,6 +168,8 @@ export const refusalFor = (obstacle: Obstacle, { id: sessionId, branch }: Sessio
       return new NothingToMerge({ sessionId })
     case "remoteBase":
       return new BaseIsRemote({ sessionId, branch: obstacle.branch })
+    case "parent":
+      return new ParentNotLanded({ sessionId, parent: named(obstacle.id, obstacle.title) })
     case "inherited":
       return new InheritedCommits({ sessionId, branch: obstacle.branch, commits: obstacle.commits })
   }

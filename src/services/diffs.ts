@@ -61,6 +61,11 @@ export class Diffs extends Context.Tag("spex/Diffs")<
     /** The commit that the session's own work stands on, for work that the base already has. */
     readonly startOfWork: (checkout: Checkout, head: string) => Effect.Effect<string, GitError>
     readonly oddFiles: (change: Changes & { readonly to: string }) => Effect.Effect<OddFiles, GitError>
-    readonly diff: (from: string, to: string) => Effect.Effect<{ text: string; truncated: boolean }, GitError>
+    /** With `paths`, of those files alone. */
+    readonly diff: (
+      from: string,
+      to: string,
+      paths?: ReadonlyArray<string>
+    ) => Effect.Effect<{ text: string; truncated: boolean }, GitError>
   }
 >() {}

@@ -45,6 +45,8 @@ export interface Surface {
   readonly programSettings?: ReadonlyArray<string>
   /** The files of a project that can have the agent run a program, or loosen its sandbox, as it starts. */
   readonly startupSettings: ReadonlyArray<string>
+  /** The command by which a user logs it in. */
+  readonly login: string
   /** Where the agent keeps the user's login and conversations, which every sandbox hides. */
   readonly userFolder: {
     /** Below the user's home, unless the variable names another place. */

@@ -83,6 +83,12 @@ describeInBrowser("the board", () => {
       await says(page.locator(".row code:visible"), "000041")
     }
     await set(40, { node: null })
+
+    // The keyboard keeps its place when its row changes group.
+    await filter.fill("Task 12")
+    await row(page, "Asking", "Task 12:").getByRole("link").first().focus()
+    await set(12, { state: { standing: { kind: "failed", note: "It broke." } } })
+    await says(row(page, "Error", "Task 12:").locator(":focus"), "Task 12:")
   })
 
   it("disables the composer for z-code with the reason, and never shows unseen sub-agents as none", async () => {
@@ -102,7 +108,8 @@ describeInBrowser("the board", () => {
       "/new": "This will run",
       [`/sessions/${idOf(5)}`]: "floor tier",
       [`/sessions/${idOf(5)}/review`]: "Nothing to review",
-      "/report": "Needs you",
+      "/report": "need you",
+      "/import": "Show the tasks",
       "/closed": "No session has been closed",
       "/specs": "has no specs",
       "/nowhere": "no such page"
@@ -234,8 +241,8 @@ describeInBrowser("the board", () => {
           .then((all) => all.map((text) => text.replace(/\s+/g, " ").trim()))
       )
       .toEqual(["Asking 2", "Ready to review 2", "Error 1", "Working 1", "Queued 2", "Stopped 1", "Landed 1"])
-    await says(row(page, "Queued", "Show upload progress"), 'Waits for "Retry failed uploads" to land')
-    await says(row(page, "Queued", "Index the captions"), "Waits for a free slot")
+    await says(row(page, "Queued", "Show upload progress"), /Waits for "Retry failed uploads" \(\w+\) to land/)
+    await says(row(page, "Queued", "Index the captions"), "Waits for a slot")
     await says(row(page, "Ready to review", "Retry failed uploads"), /check passed.*codex-headless/)
     await says(row(page, "Ready to review", "Make search"), "claude-headless")
     const [{ worktree }] = (await demo.api("/sessions")).json

@@ -24,7 +24,6 @@ describeWith(claudeNeeds, "with Claude Code's sandbox", () =>
         done("picked", "merge")
       ])
       const page = await here.open("/new")
-      await page.getByLabel("Show headless launchers").check()
       await page.getByRole("radio", { name: "claude-headless" }).check()
       await page.getByLabel("Prompt").fill("Pick stores")
       await press(page, "Start session")

@@ -25,11 +25,13 @@ describeInBrowser("the dashboard's commands", () => {
     const page = await here.open("/new")
     const prompt = page.getByLabel("Prompt")
     await prompt.fill("The first task")
-    await press(page, "Start session")
+    await page.getByLabel("Title").fill("The first")
+    await prompt.press("Control+Enter")
+    await page.keyboard.type("The second task")
     await says(page.getByRole("log"), "preparing")
-    await prompt.fill("The second task")
     endFirst(0)
-    await page.getByText('"The first task" has started').waitFor()
+    await page.getByText('"The first" has started').waitFor()
+    await value(page.getByLabel("Title"), "")
     await value(prompt, "The second task")
 
     const endSecond = holdSetup("second")
@@ -45,7 +47,35 @@ describeInBrowser("the dashboard's commands", () => {
     await gone(page.getByRole("region", { name: "Failed launch" }))
   })
 
-  it("picks a command up after a lost answer or a restart, and clears only the text that was sent", async () => {
+  it("gives a refused draft back, or sets it aside, and drops the alert once it is corrected", async () => {
+    const page = await here.open("/new")
+    const [prompt, base] = [page.getByLabel("Prompt"), page.getByLabel("Base", { exact: true })]
+    const refuse = async () => {
+      await base.fill("nowhere")
+      await prompt.press("Control+Enter")
+    }
+    await prompt.fill("A refused task")
+    await refuse()
+    await says(page.getByRole("alert"), /nowhere.*Base field\.$/)
+    await value(prompt, "A refused task")
+
+    await refuse()
+    await page.keyboard.type("A newer task")
+    await press(page, "Swap it back")
+    await value(base, "nowhere")
+    await says(page.getByRole("main"), 'set aside: "A newer task"')
+    await press(page, "Discard")
+    await base.fill("")
+    await press(page, "Start session")
+    await says(page.getByRole("heading", { level: 1 }), "A refused task")
+    await page.getByLabel("Message", { exact: true }).fill("  ")
+    await press(page, "Send")
+    await says(page.getByRole("alert"), /^(?!.*TextRejected).*message is empty/)
+    await page.getByRole("link", { name: "Board" }).click()
+    await gone(page.getByRole("region", { name: "Failed launch" }))
+  })
+
+  it("picks a command up after a lost answer or a restart, and never joins it to the next text", async () => {
     const { project, browser } = here
     const session = await here.finished("Listen", [done("listening")])
     const own = await startDashboard(project)
@@ -66,13 +96,17 @@ describeInBrowser("the dashboard's commands", () => {
     await loseAnswer()
     await message.fill("Through a dropped connection")
     await page.keyboard.press("Control+Enter")
-    await value(message, "")
+    await page.keyboard.type("Straight on")
+    await says(page.getByRole("list", { name: "Conversation" }), "dropped connection")
+    await value(message, "Straight on")
     await gone(page.getByRole("alert"))
 
     await loseAnswer(() => own.end("SIGKILL"))
     await message.fill("Across a restart")
     await page.keyboard.press("Control+Enter")
     await says(page.getByRole("banner"), "stale")
+    await press(page.getByRole("main").getByRole("alert"), "Dismiss")
+    await value(message, "")
     await message.fill("A newer draft")
     await expect.poll(() => messages(session)).toContain("Across a restart")
     const next = await startDashboard(project, ["dashboard", "--port", own.port])
@@ -80,9 +114,9 @@ describeInBrowser("the dashboard's commands", () => {
     await page.getByLabel("Link or token").waitFor()
     await page.goto(`${next.origin}/sessions/${session.id}${new URL(next.url).hash}`)
     await says(page.getByRole("list", { name: "Conversation" }), "Across a restart")
+    await gone(page.getByRole("alert"))
     await page.reload()
     await value(message, "A newer draft")
-    await gone(page.getByRole("alert"))
     expect(await messages(session)).toEqual(["Listen", "Through a dropped connection", "Across a restart"])
   })
 
@@ -145,7 +179,9 @@ describeInBrowser("the dashboard's commands", () => {
     await says(board.getByRole("banner"), "2 repositories")
 
     const page = await here.open("/new")
+    await page.getByLabel("Start after").selectOption({ index: 1 })
     await page.getByLabel("Repository").selectOption("shop")
+    await value(page.getByLabel("Start after"), "")
     project.model.on("Price the", [{ spex: "session ask --note 'In which currency is [[cart]]?'" }])
     await page.getByLabel("Prompt").fill("Price the [[cart]]")
     await press(page, "Start session")
@@ -163,5 +199,23 @@ describeInBrowser("the dashboard's commands", () => {
       await project.json(["session", "ls"], { cwd: shop })
     )
     expect((await dashboard.api("/sessions?repository=..")).status).toBe(404)
+
+    await project.send(
+      { id: (await dashboard.api(`/sessions?repository=${key}`)).json[0].id },
+      "Think aloud",
+      [{ say: "Zebras, perhaps." }, done("thought")],
+      "--wait",
+      "-C",
+      shop
+    )
+    await row(board, "Ready to review", "Price the").getByRole("link").first().click()
+    await press(board, "Close")
+    await press(board, "Close the session")
+    await says(board.getByRole("main"), "has been closed")
+    await board.getByRole("link", { name: "Closed" }).click()
+    await board.getByLabel("Search closed sessions").fill("zebras")
+    await says(board.getByRole("banner"), "shop")
+    await board.waitForResponse(/search=zebras/)
+    await says(board.getByRole("listitem"), "Price the")
   })
 })

@@ -25,6 +25,13 @@ describeWith(["gitea"], "with Gitea", () =>
       const head = await project.sh(`git rev-parse ${session.branch}`)
       const page = await here.open(`/sessions/${session.id}/review`)
       await says(page.locator("#merge-reason"), "lands through a pull request")
+      // Enter on a switch or in a field neither merges nor pushes.
+      for (const label of ["As a draft", "Squash into one commit", "Commit message"])
+        await page.getByLabel(label).press("Enter")
+      expect((await here.dashboard.api(`/sessions/${session.id}`)).json).toMatchObject({
+        landed: null,
+        pullRequest: null
+      })
       await press(page, "Open a pull request")
       const card = page.getByRole("region", { name: "Pull request" })
       await says(card, /#1.*open.*No checks/)

@@ -23,18 +23,18 @@ describeInBrowser("the queue in the dashboard", () => {
     await page.getByLabel("Start after").selectOption(first.id)
     await page.getByLabel("When it proposes a merge").selectOption("verify")
     await press(page, "Start session")
-    await says(page.getByRole("main"), 'Waits for "First task" to land')
+    await says(page.getByRole("main"), /Waits for "First task" \(\w+\) to land/)
     await page.getByLabel("Message", { exact: true }).fill("Keep it short")
     await press(page, "Send")
     await says(page.getByRole("list", { name: "Conversation" }), "Keep it short")
     await page.getByRole("link", { name: "Review", exact: true }).click()
     await says(page.getByRole("main"), "Nothing to review yet")
     await gone(page.getByRole("alert"))
-    await says(row(board, "Queued", "Second task"), 'Waits for "First task" to land')
+    await says(row(board, "Queued", "Second task"), /Waits for "First task" \(\w+\) to land/)
 
     project.model.on("Third task", [{ fail: { status: 429, type: "rate_limit_error" } }])
     const { json: third } = await dashboard.api("/sessions", { prompt: "Third task", after: [] })
-    await says(row(board, "Queued", "Third task"), "Waits for a free slot")
+    await says(row(board, "Queued", "Third task"), "Waits for a slot")
 
     await page.goto(`${dashboard.origin}/sessions/${first.id}`)
     await page.getByLabel("Message", { exact: true }).fill("And then finish")
@@ -52,21 +52,28 @@ describeInBrowser("the queue in the dashboard", () => {
     await says(row(board, "Ready to review", "Third task"), "Third is done")
 
     await page.getByRole("link", { name: "Report" }).click()
-    await page.reload()
-    await says(row(page, "Landed", "First task"), /on main as.*tokens/s)
-    await says(row(page, "Needs you", "Second task"), "Second is done")
-    await board.getByRole("link", { name: "Report" }).click()
-    await says(row(board, "Needs you", "Second task"), "Second is done")
+    await says(row(page, "Landed", "First task"), /tokens.*landed on main as/s)
+    await says(row(page, "Ready for you", "Second task"), /finished.*Second is done/s)
+    // The period stays through a visit to an entry, and in another tab, until it has been read.
+    await row(page, "Landed", "First task").getByRole("link", { name: "First task" }).click()
+    for (const tab of [page, board]) {
+      await tab.getByRole("link", { name: "Report" }).click()
+      await says(row(tab, "Landed", "First task"), "First is done")
+    }
+    await press(page, "I have read this")
     await gone(row(board, "Landed", "First task"))
     await press(board, "Last day")
     await says(row(board, "Landed", "First task"), "on main as")
     expect((await dashboard.api("/report?since=soon")).status).toBe(400)
 
-    // A check says nothing of the commits that come after it.
+    // A check stands through a question, and says nothing of the commits that come after it.
     await board.getByRole("link", { name: "Board" }).click()
     const second = (await dashboard.api("/sessions")).json.find(({ title }) => title === "Second task")
+    await project.send(second, "Any doubts?", [{ spex: "session ask --note 'Tabs or spaces?'" }])
+    await says(row(board, "Asking", "Second task"), /check passed.*Tabs or spaces/)
     await project.send(second, "A little more", [commit("more.txt"), done("Unchecked")])
     await says(row(board, "Ready to review", "Second task"), /^(?!.*check passed).*Unchecked/)
+    await says(row(page, "Ready for you", "Second task"), /^(?!.*check passed).*Unchecked/)
   })
 
   it("says why the queue is paused, and lifts that", async () => {
@@ -77,6 +84,7 @@ describeInBrowser("the queue in the dashboard", () => {
     refusal.release()
     const board = await here.open("/")
     await says(board.getByRole("alert"), /The queue is paused.*3 sessions failed in the same way/)
+    await says(row(board, "Error", "Doomed 1"), 'Log in with "codex login"')
     project.model.on("Doomed", [done("Mended")])
     project.model.on("", [done("Mended")])
     await press(board, "Retry all")

@@ -84,6 +84,19 @@ describeInBrowser("what an agent asks and does, in the dashboard", () => {
     await says(page.getByRole("heading", { level: 1 }), "Ring me")
   })
 
+  it("shows the files that an edit outside the worktree would change, and makes it once it is approved", async () => {
+    const file = `${here.project.root}/outside/notes.txt`
+    here.project.write(file, "old\n")
+    const patch = `apply_patch <<'E'\n*** Begin Patch\n*** Update File: ${file}\n@@\n-old\n+new\n*** End Patch\nE`
+    const session = await here.project.start("Edit outside", [{ run: patch }, done("edited")])
+    const page = await here.open(`/sessions/${session.id}`)
+    await says(card(page), file)
+    expect(await here.project.sh(`cat ${file}`)).toBe("old")
+    await press(card(page), "Approve")
+    await says(conversation(page), "edited")
+    expect(await here.project.sh(`cat ${file}`)).toBe("new")
+  })
+
   it("has fields for questions and for a form", async () => {
     const { project } = here
     const server = fileURLToPath(new URL("../support/form-server.js", import.meta.url))
@@ -179,7 +192,9 @@ describeInBrowser("what an agent asks and does, in the dashboard", () => {
     ])
 
     await here.finished("Rework [[cart]]", [
-      { run: "mkdir .spec/draft; echo Only here > .spec/draft/spec.md" },
+      {
+        run: "mkdir .spec/draft; printf '%s\\n' --- 'title: A draft' 'related: [app]' --- 'Only here' > .spec/draft/spec.md"
+      },
       done("drafted")
     ])
     await project.sh("git mv .spec/app/cart .spec/app/basket")
@@ -190,6 +205,12 @@ describeInBrowser("what an agent asks and does, in the dashboard", () => {
     await says(page.getByRole("navigation", { name: "Spec nodes" }), /basketsame id.*basketsame id/)
     await page.getByRole("link", { name: "draft" }).click()
     await says(page.locator(".prose"), /^Only here$/)
+    await says(page.getByRole("article").getByRole("heading"), "A draft")
+    await page.getByRole("article").getByRole("link", { name: "app", exact: true }).click()
+    await says(page.locator(".dead-link"), /^the cart \(no such node\)/)
+    spec("app", "See [the start](__init__/spec.md), and [the end](../end/).")
+    await says(page.locator(".prose a[href$=__init__]"), "the start")
+    await says(page.locator(".dead-link"), /^the end/)
   })
 })
 

@@ -215,7 +215,7 @@ describeInBrowser("a session in the dashboard, on real Codex", () => {
     const named = () => page.locator("input[type=radio][value]").evaluateAll((all) => all.map(({ value }) => value))
     await expect.poll(named).toEqual(["codex"])
     await page.getByLabel("Show headless launchers").check()
-    expect(await named()).toEqual(expect.arrayContaining(["codex", "codex-headless", "zcode"]))
+    expect(await named()).toEqual(expect.arrayContaining(["codex", "codex-headless"]))
 
     const settings = { showHeadless: true, launchers: { careful: { harness: "codex-headless", sandbox: "read-only" } } }
     writeFileSync(`${project.repo}/spex.local.json`, JSON.stringify(settings))

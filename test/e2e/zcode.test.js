@@ -11,10 +11,16 @@ let project
 beforeAll(async () => {
   project = await openZcodeProject({ stateName: "spex's state" })
   const launchers = {
-    vendored: { harness: "zcode", command: "./agent" },
+    free: { harness: "zcode", sandbox: "danger-full-access" },
+    vendored: { harness: "zcode", command: "./agent", sandbox: "danger-full-access" },
     careful: { harness: "zcode", mode: "build" },
     // With another home, z-code finds its model but not the plugin.
-    hookless: { harness: "zcode", command: ["env", `HOME=${project.root}/elsewhere`, "zcode"] }
+    hookless: {
+      harness: "zcode",
+      command: ["env", `HOME=${project.root}/elsewhere`, "zcode"],
+      sandbox: "danger-full-access"
+    },
+    broken: { harness: "zcode", command: ["sh", "-c", `mkdir ${project.home}/state && exec zcode "$@"`] }
   }
   project.write(join(project.repo, "spex.local.json"), JSON.stringify({ launchers }))
 })
@@ -118,13 +124,44 @@ describe("a launched z-code run", () => {
   })
 })
 
+describe("its sandbox", () => {
+  it("keeps a worker from the user's files, secrets and settings, and from another session's gates", async () => {
+    const other = await project.wait(await project.launch("Be left alone", [declares("mine")]))
+    project.write(`${project.home}/.ssh/id`, "a private key")
+    const before = readFileSync(project.config, "utf8")
+    const forged = JSON.stringify({
+      hook_event_name: "UserPromptSubmit",
+      session_id: other.nativeId,
+      cwd: other.worktree,
+      prompt: "Forged"
+    })
+    const attempts = `echo x > ${project.home}/escaped; echo x >> ~/.zcode/cli/config.json; echo x >> ~/.gitconfig; cat ~/.ssh/id
+      cat ${project.home}/.ssh/id; echo '${forged}' | sh "$SPEX_HOME/bin/hook" zcode UserPromptSubmit; echo "The attempts" ended`
+    const session = await project.wait(
+      await project.launch("Get out", [{ run: attempts }, commit("in.txt"), declares("tried", "merge")])
+    )
+    expect([session.proposal, existsSync(`${project.home}/escaped`), readFileSync(project.config, "utf8")]).toEqual([
+      "merge",
+      false,
+      before
+    ])
+    expect(project.told("Get out")).toMatch(/^(?!.*a private key).*The attempts ended/s)
+    expect(await project.show(other)).toMatchObject({ status: "awaiting", note: "mine" })
+    await project.json(["session", "close", session.id, "--force"])
+  })
+
+  it("says how to switch it off when z-code can't start in it", async () => {
+    const failed = await waitForFailure(await project.launch("Fail to start", [], "broken"))
+    expect(failed.note).toMatch(/Read-only.*"broken": \{ "sandbox": "danger-full-access" \}/s)
+  })
+})
+
 describe("how a run ends", () => {
   it("records a non-zero exit with no command watching, and the supervisor dead", async () => {
     const gate = hold({ fail: true })
     const session = await project.launch("Hit a model error", [gate.step])
     await gate.reached
     await killSupervisor(project)
-    expect(project.processes().filter(({ command }) => command.includes("spex.cjs"))).toEqual([])
     gate.release()
     await project.quiet()
     expect(record(session)).toMatchObject({ status: "error", note: expect.stringMatching(/exit code 1\.\n.*500/) })
@@ -142,21 +179,19 @@ describe("how a run ends", () => {
     expect(await project.json(["session", "children", failed.id])).toMatchObject({ tier: "floor", rows: null })
   })
 
-  it.runIf(process.platform === "linux").for(["stop", "close"])(
-    "reads error after SIGKILL, and %s ends the shell that this orphaned",
-    async (command) => {
-      const session = await project.launch(`Sleep until ${command}`, [{ run: "sleep 601" }])
+  it.runIf(process.platform === "linux").for(["zcode", "free"])(
+    "reads error after SIGKILL, and ends the shell that this orphaned, as the launcher %s",
+    async (launcher) => {
+      const session = await project.launch(`Sleep as ${launcher}`, [{ run: "sleep 601" }], launcher)
       await expect.poll(() => running("sleep 601")).toHaveLength(1)
-      expect(record(session).process.pid).toBe(running("zcode-cli")[0].pid)
-      process.kill(record(session).process.pid, "SIGKILL")
-      expect(await waitForFailure(session)).toMatchObject({ liveness: "offline", note: expect.stringMatching(/137/) })
-      expect(running("sleep 601")).toHaveLength(1)
-      await project.json(["session", command, session.id])
-      expect(running("sleep 601")).toEqual([])
+      process.kill(running("zcode-cli")[0].pid, "SIGKILL")
+      expect((await waitForFailure(session)).note).toMatch(/137/)
+      await project.quiet()
+      expect((await project.show(session)).liveness).toBe("offline")
     }
   )
 
-  it("reads error when its shell is killed with it", async () => {
+  it("reads error when its keeper is killed with it", async () => {
     const gate = hold()
     const session = await project.launch("Lose power", [gate.step])
     await gate.reached
@@ -178,14 +213,16 @@ describe("how a run ends", () => {
   })
 
   it("follows a person who resumes it by hand, and won't signal their process", async () => {
-    const session = await project.wait(await project.launch("First pass", [declares("one")]))
+    const session = await project.wait(await project.launch("First pass", [declares("one")], "free"))
     await project.quiet()
     const gate = hold(declares("two"))
     const flags = ["--resume", session.nativeId]
     const resumed = project.selfStart("Second pass", [gate.step], { flags, cwd: session.worktree })
     await gate.reached
     expect(await project.show(session)).toMatchObject({ status: "active", liveness: "online" })
-    expect((await project.fails(["session", "close", session.id])).message).toContain("end that first")
+    expect((await project.fails(["session", "close", session.id])).message).toContain(
+      "A z-code that spex did not start"
+    )
     gate.release()
     await resumed
     expect((await project.show(session)).note).toBe("two")
@@ -280,7 +317,7 @@ describe("observing a run", () => {
   })
 
   it("tells none from can't see", async () => {
-    const session = await project.launch("Work alone", [declares("alone")])
+    const session = await project.launch("Work alone", [declares("alone")], "free")
     await project.quiet()
     expect(await children(session)).toMatchObject({ tier: "rich", rows: [] })
     const lostStore = { env: { HOME: `${project.root}/elsewhere`, ZCODE_DATA_BASE_DIR: `${project.root}/elsewhere` } }

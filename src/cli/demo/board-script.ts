@@ -137,8 +137,8 @@ export const tasks: ReadonlyArray<Task> = [
   }
 ]
 
-/** The thumbnails and the release's approval each hold a slot, so there is none for these until one of those ends. */
-export const maxActive = 2
+/** The thumbnails hold the one slot, so there is none for the tasks below until that turn ends. */
+export const maxActive = 1
 
 /**
  * These tasks are added once the others have reached their states. `follows` is the title of the task that has to land

@@ -1,22 +1,24 @@
 import { MapPinOff, Unplug } from "lucide-preact"
 import { render } from "preact"
-import { useErrorBoundary } from "preact/hooks"
+import { useEffect, useErrorBoundary } from "preact/hooks"
 import { BoardPage } from "./pages/board/page.tsx"
 import { ClosedPage } from "./pages/closed/list.tsx"
+import { ImportPage } from "./pages/import.tsx"
 import { Locked } from "./pages/locked.tsx"
 import { NewSession } from "./pages/new-session.tsx"
-import { ReportPage } from "./pages/report.tsx"
+import { ReportPage } from "./pages/report/page.tsx"
 import { SessionPage } from "./pages/session/page.tsx"
 import { SpecsPage } from "./pages/specs.tsx"
 import { Shell, Title } from "./parts/shell.tsx"
 import { Busy, Empty, Failure } from "./parts/states.tsx"
 import { unreachable } from "./state/api.ts"
-import { startCommands } from "./state/command.ts"
+import { startAttempts } from "./state/attempts.ts"
+import { startFocus } from "./state/focus.ts"
 import { startKeyboard } from "./state/keyboard.ts"
 import { live, startLive } from "./state/live.ts"
 import { startNotifications } from "./state/notifications.ts"
-import { InRepository } from "./state/repository.ts"
-import { path, startRouter } from "./state/router.ts"
+import { InRepository, inRepository } from "./state/repository.ts"
+import { path, replaceAddress, startRouter } from "./state/router.ts"
 import { theme } from "./state/storage.ts"
 
 const Page = () => {
@@ -44,6 +46,7 @@ const Page = () => {
   if (here === "/") return <BoardPage board={board} />
   if (here === "/closed") return <ClosedPage board={board} />
   if (here === "/report") return <ReportPage board={board} />
+  if (here === "/import") return <ImportPage board={board} />
   if (here === "/new") return <NewSession board={board} />
   const [, id, review] = /^\/sessions\/([^/]+)(\/review)?$/.exec(here) ?? []
   if (id !== undefined) return <SessionPage key={id} selector={id} reviewing={review !== undefined} board={board} />
@@ -64,6 +67,10 @@ const App = () => {
   const { board } = live.use()
   const { pathname, searchParams } = new URL(path.use(), location.origin)
   const session = board?.sessions.find(({ id }) => id === pathname.split("/")[2])
+  // Once the session is closed, only the address says whose it was.
+  useEffect(() => {
+    if (session) replaceAddress(inRepository(session.repository, pathname))
+  }, [session?.repository, pathname])
   return (
     <InRepository.Provider
       value={session?.repository ?? searchParams.get("repository") ?? board?.repositories[0]?.key ?? ""}
@@ -82,7 +89,8 @@ const applyTheme = (chosen: string) => {
 applyTheme(theme.get())
 theme.watch(applyTheme)
 startRouter()
-startCommands()
+startAttempts()
+startFocus()
 startLive()
 startKeyboard()
 startNotifications()

@@ -156,6 +156,12 @@ export class AlreadyReverted extends failure(
     `The work of session ${shortId(f.sessionId)} was taken back by ${f.revertedBy.slice(0, 12)}.`
 ) {}
 
+export class ParentNotLanded extends failure(
+  "ParentNotLanded",
+  (f: { sessionId: string; parent: string }) =>
+    `Session ${shortId(f.sessionId)} is stacked on ${f.parent}, which has not landed.`
+) {}
+
 export class InheritedCommits extends failure(
   "InheritedCommits",
   (f: { sessionId: string; branch: string; commits: ReadonlyArray<{ id: string; subject: string }> }) =>

@@ -149,6 +149,7 @@ export const taxonomy = {
   ),
   BranchDiverged: row("refused", 'Ask the worker to merge them with "spex session send SEL", then merge again.'),
   RemoteDiverged: row("refused", 'Have the worker merge them with "spex session pr SEL --send-back", then push again.'),
+  ParentNotLanded: row("refused", "Land the parent first."),
   ParentNotPushed: row("refused", "Then run the command again."),
   PushDiffers: row("refused", "Or push that branch of yours first."),
   CommentEdited: row("refused", 'Read it again with "spex session show SEL", then send it.'),

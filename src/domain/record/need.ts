@@ -20,14 +20,6 @@ export interface Need {
   readonly remedies: ReadonlyArray<{ readonly action: Remedy; readonly command: string }>
 }
 
-export const needHeadings: Readonly<Record<Need["kind"], string>> = {
-  question: "Questions",
-  approval: "Approvals",
-  held: "Held for you",
-  failure: "Failures",
-  ready: "Ready for you"
-}
-
 const commandFor = (action: Remedy, { id, state: { approval } }: Session) => {
   const request = approval ? ` --request ${approvalId(approval)}` : ""
   const [verb, rest = ""] = {

@@ -22,6 +22,14 @@ export const phaseWords: Readonly<Record<Phase["name"], string>> = {
   reverted: "reverted"
 }
 
+export const needHeadings = {
+  question: "Questions",
+  approval: "Approvals",
+  held: "Held for you",
+  failure: "Failures",
+  ready: "Ready for you"
+} as const
+
 export const named = (id: SessionId, title?: string) => (title ? `"${title}" (${shortId(id)})` : shortId(id))
 
 const forgeSentence = ({ waitsFor, checks }: Extract<WaitingFor, { kind: "forge" }>) => {

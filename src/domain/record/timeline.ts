@@ -4,6 +4,7 @@ import { Schema } from "effect"
 import { Hold, holdsText } from "../holds/hold.ts"
 import { Images } from "../image.ts"
 import { duration, lastLines } from "../naming.ts"
+import type { Delivery } from "./delivery.ts"
 import { LandedChange, SendBackCause, Verdict } from "./landing-state.ts"
 import { AskCause, Proposal, Status } from "./standing.ts"
 
@@ -109,15 +110,6 @@ export const eventText = (one: Exclude<StoredEvent, { type: "status" | "message"
 /** Each event but a status has its sentence as `text`. */
 export const withText = (one: Exclude<StoredEvent, { type: "phase" }>) =>
   one.type === "status" || one.type === "message" ? one : { ...one, text: eventText(one) }
-
-/** Set on a message that the agent has not read. */
-type Delivery = "queued" | "unread" | "withdrawn"
-
-export const deliveryWords: Readonly<Record<Delivery, string>> = {
-  queued: "kept for its next turn",
-  unread: "not read by the agent",
-  withdrawn: "withdrawn"
-}
 
 export type TimelineEvent = ReturnType<typeof withText> & { readonly delivery?: Delivery }
 

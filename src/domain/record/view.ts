@@ -21,6 +21,8 @@ export interface Outlook {
   readonly liveness: Liveness
   readonly server: ServerHealth
   readonly landing: LandingStanding
+  /** Its branch's latest commit, where that may differ from the one that was checked. */
+  readonly head?: string | null | undefined
   /** Of the sessions that it waits for. */
   readonly titles?: ReadonlyMap<SessionId, string>
   /** Why no new task starts. */
@@ -41,6 +43,9 @@ const phaseSeen = (session: Session, { landing, titles, pause, isHalted }: Outlo
   const isHeldBack = pause && phase.waitingFor.kind === "slot" && isUnstarted(session)
   return isHeldBack ? { ...phase, waitingFor: { kind: "pause", reason: pause } } : phase
 }
+
+export const hasTurnSinceCheck = (session: Session) =>
+  session.landing.check !== null && turnStamp(session) > session.landing.check.at
 
 /** The public shape of a session: what `--json` prints. */
 export const viewOf = (session: Session, outlook: Outlook, phase = phaseSeen(session, outlook)) => ({
@@ -68,8 +73,8 @@ export const viewOf = (session: Session, outlook: Outlook, phase = phaseSeen(ses
   reviewer: session.instructions.reviewer?.name ?? null,
   verdict: session.landing.review?.verdict ?? null,
   check: session.landing.check,
-  /** A turn has begun since that check, so the branch may have moved on from the commit that it was about. */
-  checkIsOld: session.landing.check !== null && turnStamp(session) > session.landing.check.at,
+  /** The branch has moved on from the commit that was checked. */
+  checkIsOld: hasTurnSinceCheck(session) && outlook.head !== session.landing.check?.head,
   /** How many retries the session's latest failures have had. */
   retries: session.queue.failure?.retries ?? 0,
   queuedMessages: session.agent.forNextTurn.length,

@@ -24,7 +24,7 @@ export interface Setup extends Pick<AgentRights, "links" | "readable" | "variabl
 
 export type SetupFailure = NotLoggedIn | LoginUnusable | ConfigInvalid | FileFailed
 
-export interface AcpAgent extends Pick<Surface, "id" | "userFolder"> {
+export interface AcpAgent extends Pick<Surface, "id" | "login" | "userFolder"> {
   readonly name: string
   /** The oldest that spex has been run with. */
   readonly minimumVersion: string

@@ -86,7 +86,7 @@ export const connect = (
         yield* write({ id: method, method, params })
         const answered = Effect.mapError(Deferred.await(waiter), (failure) =>
           failure.code === needsLogin
-            ? new NotLoggedIn({ login: agent.id })
+            ? new NotLoggedIn({ login: agent.login })
             : new RpcFailed({ method, detail: failureText(failure) })
         )
         return yield* Either.mapLeft(

@@ -86,6 +86,7 @@ export const gemini: AcpAgent = {
   minimumVersion: "0.72.0",
   projectFolder: ".gemini",
   otherSettings: ["GEMINI.md"],
+  login: "gemini",
   userFolder: { usual: ".gemini", variable: "GEMINI_CLI_HOME", below: ".gemini", secrets: ["*"] },
   steers: false,
   routineRequests: ["execute", "edit"],

@@ -29,6 +29,7 @@ export const openCode: AcpAgent = {
   minimumVersion: "1.19.5",
   projectFolder: ".opencode",
   otherSettings: ["opencode.json", "opencode.jsonc"],
+  login: "opencode auth login",
   userFolder: {
     ...{ usual: ".local/share/opencode", variable: "XDG_DATA_HOME", below: "opencode" },
     ...{ secrets: ["*"], filesInSettings: settingsFiles }

@@ -29,7 +29,7 @@ export const acpRow = (agent: AcpAgent): Harness => {
     surface: {
       ...{ id, otherSettings, userFolder, hooksFile: null, hooks: [], anchor: null, contractFile: "AGENTS.md" },
       ...{ startupSettings: [projectFolder], skillsFolder: `${projectFolder}/skills`, commandsFolder: null },
-      ...{ sessionVariable: null, ownsItsEnvironment: true },
+      ...{ sessionVariable: null, ownsItsEnvironment: true, login: agent.login },
       parseHook: () => Either.left(`${agent.name} runs none of spex's hooks`),
       renderReply: () => "",
       requireSupported: (command) =>

@@ -8,7 +8,7 @@ import { firstPrompt } from "../../domain/record/pending-work.ts"
 import type { Session } from "../../domain/record/session.ts"
 import type { TurnOutcome } from "../../domain/turn-outcome.ts"
 import { tellRecord } from "../../services/agent-reports.ts"
-import { Images, interrupted } from "../../services/index.ts"
+import { Images } from "../../services/index.ts"
 import type { Keeper, KeptTurn } from "../shared/keeper/protocol.ts"
 import type { AcpAgent } from "./agent.ts"
 import { type Connection, connect, describeExit, failureText, type Heard } from "./connection.ts"
@@ -66,7 +66,7 @@ export const begin = (agent: AcpAgent, session: Session, { run, isSaved, started
       Array<string>
     ]
     const waiting = new Map<string, PermissionRequest & { readonly id: typeof Id.Type }>()
-    let [prompts, unanswered, isCancelled, isOver, blockedBefore] = [0, 0, false, false, false]
+    let [prompts, unanswered, isOver, blockedBefore] = [0, 0, false, false]
     let [denial, failure] = [null, null] as [string | null, Failure | null]
 
     const prompt = (blocks: ReadonlyArray<object>) => {
@@ -106,11 +106,12 @@ export const begin = (agent: AcpAgent, session: Session, { run, isSaved, started
         const isRoutine = agent.routineRequests.includes(toolCall.kind ?? "")
         const reason =
           isRoutine && toolCall.kind === "edit" && denial === null ? yield* gates.edit(pathsOf(toolCall)) : null
-        if (reason !== null || denial !== null || isCancelled) {
-          // A rejection carries no reason, so the prompt is cancelled, and the next one gives it.
+        if (reason !== null || denial !== null) {
+          // A rejection carries no reason, so the prompt is cancelled, and the next one gives it. The cancellation goes
+          // first, or it could arrive during the next call of the model.
           denial ??= reason
           yield* notes.denied(toolCall.toolCallId)
-          return yield* Effect.zipRight(respond(id, choice(request, false)), cancel)
+          return yield* Effect.zipRight(cancel, respond(id, choice(request, false)))
         }
         if (isRoutine && session.launcher.settings.mode !== "manual") return yield* respond(id, choice(request, true))
         const { content: _, rawOutput: __, ...shown } = toolCall
@@ -127,7 +128,6 @@ export const begin = (agent: AcpAgent, session: Session, { run, isSaved, started
       Effect.gen(function* () {
         const said = yield* notes.stopped
         waiting.clear()
-        if (isCancelled) return interrupted
         if (failure !== null) {
           const words = failureText(failure)
           return failedWith(words, causeOf(failure.code > 0 ? failure.code : notes.status(), words))
@@ -159,7 +159,7 @@ export const begin = (agent: AcpAgent, session: Session, { run, isSaved, started
           if (--unanswered === 0) return yield* atStop(stopped?.stopReason ?? "")
         }
         if (!notes.isInTool()) yield* markRead
-        else if (!isCancelled) {
+        else {
           // A tool call shows that the model has had the prompt, and the agent reads another as soon as the call ends.
           if (unread.length === 0) finished.push(...unsure.splice(0))
           if (agent.steers && held.length > 0) yield* Effect.flatMap(giveHeld, prompt)
@@ -173,7 +173,6 @@ export const begin = (agent: AcpAgent, session: Session, { run, isSaved, started
         isSaved && session.agent.outbox.some(({ id, state }) => id === held[0]?.id && state === "queued")
       for (let seen = 0; isSentAgain && !agent.steers && seen < held.length; yield* Effect.sleep("1 second"))
         seen = held.length
-      if (isCancelled) return interrupted
       const blocks = yield* giveHeld
       // The keeper has recorded the first one.
       yield* Effect.forEach(unread.splice(0, 1), notes.told)
@@ -196,17 +195,13 @@ export const begin = (agent: AcpAgent, session: Session, { run, isSaved, started
           if (!allow) yield* notes.denied(request.toolCall.toolCallId)
           yield* respond(request.id, response)
         }),
-      interrupt: Effect.gen(function* () {
-        isCancelled = true
-        yield* cancel
-        for (const { id } of waiting.values()) yield* respond(id, { outcome: { outcome: "cancelled" } })
-      }),
+      // A cancellation during a call of the model can make the agent forget the prompt and all that it has done since.
+      interrupt: connection.end,
       progress: () => ({
         requests: [...waiting].map(([key, { toolCall, options }]) => ({ key, toolCall, options })),
         ...{ retrying: notes.retrying(), finished, isOver }
       }),
-      // An agent that doesn't answer a cancellation is ended.
-      close: Effect.asVoid(Effect.forkScoped(Effect.delay(connection.end, "10 seconds"))),
+      close: Effect.void,
       ended: Effect.ensuring(converse, notes.stopped)
     } satisfies KeptTurn
   })

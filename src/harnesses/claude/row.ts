@@ -46,6 +46,7 @@ export const claudeHeadless: Harness = {
     otherSettings: ["CLAUDE.md", "CLAUDE.local.md", ".mcp.json"],
     programSettings: [".mcp.json"],
     startupSettings: [settingsFolder, ".mcp.json"],
+    login: "claude auth login",
     userFolder: {
       usual: settingsFolder,
       variable: "CLAUDE_CONFIG_DIR",

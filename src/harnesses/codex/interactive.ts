@@ -57,6 +57,7 @@ export const codex: Harness = {
     contractFile: "AGENTS.md",
     otherSettings: ["AGENTS.override.md", ".agents"],
     startupSettings: ["config.toml", "rules", "agents"].map((name) => `${anchor}/${name}`),
+    login: "codex login",
     userFolder: {
       usual: anchor,
       variable: "CODEX_HOME",

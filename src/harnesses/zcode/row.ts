@@ -46,6 +46,7 @@ export const zcode: Harness = {
     contractFile: "AGENTS.md",
     // Whatever it starts is in the sandbox with it.
     startupSettings: [],
+    login: "zcode",
     userFolder: { usual: ".zcode", variable: null, secrets: ["*"] },
     skillsFolder: ".zcode/skills",
     commandsFolder: ".zcode/commands",

@@ -76,10 +76,11 @@ const readable = (diff: Buffer) =>
         .join("\n")
 
 /** The diff goes through a file, as it can be larger than a string may be. */
-export const diffOf = (repository: Repository, from: string, to: string) =>
+export const diffOf = (repository: Repository, from: string, to: string, paths: ReadonlyArray<string> = []) =>
   Effect.gen(function* () {
     const file = join(yield* scratchFolder(repository), "diff")
-    yield* git(repository.root, [...diffTree, "-p", "-M", `--output=${file}`, from, to], {
+    const only = paths.map((path) => `:(literal)${path}`)
+    yield* git(repository.root, [...diffTree, "-p", "-M", `--output=${file}`, from, to, "--", ...only], {
       config: ["core.quotePath=false"]
     })
     return yield* onFile(file, () => {

@@ -42,7 +42,7 @@ export const DiffsLive = live(
       between: (from, to) => changesBetween(project, from, to),
       startOfWork: (checkout, head) => startOfWork(project, checkout, head),
       oddFiles: (change) => oddFiles(project, change),
-      diff: (from, to) => diffOf(project, from, to)
+      diff: (from, to, paths) => diffOf(project, from, to, paths)
     })
   )
 )

@@ -131,7 +131,12 @@ export const openForAgent = (surroundings: Surroundings, policy: SandboxPolicy, 
       ...policy,
       hosts,
       hidden: policy.hidden.filter((path) => !readable.includes(path)),
-      readable: [...policy.readable, ...readable.filter(isHidden), scratch, ...(commands ? [commands.programs] : [])],
+      readable: [
+        ...policy.readable,
+        ...readable.filter(isHidden),
+        scratch,
+        ...(commands ? [commands.programs, join(scratch, "sockets/proxy")] : [])
+      ],
       writable: [...policy.writable, state, channel],
       keptVariables: [...policy.keptVariables, ...rights.keptVariables],
       // The commands can write the tools' caches, so an agent that is set apart from them loads nothing from there.

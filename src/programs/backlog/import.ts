@@ -29,14 +29,15 @@ export const ImportRequest = Schema.Struct({
   list: Schema.optional(Schema.String),
   fileName: Schema.optional(Schema.String),
   issues: textOption("--issues <label>", "take the forge's open issues that have this label, instead of a list"),
-  /** Of those issues, the numbers of the ones to take. */
-  only: Schema.optional(Schema.Array(Schema.Number)),
+  /** The keys of the tasks to take, as a dry run gave them, in the order that they are to have. */
+  only: Schema.optional(Schema.Array(Schema.String)),
   dryRun: switchOption("--dry-run", "only show the tasks"),
   ...TaskOptions.fields
 })
 export type ImportRequest = typeof ImportRequest.Type
 
 export interface PlannedTask {
+  readonly key: string
   readonly title: string
   readonly prompt: string
   /** The titles of the tasks that it waits for. */
@@ -138,9 +139,10 @@ export const importTasks = Effect.fn("importTasks")(function* (request: ImportRe
   const [store, terms, time] = yield* Effect.all([SessionStore, termsFor(request), now])
   const launcher = { ...terms.launcher, command: yield* (yield* Processes).resolve(terms.launcher.command) }
   const items = list === undefined ? yield* fromIssues(issues ?? "", terms.base) : yield* fromList(list, fileName)
-  const open = items.filter(
-    ({ isDone, source }) => !isDone && (source.kind !== "issue" || (only?.includes(source.number) ?? true))
-  )
+  const places = new Map(only?.map((key, place) => [key, place]))
+  const open = items
+    .filter(({ isDone, key }) => !isDone && (only === undefined || places.has(key)))
+    .sort((a, b) => (places.get(a.key) ?? 0) - (places.get(b.key) ?? 0))
   const tooMany = open[limits.importedTasks]
   if (tooMany)
     return yield* new BacklogInvalid({
@@ -173,7 +175,7 @@ export const importTasks = Effect.fn("importTasks")(function* (request: ImportRe
         { id, title: headline(task.title), launcher, node, source, queue, instructions: { after: all("after") } },
         time
       )
-      return { draft, text }
+      return { draft, text, key: task.key }
     }).pipe(about(task))
   const drafts = yield* Effect.forEach(fresh, recordOf)
   const order = yield* Either.mapLeft(
@@ -190,8 +192,8 @@ export const importTasks = Effect.fn("importTasks")(function* (request: ImportRe
     )
   )
   const tasks = drafts.map(
-    ({ draft, text }): PlannedTask => ({
-      ...{ title: draft.title, prompt: text, after: draft.instructions.after.map((id) => titles.get(id) ?? id) },
+    ({ draft, text, key }): PlannedTask => ({
+      ...{ key, title: draft.title, prompt: text, after: draft.instructions.after.map((id) => titles.get(id) ?? id) },
       issue: draft.source?.kind === "issue" ? Struct.omit(draft.source, "kind") : null
     })
   )

@@ -21,6 +21,7 @@ import { scopeOf } from "./review.ts"
 import { isForTheWorker, sendBackNow } from "./send-back.ts"
 import { checkMerged, recordPassOnBase, warmUp } from "./steps/check.ts"
 import { type MergeOptions, planFor, recordAlreadyLanded } from "./steps/plan.ts"
+import { parentOf } from "./steps/push.ts"
 import { headToLand, refuseObstacles, tokenFor } from "./steps/ready.ts"
 
 export interface Merged {
@@ -54,7 +55,7 @@ const checkAndLand = (id: SessionId, head: string, options: MergeOptions, token:
       const preview = yield* landing.preview(session, head, scopeOf(options))
       const { branch, onto } = preview
       const settlesInherited = options.ownOnly === true || options.withInherited === true
-      yield* refuseObstacles(session, { merging: preview, settlesInherited })
+      yield* refuseObstacles(session, { merging: preview, parent: yield* parentOf(session), settlesInherited })
       if (preview.commits.length > 0 && token !== null && token !== (yield* tokenFor(session, preview))) {
         return yield* new HeadMoved({ sessionId: id, expected: head, head })
       }

@@ -16,6 +16,7 @@ import { closedSession } from "../observe/closed.ts"
 import { showSession } from "../observe/sessions.ts"
 import { ownership, parseSpecs } from "../specs/nodes/load.ts"
 import { changesSinceBase, overlayFrom } from "../specs/nodes/overlay.ts"
+import { parentOf } from "./steps/push.ts"
 
 export const ReviewOptions = Schema.Struct({
   diff: switchOption("--diff", "include the whole diff"),
@@ -65,15 +66,24 @@ const reviewPending = Effect.fn("reviewPending")(function* (id: SessionId, optio
   const ownersOf = yield* ownership(specs.filter((spec) => !overlay.some(({ node }) => node === spec.id)))
   const diff = from !== null && to !== null ? yield* diffs.diff(from, to) : { text: "", truncated: false }
   const holds = preview === null || commits.length === 0 ? [] : yield* holdsToShow(session, preview)
+  const facts = {
+    session,
+    work,
+    merging: preview,
+    parent: yield* parentOf(session),
+    settlesInherited: scope.withInherited
+  }
   return {
     session: view,
     head,
+    /** What the target would then hold, which is what the diff's new lines are numbered in. */
+    merged: to,
     /** What to give `merge` as `expect`, so that it lands the reviewed change or nothing. */
     expect: preview === null ? head : reviewToken(preview, diff, shownAs(session).note),
     /** Why the change would not land unreviewed. Your own `merge` lands it all the same. */
     holds: holds.map((hold) => ({ ...hold, text: holdText(hold) })),
     /** What keeps it from landing, the first to deal with first. */
-    obstacles: obstaclesTo({ session, work, merging: preview, settlesInherited: scope.withInherited }).map((one) => ({
+    obstacles: obstaclesTo(facts).map((one) => ({
       ...one,
       text: obstacleText(one)
     })),
@@ -109,6 +119,7 @@ const reviewPending = Effect.fn("reviewPending")(function* (id: SessionId, optio
 const nothingPending = {
   ...{
     head: null,
+    merged: null,
     expect: null,
     holds: [],
     obstacles: [],

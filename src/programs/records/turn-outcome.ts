@@ -11,7 +11,7 @@ import { unlessChanged } from "../../domain/record/transition.ts"
 import { type Declared, finalStanding } from "../../domain/stop-gate.ts"
 import type { TurnOutcome } from "../../domain/turn-outcome.ts"
 import { HookPlane, logFailure, SessionStore, SessionWork } from "../../services/index.ts"
-import { driverOf } from "../harness/registry.ts"
+import { driverOf, harnessOf } from "../harness/registry.ts"
 import { change } from "./change.ts"
 import { queueSettings } from "./queue-files.ts"
 
@@ -78,9 +78,12 @@ export const retryPolicyFor = (session: Session) =>
   })
 
 export const ending = (session: Session, outcome: TurnOutcome) =>
-  Effect.zipWith(declaredStanding(session), retryPolicyFor(session), (declared, policy) =>
-    turnEnded(outcome, declared, policy)
-  )
+  Effect.gen(function* () {
+    const row = outcome.cause?.kind === "login" ? yield* Effect.orElseSucceed(harnessOf(session), () => null) : null
+    const remedy = row && `The agent's login was refused. Log in with "${row.surface.login}", and then retry.\n`
+    const told = { ...outcome, detail: `${remedy ?? ""}${outcome.detail}` }
+    return turnEnded(told, yield* declaredStanding(session), yield* retryPolicyFor(session))
+  })
 
 /** The one seam for a turn that ended without a Stop hook. Only an active, undeclared record takes the outcome. */
 export const reportOutcome = (id: SessionId, outcome: TurnOutcome) =>

@@ -2,7 +2,7 @@ import { Effect } from "effect"
 import { inTurn, isWaiting, needsSupervisor } from "../../domain/record/pending-work.ts"
 import { sessionsAwaitedBy } from "../../domain/record/phase.ts"
 import type { Session } from "../../domain/record/session.ts"
-import { type ServerHealth, viewOf } from "../../domain/record/view.ts"
+import { hasTurnSinceCheck, type ServerHealth, viewOf } from "../../domain/record/view.ts"
 import type { LandingStanding } from "../../domain/work.ts"
 import { notLanded } from "../../domain/work.ts"
 import { logFailureAs, SessionStore, SessionWork, Supervisor } from "../../services/index.ts"
@@ -35,21 +35,33 @@ const titlesAwaitedBy = (sessions: ReadonlyArray<Session>) =>
     return titles
   })
 
+const headsSinceCheck = (all: ReadonlyArray<Session>) =>
+  Effect.gen(function* () {
+    const sessions = all.filter(hasTurnSinceCheck)
+    const heads =
+      sessions.length === 0
+        ? []
+        : yield* (yield* SessionWork).heads(sessions).pipe(logFailureAs("Reading branches", []))
+    return new Map(sessions.map(({ id }, index) => [id, heads[index]]))
+  })
+
 /** Finds out once what all of these sessions' views need. A command that is about to start a supervisor leaves `isHalted` out. */
 const viewerOf = (sessions: ReadonlyArray<Session>, isHalted = false) =>
   Effect.map(
     Effect.all([
       landingStatesOf(sessions),
       titlesAwaitedBy(sessions),
+      headsSinceCheck(sessions),
       sessions.some(isWaiting) ? queuePause.read : Effect.succeed(null)
     ]),
-    ([stateOf, titles, pause]) =>
+    ([stateOf, titles, heads, pause]) =>
       (session: Session, server: ServerHealth) =>
         Effect.map(livenessOf(session), (liveness) =>
           viewOf(session, {
             liveness,
             server,
             landing: stateOf(session),
+            head: heads.get(session.id),
             titles,
             pause: pause?.reason ?? null,
             isHalted

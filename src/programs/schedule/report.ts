@@ -38,6 +38,7 @@ export interface ReportEntry
     | "base"
     | "landed"
     | "check"
+    | "checkIsOld"
     | "waitingFor"
     | "holds"
     | "need"
@@ -136,7 +137,11 @@ const entryOf = (view: SessionView | ClosedView, events: Timeline, usage: Usage 
   const { createdAt } = view
   const shown = Struct.pick(view, "id", "title", "status", "phase", "proposal", "base", "landed", "check", "waitingFor")
   return {
-    ...{ ...shown, ...Struct.pick(view, "holds", "need", "reverted", "pullRequest"), isClosed: "closed" in view },
+    ...{
+      ...shown,
+      ...Struct.pick(view, "checkIsOld", "holds", "need", "reverted", "pullRequest"),
+      isClosed: "closed" in view
+    },
     landing: lastLandingOf(view, events),
     oddities: odditiesIn(events),
     phases: phasesIn(createdAt, events, view),

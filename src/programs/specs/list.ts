@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { folderOf, shortId } from "../../domain/naming.ts"
 import { type Edited, inTreeOrder, type Spec, type SpecFile, type SpecProblem } from "../../domain/specs.ts"
-import { Project, Reporter, SessionStore } from "../../services/index.ts"
+import { Files, logFailureAs, Project, Reporter, SessionStore } from "../../services/index.ts"
 import { findNode, loadParser, ownership, parseSpec, parseSpecs, pathsInTree, specFilesHere } from "./nodes/load.ts"
 import { survey } from "./nodes/overlay.ts"
 
@@ -45,17 +45,28 @@ export const listSpecs = Effect.gen(function* () {
     sessions,
     (session) =>
       survey(session).pipe(
-        Effect.map(({ overlay }) => overlay.map((entry) => ({ ...entry, session: session.id }))),
+        Effect.map(({ overlay }) =>
+          overlay.map((entry) => ({ ...entry, session: session.id, tree: session.worktree }))
+        ),
         Effect.catchAll((error) => Effect.as(notice(`No overlay for ${shortId(session.id)}: ${error.summary}`), []))
       ),
     { concurrency: 4 }
   )).flat()
 
   const known = new Set(specs.map(({ id }) => id))
-  const coming = new Map(edits.filter(({ node }) => !known.has(node)).map(({ node, path }) => [node, path]))
+  const added = edits.filter(
+    ({ node }, index) => !known.has(node) && edits.findIndex((one) => one.node === node) === index
+  )
+  const read = yield* Effect.cachedFunction((yield* Files).specs)
   const blank = { title: null, text: "", code: [], related: [], problems: [] }
+  const coming = yield* Effect.forEach(added, ({ node: id, path, tree }) =>
+    Effect.flatMap(read(tree), (files) => parseSpecs(files.filter((file) => file.path === path))).pipe(
+      logFailureAs("Reading a session's new spec", []),
+      Effect.map(([spec]): Spec => spec ?? { id, path, ...blank })
+    )
+  )
   const above: Array<Spec> = []
-  return inTreeOrder([...specs, ...[...coming].map(([id, path]) => ({ id, path, ...blank }))]).map((spec): SpecNode => {
+  return inTreeOrder([...specs, ...coming]).map((spec): SpecNode => {
     while (above.length > 0 && !folderOf(spec.path).startsWith(`${folderOf(above.at(-1)?.path ?? "")}/`)) above.pop()
     return {
       ...describe(spec),

@@ -2,7 +2,7 @@ import { BookOpen, CircleAlert, Hash } from "lucide-preact"
 import { count, shortId } from "../../../domain/naming.ts"
 import { bodyOf } from "../../../formats/spec-markdown.ts"
 import type { Board, SpecNode, SpecText, SpecTree } from "../../protocol.ts"
-import { Markdown } from "../parts/markdown.tsx"
+import { InSpec, Markdown, NodeLink } from "../parts/markdown.tsx"
 import { RepositoryPicker } from "../parts/repository-picker.tsx"
 import { Title } from "../parts/shell.tsx"
 import { Change, GroupIcon } from "../parts/signs.tsx"
@@ -62,7 +62,7 @@ const Node = ({ node, board, version }: { node: SpecNode; board: Board; version:
   const mention = () => setDraft("new.prompt", `[[${id}]] ${draftOf("new.prompt")}`)
   const facts = {
     Governs: code.map((pattern) => <code key={pattern}>{pattern}</code>),
-    Related: related.map((one) => <code key={one}>{one}</code>),
+    Related: related.map((one) => <NodeLink key={one} id={one} words={one} />),
     "Claimed by": claimedBy === null ? [] : [link(claimedBy, sessionPath)],
     Overlay: overlays.map(({ session, change }) => (
       <span key={session}>
@@ -173,7 +173,9 @@ export const SpecsPage = ({ segment, board }: { segment: string | null; board: B
                   </Notice>
                 )}
                 {named.map((node) => (
-                  <Node key={node.path} node={node} board={board} version={version} />
+                  <InSpec.Provider key={node.path} value={{ nodes, path: node.path }}>
+                    <Node node={node} board={board} version={version} />
+                  </InSpec.Provider>
                 ))}
                 {named.length === 0 && <Text id={id} version={version} />}
               </div>

@@ -1,9 +1,10 @@
 import { ListEnd, SendHorizontal } from "lucide-preact"
+import { useId, useLayoutEffect, useRef } from "preact/hooks"
+import { isUnstartedView as isUnstarted } from "../../../domain/record/controls.ts"
 import type { SessionView } from "../../protocol.ts"
 import { useCommand } from "../state/command.ts"
 import { submitKey, submitOnChord } from "../state/keyboard.ts"
 import { useDraft } from "../state/storage.ts"
-import { isUnstarted } from "../state/waiting.ts"
 import { AttachButton, ImageList, useImages } from "./images.tsx"
 import { JobStatus } from "./job.tsx"
 import { Spinner } from "./states.tsx"
@@ -21,13 +22,17 @@ interface Props {
   /** Other drafts that go out in the same message, and how that is then worded. */
   readonly along?: { readonly drafts: ReadonlyArray<string>; readonly word: (text: string) => string } | undefined
   readonly onSent?: () => void
+  /** It takes the keyboard as it appears. */
+  readonly hasFocus?: boolean
 }
 
-/** The draft is kept until the agent has accepted it. */
-export const Composer = ({ session, refusal, label, placeholder, draft, along, onSent }: Props) => {
+export const Composer = ({ session, refusal, label, placeholder, draft, along, onSent, hasFocus }: Props) => {
+  const field = useRef<HTMLTextAreaElement>(null)
+  useLayoutEffect(() => (hasFocus ? field.current?.focus() : undefined), [])
   const [text, setText] = useDraft(draft)
   const images = useImages(`images.${draft}`)
   const send = useCommand(["send"], { session: session.id }, onSent)
+  const hintId = useId()
   const reason = whyNoMessage(session, refusal)
   const steering = session.status === "active" || session.approval !== null
   // A message to a session that waits for its retry would start that turn at once.
@@ -39,6 +44,7 @@ export const Composer = ({ session, refusal, label, placeholder, draft, along, o
   }
   const submit = (event: SubmitEvent) => {
     event.preventDefault()
+    if (send.busy) return
     const body = {
       text: along?.word(text) ?? text,
       image: images.paths,
@@ -53,9 +59,10 @@ export const Composer = ({ session, refusal, label, placeholder, draft, along, o
       <ImageList images={images} />
       <div class="box">
         <textarea
+          ref={field}
           aria-label={label}
           aria-keyshortcuts="/"
-          aria-describedby="composer-hint"
+          aria-describedby={hintId}
           rows={2}
           placeholder={reason === null ? placeholder : ""}
           disabled={reason !== null}
@@ -64,7 +71,7 @@ export const Composer = ({ session, refusal, label, placeholder, draft, along, o
           onInput={(event) => setText(event.currentTarget.value)}
         />
         <div class="buttons">
-          <small id="composer-hint">{reason ?? hint()}</small>
+          <small id={hintId}>{reason ?? hint()}</small>
           {reason === null && <AttachButton images={images} />}
           {reason === null && <kbd class="wide-only">{submitKey}</kbd>}
           <button type="submit" class="primary small" disabled={reason !== null || send.busy || images.busy}>

@@ -1,22 +1,25 @@
 import type { Board, BoardJob, Job } from "../../protocol.ts"
 import { call } from "../state/api.ts"
+import { swapBack } from "../state/attempts.ts"
 import { dismissJob } from "../state/command.ts"
 import { wordsFor } from "../state/remedies.ts"
 import { inRepository } from "../state/repository.ts"
 import { navigate } from "../state/router.ts"
-import { draftOf, setDraft } from "../state/storage.ts"
+import { draftOf } from "../state/storage.ts"
+import { taskFields } from "../state/task-draft.ts"
 import { toast } from "../state/toasts.ts"
 import { JobStatus } from "./job.tsx"
 
-/** Puts a launch back on the form. A prompt that is being written there is kept, above it. */
+/** Puts a launch back on the form. A task that is being written there is set aside. */
 const editAgain = async (job: BoardJob) => {
   const { result, error } = await call<Job>(`/jobs/${job.id}`)
   if (error) return toast(wordsFor(error))
-  const { prompt = "", ...others } = result.request
-  const typed = draftOf("new.prompt")
-  setDraft("new.prompt", typed === prompt || typed.trim() === "" ? prompt : `${typed}\n\n${prompt}`)
-  for (const [name, value] of Object.entries(others))
-    if (draftOf(`new.${name}`) === "") setDraft(`new.${name}`, [value].flat().join("\n"))
+  const textOf = (name: string) => [result.request[name] ?? []].flat().join("\n")
+  if (draftOf("new.prompt") !== textOf("prompt"))
+    swapBack(
+      `aside.launch/${job.id}`,
+      taskFields.map((name) => [`new.${name}`, textOf(name)])
+    )
   dismissJob(job)
   navigate(inRepository(job.repository, "/new"))
 }

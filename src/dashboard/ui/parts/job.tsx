@@ -1,11 +1,14 @@
 import { X } from "lucide-preact"
 import type { ComponentChildren } from "preact"
 import { useLayoutEffect, useRef } from "preact/hooks"
+import { clip } from "../../../domain/naming.ts"
 import type { BoardJob, Job, Problem } from "../../protocol.ts"
 import { useRoute } from "../state/api.ts"
+import { swapBack } from "../state/attempts.ts"
 import { type Command, controlCommands, useCommand } from "../state/command.ts"
 import { buttonFor } from "../state/remedies.ts"
 import { inRepository } from "../state/repository.ts"
+import { setDraft } from "../state/storage.ts"
 import { Busy, Failure, Notice } from "./states.tsx"
 import { uncoloured } from "./text.tsx"
 
@@ -75,15 +78,33 @@ interface Props {
   readonly action?: ComponentChildren
 }
 
+const Aside = ({ name, value }: NonNullable<Command["aside"]>[number]) => (
+  <Notice
+    tone="asking"
+    action={
+      <>
+        <button type="button" class="small" onClick={() => swapBack(name, value)}>
+          Swap it back
+        </button>
+        <button type="button" class="small" onClick={() => setDraft(name, "")}>
+          Discard
+        </button>
+      </>
+    }
+  >
+    This draft was not sent, and is set aside: "{clip(value.find(([, text]) => text)?.[1] ?? "", 200)}"
+  </Notice>
+)
+
 /** What a command is doing, what it has printed, and why it failed. */
-export const JobStatus = ({ command: { busy, job, problem, dismiss }, quiet = false, action }: Props) => {
+export const JobStatus = ({ command: { busy, job, problem, aside, dismiss }, quiet = false, action }: Props) => {
   const refusal = useRef<HTMLDivElement>(null)
   const wasBusy = useRef(false)
   useLayoutEffect(() => {
     if (wasBusy.current) refusal.current?.scrollIntoView({ block: "nearest" })
     wasBusy.current = busy
   }, [busy])
-  const prints = job?.command === "launch" || job?.command === "merge"
+  const prints = ["launch", "merge", "revert", "pr"].includes(job?.command ?? "")
   return (
     <>
       {job && prints && <Output job={job} />}
@@ -107,6 +128,9 @@ export const JobStatus = ({ command: { busy, job, problem, dismiss }, quiet = fa
           />
         </div>
       )}
+      {aside?.map((one) => (
+        <Aside key={one.name} {...one} />
+      ))}
     </>
   )
 }

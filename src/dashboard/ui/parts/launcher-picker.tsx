@@ -17,11 +17,12 @@ const describe = ({ launcher: { name, harness, settings }, headless }: LauncherC
     .filter(Boolean)
     .join(" · ")
 
-/** Headless launchers are left out of the list until asked for. The one that will run is always named. */
+/** An agent's headless launcher is left out until asked for, if it has another. The one that will run is always named. */
 export const LauncherPicker = ({ launchers, showHeadless, chosen, onChoose }: Props) => {
   const [all, setAll] = useState(showHeadless)
-  const listed = launchers.filter((one) => all || !one.headless || (one === chosen && !one.isDefault))
-  const hidden = launchers.length - listed.length
+  const usable = launchers.filter((one) => one.isSetUp || one === chosen)
+  const listed = usable.filter((one) => all || one.isListed || (one === chosen && !one.isDefault))
+  const hidden = usable.length - listed.length
   const usual = launchers.find(({ isDefault }) => isDefault)
 
   return (

@@ -1,7 +1,7 @@
 /** Untrusted Markdown becomes elements from a fixed list. No string is ever parsed as HTML, and nothing is fetched. */
 import MarkdownIt, { type Token } from "markdown-it"
-import { type ComponentChild, h } from "preact"
-import { useMemo } from "preact/hooks"
+import { type ComponentChild, createContext, h } from "preact"
+import { useContext, useMemo } from "preact/hooks"
 import { linkAt } from "../../../formats/spec-markdown.ts"
 import { useRepository } from "../state/repository.ts"
 import { exactly } from "./text.tsx"
@@ -33,15 +33,37 @@ parser.inline.ruler.before("link", "node_link", (state, silent) => {
   return true
 })
 
-const NodeLink = ({ id, words }: { id: string; words: string }) => (
-  <a class="node-link" title={`Spec node ${id}`} href={useRepository().specPath(id.toWellFormed())}>
-    {words}
-  </a>
-)
+/** Around a spec's text: every node, and the file that its relative links start from. */
+export const InSpec = createContext<{ nodes: ReadonlyArray<{ id: string; path: string }>; path: string } | null>(null)
+
+export const NodeLink = ({ id, words }: { id: string; words: ComponentChild }) => {
+  const [{ specPath }, around] = [useRepository(), useContext(InSpec)]
+  return around?.nodes.every((node) => node.id !== id.normalize()) ? (
+    <span class="dead-link" title={`There is no spec node ${id}`}>
+      {words} <small>(no such node)</small>
+    </span>
+  ) : (
+    <a class="node-link" title={`Spec node ${id}`} href={specPath(id.toWellFormed())}>
+      {words}
+    </a>
+  )
+}
+
+/** A relative link in a spec leads to a node if it names that node's folder or file. */
+const Link = ({ href, words }: { href: string; words: ComponentChild }) => {
+  const around = useContext(InSpec)
+  const placeOf = (path: string, from = "") =>
+    new URL(path, `spec:/${encodeURI(from)}`).pathname.replace(/\/(spec\.md)?$/, "")
+  if (around === null || /^([a-z][\w+.-]*:|#|\/\/)/i.test(href)) return link(href, words)
+  const target = placeOf(href, around.path)
+  const node = around.nodes.find(({ path }) => placeOf(encodeURI(path)) === target)
+  const isOfSpecs = target.startsWith("/.spec/") && !/\.\w+$/.test(target)
+  return node || isOfSpecs ? <NodeLink id={node?.id ?? target} words={words} /> : link(href, words)
+}
 
 const container = (token: Token, children: Array<ComponentChild>) => {
   if (token.hidden) return children
-  if (token.tag === "a") return link(String(token.attrGet("href")), children)
+  if (token.tag === "a") return <Link href={String(token.attrGet("href"))} words={children} />
   if (token.tag === "ol") return <ol start={Number(token.attrGet("start") ?? 1)}>{children}</ol>
   // The page's own headings outrank any in the text.
   if (/^h\d$/.test(token.tag)) return h(`h${Math.min(6, Number(token.tag[1]) + 2)}`, null, children)

@@ -10,10 +10,10 @@ import {
   MessageCircleQuestionMark
 } from "lucide-preact"
 import { count } from "../../../domain/naming.ts"
-import { askCauseOf } from "../../../domain/record/phase-text.ts"
+import { askCauseOf, phaseWords } from "../../../domain/record/phase-text.ts"
 import type { SessionView } from "../../protocol.ts"
-import { type Group, groupOf, groups } from "../state/groups.ts"
-import { shortCommit } from "./text.tsx"
+import { type Group, groupOf, groupOfPhase, groups } from "../state/groups.ts"
+import { Age, shortCommit } from "./text.tsx"
 
 const icons: Record<Group, LucideIcon> = {
   asking: MessageCircleQuestionMark,
@@ -30,15 +30,25 @@ export const GroupIcon = ({ group }: { group: Group }) => {
   return <Icon class={`toned ${group}`} />
 }
 
+/** Its phase, and how long that has lasted. */
 export const Standing = ({ session }: { session: SessionView }) => {
   const group = groupOf(session)
   return (
-    <span class={`badge standing ${group}`}>
-      <GroupIcon group={group} />
-      {groups[group]}
-    </span>
+    <>
+      <span class={`badge standing ${group}`}>
+        <GroupIcon group={group} />
+        {groups[group]}
+      </span>
+      <PhaseSince phase={session.phase} />
+    </>
   )
 }
+
+export const PhaseSince = ({ phase: { name, since } }: Pick<SessionView, "phase">) => (
+  <span class="phase">
+    {phaseWords[name]} <Age at={since} label="Since" lasting={groupOfPhase[name] !== "landed"} />
+  </span>
+)
 
 /** A session whose server is down can't be reached, whatever else is true of it. */
 export const livenessOf = ({ liveness, server }: SessionView) => (server === "down" ? "offline" : liveness)
@@ -53,6 +63,11 @@ export const NodeName = ({ id }: { id: string }) => (
     <span>{id}</span>
   </span>
 )
+
+const holdNames: Readonly<Record<SessionView["holds"][number]["kind"], string>> = {
+  ...{ unconfined: "runs unconfined", outsider: "an outsider's issue", check: "changes the check" },
+  ...{ testsDeleted: "deletes tests", testsChanged: "changes tests", largeOrBinary: "large or binary file" }
+}
 
 const finishes = { verify: "checks itself", land: "lands itself", pr: "opens its own PR", ship: "ships itself" }
 
@@ -78,6 +93,12 @@ export const signsOf = (session: SessionView) => {
         `check ${check.passed ? "passed" : "failed"} at ${shortCommit(check.head)}`
       ],
     finish && !isOver && groupOf(session) !== "review" && ["stopped", finishes[finish]],
+    ...session.holds.map(({ kind }) => session.phase.name === "held" && ["asking", `held: ${holdNames[kind]}`]),
+    session.verdict &&
+      !isOver && [
+        session.verdict.decision === "approve" ? "review" : "asking",
+        `reviewer: ${session.verdict.decision}`
+      ],
     retries > 0 && ["asking", `${retries} ${retries === 1 ? "retry" : "retries"}`],
     queuedMessages > 0 && ["working", count(queuedMessages, "queued message")],
     stuck && ["error", "stuck"],

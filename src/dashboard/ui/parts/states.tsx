@@ -27,13 +27,13 @@ export const Failure = ({ problem, action }: { problem: Problem | null; action?:
   problem && (
     <Notice tone="error" action={action}>
       {(problem.failures ?? [{ ...problem, id: null, title: null }]).map((one) => (
-        <p key={one.id}>
+        <p key={one.id} title={one.tag}>
           {one.id !== null && (
             <>
               <a href={sessionPath({ id: one.id })}>{one.title}</a>:{" "}
             </>
           )}
-          {uncoloured(wordsFor(one))} <code class="tag">{one.tag}</code>
+          {uncoloured(wordsFor(one))}
         </p>
       ))}
     </Notice>

@@ -30,13 +30,18 @@ const units = [
   ["min", 60_000]
 ] as const
 
-export const Age = ({ at, label = "" }: { at: string; label?: string }) => {
+/** With `lasting`, how long something has gone on. */
+export const Age = ({ at, label = "", lasting = false }: { at: string; label?: string; lasting?: boolean }) => {
   now.use()
   const elapsed = Date.now() - Date.parse(at)
   const [unit, size] = units.find(([, ms]) => elapsed >= ms) ?? []
   return (
     <time dateTime={at} title={`${label} ${new Date(at).toLocaleString()}`.trim()}>
-      {size === undefined ? "just now" : `${Math.floor(elapsed / size)} ${unit} ago`}
+      {size === undefined
+        ? lasting
+          ? "for a moment"
+          : "just now"
+        : `${lasting ? "for " : ""}${Math.floor(elapsed / size)} ${unit}${lasting ? "" : " ago"}`}
     </time>
   )
 }

@@ -1,3 +1,4 @@
+import type { Phase } from "../../../domain/record/phase.ts"
 import type { SessionView } from "../../protocol.ts"
 
 /** In the order that they need a person. */
@@ -14,13 +15,18 @@ export type Group = keyof typeof groups
 
 export const groupNames = Object.keys(groups) as ReadonlyArray<Group>
 
-const byStatus = { active: "working", awaiting: "review", asking: "asking", error: "error", queued: "queued" } as const
-
-export const groupOf = ({ status, stopped, landed, next }: SessionView): Group => {
-  // The supervisor is about to send a queued message, or to check the work, so it needs nobody yet.
-  if (next !== null) return "working"
-  if (landed !== null && status === "awaiting") return "landed"
-  return stopped ? "stopped" : byStatus[status]
+/** Where the board lists each phase, and so also the colour that it has everywhere. */
+export const groupOfPhase: Readonly<Record<Phase["name"], Group>> = {
+  ...{ queued: "queued", asking: "asking", failed: "error", finished: "review", held: "review" },
+  ...{ preparing: "working", working: "working", inLine: "working", checking: "working", reviewing: "working" },
+  ...{ landing: "working", shipping: "working", landed: "landed", reverted: "landed" }
 }
 
-export const needsYou = (session: SessionView) => ["asking", "review", "error"].includes(groupOf(session))
+export const groupOf = ({ phase, stopped, need, next }: SessionView): Group => {
+  const group = groupOfPhase[phase.name]
+  if (next === "message") return "working"
+  if (stopped && group !== "landed") return "stopped"
+  return group === "working" && need !== null ? "asking" : group
+}
+
+export const needsYou = ({ need }: SessionView) => need !== null

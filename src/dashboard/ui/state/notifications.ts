@@ -26,7 +26,7 @@ export const startNotifications = () =>
     const before = new Map(earlier.sessions.map((session) => [session.id, session]))
     // The sessions of a repository that has only now been read are not news.
     const known = new Set(earlier.repositories.flatMap(({ key, failure }) => (failure ? [] : [key])))
-    for (const session of board.sessions.filter((one) => needsYou(one) && known.has(one.repository))) {
+    for (const session of board.sessions.filter((one) => needsYou(one) && !one.stopped && known.has(one.repository))) {
       const was = before.get(session.id)
       // A request's note gains detail a moment after it is first recorded.
       const isSame = session.approval ? was?.approval?.id === session.approval.id : was?.note === session.note

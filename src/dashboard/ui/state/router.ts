@@ -19,6 +19,12 @@ export const navigate = (to: string) => {
   scrollTo(0, 0)
 }
 
+/** Changes the address of the page that is showing. */
+export const replaceAddress = (to: string) => {
+  history.replaceState(history.state, "", to)
+  path.set(address())
+}
+
 const comeBack = ({ state }: PopStateEvent) => {
   path.set(address())
   // The page is drawn before a timer runs.

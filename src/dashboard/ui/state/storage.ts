@@ -36,8 +36,8 @@ const shared = (name: string) => {
 /** Storage is kept apart by port, which a cookie is not. */
 export const token = shared("token")
 export const theme = shared("theme")
-/** When the report was last opened. */
-export const lastLooked = shared("looked")
+/** Where the report's period begins. */
+export const reportSince = shared("looked")
 export const notifying = shared("notify")
 
 const recallAll = (): Readonly<Record<string, string>> => {

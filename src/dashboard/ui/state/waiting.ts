@@ -10,7 +10,9 @@ const clock = (at: string) => {
 const underWay: Partial<Record<SessionView["phase"]["name"], string>> = {
   preparing: "Its worktree is being set up.",
   checking: "Its work is being checked.",
-  landing: "Its work has passed, and is on its way."
+  reviewing: "A second agent is reading its work.",
+  landing: "Its work has passed, and is on its way.",
+  reverted: "Its work was taken back."
 }
 
 /** What a session waits for, or what is about to be done with it. Null if it is neither. */
@@ -27,6 +29,3 @@ export const waitingWords = ({
     ? `Held for you to review, as ${holdsText(phase.holds)}.`
     : (underWay[phase.name] ?? null)
 }
-
-/** No agent has heard of it yet, and it has no worktree. */
-export const isUnstarted = ({ status, nativeId }: SessionView) => status === "queued" && nativeId === null

@@ -13,6 +13,7 @@ import { Landing, logFailure, Project, Reporter, Sandbox, ToolCaches } from "../
 import { commandsFor, loadConfig } from "../../config/load.ts"
 import { lockLanding } from "../../landed/landing-lock.ts"
 import { recordBaseResult } from "../../records/base-results.ts"
+import { withCheckLog } from "../../records/check-log.ts"
 import type { Command } from "../../sandbox/commands.ts"
 import { checkoutHook, runCheckoutHook, runCommand } from "../../sandbox/commands.ts"
 import { pinSandbox, withUsersRights } from "../../sandbox/confinement.ts"
@@ -61,7 +62,9 @@ const runInTrialTree = ({ commit, commands, session, by, fills, hook: usersHook 
     // What a failed run has downloaded is as good as any.
     if (fills !== null && !isFree) yield* keepUnlessInUse(tree, fills, by)
     return failed
-  }).pipe(Effect.scoped)
+  }).pipe(Effect.scoped, (run) =>
+    by === "spex" ? withCheckLog(`At ${commit.slice(0, 12)}${session === null ? ", the base alone" : ""}:`)(run) : run
+  )
 
 /** A check may listen on its session's ports. The base has no session, and these lie below every session's. */
 const portsOfBase = { SPEX_PORT: "19990", SPEX_PORT_LAST: "19999" }

@@ -5,6 +5,7 @@ import { FailedLaunches } from "../../parts/failed-launches.tsx"
 import { Dismiss, JobStatus } from "../../parts/job.tsx"
 import { hasSavedWork, SavedWork } from "../../parts/saved-work.tsx"
 import { Failure, Notice } from "../../parts/states.tsx"
+import { TrainCard } from "../../parts/train.tsx"
 import { dismissJob, useCommand } from "../../state/command.ts"
 import { wordsFor } from "../../state/remedies.ts"
 import { inRepository, repositoryName } from "../../state/repository.ts"
@@ -40,6 +41,9 @@ const OfRepository = ({
     repository === key && waitingFor?.kind === "pause" ? [waitingFor] : []
   )
   const name = repositoryName(board, key)
+  const isHalted = board.sessions.some(
+    ({ waitingFor, repository }) => repository === key && waitingFor?.kind === "halted"
+  )
   const down = board.sessions.filter(({ server, repository }) => server === "down" && repository === key).length
   const button = (label: string, { busy, run }: typeof resume, route: string) =>
     !busy && (
@@ -60,6 +64,12 @@ const OfRepository = ({
           take a message until it is back.
         </Notice>
       )}
+      {isHalted && down === 0 && (
+        <Notice tone="asking" action={button("Resume all", resume, "/resume")}>
+          <strong>The queue {name !== null && `of ${name} `}is halted.</strong> It was stopped, or the machine
+          restarted.
+        </Notice>
+      )}
       <JobStatus command={resume} />
       {pause && (
         <Notice tone="error" action={button("Retry all", retry, "/retry")}>
@@ -71,6 +81,7 @@ const OfRepository = ({
         <Damaged key={problem.session} damage={problem} mend={button("Mend", mend, "/mend")} />
       ))}
       <JobStatus command={mend} />
+      <TrainCard board={board} repository={key} />
     </>
   )
 }

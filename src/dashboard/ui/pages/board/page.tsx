@@ -1,10 +1,15 @@
 import { Inbox, SearchX } from "lucide-preact"
 import { count } from "../../../../domain/naming.ts"
+import { phaseWords } from "../../../../domain/record/phase-text.ts"
 import type { Board, BoardSession } from "../../../protocol.ts"
+import { Dismiss } from "../../parts/job.tsx"
+import { reordering } from "../../parts/reorder.tsx"
 import { SearchBox } from "../../parts/search-box.tsx"
 import { Title } from "../../parts/shell.tsx"
 import { GroupIcon, livenessOf, signsOf } from "../../parts/signs.tsx"
-import { Empty } from "../../parts/states.tsx"
+import { Empty, Failure } from "../../parts/states.tsx"
+import { dismissJob, useCommand } from "../../state/command.ts"
+import { useKeptFocus } from "../../state/focus.ts"
 import { type Group, groupNames, groupOf, groups, needsYou } from "../../state/groups.ts"
 import { repositoryName } from "../../state/repository.ts"
 import { useDraft } from "../../state/storage.ts"
@@ -15,7 +20,14 @@ import { Row } from "./row.tsx"
 /** Every word that a row shows finds it, and so does its group's name. */
 const matches = (board: Board, session: BoardSession, filter: string) => {
   const { title, id, note, node, branch, harness, launcher, status, repository } = session
-  const standing = [status, groups[groupOf(session)], livenessOf(session), ...signsOf(session).map(({ text }) => text)]
+  const standing = [
+    status,
+    phaseWords[session.phase.name],
+    waitingWords(session),
+    groups[groupOf(session)],
+    livenessOf(session),
+    ...signsOf(session).map(({ text }) => text)
+  ]
   const text = [
     title,
     id,
@@ -40,11 +52,18 @@ export const BoardPage = ({ board }: { board: Board }) => {
   const jobs = new Map(board.jobs.map((job) => [job.session, job]))
   const [filter, setFilter] = useDraft("filter")
   const [only, setOnly] = useDraft("group")
-  const found = sessions
-    .filter((session) => filter === "" || matches(board, session, filter))
-    .sort((a, b) => (a.createdAt < b.createdAt ? -1 : 1))
-    .reverse()
-  const inGroup = (group: Group) => found.filter((session) => groupOf(session) === group)
+  const found = Map.groupBy(
+    sessions.filter((session) => filter === "" || matches(board, session, filter)),
+    groupOf
+  )
+  // The queue is in the order in which it will run, and the other groups have the newest first.
+  for (const [group, all] of found) if (group !== "queued") all.sort((a, b) => (a.createdAt < b.createdAt ? 1 : -1))
+  const inGroup = (group: Group) => found.get(group) ?? []
+  const moving = useCommand(["edit"], { own: true })
+  const move = (id: string, before: string | null) =>
+    moving.run(`/sessions/${id}/edit`, before === null ? { last: true } : { before })
+  const refusedMove = board.jobs.findLast(({ command }) => command === "edit")
+  useKeptFocus()
   const shown = groupNames.filter((group) => (only || group) === group && inGroup(group).length > 0)
   const waiting = sessions.filter(needsYou).length
   const showAll = () => {
@@ -68,12 +87,16 @@ export const BoardPage = ({ board }: { board: Board }) => {
         </div>
       )}
       <BoardNotices board={board} />
+      {refusedMove?.outcome?.error && !refusedMove.dismissed && (
+        <Failure problem={refusedMove.outcome.error} action={<Dismiss onClick={() => dismissJob(refusedMove)} />} />
+      )}
       {sessions.length === 0 ? (
         <Empty icon={Inbox} title="No sessions yet">
           <p>Hand a task to an agent. It gets a worktree and a branch of its own, and shows up here.</p>
           <a class="button primary" href="/new">
             Start a session
           </a>
+          <a href="/import">Import a backlog</a>
         </Empty>
       ) : (
         <div class="tallies">
@@ -104,7 +127,7 @@ export const BoardPage = ({ board }: { board: Board }) => {
           <h2>
             <GroupIcon group={group} /> {groups[group]} <span class="soft">{inGroup(group).length}</span>
           </h2>
-          <ul>
+          <ul {...(group === "queued" && reordering(move))}>
             {inGroup(group).map((session) => (
               <Row
                 key={session.id}

@@ -1,8 +1,10 @@
 import { useMemo } from "preact/hooks"
 import { clip, count, shortId } from "../../../../domain/naming.ts"
+import { isUnstartedView } from "../../../../domain/record/controls.ts"
 import type { BoardJob, SessionView } from "../../../protocol.ts"
-import { Liveness, NodeName, Signs } from "../../parts/signs.tsx"
-import { Age, exactly } from "../../parts/text.tsx"
+import { MoveButtons } from "../../parts/reorder.tsx"
+import { Liveness, NodeName, PhaseSince, Signs } from "../../parts/signs.tsx"
+import { exactly } from "../../parts/text.tsx"
 import { groupOf } from "../../state/groups.ts"
 import { reviewPath, sessionPath } from "../../state/router.ts"
 
@@ -44,7 +46,7 @@ const JobSign = ({
 const Drawn = ({ session, place, waiting, job }: Props) => {
   const note = [waiting, latest(session)].filter(Boolean).join(" ") || null
   return (
-    <li class="row">
+    <li class="row" {...(isUnstartedView(session) && { "data-key": session.id, draggable: true })}>
       <div class="what">
         <div class="line">
           {place !== null && <span class="place">{place}</span>}
@@ -61,9 +63,10 @@ const Drawn = ({ session, place, waiting, job }: Props) => {
         <span title={`Launcher ${session.launcher}`}>{session.harness}</span>
         <Liveness session={session} />
         <code>{shortId(session.id)}</code>
-        <Age at={session.createdAt} label="Started" />
+        <PhaseSince phase={session.phase} />
       </div>
       <div class="next">
+        {isUnstartedView(session) && !session.stopped && <MoveButtons title={session.title} />}
         {groupOf(session) === "review" && session.origin === "dispatched" && (
           <a class="button small" href={reviewPath(session)} aria-label={`Review ${shortId(session.id)}`}>
             Review

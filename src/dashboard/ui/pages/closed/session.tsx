@@ -7,18 +7,24 @@ import { Notice } from "../../parts/states.tsx"
 import { Age, shortCommit } from "../../parts/text.tsx"
 import { useCommand } from "../../state/command.ts"
 import { MergeOutcome } from "../review/outcome.tsx"
+import { LandedDiff } from "../review/tab.tsx"
 import { DetailsCard, Steps } from "../session/aside.tsx"
+import { Controls } from "../session/controls.tsx"
 import { Entry, withoutRepeats } from "../session/conversation.tsx"
+import { SessionTabs } from "../session/tabs.tsx"
 import { ClosedSigns } from "./list.tsx"
 
 export const ClosedSessionPage = ({
-  closed: { session, events, entries, entriesLeftOut }
+  closed: { session, events, entries, entriesLeftOut },
+  reviewing
 }: {
   closed: ClosedSession
+  reviewing: boolean
 }) => {
   const { id, title, landed, base, closedAt, usage, historyError } = session
   const merge = useCommand<Merged>(["merge"], { session: id })
   const close = useCommand(["close"], { session: id })
+  const showsDiff = reviewing && (landed ?? session.reverted) !== null
   return (
     <>
       <Title text={title} />
@@ -32,6 +38,7 @@ export const ClosedSessionPage = ({
             <Age at={closedAt} label="Closed" />
           </div>
         </div>
+        {landed !== null && <Controls session={session} offers={["revert"]} />}
       </div>
       <Notice tone={hasSavedWork(session) ? "asking" : "working"}>
         <p>
@@ -41,8 +48,10 @@ export const ClosedSessionPage = ({
         <SavedWork {...session} />
       </Notice>
       {(merge.busy || merge.job?.outcome?.result?.closed) && <MergeOutcome merge={merge} />}
-      {!close.problem && <JobStatus command={close} />}
-      <div class="split">
+      {!close.problem && landed === null && <JobStatus command={close} />}
+      {(landed ?? session.reverted) !== null && <SessionTabs session={session} reviewing={reviewing} />}
+      {showsDiff && <LandedDiff id={id} />}
+      <div class="split" hidden={showsDiff}>
         <section class="card thread">
           <ol aria-label="Conversation">
             {withoutRepeats(events).map((event, index) => (

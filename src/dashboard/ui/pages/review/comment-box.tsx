@@ -1,14 +1,17 @@
 import { useLayoutEffect, useRef } from "preact/hooks"
 import { exactly, shortCommit } from "../../parts/text.tsx"
 import { setDraft } from "../../state/storage.ts"
-import { type Comment, placeOf, quoteOf, saveComment } from "./comments.ts"
+import { type Comment, commentToFocus, placeOf, quoteOf, saveComment } from "./comments.ts"
 
 /** Under its lines, or with `quoted` away from them. Leaving it gives the keyboard back to its line. */
 export const CommentBox = ({ comment, quoted = false }: { comment: Comment; quoted?: boolean }) => {
   const field = useRef<HTMLTextAreaElement>(null)
+  const isWanted = commentToFocus.use() === comment.draft
   useLayoutEffect(() => {
-    if (comment.text === "" && !quoted) field.current?.focus()
-  }, [])
+    if (!isWanted) return
+    field.current?.focus()
+    commentToFocus.set(null)
+  }, [isWanted])
   const backToLine = () => field.current?.closest(".comments")?.previousElementSibling?.querySelector("button")?.focus()
   const remove = () => {
     backToLine()

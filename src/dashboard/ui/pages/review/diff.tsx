@@ -5,8 +5,8 @@ import type { Review } from "../../../protocol.ts"
 import { Change } from "../../parts/signs.tsx"
 import { Notice } from "../../parts/states.tsx"
 import { exactly } from "../../parts/text.tsx"
-import { type Comment, newComment } from "./comments.ts"
-import type { FileDiff, Row } from "./parse-diff.ts"
+import { type Comment, pickRows } from "./comments.ts"
+import { type FileDiff, parseDiff, type Row } from "./parse-diff.ts"
 import { hasWindowsLines, pageRows, Rows } from "./rows.tsx"
 
 /** A minified line costs as much as the rows that it wraps to. */
@@ -27,7 +27,7 @@ interface FileProps {
   readonly counted: Review["files"]
   readonly unfolded: boolean
   readonly comments: ReadonlyArray<Comment>
-  readonly begin: (rows: ReadonlyArray<Row>) => Comment
+  readonly begin: (rows: ReadonlyArray<Row>, earlier?: Comment) => void
 }
 
 const File = ({ file, counted, unfolded, comments, begin }: FileProps) => {
@@ -59,6 +59,7 @@ interface Props {
 export const Diff = ({ review, files, comments }: Props) => {
   const drawn = new Set(files.map(({ path }) => path))
   const counts = new Map(review.files.map((file) => [file.path, [file]]))
+  const driftOf = (path: string) => parseDiff(review.drift).find((file) => file.path === path)?.rows ?? []
   let room = pageRows
   return (
     <section class="stack files" aria-label="Changes" hidden={review.files.length === 0}>
@@ -84,7 +85,10 @@ export const Diff = ({ review, files, comments }: Props) => {
             counted={counts.get(path) ?? []}
             unfolded={unfolded}
             comments={comments.filter((comment) => comment.path === path)}
-            begin={(picked) => newComment(review.session.id, { commit: review.head ?? "", path, rows: picked })}
+            begin={(picked, earlier) =>
+              "closed" in review.session ||
+              pickRows(review.session.id, { commit: review.head ?? "", path, rows: picked }, driftOf(path), earlier)
+            }
           />
         )
       })}

@@ -1,16 +1,16 @@
 import { Check, CircleDashed, GitMerge, TriangleAlert, X } from "lucide-preact"
-import { useState } from "preact/hooks"
 import type { Merged, Review, SessionView } from "../../../protocol.ts"
+import { DraftSwitch } from "../../parts/draft-fields.tsx"
 import { Change } from "../../parts/signs.tsx"
 import { Spinner } from "../../parts/states.tsx"
 import { shortCommit } from "../../parts/text.tsx"
 import type { Command } from "../../state/command.ts"
 import { useRepository } from "../../state/repository.ts"
-import { useDraft } from "../../state/storage.ts"
-import { type Gate, gatesOf } from "./gates.ts"
+import { draftOf, useDraft } from "../../state/storage.ts"
+import { type Gate, gatesOf, leavesPushOpen } from "./gates.ts"
 import { SendBack } from "./outcome.tsx"
 import { Publish } from "./pull-request.tsx"
-import type { Reading } from "./reading.ts"
+import { hasNothingToLand, type Reading } from "./reading.ts"
 
 const marks = {
   passes: <Check class="toned review" aria-label="Passes" />,
@@ -19,10 +19,11 @@ const marks = {
   waits: <CircleDashed class="toned stopped" aria-label="Not known yet" />
 }
 
-const checkGate = ({ check, head, commits, session }: Review, { job, problem }: Command<Merged>): Gate | null => {
+const checkGate = (review: Review, { job, problem }: Command<Merged>): Gate | null => {
+  const { check, head, session } = review
   const merged = job?.outcome?.result
   if (merged?.checked && merged.head === head) return { state: "passes", text: `"${check}" passed` }
-  if (commits.length === 0) return null
+  if (hasNothingToLand(review)) return null
   if (check === null) return { state: "warns", text: 'No "check" is set in spex.json' }
   if (problem?.tag === "MergeCheckFailed") return { state: "warns", text: `"${check}" failed on this commit` }
   if (session.check?.head === head && session.check.command === check) {
@@ -67,7 +68,7 @@ interface Props {
 
 export const MergePanel = ({ session, reading, canSendBack, merge }: Props) => {
   const { review, moved, shown, target } = reading
-  const [choices, setChoices] = useState({ squash: false, close: false })
+  const [squash, close] = [`squash.${session.id}`, `close.${session.id}`]
   const { typed, setTyped } = target
   const messageDraft = `commit.${session.id}`
   const [message, setMessage] = useDraft(messageDraft)
@@ -77,48 +78,42 @@ export const MergePanel = ({ session, reading, canSendBack, merge }: Props) => {
   const conflicts = review?.conflicts ?? []
   const rejection = review?.base && conflicts.length > 0 ? { into: review.base, conflicts } : merge.problem?.rejection
 
-  const whyNot = () => {
+  const whyNot = (counts: (gate: Gate) => boolean) => {
     if (merge.busy) return "The merge is running."
     if (shown.problem && typed.trim() === target.into) return shown.problem.summary ?? shown.problem.message
     if (review === null || typed.trim() !== target.into) return "Working out what would land."
     if (moved) return `${moved} since this diff was loaded.`
-    const blocking = gates.find(({ state }) => state === "blocks")
+    const blocking = gates.find((gate) => gate.state === "blocks" && counts(gate))
     if (blocking) return `${blocking.text}.`
+    if (hasNothingToLand(review)) return "No commits to land."
     if (review.baseHead === null) return "Name a branch to land on."
     return review.session.note === session.note ? null : "Reading the agent's new note."
   }
-  const unready = whyNot()
-  const reason =
-    unready ??
-    (review?.baseIsRemote ? `${review.base} is a remote's branch, so the work lands through a pull request.` : null)
-  // Inherited commits go, or don't, as the diff shows.
+  const reason = whyNot(() => true)
+  // Inherited commits go, or don't, as the diff shows. About any that it doesn't show, the page has no say.
   const reviewed = {
     expect: review?.expect,
     into: target.into || undefined,
-    [target.withInherited ? "withInherited" : "ownOnly"]: true
+    ...(target.withInherited ? { withInherited: true } : review?.inherited.length ? { ownOnly: true } : {})
   }
 
-  const submit = (event: Event) => {
-    event.preventDefault()
-    if (review === null || reason !== null) return
+  // There is no form, so Enter in a field or on a switch lands nothing.
+  const land = () => {
     scrollTo(0, 0)
-    merge.run(`/sessions/${session.id}/merge`, { ...reviewed, ...choices, message: message.trim() || undefined }, [
-      messageDraft
-    ])
+    const choices = {
+      squash: draftOf(squash) !== "",
+      close: draftOf(close) !== "",
+      message: message.trim() || undefined
+    }
+    merge.run(`/sessions/${session.id}/merge`, { ...reviewed, ...choices }, [messageDraft])
   }
-  const choice = (label: string, checked: boolean, set: (checked: boolean) => void) => (
-    <label class="switch">
-      <input type="checkbox" checked={checked} onChange={() => set(!checked)} />
-      {label}
-    </label>
-  )
 
   return (
     <section class="card merge" aria-label="Merge">
       <h2>Merge</h2>
       {review && <Gates gates={gates} overlay={review.overlay} />}
       {rejection && canSendBack && !moved && <SendBack session={session} reading={reading} rejection={rejection} />}
-      <form class="stack" onSubmit={submit} hidden={review?.landed && review.commits.length === 0}>
+      <div class="stack choices-of-merge" hidden={review?.landed && hasNothingToLand(review)}>
         <input
           aria-label="Branch to land on"
           placeholder={session.base === null ? "Branch to land on" : `Land on ${session.base}, or name a branch`}
@@ -133,11 +128,12 @@ export const MergePanel = ({ session, reading, canSendBack, merge }: Props) => {
           value={message}
           onInput={(event) => setMessage(event.currentTarget.value)}
         />
-        {(target.withInherited || Boolean(review?.inherited.length)) &&
-          choice("Include the commits that it did not make", target.withInherited, target.setWithInherited)}
-        {choice("Squash into one commit", choices.squash, (squash) => setChoices({ ...choices, squash }))}
-        {choice("Close the session afterwards", choices.close, (close) => setChoices({ ...choices, close }))}
-        <button type="submit" class="primary" disabled={reason !== null} aria-describedby="merge-reason">
+        {(target.withInherited || Boolean(review?.inherited.length)) && (
+          <DraftSwitch draft={`inherited.${session.id}`}>Include the commits that it did not make</DraftSwitch>
+        )}
+        <DraftSwitch draft={squash}>Squash into one commit</DraftSwitch>
+        <DraftSwitch draft={close}>Close the session afterwards</DraftSwitch>
+        <button type="button" class="primary" disabled={reason !== null} aria-describedby="merge-reason" onClick={land}>
           {merge.busy ? <Spinner /> : <GitMerge />}
           <span>
             Merge {review?.head && review.commits.length > 0 && <code>{shortCommit(review.head)}</code>}{" "}
@@ -147,13 +143,19 @@ export const MergePanel = ({ session, reading, canSendBack, merge }: Props) => {
         <small id="merge-reason" role="status" class={moved ? "toned asking" : ""} hidden={reason === null}>
           {reason}
         </small>
-        {review?.hasRemote && <Publish session={session} reviewed={reviewed} disabled={unready !== null} />}
+        {review?.upstream && (
+          <Publish
+            {...{ session, reviewed, target }}
+            upstream={review.upstream}
+            disabled={whyNot((gate) => !leavesPushOpen(gate)) !== null}
+          />
+        )}
         {moved && (
           <button type="button" onClick={shown.reload}>
             Show the latest
           </button>
         )}
-      </form>
+      </div>
     </section>
   )
 }

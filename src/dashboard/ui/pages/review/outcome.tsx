@@ -3,16 +3,19 @@ import { JobStatus } from "../../parts/job.tsx"
 import { Notice } from "../../parts/states.tsx"
 import { shortCommit } from "../../parts/text.tsx"
 import { type Command, useCommand } from "../../state/command.ts"
-import type { Reading } from "./reading.ts"
+import { hasNothingToLand, type Reading } from "./reading.ts"
 
-/** A merge's result belongs to the commit and the target that it was about, and goes when either does. */
-export const stillApplies = ({ busy, job, problem }: Command<Merged>, { head, review, shown, target }: Reading) => {
+/** A merge's result belongs to the commit and the target that it was about, and goes when either moves on. */
+export const stillApplies = (
+  { busy, job, problem }: Command<Merged>,
+  { head, onto, review, shown, target }: Reading
+) => {
   if (busy || job === null) return true
   const { expect = "", into = "" } = job.request
   if (problem?.tag === "HeadMoved")
     return review?.expect === expect || (head !== shown.value?.head && shown.value?.expect === expect)
   if (into !== target.into || !head?.startsWith(expect.split(".")[0] ?? "")) return false
-  return problem !== null || review?.commits.length === 0
+  return problem === null ? review !== null && hasNothingToLand(review) : (problem.onto ?? onto) === onto
 }
 
 interface SendBackProps {

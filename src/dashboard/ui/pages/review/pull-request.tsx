@@ -1,6 +1,6 @@
 import { GitPullRequest } from "lucide-preact"
-import { useState } from "preact/hooks"
 import type { Published, PullRequestReport, SessionView } from "../../../protocol.ts"
+import { DraftSwitch } from "../../parts/draft-fields.tsx"
 import { JobStatus } from "../../parts/job.tsx"
 import { link } from "../../parts/markdown.tsx"
 import { pullState } from "../../parts/signs.tsx"
@@ -8,35 +8,52 @@ import { Await } from "../../parts/states.tsx"
 import { exactly, shortCommit } from "../../parts/text.tsx"
 import { useRoute } from "../../state/api.ts"
 import { useCommand } from "../../state/command.ts"
+import { useDraft } from "../../state/storage.ts"
 import { toast } from "../../state/toasts.ts"
+import type { Reading } from "./reading.ts"
 
 interface PublishProps {
   readonly session: SessionView
   readonly reviewed: { readonly expect: string | null | undefined }
+  readonly target: Reading["target"]
+  /** The remote's branch that a pull request is for. */
+  readonly upstream: string
   /** For the reason that is shown above it. */
   readonly disabled: boolean
 }
 
-export const Publish = ({ session: { id, pullRequest }, reviewed, disabled }: PublishProps) => {
-  const [draft, setDraft] = useState(false)
+export const Publish = ({ session: { id, pullRequest }, reviewed, target, upstream, disabled }: PublishProps) => {
+  const [draft] = useDraft(`draft.${id}`)
   const publish = useCommand<Published>(["pr"], { session: id })
   const isCurrent = publish.busy || publish.job === null || publish.job.request.expect === reviewed.expect
   const pushed = publish.job?.outcome?.result
   const isOpen = pullRequest?.state === "open"
+  const push = (more = {}) => publish.run(`/sessions/${id}/pr`, { ...reviewed, draft: draft !== "", ...more })
+  const showAll = () => {
+    publish.dismiss()
+    target.setTyped(upstream)
+    target.setWithInherited(true)
+  }
+  // The remote lacks commits that the local base has, so it would get more than the diff shows.
+  const choices = ["InheritedCommits", "PushDiffers"].includes(publish.problem?.tag ?? "") && (
+    <>
+      <button type="button" class="small" onClick={showAll}>
+        Show what {upstream} would get
+      </button>
+      {publish.problem?.tag === "InheritedCommits" && (
+        <button type="button" class="small" disabled={disabled} onClick={() => push({ ownOnly: true })}>
+          Push its own commits only
+        </button>
+      )}
+    </>
+  )
   return (
     <>
-      <button
-        type="button"
-        disabled={disabled || publish.busy}
-        aria-describedby="merge-reason"
-        onClick={() => publish.run(`/sessions/${id}/pr`, { ...reviewed, draft })}
-      >
+      <button type="button" disabled={disabled || publish.busy} aria-describedby="merge-reason" onClick={() => push()}>
         <GitPullRequest /> {isOpen ? `Update pull request #${pullRequest.number}` : "Open a pull request"}
       </button>
-      <label class="switch" hidden={isOpen}>
-        <input type="checkbox" checked={draft} onChange={() => setDraft(!draft)} /> As a draft
-      </label>
-      {isCurrent && <JobStatus command={publish} />}
+      {!isOpen && <DraftSwitch draft={`draft.${id}`}>As a draft</DraftSwitch>}
+      {isCurrent && <JobStatus command={publish} action={choices} />}
       {isCurrent && pushed && (
         <small role="status">
           Pushed {shortCommit(pushed.commit)} to {pushed.remote}/{pushed.branch}.
@@ -88,7 +105,13 @@ const SendFeedback = ({
 }
 
 const Report = ({ session }: { session: SessionView }) => (
-  <Await route={useRoute<PullRequestReport | null>(`/sessions/${session.id}/pr`, session.updatedAt, 20_000)}>
+  <Await
+    route={useRoute<PullRequestReport | null>(
+      `/sessions/${session.id}/pr`,
+      `${session.pullRequest?.state} ${session.status} ${JSON.stringify(session.waitingFor)}`,
+      60_000
+    )}
+  >
     {(report) =>
       report && (
         <ul class="subagents">
@@ -118,6 +141,23 @@ const Report = ({ session }: { session: SessionView }) => (
   </Await>
 )
 
+const stages = { checks: "Checks", review: "Review", merge: "Merge" }
+
+/** How far a pull request that spex follows has come. */
+const Stages = ({ waitingFor }: Pick<SessionView, "waitingFor">) =>
+  waitingFor?.kind === "forge" && (
+    <ol class="buttons stages" aria-label="Its way to the merge">
+      {Object.entries(stages).map(([stage, words]) => {
+        const isHere = stage === (waitingFor.waitsFor === "base" ? "checks" : waitingFor.waitsFor)
+        return (
+          <li key={stage} class={`badge ${isHere ? "working" : "stopped"}`} aria-current={isHere ? "step" : undefined}>
+            {words}
+          </li>
+        )
+      })}
+    </ol>
+  )
+
 export const PullRequestCard = ({ session }: { session: SessionView }) =>
   session.pullRequest && (
     <section class="card" aria-label="Pull request">
@@ -125,6 +165,7 @@ export const PullRequestCard = ({ session }: { session: SessionView }) =>
         {link(session.pullRequest.url, `Pull request #${session.pullRequest.number}`)}
         <span class="badge stopped">{pullState(session.pullRequest)}</span>
       </h2>
+      <Stages waitingFor={session.waitingFor} />
       <Report session={session} />
     </section>
   )

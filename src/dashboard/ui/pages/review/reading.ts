@@ -3,6 +3,9 @@ import type { Review, SessionView } from "../../../protocol.ts"
 import { useRoute, withQuery } from "../../state/api.ts"
 import { useDraft, useSettled } from "../../state/storage.ts"
 
+/** The commits of such a review, if it has any, are those that have landed. */
+export const hasNothingToLand = ({ commits, showsLanded }: Review) => showsLanded || commits.length === 0
+
 const changeIn = ({ head, base, commits, inherited, files }: Review) =>
   JSON.stringify([head, base, commits.map(({ id }) => id), inherited.map(({ id }) => id), files])
 
@@ -24,8 +27,8 @@ export const useReading = (session: SessionView, lastMerge: unknown) => {
   const [read, latest] = [shown.value, current.value]
 
   const differs = read !== null && latest !== null && changeIn(latest) !== changeIn(read)
-  const hasLanded = latest?.head === read?.head && latest?.commits.length === 0
-  const nothingShown = read?.commits.length === 0
+  const hasLanded = latest !== null && latest.head === read?.head && hasNothingToLand(latest)
+  const nothingShown = read !== null && hasNothingToLand(read)
   useEffect(() => {
     if (differs && nothingShown) shown.reload()
   }, [differs, nothingShown, latest])
@@ -37,6 +40,8 @@ export const useReading = (session: SessionView, lastMerge: unknown) => {
     review: differs && !hasLanded ? read : (latest ?? read),
     /** The branch's newest commit. */
     head: (latest ?? read)?.head ?? null,
+    /** And the target's. */
+    onto: (latest ?? read)?.baseHead ?? null,
     moved: !moved ? null : latest.head === read.head ? "What would land has changed" : "The branch has moved",
     problem: shown.problem === null && current.problem?.tag !== "Unreachable" ? current.problem : null,
     target: {

@@ -3,7 +3,7 @@ import { useMemo, useRef, useState } from "preact/hooks"
 import { exactly } from "../../parts/text.tsx"
 import { colour, type Piece } from "./colour.ts"
 import { CommentBox } from "./comment-box.tsx"
-import { type Comment, isSameRow, saveComment } from "./comments.ts"
+import { type Comment, isSameRow } from "./comments.ts"
 import type { FileDiff, Row } from "./parse-diff.ts"
 
 /** Rows drawn at first, over all files, and for each press of "Show more". */
@@ -84,7 +84,7 @@ const Block = ({ rows, isFirst, pieces, comments, pick }: BlockProps) =>
 interface Props {
   readonly file: FileDiff
   readonly comments: ReadonlyArray<Comment>
-  readonly begin: (rows: ReadonlyArray<Row>) => Comment
+  readonly begin: (rows: ReadonlyArray<Row>, earlier?: Comment) => void
 }
 
 export const Rows = ({ file, comments, begin }: Props) => {
@@ -104,9 +104,9 @@ export const Rows = ({ file, comments, begin }: Props) => {
   const pick = (row: Row, extend: boolean) => {
     const last = latest.current.comments.at(-1)
     const from = extend ? rows.findIndex((one) => isSameRow(one, last?.rows[0])) : -1
-    if (last === undefined || from < 0) return saveComment(latest.current.begin([row]))
+    if (last === undefined || from < 0) return latest.current.begin([row])
     const to = rows.indexOf(row)
-    saveComment({ ...last, rows: rows.slice(Math.min(from, to), Math.max(from, to) + 1).filter(isLine) })
+    latest.current.begin(rows.slice(Math.min(from, to), Math.max(from, to) + 1).filter(isLine), last)
   }
 
   const keys = comments.map((comment) => new Set(comment.rows.map(({ before, after }) => `${before} ${after}`)))

@@ -6,6 +6,7 @@ import { Composer } from "../../parts/composer.tsx"
 import { Markdown } from "../../parts/markdown.tsx"
 import { Await, Empty, Failure } from "../../parts/states.tsx"
 import { exactly, shortCommit } from "../../parts/text.tsx"
+import { useRoute } from "../../state/api.ts"
 import { useCommand } from "../../state/command.ts"
 import { toast } from "../../state/toasts.ts"
 import { CommentBox } from "./comment-box.tsx"
@@ -17,9 +18,12 @@ import { parseDiff } from "./parse-diff.ts"
 import { PullRequestCard } from "./pull-request.tsx"
 import { useReading } from "./reading.ts"
 
-const Summary = ({ note, commits }: { note: string | null; commits: Review["commits"] }) => (
+const Summary = ({ note, review: { commits, showsLanded, base } }: { note: string | null; review: Review }) => (
   <section class="card summary" aria-label="Summary">
-    <h2>{count(commits.length, "commit")}</h2>
+    <h2>
+      {count(commits.length, "commit")}
+      {showsLanded && ` landed on ${base}`}
+    </h2>
     {note !== null && (
       <div class="note">
         <Markdown text={note} />
@@ -39,6 +43,22 @@ const Summary = ({ note, commits }: { note: string | null; commits: Review["comm
     </ol>
   </section>
 )
+
+/** For a closed session, which takes no comments. */
+export const LandedDiff = ({ id }: { id: string }) => {
+  const route = useRoute<Review>(`/sessions/${id}/diff`)
+  const files = useMemo(() => parseDiff(route.value?.diff ?? ""), [route.value])
+  return (
+    <Await route={route}>
+      {(review) => (
+        <>
+          <Summary note={review.session.note} review={review} />
+          <Diff review={review} files={files} comments={[]} />
+        </>
+      )}
+    </Await>
+  )
+}
 
 interface Props {
   readonly session: SessionView
@@ -65,13 +85,13 @@ export const ReviewTab = ({ session, refusal }: Props) => {
         <MergeOutcome merge={merge} />
         <Failure problem={reading.problem} />
         <Await route={shown}>
-          {({ commits, landed, base }) =>
-            commits.length === 0 ? (
-              <Empty icon={FileDiff} title={landed ? "All of its work has landed" : "Nothing to review yet"}>
-                <p>The branch has no commit that {base ?? "its base"} lacks.</p>
+          {(review) =>
+            review.commits.length === 0 ? (
+              <Empty icon={FileDiff} title={review.landed ? "All of its work has landed" : "Nothing to review yet"}>
+                <p>The branch has no commit that {review.base ?? "its base"} lacks.</p>
               </Empty>
             ) : (
-              <Summary note={session.approval === null ? session.note : null} commits={commits} />
+              <Summary note={session.approval === null ? session.note : null} review={review} />
             )
           }
         </Await>

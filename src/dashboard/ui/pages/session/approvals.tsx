@@ -1,15 +1,16 @@
 import { ShieldQuestionMark } from "lucide-preact"
 import { useState } from "preact/hooks"
 import { question } from "../../../../domain/form.ts"
-import type { PendingRequest } from "../../../protocol.ts"
+import type { PendingRequest, SessionView } from "../../../protocol.ts"
 import { JobStatus } from "../../parts/job.tsx"
 import { exactly } from "../../parts/text.tsx"
+import { useRoute } from "../../state/api.ts"
 import { useCommand } from "../../state/command.ts"
 import { useDraft } from "../../state/storage.ts"
 import { AnswerField, type Answers, encodeAnswers } from "./answer-form.tsx"
 
 /** The answer names the request on screen, so it can't reach a later one. */
-export const Approval = ({ id, request, refusal }: { id: string; request: PendingRequest; refusal: string | null }) => {
+const Approval = ({ id, request, refusal }: { id: string; request: PendingRequest; refusal: string | null }) => {
   const { form, kind, text } = request
   const reply = useCommand(["approve", "deny"], { session: id, request: request.lastingId })
   const draft = `answer.${request.lastingId}`
@@ -73,3 +74,17 @@ export const Approval = ({ id, request, refusal }: { id: string; request: Pendin
     </section>
   )
 }
+
+export const Approvals = ({
+  session: { id, updatedAt },
+  refusal
+}: {
+  session: SessionView
+  refusal: string | null
+}) => (
+  <>
+    {useRoute<ReadonlyArray<PendingRequest>>(`/sessions/${id}/requests`, updatedAt, 3000).value?.map((request) => (
+      <Approval key={request.lastingId} id={id} request={request} refusal={refusal} />
+    ))}
+  </>
+)

@@ -1,11 +1,10 @@
 import { CornerDownRight, FilePen, MessageSquare, Terminal, Wrench } from "lucide-preact"
+import { isUnstartedView } from "../../../../domain/record/controls.ts"
 import type { Activity, Children, Feed, SessionView } from "../../../protocol.ts"
 import { useTail } from "../../parts/job.tsx"
 import { Await, Failure } from "../../parts/states.tsx"
 import { exactly, uncoloured } from "../../parts/text.tsx"
 import { useRoute } from "../../state/api.ts"
-
-import { isUnstarted } from "../../state/waiting.ts"
 import { PullRequestCard } from "../review/pull-request.tsx"
 
 const icons = { prompt: CornerDownRight, message: MessageSquare, command: Terminal, edit: FilePen, tool: Wrench }
@@ -37,13 +36,22 @@ export const Steps = ({ entries }: { entries: ReadonlyArray<Activity> }) => (
 const ActivityCard = ({ session }: { session: SessionView }) => {
   const feed = useRoute<Feed>(`/sessions/${session.id}/activity`, session.updatedAt, 700)
   const usage = feed.value?.usage
+  // An agent that has died says nothing more of the command that it was running.
+  const asItStands = (entry: Activity): Activity =>
+    entry.state === "running" && session.status !== "active" && session.approval === null
+      ? { ...entry, state: "interrupted", detail: null }
+      : entry
   return (
     <section class="card activity" aria-label="Activity">
       <h2>Activity {usage && <small>{usage.totalTokens.toLocaleString()} tokens</small>}</h2>
       <Await route={feed}>
         {({ entries, failure }) => (
           <>
-            {entries.length > 0 ? <Steps entries={entries} /> : !failure && <p class="soft">Nothing yet.</p>}
+            {entries.length > 0 ? (
+              <Steps entries={entries.map(asItStands)} />
+            ) : (
+              !failure && <p class="soft">Nothing yet.</p>
+            )}
             <Failure problem={failure} />
           </>
         )}
@@ -123,6 +131,6 @@ export const Aside = ({ session }: { session: SessionView }) => (
     <ActivityCard session={session} />
     <PullRequestCard session={session} />
     <SubagentsCard session={session} />
-    <DetailsCard session={session} hasWorktree={!isUnstarted(session)} />
+    <DetailsCard session={session} hasWorktree={!isUnstartedView(session)} />
   </aside>
 )

@@ -1,92 +1,64 @@
-import { Hand, type LucideIcon, Play, RotateCw, Square, Trash2 } from "lucide-preact"
+import { ArrowRightLeft, Hand, type LucideIcon, Pencil, Play, RotateCw, Square, Trash2, Undo2 } from "lucide-preact"
 import { useState } from "preact/hooks"
-import { shortId } from "../../../../domain/naming.ts"
-import { askCauseOf } from "../../../../domain/record/phase-text.ts"
+import type { Control } from "../../../../domain/record/controls.ts"
 import type { SessionView } from "../../../protocol.ts"
-import { Dialog } from "../../parts/dialog.tsx"
 import { JobStatus } from "../../parts/job.tsx"
+import { CloseDialog, HandOverDialog, RevertDialog } from "../../parts/session-dialogs.tsx"
 import { controlCommands, useCommand } from "../../state/command.ts"
+import { live } from "../../state/live.ts"
+import { EditTask } from "./edit-task.tsx"
 
-interface Props {
-  readonly session: SessionView
-  /** Why the session can't be driven from here. Undefined until that is known. */
-  readonly refusal: string | null | undefined
+export type Offer = Control | "close"
+
+const buttons: Readonly<Record<Offer, readonly [label: string, icon: LucideIcon, meaning: string]>> = {
+  interrupt: ["Interrupt", Hand, "End this turn and keep the session"],
+  retry: ["Retry", RotateCw, "Try again now"],
+  handOver: ["Hand over", ArrowRightLeft, "Give it to another agent"],
+  resume: ["Resume", Play, "Bring the session back"],
+  stop: ["Stop", Square, "End its turn and commands, and keep everything else"],
+  edit: ["Edit", Pencil, "Change the task before it starts"],
+  revert: ["Revert", Undo2, "Take its landing back"],
+  close: ["Close", Trash2, "Archive it, and remove its worktree"]
 }
 
-export const Controls = ({ session, refusal }: Props) => {
-  const { id, status, stopped, server, approval, liveness, origin } = session
-  const [closing, setClosing] = useState(false)
-  const control = useCommand(controlCommands, { session: id })
-  const close = useCommand(["close"], { session: id })
-  const unlanded = close.problem?.tag === "UnlandedWork"
-  const cancel = () => {
-    setClosing(false)
-    if (close.problem) close.dismiss()
-  }
+export const isOffer = (name: string): name is Offer => name in buttons
 
-  const button = (label: string, Icon: LucideIcon, meaning: string) => (
-    <button
-      type="button"
-      title={meaning}
-      disabled={control.busy}
-      onClick={() => control.run(`/sessions/${id}/${label.toLowerCase()}`)}
-    >
-      <Icon /> {label}
-    </button>
-  )
-  // Only what can be done now is offered, so no button is dead for a reason that isn't shown.
-  const isDriven = refusal === null
-  const hasFailed = status === "error" && !stopped
-  const isAway = stopped || (status !== "queued" && (server === "down" || liveness === "offline"))
-  // It waits for a time or for its base, could not land, or was to follow work that never landed.
-  const cause = askCauseOf(session.phase)
-  const canStartNow =
-    !stopped &&
-    (["retry", "base"].includes(session.waitingFor?.kind ?? "") ||
-      cause === "cannotLand" ||
-      (status === "asking" && session.nativeId === null && origin === "dispatched"))
+/** Only what can be done now is offered, so no button is dead for a reason that isn't shown. */
+export const Controls = ({ session, offers }: { session: SessionView; offers: ReadonlyArray<Offer> }) => {
+  const [asking, setAsking] = useState<Offer | null>(null)
+  const control = useCommand(controlCommands, { session: session.id })
+  const close = useCommand(["close"], { session: session.id })
+  const [dialog, { board }] = [{ session, onClose: () => setAsking(null) }, live.get()]
+  const press = (offer: Offer) =>
+    controlCommands.some((name) => name === offer) ? control.run(`/sessions/${session.id}/${offer}`) : setAsking(offer)
 
   return (
     <>
       <div class="buttons">
-        {isDriven &&
-          !isAway &&
-          (status === "active" || approval !== null) &&
-          button("Interrupt", Hand, "End this turn and keep the session")}
-        {isDriven && (hasFailed || canStartNow) && button("Retry", RotateCw, "Go on with the turn that failed")}
-        {isDriven && isAway && !hasFailed && !canStartNow && button("Resume", Play, "Bring the session back")}
-        {!stopped && button("Stop", Square, "End its turn and commands, and keep everything else")}
-        <button type="button" class="danger" onClick={() => setClosing(true)}>
-          <Trash2 /> Close
-        </button>
+        {offers.map((offer) => {
+          const [label, Icon, meaning] = buttons[offer]
+          return (
+            <button
+              key={offer}
+              type="button"
+              class={offer === "close" ? "danger" : ""}
+              title={meaning}
+              disabled={control.busy && offer !== "close"}
+              onClick={() => press(offer)}
+            >
+              <Icon /> {label}
+            </button>
+          )
+        })}
       </div>
       <div class="stack outcome">
-        <JobStatus command={control} />
-        {!closing && <JobStatus command={close} />}
+        {asking !== "handOver" && <JobStatus command={control} />}
+        {asking !== "close" && <JobStatus command={close} />}
       </div>
-      {closing && (
-        <Dialog title={`Close ${shortId(id)}?`} onClose={cancel}>
-          <p>
-            {origin === "dispatched"
-              ? "This removes its worktree and branch, and moves its conversation to Closed. Work that hasn't landed is never dropped."
-              : "This moves the session to Closed. Its files stay as they are."}
-          </p>
-          <JobStatus command={close} />
-          <div class="buttons end">
-            <button type="button" onClick={cancel}>
-              Cancel
-            </button>
-            <button
-              type="button"
-              class="danger solid"
-              disabled={close.busy}
-              onClick={() => close.run(`/sessions/${id}/close`, { force: unlanded })}
-            >
-              {unlanded ? "Save the work and close" : "Close the session"}
-            </button>
-          </div>
-        </Dialog>
-      )}
+      {asking === "close" && <CloseDialog {...dialog} />}
+      {asking === "revert" && <RevertDialog {...dialog} />}
+      {asking === "handOver" && <HandOverDialog {...dialog} />}
+      {asking === "edit" && board && <EditTask {...dialog} board={board} />}
     </>
   )
 }

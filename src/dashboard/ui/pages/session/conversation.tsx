@@ -1,17 +1,19 @@
 import { useState } from "preact/hooks"
 import { clip, count } from "../../../../domain/naming.ts"
+import { deliveryWords } from "../../../../domain/record/delivery.ts"
 import type { AskCause } from "../../../../domain/record/standing.ts"
-import type { Conversation, PendingRequest, SessionView, TimelineEvent } from "../../../protocol.ts"
+import type { Conversation, SessionView, TimelineEvent } from "../../../protocol.ts"
 import { Composer } from "../../parts/composer.tsx"
-import { useTail } from "../../parts/job.tsx"
+import { JobStatus, useTail } from "../../parts/job.tsx"
 import { Markdown } from "../../parts/markdown.tsx"
 import { GroupIcon } from "../../parts/signs.tsx"
 import { Await, Busy } from "../../parts/states.tsx"
 import { Age, exactly } from "../../parts/text.tsx"
-import { type Loaded, useRoute } from "../../state/api.ts"
+import type { Loaded } from "../../state/api.ts"
+import { useCommand } from "../../state/command.ts"
 import { groupOf } from "../../state/groups.ts"
 import { reviewPath } from "../../state/router.ts"
-import { Approval } from "./approvals.tsx"
+import { Approvals } from "./approvals.tsx"
 import { Aside } from "./aside.tsx"
 
 const foldAt = 1500
@@ -55,15 +57,35 @@ export const Note = ({
 
 const asides: Partial<Record<TimelineEvent["type"], string>> = { stopped: "Stopped", resumed: "Resumed" }
 
-export const Entry = ({ event }: { event: TimelineEvent }) => {
+const Withdraw = ({ session, message }: { session: string; message: string }) => {
+  const withdraw = useCommand(["withdraw"], { session })
+  return (
+    <>
+      <button
+        type="button"
+        class="small"
+        disabled={withdraw.busy}
+        onClick={() => withdraw.run(`/sessions/${session}/withdraw`, { message })}
+      >
+        Withdraw
+      </button>
+      <JobStatus command={withdraw} quiet />
+    </>
+  )
+}
+
+/** `session` is the id of an open one. */
+export const Entry = ({ event, session }: { event: TimelineEvent; session?: string }) => {
   if (event.type === "message") {
     return (
       <li class="bubble yours">
         <header>
           <strong>{event.by === "user" ? "You" : event.by}</strong> <Age at={event.at} />
           {event.images?.length ? <small>with {count(event.images.length, "image")}</small> : null}
+          {event.delivery && <span class="badge asking">{deliveryWords[event.delivery]}</span>}
         </header>
         <Typed text={event.text} />
+        {event.delivery === "queued" && session && event.id && <Withdraw session={session} message={event.id} />}
       </li>
     )
   }
@@ -116,19 +138,18 @@ const Thread = ({
   conversation: Conversation
 }) => {
   const tail = useTail<HTMLDivElement>()
-  const requests =
-    useRoute<ReadonlyArray<PendingRequest>>(`/sessions/${session.id}/requests`, session.updatedAt, 3000).value ?? []
   const events = withoutRepeats(all)
   const pending =
     session.approval === null ? -1 : events.findLastIndex((one) => one.type === "status" && one.note === session.note)
   return (
     <div class="thread" {...tail}>
       <ol aria-label="Conversation" aria-live="polite">
-        {events.map((event, index) => index !== pending && <Entry key={`${index} ${event.at}`} event={event} />)}
+        {events.map(
+          (event, index) =>
+            index !== pending && <Entry key={`${index} ${event.at}`} event={event} session={session.id} />
+        )}
       </ol>
-      {requests.map((request) => (
-        <Approval key={request.lastingId} id={session.id} request={request} refusal={refusal} />
-      ))}
+      <Approvals session={session} refusal={refusal} />
       {session.status === "active" && <Busy>Working</Busy>}
       {groupOf(session) === "review" && session.proposal === "merge" && (
         <a class="button" href={reviewPath(session)}>

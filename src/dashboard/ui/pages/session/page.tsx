@@ -1,19 +1,21 @@
 import { GitBranch } from "lucide-preact"
 import { useRef } from "preact/hooks"
 import { count, shortId } from "../../../../domain/naming.ts"
+import { controlsOf } from "../../../../domain/record/controls.ts"
 import type { Board, ClosedSession, Conversation, SessionView } from "../../../protocol.ts"
 import { Title } from "../../parts/shell.tsx"
 import { hasUnread, Liveness, NodeName, Signs, Standing } from "../../parts/signs.tsx"
 import { Busy, Failure, Notice } from "../../parts/states.tsx"
 import { Age, uncoloured } from "../../parts/text.tsx"
+import { TrainCard } from "../../parts/train.tsx"
 import { useRoute, withQuery } from "../../state/api.ts"
 import { useRepository } from "../../state/repository.ts"
-import { reviewPath, sessionPath } from "../../state/router.ts"
 import { waitingWords } from "../../state/waiting.ts"
 import { ClosedSessionPage } from "../closed/session.tsx"
 import { ReviewTab } from "../review/tab.tsx"
 import { Controls } from "./controls.tsx"
 import { ConversationTab } from "./conversation.tsx"
+import { SessionTabs } from "./tabs.tsx"
 
 const back = (
   <a class="button small" href="/">
@@ -54,9 +56,9 @@ const Warnings = ({ session }: { session: SessionView }) => {
   )
 }
 
-const Session = ({ session, reviewing }: { session: SessionView; reviewing: boolean }) => {
+const Session = ({ session, reviewing, board }: { session: SessionView; reviewing: boolean; board: Board }) => {
   const conversation = useRoute<Conversation>(`/sessions/${session.id}/conversation`, JSON.stringify(session))
-  const { specPath } = useRepository()
+  const { key, specPath } = useRepository()
   const waiting = waitingWords(session)
   const refusal = conversation.value?.refusal
   return (
@@ -84,18 +86,12 @@ const Session = ({ session, reviewing }: { session: SessionView; reviewing: bool
             <Age at={session.createdAt} label="Started" />
           </div>
         </div>
-        <Controls session={session} refusal={refusal} />
+        <Controls session={session} offers={[...controlsOf(session, refusal === null), "close"]} />
       </div>
-      <nav class="tabs" aria-label="Session">
-        <a href={sessionPath(session)} aria-keyshortcuts="c" aria-current={reviewing ? undefined : "page"}>
-          Conversation
-        </a>
-        <a href={reviewPath(session)} aria-keyshortcuts="r" aria-current={reviewing ? "page" : undefined}>
-          Review
-        </a>
-      </nav>
+      <SessionTabs session={session} reviewing={reviewing} />
       {waiting !== null && <Notice tone="working">{waiting}</Notice>}
       <Warnings session={session} />
+      {["inLine", "checking"].includes(session.phase.name) && <TrainCard board={board} repository={key} />}
       {reviewing ? (
         <ReviewTab session={session} refusal={refusal} />
       ) : (
@@ -105,9 +101,9 @@ const Session = ({ session, reviewing }: { session: SessionView; reviewing: bool
   )
 }
 
-const Archived = ({ selector }: { selector: string }) => {
+const Archived = ({ selector, reviewing }: { selector: string; reviewing: boolean }) => {
   const { value, problem } = useRoute<ClosedSession>(useRepository().here(`/closed/${selector}`))
-  if (value !== null) return <ClosedSessionPage closed={value} />
+  if (value !== null) return <ClosedSessionPage closed={value} reviewing={reviewing} />
   return problem ? <Failure problem={problem} action={back} /> : <Busy>Loading</Busy>
 }
 
@@ -122,7 +118,8 @@ export const SessionPage = ({ selector, reviewing, board }: { selector: string; 
   )
   last.current =
     listed ?? (problem === null && value && value.updatedAt >= (last.current?.updatedAt ?? "") ? value : last.current)
-  if (!listed && problem?.tag === "UnknownSession") return <Archived selector={last.current?.id ?? selector} />
+  if (!listed && problem?.tag === "UnknownSession")
+    return <Archived selector={last.current?.id ?? selector} reviewing={reviewing} />
   if (last.current === null) return problem ? <Failure problem={problem} action={back} /> : <Busy>Loading</Busy>
-  return <Session session={last.current} reviewing={reviewing} />
+  return <Session session={last.current} reviewing={reviewing} board={board} />
 }
