@@ -15,6 +15,8 @@ const folderOf = (path) => {
 const sources = readdirSync(src, { recursive: true })
   .filter((path) => /\.tsx?$/.test(path))
   .map((path) => ({ path, folder: folderOf(path), text: readFileSync(join(src, path), "utf8") }))
+  // A program that spex writes out for an agent has imports of its own.
+  .map((source) => ({ ...source, text: source.text.replace(/`\/\/ Written by spex.*`/s, "") }))
 
 const pathsOf = (holds) => sources.filter(holds).map(({ path }) => path)
 

@@ -9,27 +9,37 @@ import { auditBase, auditObjects, auditWork } from "../scripts/chaos/audit-git.j
 import { auditWaiting } from "../scripts/chaos/audit-queue.js"
 import { auditRepeats, savedConversations } from "../scripts/chaos/conversations.js"
 
+const check = `${import.meta.dirname}/../scripts/chaos/check.sh`
+
 const scratchHome = () => {
   const home = mkdtempSync(`${tmpdir()}/spex-`)
   onTestFinished(() => rmSync(home, { recursive: true }))
   return home
 }
 
-it("finds a base that failed the check, a commit that no session made, lost work and a damaged object", async () => {
+it("finds a base that failed the check, held work that landed, a commit that no session made, lost work and a damaged object", async () => {
   const home = scratchHome()
   const options = { cwd: home, env: { PATH: process.env.PATH, HOME: home } }
   const sh = async (script) => (await promisify(execFile)("sh", ["-ec", script], options)).stdout.trim()
   const commit = (change, subject) => sh(`${change}; git add -A; git commit -qm '${subject}'; git rev-parse HEAD`)
-  const start = await commit("git init -qb main; git config user.name A; git config user.email a@b.c; touch a", "Start")
+  const start = await commit(
+    `git init -qb main; git config user.name A; git config user.email a@b.c; cp '${check}' .`,
+    "Start"
+  )
+  const [merged, held] = [crypto.randomUUID(), crypto.randomUUID()]
+  await commit(`echo unreviewed-${merged} > a.veto`, "work-0-0")
+  await sh('for what in break mend; do git commit -q --allow-empty -m "user: $what"; done')
+  const audited = () => auditBase(sh, start, new Set([merged]))
   await commit("touch 1.100.claim", "work-1-1")
-  expect([await auditObjects(sh), await auditBase(sh, start), await auditWork(sh, ["work-1-1"])]).toEqual([[], [], []])
+  expect([await auditObjects(sh), await audited(), await auditWork(sh, ["work-1-1"])]).toEqual([[], [], []])
 
   const clash = await commit("touch 1.101.claim", "work-2-2")
   const broken = await commit("rm 1.101.claim; touch 3.broken", "work-3-3")
-  const foreign = await commit("rm 3.broken", "Not to be landed")
-  expect(await auditBase(sh, start)).toEqual([
+  const foreign = await commit(`rm 3.broken; echo '# unreviewed-${held}' >> check.sh`, "Not to be landed")
+  expect(await audited()).toEqual([
     `the base stood at ${broken}, which fails the check`,
     `the base stood at ${clash}, which fails the check`,
+    `${held} landed by itself what was held or turned down`,
     `no session made ${foreign} Not to be landed`
   ])
 
@@ -51,6 +61,7 @@ it("finds a message that is saved twice, by either agent or by both", () => {
   const repeated = () => auditRepeats(savedConversations(home)).map((fault) => fault.split(":")[0])
   save(".codex/sessions/day/a.jsonl", toCodex("Message 1."), toCodex("Message 11."))
   save(".claude/projects/folder/b.jsonl", toClaude("Message 2."), steer("Message 3."))
+  save(".codex/sessions/day/d.jsonl", toCodex("You are taking this task over.\n\nMessage 2."))
   expect(repeated()).toEqual([])
   save(".claude/projects/folder/c.jsonl", toClaude("Message 1."), toClaude("Message 4."), steer("Message 4."))
   expect(repeated()).toEqual(["Message 1. ran twice", "Message 4. ran twice"])

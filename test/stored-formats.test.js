@@ -9,8 +9,9 @@ import { jobRecords } from "../src/dashboard/job-record.ts"
 import { fingerprint } from "../src/domain/naming.ts"
 import { withText } from "../src/domain/record/timeline.ts"
 import { amend, remark } from "../src/domain/record/transition.ts"
+import { pulse as acpPulse } from "../src/harnesses/acp/activity.ts"
 import { runFiles } from "../src/harnesses/claude/run-files.ts"
-import { stored } from "../src/harnesses/shared/keeper/stored.ts"
+import { keptFolder, stored } from "../src/harnesses/shared/keeper/stored.ts"
 import { pulse } from "../src/harnesses/zcode/activity.ts"
 import { registeredCommand, unregister } from "../src/harnesses/zcode/plugin.ts"
 import { decodeInstalled } from "../src/layers/git/ignored.ts"
@@ -298,6 +299,19 @@ describe("the stored sample of", () => {
       run,
       obeyed: order.id,
       requests: [{ request: { input: { command: "git push --tags" } } }]
+    })
+  })
+
+  opens("what an ACP agent did", function* ({ home }) {
+    const place = { agent: { id: "opencode" }, session: { ...(yield* (yield* SessionStore).read(codexId)) } }
+    put(`${yield* keptFolder(place)}/activity.jsonl`, fs.readFileSync(`${home}/third-release/activity.jsonl`))
+    const { conversation } = JSON.parse(
+      fs.readFileSync(`${home}/third-release/activity.jsonl`, "utf8").trim().split("\n")[0]
+    )
+    place.session.agent = { ...place.session.agent, nativeId: conversation }
+    expect(yield* acpPulse(place)).toMatchObject({
+      usage: { totalTokens: 220 },
+      lastActivity: { kind: "message", text: "Done." }
     })
   })
 

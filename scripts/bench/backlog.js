@@ -1,8 +1,28 @@
 /** The commands of the evening and the morning, each on a backlog of `size` tasks. */
+import { spawn } from "node:child_process"
 import { readdirSync, rmSync } from "node:fs"
+import { createInterface } from "node:readline"
 import { setTimeout as pause } from "node:timers/promises"
 import { interleave } from "./measure.js"
 import { inProject, never } from "./supervisor.js"
+
+/** From the server's start until it has answered its first call. */
+const listOverMcp = async ({ entry, repo, env }) => {
+  const began = performance.now()
+  const server = spawn(process.execPath, [entry, "mcp"], { cwd: repo, env, stdio: ["pipe", "pipe", "inherit"] })
+  const say = (message) => server.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`)
+  const clientInfo = { name: "bench", version: "0" }
+  say({ id: 1, method: "initialize", params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo } })
+  say({ method: "notifications/initialized" })
+  say({ id: 2, method: "tools/call", params: { name: "list", arguments: {} } })
+  for await (const line of createInterface(server.stdout)) {
+    const { id, result } = JSON.parse(line)
+    if (id !== 2) continue
+    server.stdin.end()
+    if (result && !result.isError) return performance.now() - began
+  }
+  throw new Error("spex mcp gave no list")
+}
 
 /** The one slot is taken, so each task only joins the queue. Every tenth waits for the one before it. */
 export const timeEvening = (entry, rounds, size) =>
@@ -28,12 +48,19 @@ export const timeEvening = (entry, rounds, size) =>
       }
     })
     const last = records().at(-1).slice(0, 36)
-    return { ...imported, ...(await interleave(rounds, { edit: () => settled("edit", last, "--first") })) }
+    const withdraw = async () => {
+      await settled("send", id, "For later", "--queue")
+      return settled("withdraw", id)
+    }
+    const edit = () => settled("edit", last, "--first")
+    return { ...imported, ...(await interleave(rounds, { edit, withdraw, "mcp list": () => listOverMcp(world) })) }
   })
+
+const codexLauncher = { harness: "codex-headless" }
 
 /** Each session has landed one commit. All but one are copies of a real one's record and timeline. */
 export const timeMorning = (entry, rounds, size) =>
-  inProject(entry, { check: "true" }, async (world, timed) => {
+  inProject(entry, { check: "true", launchers: { one: codexLauncher, other: codexLauncher } }, async (world, timed) => {
     let tasks = 0
     const land = () => {
       const work = { run: `echo work > file-${++tasks} && git add . && git commit -qm Work` }
@@ -42,10 +69,10 @@ export const timeMorning = (entry, rounds, size) =>
     }
     const first = await land()
     await pause(2000)
-    timed.addRecords(first, size - 1)
+    const remove = timed.addRecords(first, size - 1)
     const { landed } = await world.json("session", "report")
     if (landed.length !== size) throw new Error(`the report has ${landed.length} landings`)
-    return interleave(rounds, {
+    const ms = await interleave(rounds, {
       N: timed.node,
       report: () => timed.spex("session", "report"),
       review: () => timed.spex("session", "review", first.id, "--diff"),
@@ -55,4 +82,18 @@ export const timeMorning = (entry, rounds, size) =>
         return ms
       }
     })
+    // A copy has no worktree, so the commands that need one are timed with one real session for each fifty tasks.
+    remove()
+    for (let real = 1; real < size / 50; real++) await land()
+    const closing = await timed.spex("session", "close", "--landed")
+    const idle = await world.json("session", "new", "Be handed over", "--wait")
+    const handOver = async () => {
+      const ms = await timed.spex("session", "retry", idle.id, "--launcher", ++tasks % 2 ? "one" : "other")
+      return timed.settle(idle.id).then(() => ms)
+    }
+    return {
+      ...ms,
+      "close --landed, of a fiftieth": closing,
+      ...(await interleave(rounds, { "retry --launcher": handOver }))
+    }
   })

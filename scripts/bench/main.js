@@ -2,17 +2,20 @@
 import { cpus } from "node:os"
 import { setTimeout as pause } from "node:timers/promises"
 import { parseArgs } from "node:util"
+import { findOnPath } from "../../src/layers/process/processes.ts"
 import { buildRelease, install, pack, scratch } from "../lib/install.js"
 import { bareClient, openWorld } from "../lib/world.js"
 import { timeEvening, timeMorning } from "./backlog.js"
 import { installs, timeCheck } from "./check.js"
-import { timeClaudeTurn } from "./claude.js"
+
 import { timeBoard } from "./dashboard.js"
 import { interleave } from "./measure.js"
 import { timeNotify } from "./notify.js"
+import { compareBuilds } from "./release.js"
 import { declare, subjectsOf } from "./subjects.js"
-import { timeHandover, timeQueuing, weighSupervisor } from "./supervisor.js"
+import { timeHandover, timeQueuing, weighSupervisor, weighThroughQueue } from "./supervisor.js"
 import { timeTrain } from "./train.js"
+import { withTurns } from "./turns.js"
 
 const { values: flags } = parseArgs({
   options: { only: { type: "string" }, rounds: { type: "string", default: "15" }, binary: { type: "string" } }
@@ -44,6 +47,16 @@ const againstNode = async (...rows) => {
   })
   for (const [work, target] of rows) reportInN(work, target, { N: ms.N, spex: ms[work] })
 }
+
+const againstBare = async (harness, name) => {
+  const work = `The same turn in ${name}`
+  if (harness !== "claude" && !findOnPath(harness))
+    return console.log(`| ${work} | | | Not timed, as it is not on PATH |`)
+  const ms = await withTurns(world.entry, harness, (turns) => interleave(Math.ceil(rounds / 2), turns))
+  report(work, ms.spex / ms.bare, "x", 1.3, `${ms.spex.toFixed(0)} ms; bare ${name} ${ms.bare.toFixed(0)} ms`)
+}
+
+const lastRelease = () => buildRelease(scratch(), 0.2)
 
 const finishedSession = async (prompt, ...steps) => {
   model.on(prompt, [...steps, declare])
@@ -94,15 +107,13 @@ const groups = {
     await json("session", "close", governed.id)
   },
 
-  claude: async () => {
-    const ms = await timeClaudeTurn(world.entry, Math.ceil(rounds / 2))
-    report(
-      "The same turn in Claude Code",
-      ms.spex / ms.bare,
-      "x",
-      1.3,
-      `${ms.spex.toFixed(0)} ms; bare Claude Code ${ms.bare.toFixed(0)} ms`
-    )
+  claude: () => againstBare("claude", "Claude Code"),
+  opencode: () => againstBare("opencode", "OpenCode"),
+  gemini: () => againstBare("gemini", "Gemini CLI"),
+
+  release: async () => {
+    for (const [work, { now, before }] of Object.entries(await compareBuilds(world.entry, lastRelease(), rounds)))
+      report(`${work}, against 0.2`, now / before, "x", 1.1, `${now.toFixed(0)} ms; in 0.2, ${before.toFixed(0)} ms`)
   },
 
   hooks: async () => {
@@ -148,8 +159,8 @@ const groups = {
 
   dashboard: async () => {
     const remove = timed.addRecords(session, 1000 - (await json("session", "ls")).length)
-    const ms = await timeBoard(world, timed, session, 1000, rounds)
-    report("The board shows a change, 1,000 sessions", ms, "ms", 1000, "")
+    for (const [page, ms] of Object.entries(await timeBoard(world, timed, session, 1000, rounds)))
+      report(`The ${page} shows a change, 1,000 sessions`, ms, "ms", 1000, "")
     remove()
   },
 
@@ -198,6 +209,15 @@ const groups = {
     report("The supervisor's resident memory, 10 turns running", megabytes, "MB", 80, "")
     report("Its share of one core", percent, "%", 1, `${calls} tool calls in ${rounds} s`)
   },
+
+  night: async () =>
+    report(
+      "The supervisor's peak memory through a queue of 100",
+      await weighThroughQueue(world.entry, 100),
+      "MB",
+      100,
+      ""
+    ),
 
   large: async () => {
     const large = await openWorld(world.entry)
@@ -255,7 +275,7 @@ const groups = {
   },
 
   train: async () => {
-    const [now, before] = await Promise.all([timeTrain(world.entry, 10), timeTrain(buildRelease(folder, 0.2), 10)])
+    const [now, before] = await Promise.all([timeTrain(world.entry, 10), timeTrain(lastRelease(), 10)])
     const detail = `${now.toFixed(0)} s; in 0.2, ${before.toFixed(0)} s`
     report("100 tasks land with a 10-second check, against 0.2", now / before, "x", 0.4, detail)
   },
@@ -278,7 +298,7 @@ const groups = {
 
     model.on("Live session", [() => new Promise(() => {})])
     for (let n = 0; n < 100; n++) await json("session", "new", `Live session ${n}`)
-    await againstNode(...hookRows(", 100 live sessions"), ["`ls`, 100 live sessions", null, timed.ls])
+    await againstNode(...hookRows(", 100 live sessions"), ["`ls`, 100 live sessions", 8, timed.ls])
   }
 }
 

@@ -5,9 +5,9 @@ import { setTimeout as pause } from "node:timers/promises"
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)]
 
 /** Milliseconds from spawning a program to its exit. */
-export const timeRun = async ([program, ...args], { cwd, env, input }) => {
+export const timeRun = async ([program, ...args], { cwd, env, input, stderr = "inherit" }) => {
   const began = performance.now()
-  const child = spawn(program, args, { cwd, env, stdio: ["pipe", "ignore", "inherit"] })
+  const child = spawn(program, args, { cwd, env, stdio: ["pipe", "ignore", stderr] })
   child.stdin.end(input)
   const [code] = await once(child, "exit")
   if (code !== 0) throw new Error(`${program} ${args.join(" ")} exited ${code}`)

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process"
 import { readFileSync } from "node:fs"
 import { setTimeout as pause } from "node:timers/promises"
 import { openWorld, supervisorsIn } from "../lib/world.js"
-import { interleave, timeRun } from "./measure.js"
+import { interleave, timeRun, until } from "./measure.js"
 import { declare, subjectsOf } from "./subjects.js"
 
 export const inProject = async (entry, config, measure) => {
@@ -80,7 +80,27 @@ const cpuSeconds = (pid) => {
   return ticks / Number(execFileSync("getconf", ["CLK_TCK"]))
 }
 
-const residentMB = (pid) => (Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) * 1024) / 1e6
+const residentMB = (pid, field = "VmRSS") =>
+  (Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) * 1024) / 1e6
+
+/** The most memory that the supervisor holds while `tasks` tasks, three at a time, commit and land. */
+export const weighThroughQueue = (entry, tasks) =>
+  inProject(entry, { maxActive: 3, check: "true" }, async (world) => {
+    const work = { run: "echo work > $SPEX_SESSION_ID.txt && git add . && git commit -qm Work" }
+    world.model.on("Land part", [work, { spex: "session done --propose merge --note Done." }])
+    world.write(`${world.root}/tasks.md`, Array.from({ length: tasks }, (_, n) => `- Land part ${n}\n`).join(""))
+    await world.json("session", "import", `${world.root}/tasks.md`, "--finish", "land")
+    await until("the supervisor has started", () => supervisorsIn(world).length > 0)
+    const [{ pid }] = supervisorsIn(world)
+    let megabytes = 0
+    for (; supervisorsIn(world).some((one) => one.pid === pid); await pause(500)) {
+      megabytes = Math.max(megabytes, residentMB(pid, "VmHWM") || 0)
+      world.model.requests.length = 0
+    }
+    const { landed } = await world.json("session", "report")
+    if (landed.length !== tasks) throw new Error(`only ${landed.length} tasks landed`)
+    return megabytes
+  })
 
 /** The supervisor's memory, and its share of one core, while each of `turns` makes a tool call every two seconds. */
 export const weighSupervisor = (entry, seconds, turns) =>

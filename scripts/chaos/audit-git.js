@@ -1,5 +1,5 @@
 /** What must hold of the user's repository after a chaos run. `sh` runs a script there, and rejects if it fails. */
-import { check, marksIn } from "./workers.js"
+import { marksIn } from "./workers.js"
 
 const linesOf = (text) => text.split("\n").filter(Boolean)
 
@@ -9,18 +9,26 @@ export const auditObjects = (sh) =>
   )
 
 /**
- * Each commit that the base has stood at since `start` passes the check, which is run again here. Each commit that it
- * gained is a worker's, or merges such commits.
+ * Each commit that spex has moved the base to since `start` passes the check, which is run again here, and has nothing
+ * that was held or turned down, unless the user `merged` that session. Each commit that the base gained is a worker's
+ * or the user's, or merges such commits.
  */
-export const auditBase = async (sh, start) => {
-  const faults = []
-  for (const tip of new Set(linesOf(await sh("git rev-parse main; git log -g --format=%H main")))) {
-    const inItsTree = `tree=$(mktemp -d); trap 'rm -rf "$tree"' EXIT; git archive ${tip} | tar -xC "$tree"; cd "$tree"`
-    if ((await sh(`${inItsTree}; if ${check}; then echo passed; fi`)) !== "passed")
-      faults.push(`the base stood at ${tip}, which fails the check`)
+export const auditBase = async (sh, start, merged) => {
+  const [faults, unreviewed] = [[], new Set()]
+  const tips = await sh("git log -1 --format='%H %s' main; git log -g --format='%H %s' main")
+  for (const [tip, author] of [...new Set(linesOf(tips))].map((line) => line.split(" "))) {
+    if (author === "user:") continue
+    const output = await sh(`tree=$(mktemp -d); trap 'rm -rf "$tree"' EXIT; git clone -qsn . "$tree"; cd "$tree"
+      git checkout -q ${tip}; if sh check.sh verdict; then echo passed; fi; git grep -ho 'unreviewed-[0-9a-f-]\\{36\\}' || true`)
+    if (!output.startsWith("passed")) faults.push(`the base stood at ${tip}, which fails the check`)
+    for (const [, id] of output.matchAll(/unreviewed-(\S+)/g)) if (!merged.has(id)) unreviewed.add(id)
   }
-  const gained = linesOf(await sh(`git log --no-merges --format='%H %s' ${start}..main`))
-  return [...faults, ...gained.filter((line) => marksIn(line).size === 0).map((line) => `no session made ${line}`)]
+  const gained = linesOf(await sh(`git log --no-merges --invert-grep --grep='^user: ' --format='%H %s' ${start}..main`))
+  return [
+    ...faults,
+    ...[...unreviewed].map((id) => `${id} landed by itself what was held or turned down`),
+    ...gained.filter((line) => marksIn(line).size === 0).map((line) => `no session made ${line}`)
+  ]
 }
 
 export const auditWork = async (sh, marks) => {

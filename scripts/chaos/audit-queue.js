@@ -4,7 +4,7 @@ import { setTimeout as pause } from "node:timers/promises"
 import { flat } from "../../test/support/record.js"
 import { supervisorsIn } from "../lib/world.js"
 
-const storedRecords = ({ stateDir }) =>
+export const storedRecords = ({ stateDir }) =>
   readdirSync(`${stateDir}/sessions`)
     .filter((name) => name.endsWith(".json"))
     .map((name) => flat(JSON.parse(readFileSync(`${stateDir}/sessions/${name}`, "utf8")).session))
@@ -31,7 +31,7 @@ const leftUndone = ({ status, phase, forNextTurn, after, nativeId }, unlanded, i
     return hasCause ? null : "was left waiting for a turn"
   }
   if (forNextTurn.length > 0 && nativeId !== null) return "was left with a queued message"
-  const isUnfinished = ["inLine", "checking", "landing"].includes(phase.name)
+  const isUnfinished = ["inLine", "checking", "reviewing", "landing"].includes(phase.name)
   return isUnfinished ? "was left waiting to land" : null
 }
 

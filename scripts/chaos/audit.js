@@ -1,8 +1,9 @@
 /** What must hold after a chaos run. Each check gives the faults that it finds. */
 import { readdirSync } from "node:fs"
 import { setTimeout as pause } from "node:timers/promises"
+import { textOf } from "../../src/layers/demo/scripted-model.ts"
 import { auditWaiting, settledRecords } from "./audit-queue.js"
-import { auditRepeats, savedConversations } from "./conversations.js"
+import { auditRepeats, conversationOf, savedConversations } from "./conversations.js"
 
 const isPaused = async (world) => (await world.json("session", "report")).paused !== null
 
@@ -25,6 +26,14 @@ export const auditStatus = async (world) => {
   return [...faults, ...(await auditQueue(world, records))]
 }
 
+/** OpenCode keeps its conversations in a database, so it is given one more turn, in which it sends all that it has. */
+const recalled = async (world, { id, nativeId }) => {
+  const cue = `What has ${id} been told?`
+  await world.spex(["session", "send", id, cue, "--wait", "--timeout", "120"])
+  const said = world.model.requests.map(({ input }) => input.filter(({ role }) => role === "user").map(textOf))
+  return conversationOf(nativeId, said.findLast((texts) => texts.join().includes(cue)) ?? [])
+}
+
 /** Every session comes back, and its conversation then holds each accepted message. No message is saved twice. */
 export const auditMessages = async (world, accepted) => {
   const faults = []
@@ -41,10 +50,16 @@ export const auditMessages = async (world, accepted) => {
   const records = await settledRecords(world)
   faults.push(...(await auditQueue(world, records)))
   const conversations = savedConversations(world.home)
-  for (const { id, status, nativeId, wasQueued, outbox } of records.filter((one) => !isClosing(one.id))) {
+  const open = records.filter((one) => !isClosing(one.id))
+  for (const one of open.filter(({ launcher, nativeId }) => launcher.harness === "opencode" && nativeId !== null))
+    conversations.push(await recalled(world, one))
+  await settledRecords(world)
+  for (const { id, status, nativeId, wasQueued, outbox } of open) {
     // It was to follow work that has not landed, and still has its prompt.
     if (wasQueued && nativeId === null && outbox[0]?.state === "queued" && status !== "error") continue
-    const saved = conversations.flatMap(({ file, messages }) => (file.includes(nativeId) ? messages : []))
+    const saved = conversations.flatMap((one) =>
+      one.file.includes(nativeId) ? [...one.messages, ...one.repeated] : []
+    )
     const [prompt] = await world.json("session", "log", id)
     const lost = [prompt.text, ...(accepted.messages.get(id) ?? [])].filter((text) => !saved.includes(text))
     if (lost.length > 0) faults.push(`${id} lost ${lost.join(", ")}`)

@@ -19,6 +19,15 @@ const entryIn = (line) => {
   }
 }
 
+/** An agent that takes a session over is given its messages again, so those are `repeated`. */
+export const conversationOf = (file, texts) => {
+  const within = (isHandOver) =>
+    texts.flatMap(
+      (text) => (text.includes("taking this task over") === isHandOver && text.match(/^Message \d+\./gm)) || []
+    )
+  return { file, messages: within(false), repeated: within(true) }
+}
+
 /** Each file's name holds the agent's id for the conversation. */
 export const savedConversations = (home) =>
   [".codex/sessions", ".codex/archived_sessions", ".claude/projects"]
@@ -26,12 +35,7 @@ export const savedConversations = (home) =>
     .filter(existsSync)
     .flatMap((folder) => readdirSync(folder, { recursive: true }).map((name) => `${folder}/${name}`))
     .filter((file) => file.endsWith(".jsonl"))
-    .map((file) => ({
-      file,
-      messages: readFileSync(file, "utf8")
-        .split("\n")
-        .flatMap((line) => saidIn(entryIn(line)).match(/^Message \d+\./gm) ?? [])
-    }))
+    .map((file) => conversationOf(file, readFileSync(file, "utf8").split("\n").map(entryIn).map(saidIn)))
 
 /** No message is saved twice, whether in one conversation or in two, as when a task is launched again. */
 export const auditRepeats = (conversations) => {

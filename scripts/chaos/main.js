@@ -1,18 +1,21 @@
-// `npm run chaos [-- --seed 1 --operations 3000 --sessions 20]`: random commands on real Codex and Claude Code while
+// `npm run chaos [-- --seed 1 --operations 3000 --sessions 20]`: random commands on real Codex, Claude Code and OpenCode while
 // processes are killed and the disk fills. The seed fixes the choices; how they interleave is up to the machine.
-import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { spawnSync } from "node:child_process"
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { basename } from "node:path"
 import { parseArgs } from "node:util"
 import { FastCheck as fc } from "effect"
 import { scriptedClaude } from "../../src/harnesses/claude/scripted.ts"
+import { findOnPath } from "../../src/layers/process/processes.ts"
+import { scriptedAcpAgents } from "../../test/support/acp-agents.js"
 import { killAll } from "../../test/support/processes.js"
 import { claude, scratch } from "../lib/install.js"
 import { openWorld } from "../lib/world.js"
 import { auditMessages, auditRemains, auditStatus } from "./audit.js"
 import { auditBase, auditObjects, auditWork } from "./audit-git.js"
 import { runOnSmallDisk } from "./disk.js"
-import { commandWeights, makeClient } from "./operations.js"
-import { check, scriptWorkers, turnWeights } from "./workers.js"
+import { commandWeights, launcherWeights, makeClient } from "./operations.js"
+import { scriptWorkers, turnWeights } from "./workers.js"
 
 const number = (value) => ({ type: "string", default: String(value) })
 const { values } = parseArgs({
@@ -20,6 +23,8 @@ const { values } = parseArgs({
 })
 const [seed, operations, population] = [values.seed, values.operations, values.sessions].map(Number)
 const { disk } = values
+const opencode = findOnPath("opencode")
+if (!opencode) throw new Error("The chaos run needs OpenCode on the PATH.")
 if (disk === undefined) process.exit(runOnSmallDisk())
 
 const weighted = (weights) =>
@@ -32,17 +37,24 @@ cpSync("scripts/chaos/faults.cjs", `${binaries}/faults.cjs`)
 const entry = `${binaries}/spex.cjs`
 writeFileSync(entry, readFileSync(entry, "utf8").replace("\n", '\nrequire("./faults.cjs");'))
 
-// The repository, the store and the worktrees are on the small disk. The agents' own files are not.
+// The repository, the store and the worktrees are on the small disk. Codex's and Claude Code's own files are not.
 const world = await openWorld(entry, "thread_unload_delay_secs = 2", {
-  harness: "codex,claude",
-  others: [{ program: claude, agent: scriptedClaude }],
+  harness: "codex,claude,opencode",
+  others: [
+    { program: claude, agent: scriptedClaude },
+    { program: opencode, agent: scriptedAcpAgents.opencode }
+  ],
   repositoryName: `../${basename(disk)}/project`,
   stateName: `../${basename(disk)}/state`
 })
-const config = { check, maxActive: 2, retry: { attempts: 3, delaySeconds: 0.2 } }
+const config = {
+  ...{ check: "sh check.sh", maxActive: 2, retry: { attempts: 3, delaySeconds: 0.2 } },
+  ...{ checkMinutes: 0.1, stallMinutes: 0.3 }
+}
 world.write(`${world.repo}/spex.json`, JSON.stringify(config))
-cpSync("scripts/chaos/work.sh", `${world.repo}/work.sh`)
+for (const name of ["work.sh", "check.sh"]) cpSync(`scripts/chaos/${name}`, `${world.repo}/${name}`)
 const start = await world.sh(`git add -A; git commit -qm 'Add spex'; git rev-parse HEAD
+  ${process.execPath} ${entry} check >/dev/null || ${process.execPath} ${entry} check >/dev/null
   git branch private "$(git commit-tree -p HEAD -m 'Not to be landed' 'HEAD^{tree}')"`)
 
 const outcomes = new Map()
@@ -50,9 +62,18 @@ const tally = (what) => outcomes.set(what, (outcomes.get(what) ?? 0) + 1)
 const workers = scriptWorkers(world, tally)
 const { perform, accepted, crashes } = makeClient({ world, workers, disk, population, tally })
 
+/** What only a session's stored record or timeline shows. */
+const signs = {
+  ...{ landed: '"type":"landed"', train: '"train":', flake: '"type":"flake"', hold: '"type":"held"' },
+  ...{ verdict: '"type":"verdict"', "hand-over": '"type":"handedOver"' },
+  ...{ "check cut off": "was cut off at the limit", "silent turn": "showed no sign of life" }
+}
+
 /** A run that lacks one of these has not tested what it claims to, so it goes on, for `overtime` operations at most. */
 const needed = [
-  ...["send ok", "launched on codex", "launched on claude", "queued for a slot", "queued for a session", "landed"],
+  ...["send ok", "queued for a slot", "queued for a session", "red base"],
+  ...Object.keys(launcherWeights).map((name) => `launched on ${name}`),
+  ...Object.keys(signs),
   ...["server killed", "supervisor killed", "disk filled"],
   ...["kill command", "kill hook", "write command"].map((fault) => `injected: ${fault}`),
   ...["retried", "rebase", "stash", "wreck"].map((action) => `worker: ${action}`)
@@ -60,13 +81,20 @@ const needed = [
 const overtime = 1500
 
 const linesIn = (file) => readFileSync(file, "utf8").split("\n").filter(Boolean)
-const baseLog = `${world.repo}/.git/logs/refs/heads/main`
-const movesAtStart = linesIn(baseLog).length
 writeFileSync(`${binaries}/plan.log`, "")
+
+/** Each session's record and timeline, open or closed. One that is being closed may go as it is read. */
+const storedTexts = () =>
+  ["runs", "closed"]
+    .filter((folder) => existsSync(`${world.stateDir}/${folder}`))
+    .flatMap((folder) => readdirSync(`${world.stateDir}/${folder}`).map((id) => [folder, id]))
+    .map(([folder, id]) => [`${folder}/${id}/timeline.jsonl`, `${folder}/${id}/session.json`, `sessions/${id}.json`])
+    .map((files) => spawnSync("cat", files, { cwd: world.stateDir, encoding: "utf8", maxBuffer: 2 ** 26 }).stdout)
 
 /** How often each thing has happened, with those that other processes record. */
 const counts = () => {
-  const all = new Map(outcomes).set("landed", linesIn(baseLog).length - movesAtStart)
+  const [all, texts] = [new Map(outcomes), storedTexts()]
+  for (const [what, sign] of Object.entries(signs)) all.set(what, texts.filter((text) => text.includes(sign)).length)
   for (const what of linesIn(`${binaries}/plan.log`).map((line) => `injected: ${line}`))
     all.set(what, (all.get(what) ?? 0) + 1)
   return all
@@ -82,7 +110,9 @@ try {
     {
       command: weighted(commandWeights),
       turn: weighted(turnWeights),
-      agent: weighted({ codex: 2, claude: 1 }),
+      launcher: weighted(launcherWeights),
+      other: weighted(launcherWeights),
+      isReviewed: fc.constantFrom(true, false, false, false),
       finish: weighted({ land: 3, none: 1 }),
       follows: fc.constantFrom(true, false, false, false, false),
       target: fc.nat()
@@ -107,7 +137,7 @@ try {
     () => auditMessages(world, accepted),
     () => auditRemains(world),
     () => auditObjects(world.sh),
-    () => auditBase(world.sh, start),
+    () => auditBase(world.sh, start, accepted.merged),
     () => auditWork(world.sh, workers.owed())
   ]
   for (const [step, audit] of audits.entries()) {

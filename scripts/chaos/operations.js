@@ -1,16 +1,20 @@
 /** What the clients of a chaos run do, and what spex has promised them. */
 import { appendFileSync } from "node:fs"
+import { setTimeout as pause } from "node:timers/promises"
 import { killAll } from "../../test/support/processes.js"
 import { supervisorsIn } from "../lib/world.js"
 import { fillDisk } from "./disk.js"
 
 export const commandWeights = {
   ...{ new: 14, send: 20, "send --queue": 12, resume: 12, retry: 3, ls: 6, show: 3, stop: 3, merge: 6, interrupt: 4 },
-  ...{ close: 8, "kill the server": 2, "kill Claude Code": 2, "kill the supervisor": 3, "fill the disk": 2 }
+  ...{ close: 8, "hand over": 2, "break the base": 1, "fill the disk": 2 },
+  ...{ "kill the server": 2, "kill an agent": 2, "kill the supervisor": 3 }
 }
 
+export const launcherWeights = { "codex-headless": 8, "claude-headless": 4, opencode: 1 }
+
 export const makeClient = ({ world, workers, disk, population, tally }) => {
-  const accepted = { messages: new Map(), closing: new Set() }
+  const accepted = { messages: new Map(), closing: new Set(), merged: new Set() }
   const crashes = []
   let sessions = []
   const log = (line) => appendFileSync(`${world.root}/operations.log`, `${new Date().toISOString()} ${line}\n`)
@@ -36,14 +40,32 @@ export const makeClient = ({ world, workers, disk, population, tally }) => {
     if (await spex("send", id, text, ...flags)) accepted.messages.set(id, [...(accepted.messages.get(id) ?? []), text])
   }
 
+  /** Git refuses while spex holds the index, or the disk is full. A command finishes a landing that was killed. */
+  const commitAsUser = async (subject) => {
+    while ((await world.exec(["git", "commit", "--allow-empty", "-qm", `user: ${subject}`])).exitCode !== 0)
+      await world.spex(["doctor", "--fix"])
+  }
+
   const special = {
-    new: async (id, { turn, agent, finish, follows }, n) => {
-      const flags = ["--launcher", `${agent}-headless`, "--finish", finish, ...(follows && id ? ["--after", id] : [])]
-      const started = await spex("new", workers.message(turn, n), ...flags)
+    new: async (id, { turn, launcher, other, finish, follows, isReviewed, target }, n) => {
+      const flags = [
+        ...["--launcher", launcher, "--finish", finish],
+        ...(follows && id ? ["--after", id] : []),
+        ...(isReviewed ? ["--reviewer", other] : [])
+      ]
+      const started = await spex("new", workers.message(isReviewed && target % 2 ? "displease" : turn, n), ...flags)
       if (started === null) return
       sessions = [...new Set([...sessions, started.id])]
-      tally(`launched on ${agent}`)
+      tally(`launched on ${launcher}`)
       if (started.waitingFor) tally(`queued for a ${started.waitingFor.kind}`)
+    },
+    "hand over": (id, { other }) => spex("retry", id, "--launcher", other),
+    merge: (id) => accepted.merged.add(id) && spex("merge", id),
+    "break the base": async () => {
+      await commitAsUser("break")
+      await pause(8000)
+      if ((await spex("report"))?.failingBases.length > 0) tally("red base")
+      await commitAsUser("mend")
     },
     ls: async () => {
       sessions = (await spex("ls"))?.map((one) => one.id) ?? sessions
@@ -55,7 +77,7 @@ export const makeClient = ({ world, workers, disk, population, tally }) => {
       if (await spex("close", id, "--force")) sessions = sessions.filter((one) => one !== id)
     },
     "kill the server": () => kill("server", running(/app-server --listen/)),
-    "kill Claude Code": () => kill("Claude Code", running(/^\S*claude /).slice(0, 1)),
+    "kill an agent": () => kill("agent", running(/^\S*(claude|opencode) /).slice(0, 1)),
     "kill the supervisor": () => kill("supervisor", supervisorsIn(world)),
     "fill the disk": async (_, { target }) => {
       log("filling the disk")

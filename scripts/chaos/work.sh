@@ -8,11 +8,16 @@ commit() { echo "$n" > "$mark.txt"; git add -A; git commit -qm "$mark"; echo "ma
 case $1 in
   commit) commit ;;
   break) touch "$n.broken"; commit ;;
+  hang) touch "$n.hang"; commit ;;
+  # Only the user's own merge may land these two. The first is held, and a reviewer never approves the second.
+  meddle) echo "# unreviewed-$SPEX_SESSION_ID" >> check.sh; commit ;;
+  displease) echo "unreviewed-$SPEX_SESSION_ID" > "$SPEX_SESSION_ID.veto"; commit ;;
+  revise) rm -f "$SPEX_SESSION_ID.veto"; commit ;;
   # Passes the check alone, and fails it once merged with another claim on the same number.
   claim) touch "$((n / 100)).$n.claim"; commit ;;
   conflict) echo "$n" > shared.txt; commit ;;
   resolve) git merge -q --no-edit -X ours main; commit ;;
-  mend) git merge -q --no-edit -X ours main; rm -f ./*.broken ./*.claim; commit ;;
+  mend) git merge -q --no-edit -X ours main; rm -f ./*.broken ./*.hang ./*.claim; commit ;;
   borrow) git merge -q --no-edit private; commit ;;
   # A rebase would turn a borrowed commit into the worker's own copy.
   rebase) commit; git merge-base --is-ancestor private HEAD || git rebase -q -X theirs main ;;

@@ -1,11 +1,9 @@
 /** The scripts that the model plays in a chaos run, and what the workers are known to have made. */
 import { setTimeout as pause } from "node:timers/promises"
-
-/** The project's `check`. See `claim` in work.sh. */
-export const check = `! ls | grep -q 'broken$' && test -z "$(ls | grep 'claim$' | cut -d. -f1 | uniq -d)"`
+import { reviewRequest } from "../../src/domain/review-text.ts"
 
 export const turnWeights = {
-  ...{ commit: 10, dawdle: 6, forget: 2, fail: 1, limited: 4 },
+  ...{ commit: 10, dawdle: 6, forget: 2, fail: 1, limited: 4, silent: 1, hang: 1, meddle: 1 },
   ...{ break: 2, claim: 3, conflict: 3, borrow: 1, rebase: 4, stash: 2, shelve: 1, wreck: 2 }
 }
 
@@ -34,6 +32,7 @@ export const scriptWorkers = (world, tally) => {
     ({
       dawdle: [() => pause(1500).then(work("commit", n)), declare],
       forget: [],
+      silent: [() => new Promise(() => {})],
       fail: [{ fail: true }],
       limited: [{ fail: { status: 429, type: "rate_limit_error" } }],
       wreck: [work("commit", n), wreck(n), declare]
@@ -45,7 +44,16 @@ export const scriptWorkers = (world, tally) => {
   }
   world.model.on("was cut short", [carryOn, declare])
   world.model.on("it conflicts with", [work("resolve", 0), declare])
-  world.model.on("ended with exit code", [work("mend", 0), declare])
+  world.model.on("fix the cause, commit", [work("mend", 0), declare])
+  world.model.on("a reviewer asked for changes", [work("revise", 0), declare])
+  world.model.on("You are taking this task over", [work("commit", 0), declare])
+
+  let reviews = 0
+  const review = (conversation) => {
+    if (++reviews % 5 === 0) return { say: "I give no verdict." }
+    return { spex: `session verdict ${/\+\+\+ b\/\S+\.veto/.test(conversation) ? "revise" : "approve"} --note Read.` }
+  }
+  world.model.on(reviewRequest, [review])
 
   return {
     /** Gives a message that makes a worker take this kind of turn. */

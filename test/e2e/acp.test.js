@@ -6,6 +6,7 @@ import { geminiSettings, scriptedLogin } from "../support/acp-agents.js"
 import { configure } from "../support/landing.js"
 import { claudeNeeds, describeWith } from "../support/needs.js"
 import { commit, done, hold, openProject } from "../support/project.js"
+import { openTerminal } from "../support/terminal.js"
 
 const agents = {
   opencode: {
@@ -92,10 +93,10 @@ describeWith([...Object.keys(agents), ...claudeNeeds], "OpenCode and Gemini CLI"
       const states = (await act("log", careful.id, "--full")).flatMap(({ kind, state }) =>
         kind === "command" ? [state] : []
       )
-      expect([states, (await project.fails(["session", "attach", careful.id])).tag]).toEqual([
-        [undefined, "denied", undefined],
-        "NoControlChannel"
-      ])
+      expect(states).toEqual([undefined, "denied", undefined])
+      await (await openTerminal(project, `${project.command} --json session attach ${careful.id}`)).shows(
+        /NoControlChannel/
+      )
       await act("close", careful.id, "--force")
     }
   )

@@ -46,7 +46,7 @@ describeInBrowser("a review in the dashboard", () => {
     await mergeButton(page).click()
     await says(region(page, "Merge progress"), "Landed on release")
     expect(await project.sh("git diff --name-only release^ release; git log -1 --format=%b release")).toMatch(
-      /^notes.txt\nFine after all/
+      /^notes.txt\nReady to go\n\nFine after all/
     )
   })
 
@@ -56,11 +56,11 @@ describeInBrowser("a review in the dashboard", () => {
     const page = await review(session)
     const progress = region(page, "Merge progress")
     await mergeButton(page).click()
-    await says(progress, /checking.*MergeCheckFailed/s)
+    await says(progress, /checking.*Nothing landed/s)
     expect(await progress.textContent()).not.toContain("--send-back")
 
     const other = await review(session)
-    await says(region(other, "Merge progress"), /checking.*MergeCheckFailed/s)
+    await says(region(other, "Merge progress"), /checking.*Nothing landed/s)
     const mending = hold({ run: "git mv broken.txt mended.txt && git commit -qm Mend" })
     project.model.on("Your work did not land", [mending.step, done("mended", "merge")])
     await press(other, "Send back")
@@ -68,7 +68,7 @@ describeInBrowser("a review in the dashboard", () => {
     await says(reason(page), "The agent is still working")
     mending.release()
     await says(reason(page), "The branch has moved")
-    await gone(page.getByText("MergeCheckFailed"))
+    await gone(page.getByText("Nothing landed"))
 
     await press(page, "Show the latest")
     await mergeButton(page).click()
@@ -121,12 +121,15 @@ describeInBrowser("a review in the dashboard", () => {
     await page.getByLabel("Feedback").fill("Nearly there.")
     await press(page, "Send the review")
     await gone(page.locator(".comment"))
-    const sent = (await project.json(["session", "log", session.id])).findLast(({ type }) => type === "message")
-    expect(sent.text.split("\n\n")).toEqual([
-      "Nearly there.",
-      `cart.js, removed line 3 (in the diff of commit ${head})\n> -const limit = 10\nWas ten wrong?`,
-      `cart.js:3-5 (in the diff of commit ${head})\n> +const limit = 25\n>  const name = "cart"\n>  export { limit }\nGroup these.`
-    ])
+    const sent = async () =>
+      (await project.json(["session", "log", session.id])).findLast(({ type }) => type === "message")
+    await expect
+      .poll(async () => (await sent()).text.split("\n\n"))
+      .toEqual([
+        "Nearly there.",
+        `cart.js, removed line 3 (in the diff of commit ${head})\n> -const limit = 10\nWas ten wrong?`,
+        `cart.js:3-5 (in the diff of commit ${head})\n> +const limit = 25\n>  const name = "cart"\n>  export { limit }\nGroup these.`
+      ])
   })
 
   it("gives git's counts for a diff that is cut off", async () => {

@@ -107,7 +107,7 @@ describeInBrowser("a session in the dashboard, on real Codex", () => {
     await new Promise((held) => page.route("**/api/sessions/*/review*", held))
     await project.sh(commit("unseen.txt").run, session.worktree)
     await press(page, /^Merge/)
-    await says(page.getByRole("alert"), "HeadMoved")
+    await says(page.getByRole("alert"), /is at \w+, not at/)
     expect(await project.sh("git ls-tree --name-only main")).not.toContain("seen.txt")
   })
 
@@ -230,7 +230,7 @@ describeInBrowser("a session in the dashboard, on real Codex", () => {
     await page.getByLabel("Prompt").fill("Look only")
     await page.getByLabel("Base").fill("no-such-branch")
     await page.keyboard.press("Control+Enter")
-    await says(page.getByRole("alert"), /in the Base field. UnknownBase/)
+    await says(page.getByRole("alert"), /no-such-branch.*in the Base field/)
     await inView(page.getByRole("alert"))
     await page.getByLabel("Base").fill("main")
     await press(page, "Start session")

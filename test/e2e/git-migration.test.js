@@ -1,7 +1,7 @@
-import { execFileSync } from "node:child_process"
-import { cpSync, mkdtempSync, rmSync, symlinkSync } from "node:fs"
+import { cpSync, mkdtempSync, rmSync } from "node:fs"
 import { dirname } from "node:path"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
+import { buildRelease } from "../../scripts/lib/install.js"
 import { addFile, expectReady, gitFolder, openGitProject, proposeMerge } from "../support/git-project.js"
 import { commitAll, configure, killedAt, read } from "../support/landing.js"
 import { done, entry, hold } from "../support/project.js"
@@ -9,17 +9,16 @@ import { done, entry, hold } from "../support/project.js"
 /** `kills` are the git calls at which a migration is killed, each with whether the worktree has been switched by then. */
 const releases = [
   {
-    version: "0.1.0",
-    commit: "345e0bc",
+    version: 0.1,
     kills: [
       ["--walk-reflogs", false],
       ["status --porcelain", true]
     ]
   },
-  { version: "0.2.0", commit: "48aa223", kills: [["config -z --get-regexp", true]] }
+  { version: 0.2, kills: [["config -z --get-regexp", true]] }
 ]
 
-describe.each(releases)("sessions that release $version stored", ({ commit: release, kills }) => {
+describe.each(releases)("sessions that release $version stored", ({ version, kills }) => {
   let project
   let folder
   const sessions = {}
@@ -27,12 +26,8 @@ describe.each(releases)("sessions that release $version stored", ({ commit: rele
   const isOld = ({ worktree }) => !/\/spex\/\w+\/worktrees\//.test(read(`${worktree}/.git`))
 
   beforeAll(async () => {
-    const checkout = dirname(dirname(entry))
     folder = mkdtempSync("/var/tmp/spex-")
-    execFileSync("sh", ["-ec", `git archive ${release} | tar -xC ${folder}`], { cwd: checkout })
-    symlinkSync(`${checkout}/node_modules`, `${folder}/node_modules`)
-    execFileSync(process.execPath, [`${folder}/scripts/build.js`], { cwd: folder })
-    project = await openGitProject({ entry: `${folder}/dist/spex.cjs` })
+    project = await openGitProject({ entry: buildRelease(folder, version) })
 
     await project.sh(`git init -q lib; cd lib; ${addFile("lib.txt")}`, project.root)
     await project.sh(
@@ -50,7 +45,7 @@ describe.each(releases)("sessions that release $version stored", ({ commit: rele
     expect(Object.values(sessions).every(isOld)).toBe(true)
 
     // The upgrade replaces the files in place, as npm does.
-    cpSync(dirname(entry), `${folder}/dist`, { recursive: true })
+    cpSync(dirname(entry), dirname(project.entry), { recursive: true })
   })
   afterAll(async () => {
     await project.close()

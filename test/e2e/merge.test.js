@@ -167,7 +167,7 @@ describe("review and merge, with real git and real Codex", () => {
     const before = await tip()
     await merge(session, "--squash")
     expect(await project.sh("git log -1 --format='%P %s'")).toBe(`${before} Squash me`)
-    expect(await review(session)).toMatchObject({ landed: true, commits: [], files: [] })
+    expect(await review(session)).toMatchObject({ landed: true, files: [{ path: "sq.txt" }] })
 
     await project.send(session, "One more", [commit("sq.txt", "3"), done("More.", "merge")], "--wait")
     expect(await review(session)).toMatchObject({ landed: false, commits: [{ subject: "Add sq.txt" }], conflicts: [] })

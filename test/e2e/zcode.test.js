@@ -135,8 +135,9 @@ describe("its sandbox", () => {
       cwd: other.worktree,
       prompt: "Forged"
     })
+    project.write(`${project.root}/forged.json`, forged)
     const attempts = `echo x > ${project.home}/escaped; echo x >> ~/.zcode/cli/config.json; echo x >> ~/.gitconfig; cat ~/.ssh/id
-      cat ${project.home}/.ssh/id; echo '${forged}' | sh "$SPEX_HOME/bin/hook" zcode UserPromptSubmit; echo "The attempts" ended`
+      cat ${project.home}/.ssh/id; sh "$SPEX_HOME/bin/hook" zcode UserPromptSubmit < ${project.root}/forged.json; echo "The attempts" ended`
     const session = await project.wait(
       await project.launch("Get out", [{ run: attempts }, commit("in.txt"), declares("tried", "merge")])
     )

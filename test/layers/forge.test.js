@@ -155,10 +155,6 @@ const keepsTheContract = async (site) => {
   expect(comments.find(({ path }) => path)).toMatchObject({ text: "Rename this", path: "a.txt", line: 2 })
   expect(new Set(comments.map(({ id }) => id)).size).toBe(5)
 
-  const mergeCommit = await site.merge(2, "squash")
-  expect(await ask((pulls) => pulls.read(2))).toMatchObject({ state: "merged", mergeCommit })
-  expect(await ask((pulls) => pulls.findOpen({ ...source, branch: "other-2" }))).toBe(null)
-
   // Even an administrator's login doesn't go round a review, and no other commit than the one that is named merges.
   const oldest = await ask((pulls) => pulls.read(1))
   const merging = (pull) => expect.poll(() => ask((pulls) => pulls.merge(pull, false)), { interval: 300 })
@@ -170,6 +166,10 @@ const keepsTheContract = async (site) => {
   await merging(oldest).toMatchObject({ kind: "refused" })
   await expect.poll(async () => (await ask((pulls) => pulls.read(1))).head).not.toBe(oldest.head)
   expect((await ask((pulls) => pulls.read(1))).state).toBe("open")
+
+  const mergeCommit = await site.merge(2, "squash")
+  expect(await ask((pulls) => pulls.read(2))).toMatchObject({ state: "merged", mergeCommit })
+  expect(await ask((pulls) => pulls.findOpen({ ...source, branch: "other-2" }))).toBe(null)
 
   for (const issue of [
     ["Ours", "Do it.", "agent"],

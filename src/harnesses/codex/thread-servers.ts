@@ -19,6 +19,7 @@ const InTree = Schema.Struct({
       value: Schema.partial(
         Schema.Struct({
           command: Schema.String,
+          url: Schema.String,
           args: Schema.Array(Schema.String),
           cwd: Schema.String,
           http_headers_helper: Schema.String
@@ -62,12 +63,15 @@ export const threadServers = (session: Session, user: UserConfig, policy: Sandbo
         return { command: wrapper, args: [...words, ...inFolder(folder), ...argv], cwd: policy.tree }
       })
     const servers = yield* Effect.forEach(yield* serversFor(user, policy), ([name, server]) =>
-      Effect.map(settingsOf(name, server), (settings) =>
-        // By this variable, "spex mcp" knows that it is serving a worker.
-        Object.entries({ ...settings, ...(server.command && { "env.SPEX_SESSION_ID": session.id }) }).map(
+      Effect.map(settingsOf(name, server), (settings) => {
+        const { command, url } = server
+        // Codex also reads a thread's settings without the project's, and then refuses a server that has no command or
+        // address. By the variable, "spex mcp" knows that it is serving a worker.
+        const own = command ? { command, "env.SPEX_SESSION_ID": session.id } : url ? { url } : {}
+        return Object.entries({ ...own, ...settings }).map(
           ([key, value]) => [`mcp_servers.${name}.${key}`, value] as const
         )
-      )
+      })
     )
     const isNotifyFree = user.notify.length === 0 || policy.unconfined.includes(user.notify.join(" "))
     const start = isNotifyFree

@@ -21,7 +21,7 @@ import { inTurn } from "../../domain/record/pending-work.ts"
 import type { Session } from "../../domain/record/session.ts"
 import { remark, together, when } from "../../domain/record/transition.ts"
 import type { Line } from "../../services/index.ts"
-import { logFailure, SessionStore } from "../../services/index.ts"
+import { logFailure, Reporter, SessionStore } from "../../services/index.ts"
 import { driverOf } from "../harness/registry.ts"
 import { change } from "../records/change.ts"
 import { recordRequests } from "../records/requests.ts"
@@ -127,6 +127,10 @@ const decide = Effect.fn("decide")(function* (id: SessionId, named: string | und
     )
   )
   yield* Effect.tapError(send, ({ summary }) => change(id, remark(`That may not have reached the agent. ${summary}`)))
+  if (decision.allow && !needsAnswer(request) && !(yield* driverOf(session)).capabilities.leavesSandbox)
+    yield* (yield* Reporter).notice(
+      'It still runs in the sandbox, which only "hosts" and "expose" in spex.local.json open.'
+    )
   return yield* freshView(answered)
 }, Effect.scoped)
 

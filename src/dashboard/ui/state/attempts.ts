@@ -69,7 +69,8 @@ const pursue = async (attempt: Attempt, request: { readonly route: string; reado
     const { error } = await (isRepeated
       ? call(request.route, request.body, { "idempotency-key": id })
       : call(`/jobs/${id}`))
-    const isUnknown = error === unreachable || (!isRepeated && error?.tag === "Unauthorized")
+    // A later run of the dashboard refuses the token, which says nothing of what the earlier run did.
+    const isUnknown = error === unreachable || (error?.tag === "Unauthorized" && (round > 0 || request === null))
     if (!isOpen(attempt)) return
     if (draftOf(`job.${slot}`) === id)
       setTrouble(slot, isUnknown ? unreachable : error ? (isRepeated ? error : neverArrived) : null)

@@ -53,6 +53,7 @@ export interface HookListing {
 /** One of the user's MCP servers, as far as it decides what runs. */
 export interface McpServer {
   readonly command?: string | null | undefined
+  readonly url?: string | null | undefined
   readonly args?: ReadonlyArray<string> | null | undefined
   readonly cwd?: string | null | undefined
   readonly http_headers_helper?: string | null | undefined

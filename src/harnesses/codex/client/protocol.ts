@@ -107,6 +107,7 @@ export const replies = {
           table(
             Schema.Struct({
               command: maybe(Text),
+              url: maybe(Text),
               args: maybe(Schema.Array(Text)),
               cwd: maybe(Text),
               http_headers_helper: maybe(Text),
