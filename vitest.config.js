@@ -15,7 +15,7 @@ export default defineConfig(({ mode }) => ({
     // End-to-end tests wait on real processes. None asserts a time, so these limits only catch a hang.
     testTimeout: 480_000,
     hookTimeout: 240_000,
-    expect: { poll: { timeout: 60_000, interval: 50 } },
+    expect: { poll: { timeout: 60_000, interval: 150 } },
     // Anything that a test starts without a scratch environment fails, instead of using the real home's.
     env: { CODEX_HOME: "/dev/null/codex", SPEX_HOME: "/dev/null/spex" },
     globalSetup: ["test/support/code-cache.js"],

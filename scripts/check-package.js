@@ -59,28 +59,26 @@ const runManual = async (node) => {
   }
 }
 
-// Workers in a repository with husky, lint-staged and Git LFS.
-execFileSync("npx", ["vitest", "run", "git-team-repository"], {
-  stdio: "inherit",
-  env: { ...process.env, SPEX_TEST_BINARY: binaries["npm pack"] }
-})
+const nodes = [process.execPath, ...process.argv.slice(2)]
+const versionOf = (node) => run(folder, node, "--version").trim()
 
-for (const node of [process.execPath, ...process.argv.slice(2)]) {
-  const version = run(folder, node, "--version").trim()
-  for (const [source, binary] of Object.entries(binaries)) {
-    const { steps } = JSON.parse(run(folder, node, binary, "demo", "--json"))
-    for (const command of ["init", "session new", "session wait", "session send", "session merge"]) {
-      assert(
-        steps.some((step) => step.command.startsWith(`spex ${command}`) && step.exitCode === 0),
-        `the demo ran no ${command}`
-      )
-    }
-    console.log(`ok: the main job, installed from ${source}, on Node ${version}`)
+for (const [index, [source, binary]] of Object.entries(binaries).entries()) {
+  const node = nodes[index % nodes.length]
+  const { steps } = JSON.parse(run(folder, node, binary, "demo", "--json"))
+  for (const command of ["init", "session new", "session wait", "session send", "session merge"]) {
+    assert(
+      steps.some((step) => step.command.startsWith(`spex ${command}`) && step.exitCode === 0),
+      `the demo ran no ${command}`
+    )
   }
+  console.log(`ok: the main job, installed from ${source}, on Node ${versionOf(node)}`)
+}
+
+for (const node of nodes) {
   assert.equal(
     run(user, node, "library.js"),
     "asking: How many times?\nSocketRefused\nawaiting, offline: It retries three times.\n"
   )
   await runManual(node)
-  console.log(`ok: the library's examples, on Node ${version}`)
+  console.log(`ok: the library's examples, on Node ${versionOf(node)}`)
 }

@@ -19,9 +19,17 @@ import { scriptWorkers, turnWeights } from "./workers.js"
 
 const number = (value) => ({ type: "string", default: String(value) })
 const { values } = parseArgs({
-  options: { seed: number(1), operations: number(3000), sessions: number(20), disk: { type: "string" } }
+  options: {
+    seed: number(1),
+    operations: number(3000),
+    sessions: number(20),
+    overtime: number(1500),
+    disk: { type: "string" }
+  }
 })
-const [seed, operations, population] = [values.seed, values.operations, values.sessions].map(Number)
+const [seed, operations, population, overtime] = [values.seed, values.operations, values.sessions, values.overtime].map(
+  Number
+)
 const { disk } = values
 const opencode = findOnPath("opencode")
 if (!opencode) throw new Error("The chaos run needs OpenCode on the PATH.")
@@ -69,7 +77,7 @@ const signs = {
   ...{ "check cut off": "was cut off at the limit", "silent turn": "showed no sign of life" }
 }
 
-/** A run that lacks one of these has not tested what it claims to, so it goes on, for `overtime` operations at most. */
+/** A run that lacks one of these has not tested what it claims to, so it goes on, for `overtime` operations at most. With none, it is a smoke test. */
 const needed = [
   ...["send ok", "queued for a slot", "queued for a session", "red base"],
   ...Object.keys(launcherWeights).map((name) => `launched on ${name}`),
@@ -78,7 +86,6 @@ const needed = [
   ...["kill command", "kill hook", "write command"].map((fault) => `injected: ${fault}`),
   ...["retried", "rebase", "stash", "wreck"].map((action) => `worker: ${action}`)
 ]
-const overtime = 1500
 
 const linesIn = (file) => readFileSync(file, "utf8").split("\n").filter(Boolean)
 writeFileSync(`${binaries}/plan.log`, "")
@@ -146,7 +153,7 @@ try {
     found.push(...(await audit()))
   }
 
-  found.push(...lacking().map((what) => `the run never had "${what}"`))
+  if (overtime > 0) found.push(...lacking().map((what) => `the run never had "${what}"`))
 
   for (const [what, times] of [...counts()].sort()) console.log(`${String(times).padStart(6)}  ${what}`)
   console.log(`\nSeed ${seed}: ${performed} operations, ${workers.owed().length} commits, ${found.length} faults`)

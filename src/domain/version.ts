@@ -1,2 +1,2 @@
 /** The same as in package.json. */
-export const version = "0.2.0"
+export const version = "0.3.0"

@@ -282,6 +282,13 @@ describeWith(claudeNeeds, "Claude Code", () => {
       expect(loop.note).toContain("can't be checked before it runs")
       await act("interrupt", session)
 
+      const editing = (file) => [{ run: `echo a >${file}; sed -i '/^[a]\\{1\\}/d' ${file}; true` }, done("edited")]
+      setForUser((own) => ({ ...own, permissions: { ask: ["Edit(guarded.txt)"] } }))
+      expect((await project.send(session, "Edit one", editing("plain.txt"), "--wait")).note).toBe("edited")
+      const guarded = await project.send(session, "Edit another", editing("guarded.txt"), "--wait")
+      expect(guarded.note).toContain("Approval needed")
+      await act("interrupt", session)
+
       await project.send(session, "Forbidden words")
       expect(await project.wait(session)).toMatchObject({ status: "asking", note: expect.stringContaining("Not here") })
       expect((await project.send(session, "Other words", [done("fine")], "--wait")).note).toBe("fine")

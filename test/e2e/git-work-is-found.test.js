@@ -180,7 +180,7 @@ describe("ignored work", () => {
       writer.kill("SIGKILL")
       await once(writer, "exit")
     }
-    expect((await project.refused("review", session)).tag).toBe("UnknownSession")
+    expect((await project.refused("stop", session)).tag).toBe("UnknownSession")
   })
 
   it("outlasts uninstall", async () => {

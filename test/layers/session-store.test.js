@@ -33,9 +33,9 @@ describe.each([
     expect((yield* store.read("one")).revision).toBe(1)
   })
 
-  contract("lists oldest first, and forgets what is removed", function* (store) {
+  contract("lists in the order of the queue, and forgets what is removed", function* (store) {
     yield* store.create({
-      session: sampleSession("zero", { createdAt: "2029-01-01T00:00:00.000Z", agent: { nativeId: "a/b" } }),
+      session: sampleSession("zero", { queue: { place: [0, 0] }, agent: { nativeId: "a/b" } }),
       events: []
     })
     expect((yield* store.list).sessions.map(({ id }) => id)).toEqual(["zero", "one"])

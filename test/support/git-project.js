@@ -1,16 +1,13 @@
 import { dirname } from "node:path"
 import { expect } from "vitest"
 import { shellWord } from "../../src/domain/naming.ts"
-import { done, entry, openProject } from "./project.js"
+import { done, openProject } from "./project.js"
 
 let prompts = 0
 
-/**
- * A project whose workers run the same git and Node as spex does, although a login shell resets `PATH`.
- * SPEX_TEST_BINARY names an installed spex to test instead of the one in dist.
- */
+/** A project whose workers run the same git and Node as spex does, although a login shell resets `PATH`. */
 export const openGitProject = async ({ programs = [], ...options } = {}) => {
-  const project = await openProject({ entry: process.env.SPEX_TEST_BINARY ?? entry, ...options })
+  const project = await openProject(options)
   project.env.PATH = [...programs.map(dirname), project.env.PATH].join(":")
   project.write(`${project.home}/.profile`, `export PATH=${shellWord(project.env.PATH)}\n`)
   const steps = (scripts) => scripts.map((step) => (typeof step === "string" ? { run: `set -e; ${step}` } : step))

@@ -39,7 +39,11 @@ const initText = ({ root, harnesses, changed, proposed, hosts }: Effect.Effect.S
   [
     ...(changed.length === 0
       ? [`Already set up for ${harnesses.join(" and ")}; nothing changed.`]
-      : [`Set up for ${harnesses.join(" and ")}. Changed:`, ...changeLines(root, changed), commitAdvice]),
+      : [
+          `Set up for ${new Intl.ListFormat("en-GB").format(harnesses)}. Changed:`,
+          ...changeLines(root, changed),
+          commitAdvice
+        ]),
     `Sessions can reach ${hostsText(hosts)}. To add others, list them as "hosts" in ${privateConfigFile}.`,
     ...proposalLines(proposed)
   ].join("\n")

@@ -139,16 +139,16 @@ export const replyTo = (asked: Asked, decision: Decision): Reply => {
 
 /**
  * Whether a command that Claude Code can't match against rules may run in the sandbox all the same. It may unless it has
- * every word of a rule that denies or asks, or of a command that leaves the sandbox.
+ * every word of a rule that denies or asks, or of a command that leaves the sandbox. A rule that asks about the project's own
+ * files counts too, since the sandbox doesn't keep those.
  */
 export const mayRunUnread = ({ sandbox, permissions }: (typeof SettingsInForce.Type)["effective"], command: string) => {
-  const rules = [...(permissions?.deny ?? []), ...(permissions?.ask ?? [])].flatMap(
-    (rule) =>
-      /^Bash(?:\((.*)\))?$/s
-        .exec(rule)
-        ?.map((part) => part ?? "")
-        .slice(1) ?? []
-  )
+  const patternsOf = (list: ReadonlyArray<string> | null | undefined, form: RegExp) =>
+    (list ?? []).flatMap((rule) => (form.test(rule) ? [form.exec(rule)?.[1] ?? ""] : []))
+  const rules = [
+    ...[permissions?.deny, permissions?.ask].flatMap((list) => patternsOf(list, /^Bash(?:\((.*)\))?$/s)),
+    ...patternsOf(permissions?.ask, /^(?:Edit|Write|Read)(?:\((?!\/\/|~)(?:\.?\/)?(?:\*\*\/)?(.*)\))?$/s)
+  ]
   const text = command.replace(/["'\\]/g, "")
   const hasWord = (word: string) => new RegExp(`(?<!\\w)${word.replace(/\W/g, "\\$&")}`).test(text)
   const mayMatch = (rule: string) =>
@@ -162,10 +162,13 @@ export const mayRunUnread = ({ sandbox, permissions }: (typeof SettingsInForce.T
 
 /**
  * Even in the sandbox, Claude Code asks about what it can't read, such as a loop, `find -exec` or most of `sed`. Gives the
- * command, if that is the reason. A rule, a hook and a mode each have a type of reason of their own.
+ * command, if that is the reason. A hook and a mode each have a type of reason of their own, and so does a rule, unless
+ * the command has several parts.
  */
 export const unreadableCommand = ({ request }: Asked) => {
   if (request.subtype !== "can_use_tool" || request.tool_name !== "Bash") return null
-  const isOnlyUnreadable = !request.input.dangerouslyDisableSandbox && request.decision_reason_type === "other"
+  const isOnlyUnreadable =
+    !request.input.dangerouslyDisableSandbox &&
+    ["other", "subcommandResults"].includes(request.decision_reason_type ?? "")
   return isOnlyUnreadable ? textField(request.input, "command") : null
 }
