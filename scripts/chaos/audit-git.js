@@ -16,8 +16,9 @@ export const auditObjects = (sh) =>
 export const auditBase = async (sh, start, merged) => {
   const [faults, unreviewed] = [[], new Set()]
   const tips = await sh("git log -1 --format='%H %s' main; git log -g --format='%H %s' main")
+  const earlier = linesOf(await sh(`git rev-list ${start}`))
   for (const [tip, author] of [...new Set(linesOf(tips))].map((line) => line.split(" "))) {
-    if (author === "user:") continue
+    if (author === "user:" || earlier.includes(tip)) continue
     const output = await sh(`tree=$(mktemp -d); trap 'rm -rf "$tree"' EXIT; git clone -qsn . "$tree"; cd "$tree"
       git checkout -q ${tip}; if sh check.sh verdict; then echo passed; fi; git grep -ho 'unreviewed-[0-9a-f-]\\{36\\}' || true`)
     if (!output.startsWith("passed")) faults.push(`the base stood at ${tip}, which fails the check`)

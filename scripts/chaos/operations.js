@@ -49,7 +49,7 @@ export const makeClient = ({ world, workers, disk, population, tally }) => {
   const special = {
     new: async (id, { turn, launcher, other, finish, follows, isReviewed, target }, n) => {
       const flags = [
-        ...["--launcher", launcher, "--finish", finish],
+        ...["--launcher", launcher, "--finish", isReviewed ? "land" : finish],
         ...(follows && id ? ["--after", id] : []),
         ...(isReviewed ? ["--reviewer", other] : [])
       ]
@@ -63,8 +63,12 @@ export const makeClient = ({ world, workers, disk, population, tally }) => {
     merge: (id) => accepted.merged.add(id) && spex("merge", id),
     "break the base": async () => {
       await commitAsUser("break")
-      await pause(8000)
-      if ((await spex("report"))?.failingBases.length > 0) tally("red base")
+      let isRed = false
+      for (let looks = 0; looks < 4 && !isRed; looks++) {
+        await pause(5000)
+        isRed = (await spex("report"))?.failingBases.length > 0
+      }
+      if (isRed) tally("red base")
       await commitAsUser("mend")
     },
     ls: async () => {

@@ -3,7 +3,7 @@ import { setTimeout as pause } from "node:timers/promises"
 import { reviewRequest } from "../../src/domain/review-text.ts"
 
 export const turnWeights = {
-  ...{ commit: 10, dawdle: 6, forget: 2, fail: 1, limited: 4, silent: 1, hang: 1, meddle: 1 },
+  ...{ commit: 10, dawdle: 6, forget: 2, fail: 1, limited: 4, silent: 1, hang: 2, meddle: 1 },
   ...{ break: 2, claim: 3, conflict: 3, borrow: 1, rebase: 4, stash: 2, shelve: 1, wreck: 2 }
 }
 
