@@ -43,8 +43,8 @@ const sleepHolders = [
   ["gnome-session-inhibit", "--inhibit", "suspend", "--app-id", "spex", "--reason", "Sessions are working"]
 ] as const
 
-/** The supervisor mostly waits, so it is given a small heap for new objects. */
-const nodeFlags = ["--max-semi-space-size=1"]
+/** The supervisor mostly waits, so its heap is kept close to what it uses, and it does without the optimising compiler. */
+const nodeFlags = ["--max-semi-space-size=1", "--heap-growing-percent=30", "--no-opt"]
 
 /** It mostly starts just as a turn does, and on a small machine its loading would hold up the agent's first request. */
 const delayMs = 150

@@ -35,15 +35,13 @@ const proposalLines = (proposed: Commands) =>
         `  ${settingsText(proposed)}`
       ]
 
+const inWords = (names: ReadonlyArray<string>) => new Intl.ListFormat("en-GB").format(names)
+
 const initText = ({ root, harnesses, changed, proposed, hosts }: Effect.Effect.Success<ReturnType<typeof init>>) =>
   [
     ...(changed.length === 0
-      ? [`Already set up for ${harnesses.join(" and ")}; nothing changed.`]
-      : [
-          `Set up for ${new Intl.ListFormat("en-GB").format(harnesses)}. Changed:`,
-          ...changeLines(root, changed),
-          commitAdvice
-        ]),
+      ? [`Already set up for ${inWords(harnesses)}; nothing changed.`]
+      : [`Set up for ${inWords(harnesses)}. Changed:`, ...changeLines(root, changed), commitAdvice]),
     `Sessions can reach ${hostsText(hosts)}. To add others, list them as "hosts" in ${privateConfigFile}.`,
     ...proposalLines(proposed)
   ].join("\n")

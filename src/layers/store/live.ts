@@ -42,12 +42,22 @@ const onDisk = (home: string, stateDir: string): Backing => {
   const recordFile = (id: SessionId) => join(records, `${id}.json`)
   const timelineFile = (id: SessionId) => join(runFolder(stateDir, id), "timeline.jsonl")
 
+  /** The supervisor and the dashboard read every record after each write, and all but one of them are as they were. */
+  const decoded = new Map<SessionId, { readonly text: string; readonly entry: Either.Either<Entry, string> }>()
+
+  const decode = (id: SessionId, text: string) => {
+    const known = decoded.get(id)
+    if (known?.text === text) return known.entry
+    const entry = decodeRecord(text, () => textIfReadable(join(runFolder(stateDir, id), "sent-back.json")))
+    decoded.set(id, { text, entry })
+    return entry
+  }
+
   const load = (id: SessionId): Either.Either<Entry, RecordCorrupt> | null => {
     const file = recordFile(id)
     const text = Either.try({ try: () => readText(file), catch: detailOf })
     if (Either.isRight(text) && text.right === null) return null
-    const sentBackText = () => textIfReadable(join(runFolder(stateDir, id), "sent-back.json"))
-    return Either.flatMap(text, (json) => decodeRecord(json ?? "", sentBackText)).pipe(
+    return Either.flatMap(text, (json) => decode(id, json ?? "")).pipe(
       Either.filterOrLeft(
         ({ session }) => session.id === id,
         () => "its id is not its file's name"
@@ -58,7 +68,12 @@ const onDisk = (home: string, stateDir: string): Backing => {
 
   return {
     locks: lockFolders(join(stateDir, "locks")),
-    ids: onStore(records, () => listFolder(records).flatMap((name) => /^([^.].*)\.json$/.exec(name)?.[1] ?? [])),
+    ids: onStore(records, () => {
+      const ids = listFolder(records).flatMap((name) => /^([^.].*)\.json$/.exec(name)?.[1] ?? [])
+      const present = new Set(ids)
+      for (const id of decoded.keys()) if (!present.has(id)) decoded.delete(id)
+      return ids
+    }),
     load: (ids) => Effect.sync(() => ids.map(load)),
     idOfNative: (nativeId) => onStore(stateDir, () => readText(nativeFile(stateDir, nativeId))),
     commit: (previous, { session, events }, pending) =>
