@@ -32,7 +32,7 @@ export const timeEvening = (entry, rounds, size) =>
     const item = (_, n) =>
       `- [ ] Mend part ${n}\n  It fails on input ${n}.${n % 10 === 9 ? `\n  After: Mend part ${n - 1}` : ""}\n`
     world.write(`${world.root}/backlog.md`, Array.from({ length: size }, item).join(""))
-    const records = () => readdirSync(`${world.stateDir}/sessions`).filter((name) => !name.startsWith(id))
+    const records = () => readdirSync(`${world.stateDir}/sessions`).filter((name) => !name.includes(id))
     // The supervisor reads the queue after each write, which would slow whatever is timed next.
     const settled = (...args) => timed.spex("session", ...args).then((ms) => pause(size, ms))
 

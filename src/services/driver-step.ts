@@ -15,6 +15,7 @@ import type { Installation, Project } from "./project.ts"
 import type { Sandbox } from "./sandbox.ts"
 import type { SessionStore } from "./session-store.ts"
 import type { Strays } from "./strays.ts"
+import type { Supervisor } from "./supervisor.ts"
 
 /** What a row's code may use. */
 export type DriverServices =
@@ -35,5 +36,6 @@ export type DriverServices =
   | Sandbox
   | SessionStore
   | Strays
+  | Supervisor
 
 export type Step<A, E = never, R = never> = Effect.Effect<A, E, DriverServices | R>

@@ -88,6 +88,7 @@ describe.each([
 
   contract("steers only the running turn, and drops an unread steer when that is interrupted", function* (server) {
     const { connection, thread, turn } = yield* runningTurn(server)
+    expect(yield* connection.runningAmong([thread])).toEqual(new Set([thread]))
     expect([yield* connection.threadState(thread), yield* connection.lastTurn(thread)]).toEqual([
       "running",
       { id: turn, status: "open", error: null }
@@ -98,6 +99,7 @@ describe.each([
 
     yield* connection.interruptTurn(thread, turn)
     yield* until(connection.threadState(thread), (state) => state === "idle")
+    expect(yield* connection.runningAmong([thread])).toEqual(new Set())
     yield* until(connection.lastTurn(thread), ({ status }) => status === "interrupted")
     expect(yield* connection.steerTurn(thread, turn, { id: "late", text: "x" })).toBe(false)
     expect([...(yield* connection.savedMessages(thread, ["first", "wrong", "steer", "late"]))]).toEqual(["first"])

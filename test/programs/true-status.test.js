@@ -8,7 +8,7 @@ import { conversation, listSessions, showSession } from "../../src/programs/obse
 import { waitFor } from "../../src/programs/observe/wait.ts"
 import { approve } from "../../src/programs/session/approvals.ts"
 import { launch } from "../../src/programs/session/launch.ts"
-import { Harnesses, Panes, Processes, SessionStore } from "../../src/services/index.ts"
+import { Harnesses, Panes, Processes, SessionStore, Supervisor } from "../../src/services/index.ts"
 import { finished, hurry, withFakes } from "../support/fakes.js"
 
 describe("a reader", () => {
@@ -25,6 +25,26 @@ describe("a reader", () => {
       for (const seconds of [null, 0.1]) {
         expect((yield* hurry(Effect.flip(waitFor([failed.id], seconds))))._tag).toBe("RpcFailed")
       }
+    })
+  )
+
+  it.effect(
+    "asks about many running turns at once while the supervisor follows them, and still finds the one that failed",
+    withFakes(function* ({ world, agent }) {
+      const [failed] = yield* Effect.replicateEffect(launch({ prompt: "task" }), 20)
+      world.server.endTurn(yield* agent(failed.id).thread, "failed", "quota")
+      const threadsRead = (pid) =>
+        Effect.gen(function* () {
+          world.calls.length = 0
+          const supervisor = { ...(yield* Supervisor), pid: Effect.succeed(pid) }
+          const { sessions } = yield* Effect.provideService(listSessions(), Supervisor, supervisor)
+          expect(sessions.filter(({ status }) => status !== "active")).toMatchObject([
+            { id: failed.id, status: "error" }
+          ])
+          return world.calls.filter((name) => name === "thread/read").length
+        })
+      expect(yield* threadsRead(42)).toBeLessThan(4)
+      expect(yield* threadsRead(null)).toBeGreaterThanOrEqual(19)
     })
   )
 

@@ -2,8 +2,8 @@
 
 import { Effect, Either } from "effect"
 import { awaitsSubagent } from "../../domain/approval.ts"
-import type { SessionId } from "../../domain/ids.ts"
-import { inTurn } from "../../domain/record/pending-work.ts"
+import type { NativeId, SessionId } from "../../domain/ids.ts"
+import { inTurn, stands } from "../../domain/record/pending-work.ts"
 import type { Session } from "../../domain/record/session.ts"
 import {
   AppServer,
@@ -11,6 +11,7 @@ import {
   endedAs,
   neverBegan,
   type SessionDriver,
+  Supervisor,
   stateEntry,
   type TurnState
 } from "../../services/index.ts"
@@ -51,6 +52,20 @@ export const turnStateOf = (connection: Connection, session: Session, thorough =
     return outcome === null ? asRecorded : endedAs(outcome)
   })
 
+/** How many threads are asked about at once. */
+const batch = 16
+
+/**
+ * A turn takes three calls to read in full, which adds up in a long listing. The supervisor records each request as it is
+ * made, so while it runs, it is enough to know that a working session's thread still runs.
+ */
+const plainlyRunning = (connection: Connection, sessions: ReadonlyArray<Session>) =>
+  Effect.gen(function* () {
+    if (sessions.length <= batch || (yield* (yield* Supervisor).pid) === null) return new Set<NativeId>()
+    const working = sessions.filter((one) => stands(one, "working") && one.state.approval === null)
+    return yield* connection.runningAmong(working.flatMap(({ agent }) => agent.nativeId ?? []))
+  })
+
 /** Reads all of the sessions over one connection. */
 export const inspect: SessionDriver["inspect"] = (sessions, thorough) =>
   Effect.gen(function* () {
@@ -59,14 +74,22 @@ export const inspect: SessionDriver["inspect"] = (sessions, thorough) =>
 
     const askServer = Effect.gen(function* () {
       const connection = yield* Effect.timeout(server.connect, deadline)
-      const readOne = (session: Session) =>
-        stateEntry(
+      const readOne = (session: Session, running: ReadonlySet<NativeId>) => {
+        const read: ReturnType<typeof turnStateOf> = running.has(session.agent.nativeId ?? "")
+          ? Effect.map(retryingNote(connection, session), (retrying) => ({ _tag: "Running", requests: [], retrying }))
+          : turnStateOf(connection, session, thorough)
+        return stateEntry(
           session,
           // A server that has just been lost is shown as down.
-          Effect.catchTag(turnStateOf(connection, session, thorough), "SocketRefused", () => Effect.succeed(asRecorded))
+          Effect.catchTag(read, "SocketRefused", () => Effect.succeed(asRecorded))
         ).pipe(Effect.map((entry) => turns.set(...entry)))
+      }
+      const readAll = plainlyRunning(connection, thorough ? [] : sessions).pipe(
+        Effect.orElseSucceed(() => new Set<NativeId>()),
+        Effect.flatMap((running) => Effect.forEach(sessions, (one) => readOne(one, running), { concurrency: batch }))
+      )
       // A server that is only slow, with many threads to read, still counts as up.
-      yield* Effect.orElse(Effect.timeout(Effect.forEach(sessions, readOne, { concurrency: 16 }), deadline), () =>
+      yield* Effect.orElse(Effect.timeout(readAll, deadline), () =>
         Effect.timeout(connection.anyThreadLoaded, "1 second")
       )
     }).pipe(Effect.scoped)

@@ -127,6 +127,8 @@ export interface ActivityPage {
 /** What can be asked of any saved thread without loading or changing it. */
 export interface ThreadReader {
   readonly threadState: (threadId: NativeId) => Call<ThreadState>
+  /** Those that are running and wait for nothing, with one call for each hundred. It may miss some. */
+  readonly runningAmong: (threadIds: ReadonlyArray<NativeId>) => Call<ReadonlySet<NativeId>>
   readonly lastTurn: (threadId: NativeId) => Call<Turn | null>
   readonly summary: (threadId: NativeId) => Call<ThreadSummary, ThreadMissing>
   /**

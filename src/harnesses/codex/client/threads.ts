@@ -1,5 +1,5 @@
 /** Reading threads. Nothing here loads one: a load without the session's settings would silently drop them. */
-import { Effect, Predicate, Schema } from "effect"
+import { Array as Arr, Effect, Predicate, Schema } from "effect"
 import { ThreadMissing } from "../../../domain/errors/index.ts"
 import type { NativeId } from "../../../domain/ids.ts"
 import type { Activity } from "../../../domain/observation.ts"
@@ -72,6 +72,13 @@ export const threadReader = (call: Call): ThreadReader => {
 
   return {
     threadState,
+    runningAmong: (threadIds) =>
+      Effect.forEach(Arr.chunksOf(threadIds, 100), (includedThreadIds) =>
+        call("thread/list", { includedThreadIds, limit: 100, modelProviders: [], useStateDbOnly: true })
+      ).pipe(
+        Effect.map((pages) => pages.flatMap(({ data }) => data).filter((thread) => stateOf(thread) === "running")),
+        Effect.map((running) => new Set(running.map(({ id }) => id)))
+      ),
     lastTurn: (threadId) => Effect.map(latestTurn(threadId, "notLoaded"), (turn) => (turn ? turnOf(turn) : null)),
     summary: (threadId) =>
       Effect.gen(function* () {

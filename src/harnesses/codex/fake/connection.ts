@@ -90,6 +90,8 @@ export const connection = ({ server, step, nextId }: World, isOpen: Effect.Effec
         server.unload(thread)
       }),
     threadState: (id) => onThread("thread/read", id, (thread) => stateOf(id, thread)),
+    runningAmong: (ids) =>
+      call("thread/list", () => new Set(ids.filter((id) => stateOf(id, server.threads.get(id)) === "running"))),
     summary: (threadId) =>
       attempt("thread/read", () => {
         const thread = server.threads.get(threadId)
