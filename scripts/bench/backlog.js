@@ -39,9 +39,10 @@ export const timeEvening = (entry, rounds, size) =>
     const imported = await interleave(rounds, {
       N: timed.node,
       import: async () => {
-        for (const name of records()) rmSync(`${world.stateDir}/sessions/${name}`)
+        // The supervisor may write a record back, when it sees that the task before it has gone.
+        for (; records().length > 0; await pause(1000))
+          for (const name of records()) rmSync(`${world.stateDir}/sessions/${name}`, { force: true })
         rmSync(`${world.stateDir}/queue/imported.json`, { force: true })
-        await pause(500)
         const ms = await settled("import", `${world.root}/backlog.md`)
         if (records().length !== size) throw new Error(`${records().length} tasks were queued`)
         return ms

@@ -12,7 +12,7 @@ import {
 import { count } from "../../../domain/naming.ts"
 import { askCauseOf, phaseWords } from "../../../domain/record/phase-text.ts"
 import type { SessionView } from "../../protocol.ts"
-import { type Group, groupOf, groupOfPhase, groups } from "../state/groups.ts"
+import { type Group, groupOf, groups } from "../state/groups.ts"
 import { Age, shortCommit } from "./text.tsx"
 
 const icons: Record<Group, LucideIcon> = {
@@ -46,7 +46,8 @@ export const Standing = ({ session }: { session: SessionView }) => {
 
 export const PhaseSince = ({ phase: { name, since } }: Pick<SessionView, "phase">) => (
   <span class="phase">
-    {phaseWords[name]} <Age at={since} label="Since" lasting={groupOfPhase[name] !== "landed"} />
+    {phaseWords[name]}{" "}
+    <Age at={since} label="Since" lasting={!/^(finished|failed|landed|reverted)$/.test(phaseWords[name])} />
   </span>
 )
 

@@ -39,7 +39,7 @@ export const Age = ({ at, label = "", lasting = false }: { at: string; label?: s
     <time dateTime={at} title={`${label} ${new Date(at).toLocaleString()}`.trim()}>
       {size === undefined
         ? lasting
-          ? "for a moment"
+          ? "for <1 min"
           : "just now"
         : `${lasting ? "for " : ""}${Math.floor(elapsed / size)} ${unit}${lasting ? "" : " ago"}`}
     </time>

@@ -36,9 +36,18 @@ const sectionsOf = (
   ["Closed without landing", "stopped", report.closed]
 ]
 
-const summaryOf = ({ landed, needsYou, working }: Report) =>
-  `${count(landed.length, "task")} landed. ${needsYou.length === 0 ? "None needs" : `${needsYou.length} need${needsYou.length === 1 ? "s" : ""}`} you` +
-  `${working.length === 0 ? "" : `, and ${working.length} ${working.length === 1 ? "is" : "are"} still under way`}.`
+/** A task that is only queued behind one that needs the user is counted apart, so that the count is the board's. */
+const summaryOf = ({ landed, needsYou, working }: Report) => {
+  const behind = needsYou.filter(({ phase, need }) => phase.name === "queued" && need?.kind === "failure").length
+  const say = (number: number, one: string, many: string) =>
+    number === 0 ? [] : [`${number} ${number === 1 ? one : many}`]
+  const parts = [
+    say(needsYou.length - behind, "needs you", "need you")[0] ?? "None needs you",
+    ...say(behind, "can't start until you act", "can't start until you act"),
+    ...say(working.length, "is still under way", "are still under way")
+  ]
+  return `${count(landed.length, "task")} landed. ${new Intl.ListFormat("en").format(parts)}.`
+}
 
 const CloseLanded = ({ sessions }: { sessions: number }) => {
   const [[isAsking, setAsking], { key, here }] = [useState(false), useRepository()]
