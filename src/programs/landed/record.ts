@@ -74,7 +74,7 @@ const mostRounds = 8
 
 /**
  * The same records, brought up to date with what the user has merged, rebased or fetched. If that fails, a reader goes
- * on with the records as they were.
+ * on with the records as they were. `stateOf` says how their landings stand, if that was found out on the way.
  */
 export const withArrivals = (sessions: ReadonlyArray<Session>) =>
   Effect.gen(function* () {
@@ -84,13 +84,14 @@ export const withArrivals = (sessions: ReadonlyArray<Session>) =>
     const settle = Effect.gen(function* () {
       for (let round = 0; round < mostRounds; round++) {
         const idle = current.filter((one) => !inTurn(one) && !isUnstarted(one) && one.state.step === null)
-        const stateOf = yield* landingStatesOf(idle)
-        if (!(yield* recordArrivals(idle.filter((one) => !stateOf(one).isAll)))) return
+        const stateOf = yield* landingStatesOf(current)
+        if (!(yield* recordArrivals(idle.filter((one) => !stateOf(one).isAll)))) return stateOf
         current = yield* Effect.forEach(current, (one) => Effect.orElseSucceed(store.read(one.id), () => one))
       }
+      return undefined
     })
-    yield* logFailure("Looking for work that has landed")(settle)
-    return current
+    const stateOf = yield* logFailureAs("Looking for work that has landed", undefined)(settle)
+    return { current, stateOf }
   })
 
 /** Records any of a session's work that is on its base, or on the base's fetched upstream, as landed. Gives the record. */

@@ -70,11 +70,11 @@ export const readSessions = Effect.fn("readSessions")(function* (records: Readon
     yield* Effect.forEach(due, (session) => record(session, turns.get(session.id) ?? asRecorded), { concurrency: 16 })
   }
 
-  const current = yield* withArrivals(sessions.map((read) => latest.get(read.id) ?? read))
+  const { current, stateOf } = yield* withArrivals(sessions.map((read) => latest.get(read.id) ?? read))
   // The supervisor may have ended, with nothing left but work that waits for a base which the user has since mended.
   const waiting = current.filter((one) => outcomeOf(one)?.kind === "baseFails" && isFinishDue(one))
   if (waiting.length > (yield* onFailingBase(waiting)).size) yield* (yield* Supervisor).wake
-  const views = yield* viewsOf(current, ({ id }) => servers.get(id) ?? null)
+  const views = yield* viewsOf(current, ({ id }) => servers.get(id) ?? null, stateOf)
   return views.map((view): Reading => {
     const error = errors.get(view.id) ?? null
     const note = (view.status === "active" && retrying.get(view.id)) || view.note

@@ -24,6 +24,8 @@ export const landingStatesOf = (sessions: ReadonlyArray<Session>) =>
     }
   })
 
+type StateOf = Effect.Effect.Success<ReturnType<typeof landingStatesOf>>
+
 /** The titles of the sessions that these wait for. */
 const titlesAwaitedBy = (sessions: ReadonlyArray<Session>) =>
   Effect.gen(function* () {
@@ -46,10 +48,10 @@ const headsSinceCheck = (all: ReadonlyArray<Session>) =>
   })
 
 /** Finds out once what all of these sessions' views need. A command that is about to start a supervisor leaves `isHalted` out. */
-const viewerOf = (sessions: ReadonlyArray<Session>, isHalted = false) =>
+const viewerOf = (sessions: ReadonlyArray<Session>, isHalted = false, known?: StateOf) =>
   Effect.map(
     Effect.all([
-      landingStatesOf(sessions),
+      known ? Effect.succeed(known) : landingStatesOf(sessions),
       titlesAwaitedBy(sessions),
       headsSinceCheck(sessions),
       sessions.some(isWaiting) ? queuePause.read : Effect.succeed(null)
@@ -70,9 +72,14 @@ const viewerOf = (sessions: ReadonlyArray<Session>, isHalted = false) =>
   )
 
 /** Records as the user sees them. */
-export const viewsOf = (sessions: ReadonlyArray<Session>, serverOf: (session: Session) => ServerHealth) =>
+export const viewsOf = (
+  sessions: ReadonlyArray<Session>,
+  serverOf: (session: Session) => ServerHealth,
+  stateOf?: StateOf
+) =>
   Effect.gen(function* () {
-    const viewer = yield* viewerOf(sessions, sessions.some(needsSupervisor) && (yield* (yield* Supervisor).isHalted))
+    const isHalted = sessions.some(needsSupervisor) && (yield* (yield* Supervisor).isHalted)
+    const viewer = yield* viewerOf(sessions, isHalted, stateOf)
     return yield* Effect.forEach(sessions, (session) => viewer(session, serverOf(session)))
   })
 
