@@ -26,7 +26,8 @@ export const withTurns = async (entry, harness, measure) => {
   const world = await openWorld(entry, "", { harness, others: harness === "codex" ? [] : [programOf(harness)] })
   try {
     const { env, repo, model, json } = world
-    const calls = Array(20).fill({ run: "echo work" })
+    // Gemini CLI takes five calls that are the same for a loop, and ends the turn.
+    const calls = Array.from({ length: 20 }, (_, n) => ({ run: `echo work ${n}` }))
     model.on("The first turn", [declare])
     const session = await json("session", "new", "The first turn", "--wait")
     await world.sh("git worktree add --quiet --detach ../bare")
