@@ -282,7 +282,10 @@ describeWith(claudeNeeds, "Claude Code", () => {
       expect(loop.note).toContain("can't be checked before it runs")
       await act("interrupt", session)
 
-      const editing = (file) => [{ run: `echo a >${file}; sed -i '/^[a]\\{1\\}/d' ${file}; true` }, done("edited")]
+      const editing = (file) => [
+        { run: `git merge main; sed -i '/^[<=>]\\{7\\}/d' ${file}; git status` },
+        done("edited")
+      ]
       setForUser((own) => ({ ...own, permissions: { ask: ["Edit(guarded.txt)"] } }))
       expect((await project.send(session, "Edit one", editing("plain.txt"), "--wait")).note).toBe("edited")
       const guarded = await project.send(session, "Edit another", editing("guarded.txt"), "--wait")
