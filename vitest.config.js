@@ -5,6 +5,7 @@ import { EveryTagRaised } from "./test/support/every-tag-raised.js"
 const quick = [
   "test/*.test.js",
   "test/{cli,dashboard,domain,formats,programs}/*.test.js",
+  "test/harnesses/{claude,zcode}.test.js",
   "test/layers/{holds,session-store,damaged-store,hook-plane,git-contract}.test.js",
   "test/e2e/{main-job,overnight,reviewer}.test.js"
 ]

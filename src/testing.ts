@@ -11,6 +11,7 @@ import { projectFile } from "./domain/state-paths.ts"
 import type { FakeTurn } from "./harnesses/claude/fake.ts"
 import { installFakeClaude } from "./harnesses/claude/fake.ts"
 import { HarnessesLive, registry } from "./harnesses/registry.ts"
+import { installFakeZcode } from "./harnesses/zcode/fake.ts"
 import { AppServerFake } from "./layers/fake/app-server.ts"
 import { ArchiveFake } from "./layers/fake/archive.ts"
 import { ImagesFake, PortsFake } from "./layers/fake/belongings.ts"
@@ -123,6 +124,7 @@ export const makeFakes = () => {
   const world = makeWorld()
   const runs = fakeRunState()
   const turns = installFakeClaude(world)
+  installFakeZcode(world)
   initialise(world)
   let services: Context.Context<Services> | undefined
 

@@ -44,3 +44,13 @@ export class AgentHost extends Context.Tag("spex/AgentHost")<
     readonly removeMountPoints: (folder: string) => Effect.Effect<void, FileFailed>
   }
 >() {}
+
+/** Where a fake program is installed. */
+export interface FakeMachine {
+  readonly programs: Map<string, FakeProgram>
+  readonly files: Map<string, string>
+  readonly processes: {
+    readonly table: Map<number, unknown>
+    readonly start: (name: string) => { readonly pid: number }
+  }
+}

@@ -12,7 +12,7 @@ import { listSessions, showSession } from "../../src/programs/observe/sessions.t
 import { launch } from "../../src/programs/session/launch.ts"
 import { stop } from "../../src/programs/session/stop.ts"
 import { SessionStore } from "../../src/services/index.ts"
-import { withFakes } from "../support/fakes.js"
+import { hurry, withFakes } from "../support/fakes.js"
 import { flat } from "../support/record.js"
 
 const hook = (session_id, hook_event_name, fields = {}, launchedAs = null) =>
@@ -24,7 +24,7 @@ const hook = (session_id, hook_event_name, fields = {}, launchedAs = null) =>
 
 const launched = Effect.gen(function* () {
   yield* zcode.surface.trust(["zcode"])
-  const { id } = yield* launch({ prompt: "task", launcher: "zcode" })
+  const { id } = yield* hurry(launch({ prompt: "task", launcher: "zcode" }))
   yield* hook("S", "SessionStart", { source: "startup" }, id)
   const session = yield* (yield* SessionStore).read(id)
   return { ...session, ...flat(session) }
@@ -57,7 +57,7 @@ describe("the two tiers", () => {
   it.effect(
     "says so when the replay can't be read, and still gives what is known",
     withFakes(function* ({ runs }) {
-      const { id } = yield* stop((yield* launched).id)
+      const { id } = yield* hurry(stop((yield* launched).id))
       runs.methods.set("session/subagents", stored(lost))
       runs.methods.set("v4/conversation/rowsRange", () => ({ rows: [{ kind: "subagent", rowId: 1 }], hasMore: false }))
       const reason = expect.stringContaining("rowsRange")
@@ -68,7 +68,7 @@ describe("the two tiers", () => {
   it.effect(
     "pages back to a child that only the replay knows",
     withFakes(function* ({ runs }) {
-      const { id } = yield* stop((yield* launched).id)
+      const { id } = yield* hurry(stop((yield* launched).id))
       const row = { kind: "subagent", subagentType: "general", status: "success", summaryText: "Early" }
       runs.methods.set("session/subagents", stored())
       runs.methods.set("v4/conversation/rowsRange", ({ beforeRowId }) =>
@@ -130,7 +130,7 @@ describe("whose hook it is", () => {
   it.effect(
     "drops a finished self-started session from the listing after an hour, and no other",
     withFakes(function* ({ world }) {
-      const { id } = yield* stop((yield* launched).id)
+      const { id } = yield* hurry(stop((yield* launched).id))
       yield* hook("done", "Stop", { stop_hook_active: true })
       yield* hook("busy", "UserPromptSubmit", { prompt: "work" })
       const listed = Effect.map(listSessions(), ({ sessions }) => sessions.map(({ nativeId }) => nativeId))
@@ -150,8 +150,9 @@ it.effect(
   withFakes(function* ({ world, runs }) {
     const { id, process } = yield* launched
     const [own, foreign] = [world.processes.start("sleep"), world.processes.start("sleep")]
-    runs.strays.set(id, [own]).set("another", [foreign])
-    yield* stop(id)
+    const { run } = JSON.parse(world.files.get(`${runFolder(fakeProject.stateDir, id)}/zcode/owner.json`))
+    runs.strays.set(run, [own]).set("another", [foreign])
+    yield* hurry(stop(id))
     expect(world.processes.signalled).toEqual([process.pid, own.pid])
   })
 )

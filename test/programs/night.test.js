@@ -1,12 +1,13 @@
 // What keeps one task's trouble from stopping the others, up to the end of its turn.
 
 import { describe, expect } from "@effect/vitest"
-import { Effect, Fiber } from "effect"
+import { Duration, Effect, Fiber } from "effect"
 import { showSession } from "../../src/programs/observe/sessions.ts"
 import { mendAll } from "../../src/programs/records/damage.ts"
 import { approve } from "../../src/programs/session/approvals.ts"
 import { close } from "../../src/programs/session/close.ts"
 import { deliver } from "../../src/programs/session/deliver.ts"
+import { interrupt } from "../../src/programs/session/interrupt.ts"
 import { launch } from "../../src/programs/session/launch.ts"
 import { resume } from "../../src/programs/session/resume.ts"
 import { stopServer } from "../../src/programs/session/server.ts"
@@ -170,6 +171,23 @@ describe("an agent with a process for each turn", () => {
       expect([...world.processes.table.values()].map(({ name }) => name)).toEqual(["node"])
     }
   )
+
+  supervised("is said to be killed if its keeper dies before the prompt", {}, function* ({ world }) {
+    world.programs.set("claude", { ...world.programs.get("claude"), host: () => Effect.interrupt })
+    expect((yield* hurry(Effect.flip(launch({ prompt: "task", ...claude }))))._tag).toBe("AgentKilled")
+  })
+
+  supervised("is said to be silent if its keeper never takes an interrupt", {}, function* ({ world, start }) {
+    const id = yield* start("task", claude)
+    world.fileWatchers.clear()
+    // Two minutes of looking every few milliseconds would take the test's clock most of a real one.
+    const clock = yield* Effect.clock
+    const coarse = Object.assign(Object.create(clock), {
+      sleep: (time) => clock.sleep(Duration.max(time, "5 seconds"))
+    })
+    const refusal = yield* hurry(Effect.withClock(Effect.flip(interrupt(id)), coarse), 5000)
+    expect(refusal._tag).toBe("AgentSilent")
+  })
 
   supervised("has its queue halted by server stop, which says so", { retry }, function* ({ agent, start, pass }) {
     const id = yield* start("task", claude)

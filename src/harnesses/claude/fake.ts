@@ -2,7 +2,7 @@ import { Deferred, Effect, Either, Schema } from "effect"
 import { jsonDecoder } from "../../domain/decode.ts"
 import { hookCommand } from "../../domain/hook-command.ts"
 import type { Message } from "../../domain/record/outbox.ts"
-import type { FakeProgram, Hosted } from "../../services/index.ts"
+import type { FakeMachine, Hosted } from "../../services/index.ts"
 import { conversationsIn } from "./home.ts"
 import { gateBindings, surfaceId } from "./hooks.ts"
 import { minimumVersion } from "./preflight.ts"
@@ -19,15 +19,6 @@ export interface FakeTurn {
   /** Ends the turn, with these fields in its result. */
   readonly end: (result?: object) => void
   readonly crash: Effect.Effect<void>
-}
-
-interface FakeMachine {
-  readonly programs: Map<string, FakeProgram>
-  readonly files: Map<string, string>
-  readonly processes: {
-    readonly table: Map<number, unknown>
-    readonly start: (name: string) => { readonly pid: number }
-  }
 }
 
 const home = "/home/.claude"

@@ -35,7 +35,8 @@ export const StraysFake = ({ strays }: RunState) =>
 export const AgentHostFake = ({ programs }: World) =>
   Layer.succeed(AgentHost, {
     start: (spawn, onLine) => {
-      const [command = ""] = spawn.argv
+      // A program may be started through a shell.
+      const command = spawn.argv.find((word) => programs.has(word)) ?? spawn.argv[0] ?? ""
       return (
         programs.get(command)?.host(spawn, onLine) ??
         new SpawnRefused({ command, detail: "the fakes have no such program" })
