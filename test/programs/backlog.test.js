@@ -207,7 +207,7 @@ describe("the morning", () => {
         },
         { need: { kind: "failure", remedies: [{ action: "retry" }, { action: "handOver" }] } },
         { id: lands, need: { kind: "ready" } },
-        { id: waits, need: { cause: expect.stringContaining('"Asks"') } }
+        { id: waits, need: { kind: "behind", cause: expect.stringContaining('"Asks"') } }
       ])
       const landing = { account: ["Done, but untested on Windows.", "Wrote a."], size: { files: 1 }, hasMore: true }
       expect(landed).toMatchObject([{ landing, oddities: ["Sent back once for a conflict."] }])

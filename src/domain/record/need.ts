@@ -13,8 +13,11 @@ import type { AskCause } from "./standing.ts"
 export type Remedy = "send" | "answer" | "approve" | "deny" | "review" | "retry" | "handOver" | "resume" | "close"
 
 export interface Need {
-  /** `ready` is work, or a result, that was never to land by itself. */
-  readonly kind: "question" | "approval" | "held" | "failure" | "ready"
+  /**
+   * `ready` is work, or a result, that was never to land by itself. Only the report has `behind`: a task that waits for
+   * another one's work, which won't land until a person acts.
+   */
+  readonly kind: "question" | "approval" | "held" | "failure" | "ready" | "behind"
   readonly cause: string
   /** What a person can do about it, the likeliest first. */
   readonly remedies: ReadonlyArray<{ readonly action: Remedy; readonly command: string }>

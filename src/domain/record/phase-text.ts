@@ -27,7 +27,8 @@ export const needHeadings = {
   approval: "Approvals",
   held: "Held for you",
   failure: "Failures",
-  ready: "Ready for you"
+  ready: "Ready for you",
+  behind: "Waiting behind those"
 } as const
 
 export const named = (id: SessionId, title?: string) => (title ? `"${title}" (${shortId(id)})` : shortId(id))

@@ -165,7 +165,7 @@ const stuckBehind = (
 }
 
 const needOfStuck = ({ id, waitingFor }: SessionView): Need => ({
-  kind: "failure",
+  kind: "behind",
   cause: `${waitingFor ? waitingSentence(waitingFor, String) : ""} That won't happen until you act.`,
   remedies: [{ action: "close", command: `spex session close ${shortId(id)}` }]
 })

@@ -22,7 +22,8 @@ const tones: Readonly<Record<Need["kind"], string>> = {
   approval: "asking",
   held: "review",
   failure: "error",
-  ready: "review"
+  ready: "review",
+  behind: "stopped"
 }
 
 const sectionsOf = (
@@ -38,7 +39,7 @@ const sectionsOf = (
 
 /** A task that is only queued behind one that needs the user is counted apart, so that the count is the board's. */
 const summaryOf = ({ landed, needsYou, working }: Report) => {
-  const behind = needsYou.filter(({ phase, need }) => phase.name === "queued" && need?.kind === "failure").length
+  const behind = needsYou.filter(({ need }) => need?.kind === "behind").length
   const say = (number: number, one: string, many: string) =>
     number === 0 ? [] : [`${number} ${number === 1 ? one : many}`]
   const parts = [
