@@ -62,7 +62,7 @@ export interface Surface {
     readonly filesInSettings?: ReadonlyArray<string>
   }
   readonly skillsFolder: string
-  /** The driver gives a session spex's skill, so a worktree that lacks it gets no copy. */
+  /** The driver gives a session spex's skill, as the agent is slow to find one in a worktree. So git ignores the checkout's copy. */
   readonly driverGivesSkill?: boolean
   /** Null when the harness reads no slash commands from a project. */
   readonly commandsFolder: string | null

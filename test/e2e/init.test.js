@@ -27,6 +27,7 @@ describe("spex init", () => {
       ".codex/hooks.json",
       "AGENTS.md",
       ".codex/skills/spex/SKILL.md",
+      ".codex/skills/spex/.gitignore",
       ".git/info/exclude",
       config
     ])

@@ -222,7 +222,13 @@ describe("launching", () => {
   })
 
   it("gives a clean worktree with the skill and the contract, whether or not the surface is committed", async () => {
-    for (const cue of ["Uncommitted surface", "Committed surface"]) {
+    const cases = [
+      ["Uncommitted surface", "true", false],
+      ["Committed surface", "git add -A", false],
+      ["Committed skill", "git add -f .codex/skills/spex/SKILL.md", true]
+    ]
+    for (const [cue, add, isSkillInTree] of cases) {
+      await project.sh(`${add}; git commit -q --allow-empty -m 'Add spex'`)
       const session = await project.start(
         cue,
         [{ run: `echo x > x.txt; git add -A; git commit -qm x` }, done("n", "merge")],
@@ -230,7 +236,7 @@ describe("launching", () => {
       )
       expect(await project.sh(`git status --porcelain; git diff --name-only main`, session.worktree)).toBe("x.txt")
       expect(project.heard(cue).join("\n")).toMatch(/governed by spex[\s\S]*spex\/SKILL\.md/)
-      await project.sh("git add -A; git commit -q --allow-empty -m 'Add spex'")
+      expect(existsSync(`${session.worktree}/.codex/skills`)).toBe(isSkillInTree)
     }
   })
 

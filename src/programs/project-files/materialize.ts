@@ -10,6 +10,8 @@ import { blockEdit, type Edit, hooksEdit, ownFile } from "./edits.ts"
 
 const skillFolder = (surface: Surface, tree: string) => `${tree}/${surface.skillsFolder}/spex`
 
+const ignoresAll = "*\n"
+
 /** A repository can hold links, and must not be able to aim a write at a file outside itself. */
 const requireInside = (tree: string, path: string) =>
   Effect.flatMap(Files, (files) => files.realPath(path)).pipe(
@@ -29,6 +31,9 @@ export const checkoutEdits = (surfaces: ReadonlyArray<Surface>) =>
         ...(surface.hooksFile === null ? [] : [hooksEdit(`${root}/${surface.hooksFile}`, surface)]),
         blockEdit(`${root}/${surface.contractFile}`, "tells agents to declare", markers, contractBlock),
         ownFile(`${skillFolder(surface, root)}/SKILL.md`, "teaches the workflow", skill),
+        ...(surface.driverGivesSkill
+          ? [ownFile(`${skillFolder(surface, root)}/.gitignore`, "keeps the skill out of worktrees", ignoresAll)]
+          : []),
         ...Object.entries(surface.commandsFolder === null ? {} : slashCommands).map(([name, text]) =>
           ownFile(`${root}/${surface.commandsFolder}/${name}.md`, `adds /${name}`, text)
         )
@@ -66,6 +71,6 @@ export const materializeWorktree = (surface: Surface, session: Session) =>
     if (surface.driverGivesSkill || (yield* files.exists(folder))) return
     // A sparse checkout has left it out, and git would keep trying to remove it.
     if (baseCommit !== null && (yield* (yield* Git).isInCommit(baseCommit, `${surface.skillsFolder}/spex`))) return
-    yield* files.write(`${folder}/.gitignore`, "*\n")
+    yield* files.write(`${folder}/.gitignore`, ignoresAll)
     yield* files.write(`${folder}/SKILL.md`, skill)
   })
