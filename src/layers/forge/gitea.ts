@@ -6,8 +6,8 @@ import type { Check, MergeAnswer } from "../../domain/pull-request.ts"
 import type { ForgePull, PullRequests } from "../../services/index.ts"
 import { git } from "../git/command.ts"
 import { detailOf } from "../node/disk.ts"
+import { apiOf, type Transport, unlessRefused } from "./api.ts"
 import {
-  apiOf,
   checkFrom,
   commentFrom,
   endOfLog,
@@ -21,10 +21,8 @@ import {
   Review,
   reviewFrom,
   Status,
-  Text,
-  type Transport,
-  unlessRefused
-} from "./api.ts"
+  Text
+} from "./replies.ts"
 
 const login = "Put an access token with the repository and issue scopes in GITEA_TOKEN, or in git's credential helper"
 

@@ -4,7 +4,8 @@ import { Effect, Schema } from "effect"
 import { clip } from "../../domain/naming.ts"
 import type { Check } from "../../domain/pull-request.ts"
 import type { Api } from "./api.ts"
-import { checkFrom, checkState, endOfLog, MaybeNumber, MaybeText, Status, Text, unlessRefused } from "./api.ts"
+import { unlessRefused } from "./api.ts"
+import { checkFrom, checkState, endOfLog, MaybeNumber, MaybeText, Status, Text } from "./replies.ts"
 
 const Id = Schema.Struct({ id: Schema.Number })
 

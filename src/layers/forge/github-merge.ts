@@ -7,7 +7,7 @@ import type { ForgeRepository } from "../../domain/forge-address.ts"
 import type { MergeAnswer } from "../../domain/pull-request.ts"
 import type { PullRequests } from "../../services/index.ts"
 import type { Api } from "./api.ts"
-import { MaybeText, Text } from "./api.ts"
+import { MaybeText, Text } from "./replies.ts"
 
 export const queries = {
   standing: `query ($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) {

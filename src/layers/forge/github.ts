@@ -6,8 +6,10 @@ import type { PullRequests } from "../../services/index.ts"
 import { forgeTokens, neutralEnvironment } from "../node/environment.ts"
 import { run } from "../node/run.ts"
 import { findOnPath } from "../process/processes.ts"
+import { apiOf, type Transport } from "./api.ts"
+import { checksThrough } from "./github-checks.ts"
+import { mergingThrough } from "./github-merge.ts"
 import {
-  apiOf,
   commentFrom,
   inOrder,
   isSubmitted,
@@ -17,11 +19,8 @@ import {
   Remark,
   Review,
   reviewFrom,
-  Text,
-  type Transport
-} from "./api.ts"
-import { checksThrough } from "./github-checks.ts"
-import { mergingThrough } from "./github-merge.ts"
+  Text
+} from "./replies.ts"
 
 /** The user's own values for these variables would colour the JSON, or add a trace of each request to an error. */
 const plainOutput = { GH_DEBUG: "", DEBUG: "", GH_FORCE_TTY: "", CLICOLOR_FORCE: "0", GH_NO_UPDATE_NOTIFIER: "1" }

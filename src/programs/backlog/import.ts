@@ -7,20 +7,18 @@ import { checkText, limits } from "../../domain/limits.ts"
 import { headline } from "../../domain/naming.ts"
 import { promise } from "../../domain/record/outbox.ts"
 import { comparePlaces } from "../../domain/record/place.ts"
-import type { Session } from "../../domain/record/session.ts"
 import { enqueue } from "../../domain/record/steps.ts"
 import { together } from "../../domain/record/transition.ts"
 import type { SessionView } from "../../domain/record/view.ts"
-import { select } from "../../domain/selector.ts"
 import { Images } from "../../services/images.ts"
 import { HookPlane, Locks, Processes, SessionStore, Supervisor } from "../../services/index.ts"
 import { pinSettings } from "../config/pin.ts"
 import { now } from "../records/change.ts"
 import { viewsOf } from "../records/views.ts"
-import { sessionsToAwait } from "../session/starting/instructions.ts"
 import { freshIds, TaskOptions, termsFor, withClaim } from "../session/starting/terms.ts"
 import { requireUnclaimed } from "../specs/nodes/claim.ts"
-import { importedBefore, keyOfTitle, recordingImport } from "./imported.ts"
+import { forerunnersFirst, makeResolver, type Task } from "./after.ts"
+import { importedBefore, recordingImport } from "./imported.ts"
 import type { Wanted } from "./sources.ts"
 import { fromIssues, fromList } from "./sources.ts"
 
@@ -53,8 +51,6 @@ export interface Imported {
   readonly skipped: ReadonlyArray<{ readonly title: string; readonly id: SessionId }>
 }
 
-type Task = Wanted & { readonly id: SessionId }
-
 /** Names an item's failure by its line. */
 const about = ({ where }: Wanted) =>
   Effect.mapError(({ summary: detail }: SpexError) => new BacklogInvalid({ where, detail }))
@@ -68,67 +64,6 @@ const requireDistinct = (open: ReadonlyArray<Wanted>) => {
     seen.set(one.key, one)
   }
   return Effect.void
-}
-
-/** Gives the step that finds what one `after` names: items by their titles, or else sessions. Commas may part several. */
-const makeResolver = (
-  items: ReadonlyArray<Wanted>,
-  fresh: ReadonlyArray<Task>,
-  before: ReadonlyMap<string, SessionId>
-) => {
-  const [byKey, idsByKey] = [
-    new Map(items.map((one) => [one.key, one])),
-    new Map(fresh.map(({ key, id }) => [key, id]))
-  ]
-  const titles = items.map(({ key, title }) => ({ id: `\0${key}`, title }))
-  const itemNamed = (name: string, own: Wanted) =>
-    byKey.has(keyOfTitle(name))
-      ? Either.right(byKey.get(keyOfTitle(name)))
-      : Either.map(
-          select(
-            titles.filter(({ id }) => id !== `\0${own.key}`),
-            name
-          ),
-          ({ id }) => byKey.get(id.slice(1))
-        )
-
-  const one = (name: string, own: Wanted) =>
-    Effect.gen(function* () {
-      const found = itemNamed(name, own)
-      if (Either.isLeft(found) && found.left._tag === "AmbiguousSession")
-        return yield* new BadUsage({ detail: `it comes after "${name}", which fits several items` })
-      const item = Either.getOrUndefined(found)
-      const [id, earlier] = item ? [idsByKey.get(item.key), before.get(item.key)] : []
-      if (id !== undefined || item?.isDone) return { after: id ? [id] : [], followed: earlier ? [earlier] : [] }
-      // The session of an earlier import may have been pruned since.
-      return yield* Effect.catchTag(sessionsToAwait([earlier ?? name]), "UnknownSession", () =>
-        earlier
-          ? Effect.succeed({ after: [], followed: [] })
-          : new BadUsage({ detail: `it comes after "${name}", which is no item and no session` })
-      )
-    })
-  return (name: string, own: Wanted) =>
-    Effect.forEach(byKey.has(keyOfTitle(name)) ? [name] : name.split(/[,;]/), (part) =>
-      one(part.trim().replace(/^["'`]|["'`]$/g, ""), own)
-    )
-}
-
-/** Each after all those that it waits for. Left is one that is in a cycle. */
-const forerunnersFirst = (records: ReadonlyArray<Session>) => {
-  const [left, sorted] = [new Map(records.map((one) => [one.id, one])), [] as Array<Session>]
-  while (left.size > 0) {
-    const { size } = left
-    for (const [id, one] of left)
-      if (!one.instructions.after.some((other) => left.has(other)) && left.delete(id)) sorted.push(one)
-    if (left.size < size) continue
-    const path = new Set([...left.keys()].slice(0, 1))
-    const next = (id: SessionId) => left.get(id)?.instructions.after.find((other) => left.has(other)) ?? id
-    for (const id of path) {
-      if (path.has(next(id))) return Either.left(next(id))
-      path.add(next(id))
-    }
-  }
-  return Either.right(sorted)
 }
 
 /** Queues each open item of a list, or each issue with a label. If any of them is bad, it queues none. */
