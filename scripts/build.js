@@ -2,11 +2,12 @@
 // With --library, also the library and its type declarations.
 import { execFileSync } from "node:child_process"
 import { createHash } from "node:crypto"
-import { chmodSync, readFileSync, writeFileSync } from "node:fs"
+import { chmodSync, mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { createRequire } from "node:module"
 import { fileURLToPath } from "node:url"
-import { build } from "esbuild"
+import { build, transform } from "esbuild"
 import { deferredBuiltins } from "./lib/deferred-builtins.js"
+import { withDeferredConstants } from "./lib/deferred-constants.js"
 import { directImports } from "./lib/direct-imports.js"
 import { noticesFor } from "./lib/notices.js"
 
@@ -29,25 +30,35 @@ const common = {
   logLevel: "warning"
 }
 
-// The binary reads these as Latin-1 and calls each as a function, with a code cache.
-const cached = {
-  ...common,
-  banner: { js: "(function(require,__dirname){" },
-  footer: { js: "\n})" },
-  supported: { "dynamic-import": false }
+/** The binary reads such a bundle as Latin-1 and calls it as a function, with a code cache. */
+const cached = async (options) => {
+  const built = await build({
+    ...common,
+    banner: { js: "(function(require,__dirname){" },
+    footer: { js: "\n})" },
+    supported: { "dynamic-import": false },
+    minify: false,
+    write: false,
+    ...options
+  })
+  const [{ path, text }] = built.outputFiles
+  // On its own, the function would be dropped as unused.
+  const { code } = await transform(`f=${withDeferredConstants(text)}`, { minify: true, target: common.target })
+  writeFileSync(path, code.slice("f=".length))
+  return built
 }
 /** The same program, without those folders of src that only other commands need. */
 const program = (name, ...leftOut) =>
-  build({
-    ...cached,
+  cached({
     entryPoints: { [name]: "src/cli/main.ts" },
     external: [...common.external, ...leftOut.map((folder) => `../../${folder}/*`)]
   })
+
+mkdirSync(dist, { recursive: true })
 const bundles = await Promise.all([
   program("cli", "dashboard", "mcp"),
   // A hook uses neither of these, and Node sets each up as soon as Effect looks at it.
-  build({
-    ...cached,
+  cached({
     entryPoints: { hook: "src/cli/hook.ts" },
     define: { "process.stdout": "undefined", performance: "undefined" }
   }),

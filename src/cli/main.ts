@@ -5,6 +5,7 @@ import { Effect } from "effect"
 import { BadUsage } from "../domain/errors/index.ts"
 import { version } from "../domain/version.ts"
 import { enterFolder, shield } from "./arguments.ts"
+import { commandWords } from "./command-words.ts"
 import { addChildrenCommand } from "./commands/children.ts"
 import { addCompletionCommands } from "./commands/completion.ts"
 import { addControlCommands } from "./commands/control.ts"
@@ -49,24 +50,34 @@ const session = spex
   )
 const internal = spex.command("internal", { hidden: true })
 
-addSessionCommands(session)
-addObservingCommands(session)
-addControlCommands(session)
-addQueueCommands(session)
-addChildrenCommand(session)
-addWorktreeCommands(session)
-addLandingCommands(session)
-addPullRequestCommand(session)
-addPruneCommand(session)
-addWorkerCommands(session)
-addSpecCommands(spex)
-addProjectCommands(spex)
-addMaintenanceCommands(spex)
-addCompletionCommands(spex, internal)
-addDashboardCommand(spex)
-addMcpCommand(spex)
-addDemoCommand(spex)
-addInternalCommands(internal)
+/** In the order of the help. Completion comes last, as it needs all the others. */
+const definitions: ReadonlyArray<readonly [parent: Command, add: (parent: Command) => void]> = [
+  [internal, addInternalCommands],
+  [session, addSessionCommands],
+  [session, addObservingCommands],
+  [session, addControlCommands],
+  [session, addQueueCommands],
+  [session, addChildrenCommand],
+  [session, addWorktreeCommands],
+  [session, addLandingCommands],
+  [session, addPullRequestCommand],
+  [session, addPruneCommand],
+  [session, addWorkerCommands],
+  [spex, addSpecCommands],
+  [spex, addProjectCommands],
+  [spex, addMaintenanceCommands],
+  [spex, addDashboardCommand],
+  [spex, addMcpCommand],
+  [spex, addDemoCommand],
+  [spex, () => addCompletionCommands(spex, internal)]
+]
+
+// Defining every command would slow a short one, so this stops at the one that was named.
+const [group, name] = commandWords(process.argv.slice(2))
+for (const [parent, add] of definitions) {
+  add(parent)
+  if (parent.name() === group && parent.commands.some((one) => one.name() === name)) break
+}
 
 try {
   spex.parse(process.argv.slice(2).map(shield), { from: "user" })

@@ -13,7 +13,7 @@ import { ownFolderOf } from "../own-folder/places.ts"
 import { mergeTrees, scratchCommit } from "../preview.ts"
 import { listCommits } from "../provenance.ts"
 import type { Repository } from "../repository.ts"
-import { type Branches, holds, readBranches } from "./branches.ts"
+import { type Branches, holds, readFetchedBranches } from "./branches.ts"
 
 /** The paths only narrow the search. A commit that is found is then tested against all of the work. */
 const mostPaths = 100
@@ -63,11 +63,16 @@ const commitHolding = (root: string, work: string, tip: string, squashed: Readon
     return null
   })
 
+/** The commits that were made in the session, or null if they are not known. */
+const ownCommitsOf = (repository: Repository, { worktree }: Session) => {
+  const folder = ownFolderOf(repository, worktree)
+  return folder && readLedger(folder).own
+}
+
 /** A branch that only stands where its base once did has no work to find. */
 const hasOwnCommits = (repository: Repository, session: Session, head: string) =>
   Effect.gen(function* () {
-    const folder = ownFolderOf(repository, session.worktree)
-    const own = folder && (yield* onFile(folder.ledgerDir, () => readLedger(folder).own))
+    const own = yield* onFile(session.worktree, () => ownCommitsOf(repository, session))
     if (own === null || own.includes(head)) return true
     const history = yield* listCommits(repository.root, [head], session.baseCommit === null ? [] : [session.baseCommit])
     return history.some(({ id }) => own.includes(id))
@@ -127,10 +132,21 @@ const arrivalOf = (repository: Repository, branches: Branches, session: Session)
   })
 
 export const arrivals = (repository: Repository, sessions: ReadonlyArray<Session>) =>
-  Effect.flatMap(readBranches(repository), (branches) =>
-    Effect.forEach(
+  Effect.gen(function* () {
+    const mayHaveWork = (one: Session) => one.landing.pushed !== null || ownCommitsOf(repository, one)?.length !== 0
+    // A ledger that can't be read is reported below, for its own session alone.
+    if (
+      !(yield* Effect.orElseSucceed(
+        Effect.try(() => sessions.some(mayHaveWork)),
+        () => true
+      ))
+    )
+      return []
+    const branches = yield* readFetchedBranches(repository)
+    const found = yield* Effect.forEach(
       sessions,
       (session) => arrivalOf(repository, branches, session).pipe(logFailureAs("Looking for landed work", [])),
       { concurrency: 4 }
     )
-  ).pipe(Effect.map((found) => found.flat()))
+    return found.flat()
+  })

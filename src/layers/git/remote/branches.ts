@@ -32,14 +32,11 @@ export const readRemotes = ({ root }: Repository) =>
   })
 
 /** Every branch and every session's ref, with two processes however many there are. */
-export const readBranches = (repository: Repository) =>
+export const readBranches = (repository: Repository, remoteSettings = readRemotes(repository)) =>
   Effect.gen(function* () {
     const format = "--format=%(refname) %(objectname) %(upstream:remotename) %(upstream:remoteref)"
     const [listed, { remotes, resolved }] = yield* Effect.all(
-      [
-        git(repository.root, ["for-each-ref", format, "refs/heads", "refs/remotes", "refs/spex"]),
-        readRemotes(repository)
-      ],
+      [git(repository.root, ["for-each-ref", format, "refs/heads", "refs/remotes", "refs/spex"]), remoteSettings],
       { concurrency: 2 }
     )
 
@@ -67,6 +64,12 @@ export const readBranches = (repository: Repository) =>
     }
     return { remotes, names: [...refs.keys()], upstreamOf, tipOf: (ref: string) => refs.get(ref)?.commit ?? null }
   })
+
+/** The same for a caller that looks only at what has been fetched, which saves a process if nothing has. */
+export const readFetchedBranches = (repository: Repository) =>
+  Effect.flatMap(hasFetched(repository), (isFetched) =>
+    readBranches(repository, isFetched ? undefined : Effect.succeed({ remotes: [], resolved: null, pushDefault: null }))
+  )
 
 export type Branches = Effect.Effect.Success<ReturnType<typeof readBranches>>
 
