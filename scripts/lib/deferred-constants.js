@@ -25,7 +25,7 @@ const isCheap = ({ type }) => /(FunctionExpression|^Literal)$/.test(type)
  */
 export const withDeferredConstants = (bundle) => {
   const [program, code] = [parseAst(bundle), new MagicString(bundle)]
-  const files = [...bundle.matchAll(/^\/\/ (\S+\.\w+)$/gm)]
+  const files = [...bundle.matchAll(/^\/\/ (.+)$/gm)]
   const isOurs = ({ start }) => files.findLast(({ index }) => index < start)?.[1].startsWith("src/")
   const statements = program.body[0].expression.body.body
   const constants = statements

@@ -16,10 +16,13 @@ const Stored = Schema.Struct({
   pending: Schema.NullOr(Schema.Struct({ holder: Schema.String, fence: Schema.String }))
 })
 
-const isStored = Schema.is(Stored)
+/** A sound value is kept as it was parsed. A decoded copy takes several times the memory, which slows a long listing. */
+const validator = <A>(schema: Schema.Schema<A>) => {
+  const isSound = Schema.is(schema)
+  return (value: unknown) => (isSound(value) ? Either.right(value) : decoder(schema)(value))
+}
 
-/** A sound record is kept as it was parsed. A decoded copy takes several times the memory, which slows a long listing. */
-const decodeEntry = (stored: unknown) => (isStored(stored) ? Either.right(stored) : decoder(Stored)(stored))
+const decodeEntry = validator(Stored)
 
 const parse = jsonDecoder(Schema.Unknown)
 
@@ -41,7 +44,7 @@ export const decodeStoredRecord = (stored: unknown, sentBackText: SentBackText =
 export const decodeRecord = (text: string, sentBackText?: SentBackText): Either.Either<Entry, string> =>
   Either.flatMap(parse(text), (stored) => decodeStoredRecord(stored, sentBackText))
 
-const decodeCurrentEvent = decoder(StoredEvent)
+const decodeCurrentEvent = validator(StoredEvent)
 
 export const decodeEvent = (line: string) =>
   Either.flatMap(parse(line), (event) => decodeCurrentEvent(upgradeEvent(event)))

@@ -51,10 +51,28 @@ export const keepUsage = (session: Session) =>
     if (!(yield* (yield* SessionStore).ids).includes(session.id)) yield* files.remove(file, folderOf(folderOf(file)))
   })
 
-export const usageOf = (session: Session) =>
+/** Undefined where only the agent can say. */
+const knownUsage = (session: Session) =>
   Effect.gen(function* () {
     if (session.agent.nativeId === null && !wasHandedOver(session)) return null
     const kept = Either.getOrNull(decodeUsage((yield* (yield* Files).read(yield* usageFile(session))) ?? ""))
-    if (kept?.turn === turnStamp(session) && !mayBeInTurn(session)) return kept.usage
-    return (yield* Effect.timeout(pulseOf(session), "20 seconds")).usage
-  }).pipe(logFailureAs("Reading a session's usage", null))
+    return kept?.turn === turnStamp(session) && !mayBeInTurn(session) ? kept.usage : undefined
+  })
+
+const orNoUsage = logFailureAs("Reading a session's usage", null)
+
+/** Each session's usage, by its id. Only the few whose agents have to be asked are read side by side. */
+export const usagesOf = (sessions: ReadonlyArray<Session>) =>
+  Effect.gen(function* () {
+    const usages = new Map<SessionId, Usage | null | undefined>()
+    for (const session of sessions) usages.set(session.id, yield* orNoUsage(knownUsage(session)))
+    yield* Effect.forEach(
+      sessions.filter(({ id }) => usages.get(id) === undefined),
+      (session) =>
+        orNoUsage(
+          Effect.map(Effect.timeout(pulseOf(session), "20 seconds"), ({ usage }) => usages.set(session.id, usage))
+        ),
+      { concurrency: 4 }
+    )
+    return (id: SessionId) => usages.get(id) ?? null
+  })

@@ -20,7 +20,7 @@ import { workingMillis } from "../../domain/record/working-time.ts"
 import { parseTime } from "../../formats/point-in-time.ts"
 import { Archive, logFailureAs, SessionStore } from "../../services/index.ts"
 import { closedViews, readArchives } from "../observe/closed.ts"
-import { usageOf } from "../observe/pulse.ts"
+import { usagesOf } from "../observe/pulse.ts"
 import { pickUpPullRequests, reconcile } from "../observe/reconcile.ts"
 import { onFailingBase } from "../records/base-results.ts"
 import { now } from "../records/change.ts"
@@ -134,14 +134,24 @@ const lastLandingOf = (view: SessionView, events: Timeline): ReportEntry["landin
 }
 
 const entryOf = (view: SessionView | ClosedView, events: Timeline, usage: Usage | null, time: string) => {
-  const { createdAt } = view
-  const shown = Struct.pick(view, "id", "title", "status", "phase", "proposal", "base", "landed", "check", "waitingFor")
+  const { id, title, status, phase, proposal, base, landed, check, waitingFor } = view
+  const { createdAt, checkIsOld, holds, need, reverted, pullRequest } = view
   return {
-    ...{
-      ...shown,
-      ...Struct.pick(view, "checkIsOld", "holds", "need", "reverted", "pullRequest"),
-      isClosed: "closed" in view
-    },
+    id,
+    title,
+    status,
+    phase,
+    proposal,
+    base,
+    landed,
+    check,
+    waitingFor,
+    checkIsOld,
+    holds,
+    need,
+    reverted,
+    pullRequest,
+    isClosed: "closed" in view,
     landing: lastLandingOf(view, events),
     oddities: odditiesIn(events),
     phases: phasesIn(createdAt, events, view),
@@ -195,18 +205,14 @@ export const report = Effect.fn("report")(function* (options: { readonly since?:
   }
 
   const isOver = ({ phase }: SessionView) => phase.name === "landed" || phase.name === "reverted"
-  const usages = yield* Effect.forEach(
-    records,
-    (record, index) =>
-      open[index] && isOver(open[index]) && record.updatedAt < since ? Effect.succeed(null) : usageOf(record),
-    { concurrency: 4 }
-  )
-  for (const [index, view] of open.entries()) {
-    if (isOver(view) && view.updatedAt < since) continue
+  const shown = open.filter((view) => !isOver(view) || view.updatedAt >= since)
+  const shownIds = new Set(shown.map(({ id }) => id))
+  const usageOf = yield* usagesOf(records.filter(({ id }) => shownIds.has(id)))
+  for (const view of shown) {
     const story = yield* Effect.catchTag(store.salvage(view.id), "UnknownSession", () => Effect.succeed(null))
     if (story === null) continue
     const awaitedBy = (waiting.get(view.id) ?? []).map(({ id, title }) => ({ id, title }))
-    const entry = { ...entryOf(view, story.events, usages[index] ?? null, time), awaitedBy }
+    const entry = { ...entryOf(view, story.events, usageOf(view.id), time), awaitedBy }
     if (entry.landing !== null && entry.landing.at >= since) groups.landed.push(entry)
     if (stuck.has(view)) groups.needsYou.push({ ...entry, need: needOfStuck(view) })
     else if (isWorking(view) || !isOver(view)) groups[view.need === null ? "working" : "needsYou"].push(entry)
