@@ -52,7 +52,6 @@ const internal = spex.command("internal", { hidden: true })
 
 /** In the order of the help. Completion comes last, as it needs all the others. */
 const definitions: ReadonlyArray<readonly [parent: Command, add: (parent: Command) => void]> = [
-  [internal, addInternalCommands],
   [session, addSessionCommands],
   [session, addObservingCommands],
   [session, addControlCommands],
@@ -69,14 +68,16 @@ const definitions: ReadonlyArray<readonly [parent: Command, add: (parent: Comman
   [spex, addDashboardCommand],
   [spex, addMcpCommand],
   [spex, addDemoCommand],
+  [internal, addInternalCommands],
   [spex, () => addCompletionCommands(spex, internal)]
 ]
 
-// Defining every command would slow a short one, so this stops at the one that was named.
+// Defining every command would slow a short one, so this starts in the group that was named, and stops at the command.
 const [group, name] = commandWords(process.argv.slice(2))
-for (const [parent, add] of definitions) {
+const isNamed = (parent: Command) => parent.name() === group
+for (const [parent, add] of definitions.toSorted(([a], [b]) => Number(isNamed(b)) - Number(isNamed(a)))) {
   add(parent)
-  if (parent.name() === group && parent.commands.some((one) => one.name() === name)) break
+  if (isNamed(parent) && parent.commands.some((one) => one.name() === name)) break
 }
 
 try {

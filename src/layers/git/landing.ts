@@ -51,7 +51,7 @@ export const GitSettingsLive = live(
   GitSettings,
   Effect.map(Project, (project) =>
     GitSettings.of({
-      hooksFolder: hooksFolderOf(project),
+      hooksFolder: Effect.suspend(() => hooksFolderOf(project)),
       helperCommands: helperCommandsIn(project.root),
       sandboxLimits: sandboxLimits(project),
       trySigning: trySigning(project)
