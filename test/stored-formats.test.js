@@ -23,7 +23,7 @@ import { importedBefore } from "../src/programs/backlog/imported.ts"
 import { readManifest } from "../src/programs/config/manifest.ts"
 import { specGate } from "../src/programs/hooks/gates/spec.ts"
 import { closedConversation, closedHistory, closedSession } from "../src/programs/observe/closed.ts"
-import { usageOf } from "../src/programs/observe/pulse.ts"
+import { usagesOf } from "../src/programs/observe/pulse.ts"
 import { baseResults } from "../src/programs/records/base-results.ts"
 import { queuePause, queueSettings } from "../src/programs/records/queue-files.ts"
 import {
@@ -185,7 +185,7 @@ describe("the stored sample of", () => {
       fs.cpSync(`${from}/usage.json`, `${stateDir}/runs/${id}/usage.json`)
       fs.cpSync(`${from}/imported.json`, `${stateDir}/queue/imported.json`)
       fs.cpSync(`${from}/verdict.json`, `${stateDir}/verdicts/one/verdict.json`)
-      expect([yield* usageOf(session), yield* importedBefore]).toEqual([
+      expect([(yield* usagesOf([session]))(id), yield* importedBefore]).toEqual([
         { inputTokens: 600, cachedTokens: 0, outputTokens: 60, totalTokens: 660 },
         new Map([["add a", id]])
       ])

@@ -9,7 +9,7 @@ import { differences } from "../changes.ts"
 import { fields, git, gitLine } from "../command.ts"
 import { waitingRef } from "../own-folder/collect.ts"
 import { readLedger } from "../own-folder/ledger.ts"
-import { ownFolderOf } from "../own-folder/places.ts"
+import { placesFor } from "../own-folder/places.ts"
 import { mergeTrees, scratchCommit } from "../preview.ts"
 import { listCommits } from "../provenance.ts"
 import type { Repository } from "../repository.ts"
@@ -64,10 +64,7 @@ const commitHolding = (root: string, work: string, tip: string, squashed: Readon
   })
 
 /** The commits that were made in the session, or null if they are not known. */
-const ownCommitsOf = (repository: Repository, { worktree }: Session) => {
-  const folder = ownFolderOf(repository, worktree)
-  return folder && readLedger(folder).own
-}
+const ownCommitsOf = (repository: Repository, { worktree }: Session) => readLedger(placesFor(repository, worktree)).own
 
 /** A branch that only stands where its base once did has no work to find. */
 const hasOwnCommits = (repository: Repository, session: Session, head: string) =>
