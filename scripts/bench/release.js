@@ -9,7 +9,20 @@ const withCommands = (entry, measure) =>
     model.on("A task", [declare])
     for (let n = 0; n < 9; n++) await json("session", "new", "A task", "--wait")
     const session = await json("session", "new", "A task", "--wait")
-    return measure({ "`new`": timed.launch, "`send`": () => timed.send(session), "`ls`": timed.ls })
+    // Once a session has a commit, a listing asks git whether the user has merged it by hand.
+    model.on("A commit", [{ run: "echo a > a.txt && git add . && git commit -qm a" }, declare])
+    let hasWork = false
+    const lsWithWork = async () => {
+      if (!hasWork) await json("session", "new", "A commit", "--wait")
+      hasWork = true
+      return timed.ls()
+    }
+    return measure({
+      "`new`": timed.launch,
+      "`send`": () => timed.send(session),
+      "`ls`": timed.ls,
+      "`ls` with work to land": lsWithWork
+    })
   })
 
 export const compareBuilds = async (entry, earlier, rounds) => {

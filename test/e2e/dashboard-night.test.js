@@ -99,6 +99,15 @@ describeInBrowser("a night in the dashboard", () => {
     await says(page.locator(".file .added"), "beta.txt")
   })
 
+  it("reports a task that waits for a question's answer apart from the question", async () => {
+    const asks = await here.finished("Pick a colour", [{ spex: "session ask --note 'Which colour?'" }])
+    await here.project.json(["session", "new", "Paint it", "--after", asks.id])
+    const page = await here.open("/report")
+    await says(row(page, "Waiting behind those", "Paint it"), /Waits for "Pick a colour".*until you act/s)
+    await says(page.getByRole("main"), /1 needs you.*1 can't start until you act/s)
+    await gone(row(page, "Failures", "Paint it"))
+  })
+
   it("shows what blocks a merge and numbers a comment truly, and clears a failure once the base has moved", async () => {
     const { project } = here
     configure(project, { check: "test -e mended.txt" })
