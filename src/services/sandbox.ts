@@ -1,7 +1,8 @@
-import { Context, type Effect, type Scope } from "effect"
+import { Context, Effect, type Scope } from "effect"
 import type { FileFailed, NoCheckSandbox } from "../domain/errors/index.ts"
 import type { Launcher } from "../domain/record/launcher.ts"
 import type { PortRange } from "../domain/record/session.ts"
+import { isFalseStart } from "../domain/sandbox/false-start.ts"
 import type { Registries, SandboxPolicy, SandboxSettings } from "../domain/sandbox/policy.ts"
 
 /** A tree that a session's code runs in. */
@@ -61,6 +62,10 @@ export interface OpenSandbox {
   /** What to change, if the sandbox may be why a command failed with this output. */
   readonly advise: (output: string) => string | null
 }
+
+/** Runs a confined command again if its sandbox could not start. Each run has to call `confine` anew. */
+export const pastFalseStarts = <A extends { readonly output: string }, E, R>(run: Effect.Effect<A, E, R>) =>
+  Effect.repeat(run, { while: ({ output }) => isFalseStart(output), times: 3 })
 
 /**
  * Opens a sandbox in which one of the user's git hooks can write only `folder`. Null if the hook is to run with the

@@ -6,6 +6,7 @@ import { geminiSettings, scriptedLogin } from "../support/acp-agents.js"
 import { configure } from "../support/landing.js"
 import { claudeNeeds, describeWith } from "../support/needs.js"
 import { commit, done, hold, openProject } from "../support/project.js"
+import { withSocketThatGoes } from "../support/socket-that-goes.js"
 import { openTerminal } from "../support/terminal.js"
 
 const agents = {
@@ -151,6 +152,18 @@ describeWith([...Object.keys(agents), ...claudeNeeds], "OpenCode and Gemini CLI"
     expect((await project.wait(session)).note).toBe("Read it.")
     for (const text of ["Be cut short.", "One more thing."])
       expect(project.heard("One more thing.").join().split(text)).toHaveLength(2)
+    await act("close", session.id)
+  })
+
+  it("are started again by the queue when a socket that their sandbox is to hide goes first", async () => {
+    configure(project, {})
+    await expect.poll(() => project.processes().filter(({ command }) => command.includes("supervise"))).toEqual([])
+    const env = await withSocketThatGoes(project)
+    project.model.on("Start twice", [done("Started.")])
+    project.write(`${project.root}/twice.md`, "- [ ] Start twice\n")
+    await project.json(["session", "import", `${project.root}/twice.md`, "--launcher", "gemini"], { env })
+    const session = await project.json(["session", "wait", "Start twice"])
+    expect([session.note, existsSync(`${project.root}/brief.sock`)]).toEqual(["Started.", false])
     await act("close", session.id)
   })
 

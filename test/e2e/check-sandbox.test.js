@@ -6,6 +6,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vites
 import { findOnPath } from "../../src/layers/process/processes.ts"
 import { addFile, expectReady, openGitProject, proposeMerge } from "../support/git-project.js"
 import { commitAll, configure, expectTidy } from "../support/landing.js"
+import { withSocketThatGoes } from "../support/socket-that-goes.js"
 
 describe("the sandbox of a check", () => {
   let project
@@ -90,6 +91,14 @@ describe("the sandbox of a check", () => {
     configure(project, { check: "touch ~/allowed", checkSandbox: false })
     await project.session("merge", session)
     expect(existsSync(`${project.home}/allowed`)).toBe(true)
+  })
+
+  it("starts again when a socket that it is to hide goes first, and runs the check once", async () => {
+    const env = await withSocketThatGoes(project)
+    configure(project, { check: "echo the check $((1 + 1))" })
+    const { exitCode, stderr } = await project.spex(["check"], { env })
+    expect(exitCode, stderr).toBe(0)
+    expect(stderr.match(/^(bwrap: Can't create|the check 2)/gm)).toEqual(["bwrap: Can't create", "the check 2"])
   })
 
   it("uses Codex's own bubblewrap where the machine has none, and refuses with neither", async () => {

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path"
 import { Effect } from "effect"
 import { GitFailed } from "../../domain/errors/index.ts"
 import { limits } from "../../domain/limits.ts"
-import type { ConfineHook, OpenSandbox } from "../../services/index.ts"
+import { type ConfineHook, type OpenSandbox, pastFalseStarts } from "../../services/index.ts"
 import { neutralEnvironment } from "../node/environment.ts"
 import { isProgram } from "../process/processes.ts"
 import { runShell } from "../process/shell.ts"
@@ -31,9 +31,15 @@ export const runHook = ({ root }: Repository, command: string, sandbox: OpenSand
       onOutput,
       endFamily: () => Effect.void
     })
-    const advice = sandbox.advise(output)
-    return { exitCode, output: advice === null ? output : `${output.trim()}\n${advice}` }
-  }).pipe(Effect.mapError((error) => new GitFailed({ command: "hook", detail: error.message })))
+    return { exitCode, output }
+  }).pipe(
+    pastFalseStarts,
+    Effect.map(({ exitCode, output }) => {
+      const advice = sandbox.advise(output)
+      return { exitCode, output: advice === null ? output : `${output.trim()}\n${advice}` }
+    }),
+    Effect.mapError((error) => new GitFailed({ command: "hook", detail: error.message }))
+  )
 
 /** The hook's file and its sandbox. Null if there is no such hook, or it may run as git would run it. */
 export const confinedHook = (repository: Repository, name: string, folder: string, confineHook: ConfineHook) =>
