@@ -1,6 +1,6 @@
 /** Finding a session's work on a branch that spex did not put it on. A squash or a rebase leaves only its content to go by. */
 import * as fs from "node:fs"
-import { Effect } from "effect"
+import { Effect, Either } from "effect"
 import type { Session } from "../../../domain/record/session.ts"
 import { runFolder } from "../../../domain/state-paths.ts"
 import { type Arrival, logFailure, logFailureAs } from "../../../services/index.ts"
@@ -99,24 +99,29 @@ const arrivalOn = (repository: Repository, session: Session, head: string, tip: 
     return copy === null ? null : { head: pushed.head, commit: copy }
   })
 
-const arrivalOf = (repository: Repository, branches: Branches, session: Session) =>
-  Effect.gen(function* () {
-    const { id, base, branch } = session
-    const { pushed, landed } = session.landing
-    const head = branches.tipOf(waitingRef(id)) ?? branches.tipOf(`refs/heads/${branch}`)
-    if (head === null || head === session.baseCommit) return []
-    const names = new Set([base && branches.upstreamOf(base)?.name, pushed?.target.name])
-    const own = { name: base, tip: branches.tipOf(`refs/heads/${base}`) }
-    const targets = [
-      own,
-      ...[...names].map((name) => ({ name, tip: name ? branches.tipOf(`refs/remotes/${name}`) : null }))
-    ].flatMap(({ name, tip }) => (name && tip ? [{ name, tip }] : []))
-    if (targets.length === 0) return []
+/** Where to look for a session's work. Null if there is nowhere, or nothing has moved since a search found nothing. */
+const dueSearch = ({ stateDir }: Repository, branches: Branches, session: Session) => {
+  const { id, base, branch } = session
+  const { pushed, landed } = session.landing
+  const head = branches.tipOf(waitingRef(id)) ?? branches.tipOf(`refs/heads/${branch}`)
+  if (head === null || head === session.baseCommit) return null
+  const names = new Set([base && branches.upstreamOf(base)?.name, pushed?.target.name])
+  const own = { name: base, tip: branches.tipOf(`refs/heads/${base}`) }
+  const targets = [
+    own,
+    ...[...names].map((name) => ({ name, tip: name ? branches.tipOf(`refs/remotes/${name}`) : null }))
+  ].flatMap(({ name, tip }) => (name && tip ? [{ name, tip }] : []))
+  const file = `${runFolder(stateDir, id)}/searched`
+  const searched = JSON.stringify([head, targets, pushed?.commit, pushed?.mergedAs, landed, session.stack])
+  const wasMade = targets.length === 0 || Either.getOrNull(Either.try(() => readText(file))) === searched
+  return wasMade ? null : { session, head, targets, file, searched }
+}
 
-    // Every listing asks, so a search that found nothing is made again only once something has moved.
-    const file = `${runFolder(repository.stateDir, id)}/searched`
-    const searched = JSON.stringify([head, targets, pushed?.commit, pushed?.mergedAs, landed, session.stack])
-    if ((yield* onFile(file, () => readText(file))) === searched) return []
+type Search = NonNullable<ReturnType<typeof dueSearch>>
+
+const arrivalOf = (repository: Repository, { session, head, targets, file, searched }: Search) =>
+  Effect.gen(function* () {
+    const [{ id, base }, { landed }] = [session, session.landing]
     const stillHolds = landed?.head === head && base !== null && (yield* holds(repository, base, landed.commit))
     for (const { name, tip } of stillHolds ? [] : targets) {
       const found = yield* arrivalOn(repository, session, head, tip)
@@ -128,21 +133,16 @@ const arrivalOf = (repository: Repository, branches: Branches, session: Session)
     return []
   })
 
+/** Every listing asks, so what it can rule out by reading a file costs no process. A file that it can't read rules out nothing. */
 export const arrivals = (repository: Repository, sessions: ReadonlyArray<Session>) =>
   Effect.gen(function* () {
-    const mayHaveWork = (one: Session) => one.landing.pushed !== null || ownCommitsOf(repository, one)?.length !== 0
-    // A ledger that can't be read is reported below, for its own session alone.
-    if (
-      !(yield* Effect.orElseSucceed(
-        Effect.try(() => sessions.some(mayHaveWork)),
-        () => true
-      ))
-    )
-      return []
+    const hasNoWork = (one: Session) =>
+      one.landing.pushed === null && Either.getOrNull(Either.try(() => ownCommitsOf(repository, one)))?.length === 0
+    if (sessions.every(hasNoWork)) return []
     const branches = yield* readFetchedBranches(repository)
     const found = yield* Effect.forEach(
-      sessions,
-      (session) => arrivalOf(repository, branches, session).pipe(logFailureAs("Looking for landed work", [])),
+      sessions.flatMap((session) => dueSearch(repository, branches, session) ?? []),
+      (search) => arrivalOf(repository, search).pipe(logFailureAs("Looking for landed work", [])),
       { concurrency: 4 }
     )
     return found.flat()
