@@ -4,7 +4,9 @@ const fs = require("node:fs")
 const children = require("node:child_process")
 
 const plan = `${__dirname}/plan`
-if (fs.existsSync(plan) && !["done", "ask"].includes(process.argv[3])) {
+// An agent runs these in its sandbox, where no draw can be taken.
+const inSandbox = ["done", "ask", "verdict"]
+if (fs.existsSync(plan) && !inSandbox.includes(process.argv[3])) {
   // Each process takes the next draw from the seeded list.
   fs.appendFileSync(`${plan}.taken`, ".")
   const draws = JSON.parse(fs.readFileSync(plan, "utf8"))
