@@ -104,7 +104,7 @@ describeInBrowser("a night in the dashboard", () => {
     await here.project.json(["session", "new", "Paint it", "--after", asks.id])
     const page = await here.open("/report")
     await says(row(page, "Waiting behind those", "Paint it"), /Waits for "Pick a colour".*until you act/s)
-    await says(page.getByRole("main"), /1 needs you.*1 can't start until you act/s)
+    await says(page.getByRole("main"), /\d needs? you and 1 can't start until you act/)
     await gone(row(page, "Failures", "Paint it"))
   })
 

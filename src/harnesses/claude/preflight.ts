@@ -47,7 +47,8 @@ export const requireSandboxTools = Effect.gen(function* () {
       new NoAgentSandbox({ detail: `"${cause.command}" is not on your PATH. Install bubblewrap and socat`, cause })
   )
   const trial = [...bubblewrap, "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "/bin/sh", "-c", ":"]
-  const { exitCode, stderr } = yield* run(trial, { cwd: "/" })
+  // Ended just as it starts, as when another check fails first, bubblewrap would leave a process behind for ever.
+  const { exitCode, stderr } = yield* Effect.uninterruptible(run(trial, { cwd: "/" }))
   if (exitCode === 0) return
   const said = sentence(stderr.trim() || `bubblewrap ended with exit code ${exitCode}`)
   const remedy = looksLikeAppArmor(said) ? appArmorRemedy : "See that bubblewrap may make user namespaces."
