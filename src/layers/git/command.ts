@@ -14,28 +14,29 @@ export interface GitOptions extends Omit<RunOptions, "cwd"> {
 }
 
 /** Runs git for its exit code too. Codes above 1 are failures. */
-export const gitResult = (cwd: string, args: ReadonlyArray<string>, options: GitOptions = {}) => {
-  const failed = (detail: string, cause?: Error) => new GitFailed({ command: args[0] ?? "", detail, cause })
-  const config = [
-    ...inert,
-    ...(options.ownHooks ? [] : ["core.hooksPath=/dev/null"]),
-    ...(options.config ?? [])
-  ].flatMap((setting) => ["-c", setting])
-  const env = neutralEnvironment({
-    ...forgeTokens(),
-    GIT_OPTIONAL_LOCKS: "0",
-    GIT_TERMINAL_PROMPT: "0",
-    LC_ALL: "C",
-    ...options.env
-  })
-  return run(["git", "-C", cwd, ...config, ...args], { ...options, cwd: "/", env }).pipe(
-    Effect.mapError((error) => failed(error.message, error)),
-    Effect.filterOrFail(
-      ({ exitCode }) => exitCode <= 1,
-      ({ exitCode, stderr }) => failed(stderr || `exit code ${exitCode}`)
+export const gitResult = (cwd: string, args: ReadonlyArray<string>, options: GitOptions = {}) =>
+  Effect.suspend(() => {
+    const failed = (detail: string, cause?: Error) => new GitFailed({ command: args[0] ?? "", detail, cause })
+    const config = [
+      ...inert,
+      ...(options.ownHooks ? [] : ["core.hooksPath=/dev/null"]),
+      ...(options.config ?? [])
+    ].flatMap((setting) => ["-c", setting])
+    const env = neutralEnvironment({
+      ...forgeTokens(),
+      GIT_OPTIONAL_LOCKS: "0",
+      GIT_TERMINAL_PROMPT: "0",
+      LC_ALL: "C",
+      ...options.env
+    })
+    return run(["git", "-C", cwd, ...config, ...args], { ...options, cwd: "/", env }).pipe(
+      Effect.mapError((error) => failed(error.message, error)),
+      Effect.filterOrFail(
+        ({ exitCode }) => exitCode <= 1,
+        ({ exitCode, stderr }) => failed(stderr || `exit code ${exitCode}`)
+      )
     )
-  )
-}
+  })
 
 /** Runs git for its output. */
 export const git = (cwd: string, args: ReadonlyArray<string>, options: GitOptions = {}) =>

@@ -51,7 +51,7 @@ export const GitSettingsLive = live(
   GitSettings,
   Effect.map(Project, (project) =>
     GitSettings.of({
-      hooksFolder: Effect.suspend(() => hooksFolderOf(project)),
+      hooksFolder: hooksFolderOf(project),
       helperCommands: helperCommandsIn(project.root),
       sandboxLimits: sandboxLimits(project),
       trySigning: trySigning(project)
