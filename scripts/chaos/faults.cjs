@@ -4,11 +4,19 @@ const fs = require("node:fs")
 const children = require("node:child_process")
 
 const plan = `${__dirname}/plan`
-// An agent runs these in its sandbox, where no draw can be taken.
-const inSandbox = ["done", "ask", "verdict"]
-if (fs.existsSync(plan) && !inSandbox.includes(process.argv[3])) {
-  // Each process takes the next draw from the seeded list.
-  fs.appendFileSync(`${plan}.taken`, ".")
+
+/** Each process takes the next draw from the seeded list. One in an agent's sandbox can't, and is left alone. */
+const takeDraw = () => {
+  try {
+    fs.appendFileSync(`${plan}.taken`, ".")
+    return true
+  } catch (error) {
+    if (error.code === "EROFS") return false
+    throw error
+  }
+}
+
+if (fs.existsSync(plan) && takeDraw()) {
   const draws = JSON.parse(fs.readFileSync(plan, "utf8"))
   const { fault, at } = draws[fs.statSync(`${plan}.taken`).size % draws.length]
   const log = fs.openSync(`${plan}.log`, "a")
