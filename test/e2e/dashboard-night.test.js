@@ -99,15 +99,6 @@ describeInBrowser("a night in the dashboard", () => {
     await says(page.locator(".file .added"), "beta.txt")
   })
 
-  it("reports a task that waits for a question's answer apart from the question", async () => {
-    const asks = await here.finished("Pick a colour", [{ spex: "session ask --note 'Which colour?'" }])
-    await here.project.json(["session", "new", "Paint it", "--after", asks.id])
-    const page = await here.open("/report")
-    await says(row(page, "Waiting behind those", "Paint it"), /Waits for "Pick a colour".*until you act/s)
-    await says(page.getByRole("main"), /\d needs? you and 1 can't start until you act/)
-    await gone(row(page, "Failures", "Paint it"))
-  })
-
   it("shows what blocks a merge and numbers a comment truly, and clears a failure once the base has moved", async () => {
     const { project } = here
     configure(project, { check: "test -e mended.txt" })
@@ -147,5 +138,18 @@ describeInBrowser("a night in the dashboard", () => {
     await says(badge, "running")
     await here.project.killServer()
     await says(badge, "interrupted")
+  })
+})
+
+describeInBrowser("the report in the dashboard", () => {
+  const here = withDashboard()
+
+  it("reports a task that waits for a question's answer apart from the question", async () => {
+    const asks = await here.finished("Pick a colour", [{ spex: "session ask --note 'Which colour?'" }])
+    await here.project.json(["session", "new", "Paint it", "--after", asks.id])
+    const page = await here.open("/report")
+    await says(row(page, "Waiting behind those", "Paint it"), /Waits for "Pick a colour".*until you act/s)
+    await says(page.getByRole("main"), /\b1 needs you and 1 can't start until you act/)
+    await gone(row(page, "Failures", "Paint it"))
   })
 })
