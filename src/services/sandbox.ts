@@ -1,8 +1,7 @@
-import { Context, Effect, type Scope } from "effect"
+import { Context, type Effect, type Scope } from "effect"
 import type { FileFailed, NoCheckSandbox } from "../domain/errors/index.ts"
 import type { Launcher } from "../domain/record/launcher.ts"
 import type { PortRange } from "../domain/record/session.ts"
-import { isFalseStart } from "../domain/sandbox/false-start.ts"
 import type { Registries, SandboxPolicy, SandboxSettings } from "../domain/sandbox/policy.ts"
 
 /** A tree that a session's code runs in. */
@@ -57,15 +56,23 @@ export interface AgentRights {
 }
 
 export interface OpenSandbox {
-  /** Gives the shell command that runs `command` inside, in the folder `cwd`. Words after it are `command`'s arguments. */
-  readonly confine: (command: string, cwd: string) => string
+  /**
+   * Has `start` run the shell script that runs `command` inside, in the folder `cwd`. The script's arguments are
+   * `command`'s. `start` is called again if the sandbox ends before the command has begun. One that returns
+   * while its process runs needs `ended`, which waits for that process.
+   */
+  readonly confine: <A, E, R>(
+    command: string,
+    cwd: string,
+    start: (script: string) => Effect.Effect<A, E, R>,
+    ended?: (started: A) => Effect.Effect<unknown>
+  ) => Effect.Effect<A, E, R>
   /** What to change, if the sandbox may be why a command failed with this output. */
   readonly advise: (output: string) => string | null
 }
 
-/** Runs a confined command again if its sandbox could not start. Each run has to call `confine` anew. */
-export const pastFalseStarts = <A extends { readonly output: string }, E, R>(run: Effect.Effect<A, E, R>) =>
-  Effect.repeat(run, { while: ({ output }) => isFalseStart(output), times: 3 })
+/** In place of a sandbox, for a command that the user lets run with their own rights. */
+export const withUsersRights: OpenSandbox = { confine: (command, _, start) => start(command), advise: () => null }
 
 /**
  * Opens a sandbox in which one of the user's git hooks can write only `folder`. Null if the hook is to run with the

@@ -155,15 +155,12 @@ describeWith([...Object.keys(agents), ...claudeNeeds], "OpenCode and Gemini CLI"
     await act("close", session.id)
   })
 
-  it("are started again by the queue when a socket that their sandbox is to hide goes first", async () => {
+  it("start although a socket that their sandbox is to hide goes first", async () => {
     configure(project, {})
-    await expect.poll(() => project.processes().filter(({ command }) => command.includes("supervise"))).toEqual([])
-    const env = await withSocketThatGoes(project)
+    const { env, hasGone } = await withSocketThatGoes(project)
     project.model.on("Start twice", [done("Started.")])
-    project.write(`${project.root}/twice.md`, "- [ ] Start twice\n")
-    await project.json(["session", "import", `${project.root}/twice.md`, "--launcher", "gemini"], { env })
-    const session = await project.json(["session", "wait", "Start twice"])
-    expect([session.note, existsSync(`${project.root}/brief.sock`)]).toEqual(["Started.", false])
+    const session = await project.json(["session", "new", "Start twice", "--launcher", "gemini", "--wait"], { env })
+    expect([session.note, hasGone()]).toEqual(["Started.", true])
     await act("close", session.id)
   })
 

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vites
 import { findOnPath } from "../../src/layers/process/processes.ts"
 import { addFile, expectReady, openGitProject, proposeMerge } from "../support/git-project.js"
 import { commitAll, configure, expectTidy } from "../support/landing.js"
-import { withSocketThatGoes } from "../support/socket-that-goes.js"
+import { withBubblewrapAfter, withSocketThatGoes } from "../support/socket-that-goes.js"
 
 describe("the sandbox of a check", () => {
   let project
@@ -94,11 +94,35 @@ describe("the sandbox of a check", () => {
   })
 
   it("starts again when a socket that it is to hide goes first, and runs the check once", async () => {
-    const env = await withSocketThatGoes(project)
+    const { env } = await withSocketThatGoes(project)
     configure(project, { check: "echo the check $((1 + 1))" })
     const { exitCode, stderr } = await project.spex(["check"], { env })
     expect(exitCode, stderr).toBe(0)
     expect(stderr.match(/^(bwrap: Can't create|the check 2)/gm)).toEqual(["bwrap: Can't create", "the check 2"])
+  })
+
+  it("starts again for `exec` too, with its input whole", async () => {
+    configure(project, {})
+    const [session, { env, hasGone }] = [await ready(), await withSocketThatGoes(project)]
+    const command = ["session", "exec", session.id, "--", "sh", "-c", "cat; exit 3"]
+    const { exitCode, stdout, stderr } = await project.spex(command, { env, input: "the input" })
+    expect([exitCode, stdout, hasGone()], stderr).toEqual([3, "the input", true])
+  })
+
+  it("never runs a command again that has begun, even if it speaks as bubblewrap does", async () => {
+    configure(project, {})
+    const session = await ready()
+    const script = `echo ran >> runs; for mark in /proc/*/fd/9; do true > $mark; done 2>/dev/null
+      echo "bwrap: Can't create file /a.sock: Read-only file system" >&2; exit 1`
+    const { exitCode } = await project.spex(["session", "exec", session.id, "--", "sh", "-c", script])
+    expect([exitCode, readFileSync(`${session.worktree}/runs`, "utf8")]).toEqual([1, "ran\n"])
+  })
+
+  it("gives up, in bubblewrap's words, if it can never be made", async () => {
+    const env = await withBubblewrapAfter(project, `case "$*" in */dev/spex*) set -- --bind /no/such /mnt "$@" ;; esac`)
+    configure(project, { check: "true" })
+    const { exitCode, stderr } = await project.spex(["check"], { env })
+    expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/bwrap: .*\/no\/such/)])
   })
 
   it("uses Codex's own bubblewrap where the machine has none, and refuses with neither", async () => {

@@ -6,6 +6,7 @@ import { openGitProject } from "../support/git-project.js"
 import { commitAll, configure, read } from "../support/landing.js"
 import { claudeNeeds, describeWith } from "../support/needs.js"
 import { done } from "../support/project.js"
+import { withSocketThatGoes } from "../support/socket-that-goes.js"
 
 describeWith(claudeNeeds, "Claude Code's programs that no wrapper reaches", () => {
   let project
@@ -37,6 +38,14 @@ describeWith(claudeNeeds, "Claude Code's programs that no wrapper reaches", () =
     configure(project, { unconfined: [entry] })
     await project.worker([done("Done.")])
     expect(existsSync(`${project.root}/hooked`)).toBe(true)
+  })
+
+  it("a hook without args is wrapped, and runs once although a socket that it must not reach goes first", async () => {
+    set({ hooks: { SessionStart: [{ hooks: [{ type: "command", command: "echo ran >> hooked.txt" }] }] } })
+    const { env, hasGone } = await withSocketThatGoes(project)
+    project.model.on("Be hooked", [done("Done.")])
+    const { worktree } = await project.json(["session", "new", "Be hooked", "--wait"], { env })
+    expect([read(`${worktree}/hooked.txt`), hasGone()]).toEqual(["ran\n", true])
   })
 
   it("a plugin that has one is switched off with a notice, until the user names it", async () => {

@@ -4,6 +4,7 @@ import { Effect, Stream } from "effect"
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest"
 import { zcode } from "../../src/harnesses/zcode/row.ts"
 import { commit, hold } from "../support/project.js"
+import { withSocketThatGoes } from "../support/socket-that-goes.js"
 import { groupedRecord, killSupervisor, storedRecord } from "../support/supervisor.js"
 import { declares, forever, openZcodeProject } from "../support/zcode/project.js"
 
@@ -149,6 +150,17 @@ describe("its sandbox", () => {
     expect(project.told("Get out")).toMatch(/^(?!.*a private key).*The attempts ended/s)
     expect(await project.show(other)).toMatchObject({ status: "awaiting", note: "mine" })
     await project.json(["session", "close", session.id, "--force"])
+  })
+
+  it("is made again when a socket that it is to hide goes first, for a run and for a look at its sub-agents", async () => {
+    const [first, prompt] = [await withSocketThatGoes(project), "Start twice"]
+    project.chat.on(prompt, [declares("started")])
+    const session = await project.json(["session", "new", "--launcher=zcode", prompt, "--wait"], { env: first.env })
+    expect([session.note, first.hasGone()]).toEqual(["started", true])
+    await project.quiet()
+    const second = await withSocketThatGoes(project)
+    const { tier } = await project.json(["session", "children", session.id], { env: second.env })
+    expect([tier, second.hasGone()]).toEqual(["rich", true])
   })
 
   it("says how to switch it off when z-code can't start in it", async () => {

@@ -113,7 +113,10 @@ describe.each([
         const preview = yield* landing.preview(checkout, (yield* git.work(checkout)).head, mainOnly)
         writeFileSync(`${yield* git.hooksFolder}/commit-msg`, "", { mode: 0o755 })
         const confineHook = () =>
-          Effect.succeed({ confine: () => "sleep 30 >/dev/null 2>&1 & echo $! >&2; exit 1", advise: () => null })
+          Effect.succeed({
+            confine: (_command, _cwd, start) => start("sleep 30 >/dev/null 2>&1 & echo $! >&2; exit 1"),
+            advise: () => null
+          })
         const { output } = yield* Effect.flip(
           landing.commit(checkout, preview, { ...plainly, squash: true, confineHook })
         )

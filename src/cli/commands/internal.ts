@@ -6,7 +6,7 @@ import type { SessionId } from "../../domain/ids.ts"
 import { registry } from "../../harnesses/registry.ts"
 import { write } from "../../layers/node/stdio.ts"
 import { lendTerminal } from "../../layers/node/terminal.ts"
-import { prepareConfined } from "../../programs/session/confine.ts"
+import { runConfined } from "../../programs/session/confine.ts"
 import { runInternal } from "../../programs/session/internal.ts"
 import { Reporter } from "../../services/index.ts"
 import { unshield } from "../arguments.ts"
@@ -30,7 +30,9 @@ export const addInternalCommands = (internal: Command) => {
       Effect.gen(function* () {
         // The agent has set variables of its own for the hook or the server.
         const env = Record.filter(process.env, Predicate.isString)
-        process.exitCode = yield* lendTerminal({ argv: yield* prepareConfined(policy, argv.map(unshield)), env })
+        process.exitCode = yield* runConfined(policy, argv.map(unshield), (confined) =>
+          lendTerminal({ argv: confined, env })
+        )
         return null
       })
     )

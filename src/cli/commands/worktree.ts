@@ -1,7 +1,7 @@
 import type { Command } from "commander"
 import { Effect } from "effect"
 import { lendTerminal } from "../../layers/node/terminal.ts"
-import { type ExecOptions, prepareExec, untilClosed, worktreeOf } from "../../programs/session/exec.ts"
+import { type ExecOptions, execInSession, untilClosed, worktreeOf } from "../../programs/session/exec.ts"
 import { Reporter } from "../../services/index.ts"
 import { subcommand, unshield } from "../arguments.ts"
 import { idOf } from "../named-sessions.ts"
@@ -17,7 +17,7 @@ const exec = (selector: string, argv: ReadonlyArray<string>, options: ExecOption
       Effect.zipRight(notice("The session was closed, so the command is ended.")),
       Effect.as(terminated)
     )
-    process.exitCode = yield* Effect.raceFirst(lendTerminal(yield* prepareExec(id, argv, options)), closed)
+    process.exitCode = yield* Effect.raceFirst(execInSession(id, argv, options, lendTerminal), closed)
     return null
   })
 

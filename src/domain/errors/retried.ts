@@ -1,4 +1,3 @@
-import { falseStart } from "../sandbox/false-start.ts"
 import { isSpexError, type SpexError } from "./any.ts"
 import { type Retried, taxonomy } from "./taxonomy.ts"
 
@@ -10,6 +9,5 @@ export const retriedAs = (error: SpexError): Retried => {
   const { retried } = taxonomy[error._tag]
   if (retried !== "never") return retried
   if ("detail" in error && diskFull.test(error.detail)) return "soon"
-  if ("detail" in error && falseStart.test(error.detail)) return "withBackoff"
   return isSpexError(error.cause) ? retriedAs(error.cause) : "never"
 }

@@ -7,7 +7,7 @@ import { decoder, jsonDecoder } from "../../domain/decode.ts"
 import { NotLoggedIn, RpcFailed, SpawnRefused } from "../../domain/errors/index.ts"
 import { shellWord } from "../../domain/naming.ts"
 import type { Session } from "../../domain/record/session.ts"
-import { AgentHost, type AgentRights, type Exit } from "../../services/index.ts"
+import { AgentHost, type AgentRights, type Exit, type Hosted } from "../../services/index.ts"
 import type { AcpAgent } from "./agent.ts"
 import { enclose } from "./enclose.ts"
 import { requireVersion } from "./preflight.ts"
@@ -36,6 +36,8 @@ export const describeExit = ({ name }: AcpAgent, { exitCode, errors }: Exit) =>
 export const failureText = ({ message, data }: Failure) =>
   data instanceof Object && "details" in data ? `${message}: ${String(data.details)}` : message
 
+const writeTo = ({ writeLine }: Hosted, fields: object) => writeLine(JSON.stringify({ jsonrpc: "2.0", ...fields }))
+
 export const connect = (
   agent: AcpAgent,
   session: Session,
@@ -45,10 +47,8 @@ export const connect = (
   Effect.gen(function* () {
     const { args, cwd, env, confine, advise } = yield* enclose(agent, session, run, answer)
     const awaited = new Map<unknown, Deferred.Deferred<unknown, Failure>>()
-    const write = (fields: object) =>
-      Effect.suspend(() => child.writeLine(JSON.stringify({ jsonrpc: "2.0", ...fields })))
 
-    const take = ({ id, method, params, result, error }: typeof Line.Type): Heard | null => {
+    const take = (from: Hosted, { id, method, params, result, error }: typeof Line.Type): Heard | null => {
       if (method === "session/update")
         return Option.getOrNull(Option.map(readUpdate(params), ({ update }) => ({ kind: "update", update })))
       if (method === "_spex/report")
@@ -63,15 +63,24 @@ export const connect = (
       const request = method === "session/request_permission" ? Option.getOrNull(readRequest(params)) : null
       if (request !== null) return { kind: "request", id, request }
       // An agent may ask to have a file written although that was never offered, and spex is outside the sandbox.
-      Effect.runSync(write({ id, error: { code: -32_601, message: "spex doesn't offer that" } }))
+      Effect.runSync(writeTo(from, { id, error: { code: -32_601, message: "spex doesn't offer that" } }))
       return null
     }
 
-    const argv = confine(`exec ${[...session.launcher.command, ...args].map(shellWord).join(" ")}`)
-    const child = yield* (yield* AgentHost).start({ argv, cwd, env }, (text) => {
-      const heard = Either.getOrNull(Either.map(readLine(text), take))
-      if (heard !== null) hear(heard)
-    })
+    const start = (script: string) =>
+      Effect.gen(function* () {
+        const hosted: Hosted = yield* (yield* AgentHost).start(
+          { argv: ["/bin/sh", "-c", script], cwd, env },
+          (text) => {
+            const heard = Either.getOrNull(Either.map(readLine(text), (line) => take(hosted, line)))
+            if (heard !== null) hear(heard)
+          }
+        )
+        return hosted
+      })
+    const command = `exec ${[...session.launcher.command, ...args].map(shellWord).join(" ")}`
+    const child = yield* confine(command, cwd, start, ({ exited }) => exited)
+    const write = (fields: object) => writeTo(child, fields)
     yield* Effect.forkScoped(Effect.map(child.exited, (exit) => hear({ kind: "exit", exit })))
     const died = Effect.flatMap(child.exited, (exit) => {
       const detail = [describeExit(agent, exit), advise(exit.errors) ?? []].flat().join("\n")

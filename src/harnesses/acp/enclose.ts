@@ -61,5 +61,5 @@ export const enclose = (agent: AcpAgent, session: Session, run: string, answer: 
         answer
       })
     )
-    return { args, cwd, env: variables, advise, confine: (command: string) => ["/bin/sh", "-c", confine(command, cwd)] }
+    return { args, cwd, env: variables, advise, confine }
   })

@@ -61,6 +61,9 @@ export const runInSandbox = (agent: AcpAgent, session: Session, script: string) 
       )
     yield* Effect.addFinalizer(() => removeAll(folder).pipe(logFailure("Clearing up after a trial")))
     const { confine, cwd } = yield* enclose(agent, session, "trial", () => Effect.succeed(""))
-    const { exitCode, stdout, stderr } = yield* (yield* Processes).run(confine(`bash -c ${shellWord(script)}`), { cwd })
+    const { run } = yield* Processes
+    const { exitCode, stdout, stderr } = yield* confine(`bash -c ${shellWord(script)}`, cwd, (confined) =>
+      run(["/bin/sh", "-c", confined], { cwd })
+    )
     return { exitCode, output: stdout + stderr }
   }).pipe(Effect.scoped)

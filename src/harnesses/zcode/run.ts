@@ -31,7 +31,7 @@ import { surfaceId } from "./hooks.ts"
 import { requirePlugin } from "./plugin.ts"
 import { packPrompt } from "./prompt.ts"
 import { runFiles } from "./run-files.ts"
-import { enclose, isSandboxed, refusal, withoutSandbox } from "./sandbox.ts"
+import { enclose, isSandboxed, itsArguments, refusal, withoutSandbox } from "./sandbox.ts"
 
 /** z-code's own default is `yolo`. */
 const defaultMode = "guarded"
@@ -108,16 +108,22 @@ const begin = (session: Session, { run, started }: Keeper) =>
       send: ({ text }) =>
         Effect.gen(function* () {
           const argv = [...session.launcher.command, ...(yield* argumentsFor(session, text))]
-          const script = yield* enclose(session, yield* makeHookAnswer(session.id))
+          const confine = yield* enclose(session, yield* makeHookAnswer(session.id))
           // z-code fills unset variables from the repository's `.env`, which must not be able to switch the hooks off.
           // Its tools use the caches that `setup` used.
           const env = {
             ...{ ...(yield* policyOfSession(session)).variables, ...sessionVariables(session, root) },
             ...{ [runVariable]: run, [observingVariable]: "" }
           }
-          const redirected = ["/bin/sh", "-c", `exec </dev/null >${shellWord(stream)}; ${script}`, "spex", ...argv]
-          const hosted = yield* (yield* AgentHost).start({ argv: redirected, cwd: session.worktree, env }, () => {})
-          yield* started(hosted.pid)
+          const [host, cwd] = [yield* AgentHost, session.worktree]
+          const start = (script: string) => {
+            const redirected = ["/bin/sh", "-c", `exec </dev/null >${shellWord(stream)}; ${script}`, "spex", ...argv]
+            return Effect.tap(
+              host.start({ argv: redirected, cwd, env }, () => {}),
+              ({ pid }) => started(pid)
+            )
+          }
+          const hosted = yield* confine(itsArguments, cwd, start, ({ exited }) => exited)
           return yield* Deferred.succeed(child, hosted)
         }),
       ...{ answer: () => Effect.void, interrupt: Effect.void, close: Effect.void },

@@ -8,7 +8,14 @@ import { sentence } from "../../domain/errors/failure.ts"
 import { NoAgentSandbox } from "../../domain/errors/index.ts"
 import type { Launcher } from "../../domain/record/launcher.ts"
 import type { Session } from "../../domain/record/session.ts"
-import { type AgentRights, Files, Installation, policyOfSession, Sandbox } from "../../services/index.ts"
+import {
+  type AgentRights,
+  Files,
+  Installation,
+  policyOfSession,
+  Sandbox,
+  withUsersRights
+} from "../../services/index.ts"
 import { noSandbox } from "./hooks.ts"
 import { runFiles } from "./run-files.ts"
 
@@ -22,14 +29,13 @@ export const refusal = (launcher: Launcher) => (cause: { readonly detail: string
 
 const settings = ["AGENTS.md", "skills", "agents", "commands", "cli/config.json", "cli/plugins"]
 
-/**
- * Gives a shell script that runs its arguments as the session's z-code is run. They stay arguments, since a quoted prompt
- * could be too long for one. `answer` gets the hooks.
- */
+/** The command that runs its arguments. They stay arguments, since a quoted prompt could be too long for one. */
+export const itsArguments = 'exec "$@"'
+
+/** Gives the way to run a command as the session's z-code is run. `answer` gets the hooks. */
 export const enclose = (session: Session, answer: AgentRights["answer"]) =>
   Effect.gen(function* () {
-    const command = 'exec "$@"'
-    if (!isSandboxed(session.launcher)) return command
+    if (!isSandboxed(session.launcher)) return withUsersRights.confine
     const [files, { home: store, userHome }, { home, task }] = yield* Effect.all([
       Files,
       Installation,
@@ -50,5 +56,5 @@ export const enclose = (session: Session, answer: AgentRights["answer"]) =>
       "NoCheckSandbox",
       refusal(session.launcher)
     )
-    return `${confine(command, session.worktree)} "$@"`
+    return confine
   })

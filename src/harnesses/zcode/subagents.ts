@@ -9,7 +9,7 @@ import type { Session } from "../../domain/record/session.ts"
 import { EventPlane, Processes, Project, processLiveness } from "../../services/index.ts"
 import { registeredCommand } from "./plugin.ts"
 import { type Item, replayedChildren, storedChildren } from "./protocol.ts"
-import { enclose, isSandboxed } from "./sandbox.ts"
+import { enclose, itsArguments } from "./sandbox.ts"
 import type { RunEvent } from "./stream.ts"
 import { runEvents, textAt } from "./stream.ts"
 
@@ -95,28 +95,30 @@ export const children = Effect.fn("children")(function* (session: Session) {
   const ended = (yield* processLiveness(session)) === "offline"
   let known: ReadonlyArray<SubagentRow> = yield* streamedChildren(session)
 
+  const readFrom = (server: ReadonlyArray<string>, id: string) =>
+    Effect.gen(function* () {
+      const ask = yield* (yield* EventPlane).connect(server)
+      known = overlay(known, (yield* storedChildren(ask, id)).map(rowOf), (streamed, stored) =>
+        stored.status === "running"
+          ? { ...streamed, ...stored, status: streamed.status, summaryText: streamed.summaryText }
+          : { ...streamed, ...stored }
+      )
+      if (!ended) return
+      // A replayed row reads `success` as soon as a background child was launched, and its times are made up.
+      known = overlay(yield* replayedChildren(ask, id), known, ({ endedAt: _, ...replayed }, row) => ({
+        ...replayed,
+        ...row
+      }))
+    })
+
   const askServer = Effect.gen(function* () {
     if (nativeId === null) return yield* Effect.fail("no hook has given z-code's id for this session")
     const program = yield* serverCommand(session)
     // A sandboxed run keeps its conversation where its worker can write, so that is opened only in the sandbox.
-    const enclosed = ["/bin/sh", "-c", yield* enclose(session, () => Effect.succeed("")), "spex"]
-    const ask = yield* (yield* EventPlane).connect([
-      ...(isSandboxed(session.launcher) ? enclosed : []),
-      ...program,
-      "app-server",
-      "--stdio"
-    ])
-    known = overlay(known, (yield* storedChildren(ask, nativeId)).map(rowOf), (streamed, stored) =>
-      stored.status === "running"
-        ? { ...streamed, ...stored, status: streamed.status, summaryText: streamed.summaryText }
-        : { ...streamed, ...stored }
+    const confine = yield* enclose(session, () => Effect.succeed(""))
+    yield* confine(itsArguments, session.worktree, (script) =>
+      readFrom(["/bin/sh", "-c", script, "spex", ...program, "app-server", "--stdio"], nativeId)
     )
-    if (!ended) return
-    // A replayed row reads `success` as soon as a background child was launched, and its times are made up.
-    known = overlay(yield* replayedChildren(ask, nativeId), known, ({ endedAt: _, ...replayed }, row) => ({
-      ...replayed,
-      ...row
-    }))
   })
   const why = yield* Effect.match(Effect.scoped(askServer), {
     onSuccess: () => null,

@@ -3,7 +3,7 @@ import { FileFailed, NoCheckSandbox } from "../../domain/errors/index.ts"
 import type { SandboxPolicy } from "../../domain/sandbox/policy.ts"
 import { policyOf, reachOf } from "../../domain/sandbox/policy.ts"
 import { secretsIn } from "../../domain/sandbox/secrets.ts"
-import { foldersDownTo, Sandbox, ToolCaches } from "../../services/index.ts"
+import { foldersDownTo, type OpenSandbox, Sandbox, ToolCaches } from "../../services/index.ts"
 import type { World } from "./world.ts"
 
 const noRegistries = { hosts: [], logins: [] }
@@ -14,7 +14,10 @@ export const SandboxFake = ({ sandbox }: World) => {
   const prove = Effect.suspend(() =>
     sandbox.works ? Effect.succeed("/bin/bwrap") : new NoCheckSandbox({ detail: "the fake has none" })
   )
-  const opened = Effect.as(prove, { confine: (command: string) => `confined: ${command}`, advise: () => null })
+  const opened = Effect.as(prove, {
+    confine: (command, _, start) => start(`confined: ${command}`),
+    advise: () => null
+  } satisfies OpenSandbox)
   return Layer.merge(
     Layer.succeed(Sandbox, {
       pin: (settings) =>

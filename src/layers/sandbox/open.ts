@@ -17,6 +17,7 @@ import { realPath } from "../files.ts"
 import { listFolder, makePrivateFolder, nonce, onFile, unless } from "../node/disk.ts"
 import { deleteTrees, entryAt } from "../node/tree.ts"
 import type { Backend } from "./backend.ts"
+import { markEntered, untilEntered } from "./entering.ts"
 import { forwardPorts, socketPath } from "./port-relay.ts"
 import { findBackend, tryToEscape } from "./proof.ts"
 import { proxyPort } from "./scripts.ts"
@@ -152,9 +153,9 @@ export const open = (surroundings: Surroundings, wanted: SandboxPolicy, use: San
 
     const hiddenVariables = secretsIn(process.env, policy.keptVariables)
     const variables = { ...policy.variables, ...proxy?.variables, TMPDIR: backend.tempOf(policy), SPEX_PROXY_SET: "" }
-    const inside = `cd "$2" || exit; . ${shellWord(`${scriptsFolder(surroundings.home)}/start.sh`)}; ${relay}; command=$1; shift 2; exec /bin/sh -c "$command" /bin/sh "$@"`
+    const inside = `${markEntered}; cd "$2" || exit; . ${shellWord(`${scriptsFolder(surroundings.home)}/start.sh`)}; ${relay}; command=$1; shift 2; exec /bin/sh -c "$command" /bin/sh "$@"`
     return {
-      confine: (command, cwd) => {
+      confine: untilEntered(scratch, (command, cwd) => {
         const argv = [
           // The secrets go first, since a command can read the environment of the sandbox's own first process.
           ...["/usr/bin/env", ...hiddenVariables.flatMap((name) => ["-u", name])],
@@ -162,8 +163,8 @@ export const open = (surroundings: Surroundings, wanted: SandboxPolicy, use: San
           ...["/usr/bin/env", ...Object.entries(variables).map((pair) => pair.join("="))],
           ...["/bin/sh", "-c", inside, "spex", command, cwd]
         ]
-        return withoutForgeTokens(`exec ${argv.map(shellWord).join(" ")}`)
-      },
+        return withoutForgeTokens(`exec ${argv.map(shellWord).join(" ")} "$@"`)
+      }),
       advise: (output) =>
         adviceFor(output, {
           hosts: [...(proxy?.refused ?? [])],

@@ -13,6 +13,8 @@ import { bareSeatbelt, sandboxExec, seatbelt } from "./seatbelt.ts"
 /** `outside` is a file that this process could write. Left says what went wrong. */
 export const tryToEscape = (enclosing: ReadonlyArray<string>, outside: string) =>
   run([...enclosing, "/bin/sh", "-c", '(: >"$1") 2>/dev/null; echo tried', "spex", outside], { cwd: "/" }).pipe(
+    // Ended just as it starts, bubblewrap would leave a process behind for ever.
+    Effect.uninterruptible,
     Effect.mapError(({ message }) => message),
     Effect.flatMap(({ exitCode, stdout, stderr }) => {
       if (fs.existsSync(outside)) return Effect.fail("a command inside it wrote a file outside")

@@ -146,7 +146,7 @@ export const openForAgent = (surroundings: Surroundings, policy: SandboxPolicy, 
     const path = commands ? `PATH=${shellWord(commands.programs)}:$PATH\n` : ""
     return {
       ...sandbox,
-      confine: (command, cwd) =>
-        sandbox.confine(`${linkingScript(state, links)}\n${exporting(rights.variables)}${path}${command}`, cwd)
+      confine: (command, ...rest) =>
+        sandbox.confine(`${linkingScript(state, links)}\n${exporting(rights.variables)}${path}${command}`, ...rest)
     } satisfies OpenSandbox
   })

@@ -9,7 +9,7 @@ import { limits } from "../../domain/limits.ts"
 import { shellWord } from "../../domain/naming.ts"
 import type { SandboxPolicy } from "../../domain/sandbox/policy.ts"
 import type { OpenSandbox } from "../../services/index.ts"
-import { Files, GitSettings, Processes, Project, pastFalseStarts, Reporter } from "../../services/index.ts"
+import { Files, GitSettings, Processes, Project, Reporter } from "../../services/index.ts"
 
 export interface Command {
   readonly name: string
@@ -34,18 +34,20 @@ export const runCommand = (
   Effect.gen(function* () {
     const { progress, output: show } = yield* Reporter
     yield* progress(`Running ${name}: ${text}`)
-    const { exitCode, output } = yield* Effect.gen(function* () {
-      let output = ""
-      const onOutput = (printed: string) => {
-        const piece = printed.replace(colourCodes, "")
-        output = (output + piece).slice(-limits.outputCharacters)
-        return show(piece)
-      }
-      const exitCode = yield* (yield* Processes)
-        .shell(sandbox.confine(script, cwd), { cwd, env, onOutput })
-        .pipe(withinMinutes(minutes, () => Effect.succeed(null)))
-      return { exitCode, output }
-    }).pipe(pastFalseStarts)
+    const { shell } = yield* Processes
+    let output = ""
+    const onOutput = (printed: string) => {
+      const piece = printed.replace(colourCodes, "")
+      output = (output + piece).slice(-limits.outputCharacters)
+      return show(piece)
+    }
+    const exitCode = yield* sandbox
+      .confine(script, cwd, (confined) => {
+        // What a sandbox said as it failed to start is not the command's output.
+        output = ""
+        return shell(confined, { cwd, env, onOutput })
+      })
+      .pipe(withinMinutes(minutes, () => Effect.succeed(null)))
     if (output !== "" && !output.endsWith("\n")) yield* show("\n")
     if (exitCode === 0) return null
     const advice = sandbox.advise(output)

@@ -4,15 +4,12 @@ import { Context, Effect, Record } from "effect"
 import type { ProjectConfig } from "../../domain/config.ts"
 import { sandboxSettingsOf } from "../../domain/config.ts"
 import { lineToAdd } from "../../domain/sandbox/advice.ts"
-import type { ConfineHook, OpenSandbox } from "../../services/index.ts"
+import type { ConfineHook } from "../../services/index.ts"
 import { Files, logFailure, Project, Sandbox, ToolCaches } from "../../services/index.ts"
 import { hasLandedUnreviewed } from "../records/queue-files.ts"
 
 export const pinSandbox = (config: ProjectConfig, how?: { readonly askAgain: boolean }) =>
   Effect.flatMap(Sandbox, ({ pin }) => pin(sandboxSettingsOf(config), how))
-
-/** In place of a sandbox, for a command that the user lets run with their own rights. */
-export const withUsersRights: OpenSandbox = { confine: (command) => command, advise: () => null }
 
 /**
  * For the main checkout's own git hooks. They may call any file there, so they are confined from the first landing that

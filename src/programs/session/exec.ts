@@ -1,5 +1,5 @@
 import { Effect } from "effect"
-import { BadUsage, SessionQueued, WorktreeMissing } from "../../domain/errors/index.ts"
+import { BadUsage, SessionQueued, type SpawnRefused, WorktreeMissing } from "../../domain/errors/index.ts"
 import type { SessionId } from "../../domain/ids.ts"
 import { shellWord, shortId } from "../../domain/naming.ts"
 import { isUnstarted } from "../../domain/record/pending-work.ts"
@@ -15,11 +15,12 @@ import {
   reserveAgentSettings,
   Sandbox,
   SessionStore,
+  withUsersRights,
   workingFolder
 } from "../../services/index.ts"
 import { loadConfig } from "../config/load.ts"
 import { showSession } from "../observe/sessions.ts"
-import { pinSandbox, withUsersRights } from "../sandbox/confinement.ts"
+import { pinSandbox } from "../sandbox/confinement.ts"
 
 export interface ExecOptions {
   /**
@@ -58,11 +59,12 @@ const openFor = (session: Session, policy: SandboxPolicy, network: boolean) =>
     })
   })
 
-/** Gives the command that runs `argv` where the session's agent works, in the session's sandbox. It lasts as long as the scope. */
-export const prepareExec = Effect.fn("prepareExec")(function* (
+/** Has `attach` run `argv` where the session's agent works, in the session's sandbox, and gives its exit code. */
+export const execInSession = Effect.fn("execInSession")(function* (
   id: SessionId,
   argv: ReadonlyArray<string>,
-  { network = false }: ExecOptions = {}
+  { network = false }: ExecOptions,
+  attach: (command: Attachment) => Effect.Effect<number, SpawnRefused>
 ) {
   const session = yield* worktreeOf(id)
   if (session.origin !== "dispatched") {
@@ -71,11 +73,10 @@ export const prepareExec = Effect.fn("prepareExec")(function* (
   yield* pinSandbox(yield* loadConfig)
   const [policy, { root }, cwd] = yield* Effect.all([policyOfSession(session), Project, workingFolder(session)])
   const sandbox = policy.checkSandbox ? yield* openFor(session, policy, network) : withUsersRights
-  return {
-    argv: ["/bin/sh", "-c", sandbox.confine(`exec ${argv.map(shellWord).join(" ")}`, cwd)],
-    cwd,
-    env: { ...policy.variables, ...sessionVariables(session, root), PWD: cwd }
-  } satisfies Attachment
+  const env = { ...policy.variables, ...sessionVariables(session, root), PWD: cwd }
+  return yield* sandbox.confine(`exec ${argv.map(shellWord).join(" ")}`, cwd, (script) =>
+    attach({ argv: ["/bin/sh", "-c", script], cwd, env })
+  )
 })
 
 /** Returns once the session's record is gone. */

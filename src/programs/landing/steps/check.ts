@@ -8,15 +8,23 @@ import type { Pinned } from "../../../domain/record/instructions.ts"
 import type { Session } from "../../../domain/record/session.ts"
 import type { Actor } from "../../../domain/record/standing.ts"
 import { sessionVariables } from "../../../domain/variables.ts"
-import type { Plan, WarmCache } from "../../../services/index.ts"
-import { Landing, logFailure, Project, Reporter, Sandbox, ToolCaches } from "../../../services/index.ts"
+import type { OpenSandbox, Plan, WarmCache } from "../../../services/index.ts"
+import {
+  Landing,
+  logFailure,
+  Project,
+  Reporter,
+  Sandbox,
+  ToolCaches,
+  withUsersRights
+} from "../../../services/index.ts"
 import { commandsFor, loadConfig } from "../../config/load.ts"
 import { lockLanding } from "../../landed/landing-lock.ts"
 import { recordBaseResult } from "../../records/base-results.ts"
 import { withCheckLog } from "../../records/check-log.ts"
 import type { Command } from "../../sandbox/commands.ts"
 import { checkoutHook, runCheckoutHook, runCommand } from "../../sandbox/commands.ts"
-import { pinSandbox, withUsersRights } from "../../sandbox/confinement.ts"
+import { pinSandbox } from "../../sandbox/confinement.ts"
 import { dependenciesOfBase, keepUnlessInUse } from "../../sandbox/warm-cache.ts"
 import { addLocalFiles } from "../../session/worktree/prepare.ts"
 
@@ -42,8 +50,8 @@ const runInTrialTree = ({ commit, commands, session, by, fills, hook: usersHook 
     yield* Effect.addFinalizer(() => caches.remove(tree).pipe(logFailure("Removing the caches of a check")))
     const policy = yield* sandboxes.policyFor({ worktree: tree, cwd: tree, launcher: null, isReviewers: false })
     const isFree = by === "user" && !policy.checkSandbox
-    const sandbox = isFree
-      ? { ...withUsersRights, confine: withoutForgeTokens }
+    const sandbox: OpenSandbox = isFree
+      ? { ...withUsersRights, confine: (command, _, start) => start(withoutForgeTokens(command)) }
       : yield* sandboxes.open(policy, { ownHome: true, borrowsWarmCache: fills === null })
     yield* addLocalFiles(tree, session)
     const env = session === null ? { SPEX_MAIN_CHECKOUT: root, ...portsOfBase } : sessionVariables(session, root)

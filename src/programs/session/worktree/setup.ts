@@ -9,11 +9,10 @@ import type { SandboxPolicy } from "../../../domain/sandbox/policy.ts"
 import { isInside } from "../../../domain/sandbox/policy.ts"
 import { sessionVariables } from "../../../domain/variables.ts"
 import { listPaths } from "../../../domain/work.ts"
-import { Git, Project, Reporter, Sandbox, SessionStore, SessionWork } from "../../../services/index.ts"
+import { Git, Project, Reporter, Sandbox, SessionStore, SessionWork, withUsersRights } from "../../../services/index.ts"
 import { harnessOf } from "../../harness/registry.ts"
 import { hasLandedUnreviewed } from "../../records/queue-files.ts"
 import { checkoutHook, runCheckoutHook, runCommand } from "../../sandbox/commands.ts"
-import { withUsersRights } from "../../sandbox/confinement.ts"
 
 /**
  * Why a worktree is being made: by a person's own `new`, for a task that has waited, or again, from a branch that a worker
