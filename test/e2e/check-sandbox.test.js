@@ -5,7 +5,7 @@ import { createServer as createSocketServer } from "node:net"
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest"
 import { findOnPath } from "../../src/layers/process/processes.ts"
 import { addFile, expectReady, openGitProject, proposeMerge } from "../support/git-project.js"
-import { commitAll, configure, expectTidy } from "../support/landing.js"
+import { begin, commitAll, configure, expectTidy } from "../support/landing.js"
 import { withBubblewrapAfter, withSocketThatGoes } from "../support/socket-that-goes.js"
 
 describe("the sandbox of a check", () => {
@@ -123,6 +123,16 @@ describe("the sandbox of a check", () => {
     configure(project, { check: "true" })
     const { exitCode, stderr } = await project.spex(["check"], { env })
     expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/bwrap: .*\/no\/such/)])
+  })
+
+  it("ends with all that it started once spex is killed, even if bubblewrap misses that", async () => {
+    const missing = 'for word; do shift; [ "$word" = --die-with-parent ] || set -- "$@" "$word"; done'
+    configure(project, { check: "sleep 612 & sleep 3; sleep 613" })
+    const check = begin(project, ["check"], await withBubblewrapAfter(project, missing))
+    const running = (pattern) => project.processes().filter(({ command }) => pattern.test(command))
+    await expect.poll(() => running(/^sleep 613/)).toHaveLength(1)
+    check.child.kill("SIGKILL")
+    await expect.poll(() => running(/sleep 61[23]|bridge\.cjs/)).toEqual([])
   })
 
   it("uses Codex's own bubblewrap where the machine has none, and refuses with neither", async () => {

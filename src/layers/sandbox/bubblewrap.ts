@@ -9,6 +9,7 @@ import { realPath } from "../files.ts"
 import { readText } from "../node/disk.ts"
 import { entryAt } from "../node/tree.ts"
 import type { Backend, Enclosure } from "./backend.ts"
+import { socketsAt } from "./scripts.ts"
 
 /**
  * With no capabilities, not even root can mount anything writable again. Every process ends with the command, and none
@@ -27,8 +28,6 @@ const isolation = [...apart, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "
 
 /** Root can make no sandbox inside another as itself, and no new `/proc` there. The outer one's processes stay closed to it. */
 const isRoot = () => process.getuid?.() === 0
-
-const socketsAt = "/dev/spex"
 
 /**
  * The Unix sockets to hide. A read-only mount doesn't stop a connection, and their servers run commands: Docker, D-Bus,

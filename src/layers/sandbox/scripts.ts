@@ -6,10 +6,16 @@ import { scriptsFolder } from "../../domain/state-paths.ts"
 /** Where spex's own sandbox has its proxy, on a loopback of its own. */
 export const proxyPort = 39_128
 
+/** Where spex's own sandbox has the sockets that lead out of it. The folder exists nowhere else. */
+export const socketsAt = "/dev/spex"
+
 /**
  * A sandbox's loopback is its own. This leads each of the listed ports there through the sandbox's proxy to the machine's
  * loopback, since many tools never use a proxy for such an address. In spex's own sandbox it also leads the proxy's
  * port to the proxy's socket. It closes its output once it listens, and ends with the sandbox.
+ *
+ * bubblewrap misses the death of a spex that is killed just as the sandbox starts. So once nothing serves the proxy's
+ * socket, this ends every process that it can see, which in that sandbox are the sandbox's own.
  */
 const bridge = `const net = require("net"), { SPEX_LOOPBACK_HOSTS: hosts = "", HTTP_PROXY: address } = process.env
 const [, , socket] = process.argv, proxy = new URL(address)
@@ -31,6 +37,13 @@ const tunnel = (path) => (client) => {
 }
 const listen = (host, port, onClient) =>
   new Promise((done) => net.createServer({ allowHalfOpen: true }, onClient).on("error", done).listen(port, host, done))
+const endIfAbandoned = () => {
+  const probe = net.connect(socket, () => probe.destroy()).on("error", ({ code }) => {
+    if (code !== "ECONNREFUSED" && code !== "ENOENT") return
+    try { process.kill(-1, "SIGKILL") } finally { process.exit() }
+  })
+}
+if (socket === "${socketsAt}/proxy" && require("fs").existsSync("${socketsAt}")) setInterval(endIfAbandoned, 2000)
 Promise.all([
   socket && listen("127.0.0.1", proxy.port, (client) => join(client, net.connect({ path: socket, allowHalfOpen: true }))),
   ...hosts.split(" ").filter(Boolean).map((host) => {
